@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.16)
+project(rmaguard LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(RMAGUARD_EXTRA_CASES "" CACHE STRING "More source files with cases")
+
+# The cases spend their time inside MPI, so they are built for a quick compile.
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE None)
+endif()
+
+add_subdirectory(shim)
+add_subdirectory(harness)
+
+file(GLOB case_files CONFIGURE_DEPENDS osc/*.cpp shmem/*.cpp vader/*.cpp)
+target_sources(cases PRIVATE ${case_files} ${RMAGUARD_EXTRA_CASES})
+
+# The tests are the runner's own plan, which it writes when ctest starts.
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+enable_testing()
+configure_file(harness/ctest_plan.cmake.in ctest_plan.cmake @ONLY)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${PROJECT_BINARY_DIR}/ctest_plan.cmake")

@@ -1,0 +1,19 @@
+// All that a case includes.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <mpi.h>
+
+#include "board.hpp"
+#include "communicator.hpp"
+#include "interception.hpp"
+#include "journal.hpp"
+#include "lifetime.hpp"
+#include "lockstep.hpp"
+#include "needs.hpp"
+#include "outcomes.hpp"
+#include "parameters.hpp"
+#include "pattern.hpp"
+#include "segments.hpp"
+#include "window.hpp"

@@ -1,0 +1,38 @@
+#include "interception.hpp"
+
+#include <dlfcn.h>
+
+#include "outcomes.hpp"
+
+namespace harness {
+namespace {
+
+thread_local const std::function<int(const Call&)>* policy_of_this_thread = nullptr;
+std::function<int(const Call&)> current_policy;
+
+void install(injector::Interceptor interceptor) {
+    void* entry = dlsym(RTLD_DEFAULT, "rmaguard_injector_intercept");
+    if (entry == nullptr) {
+        broken("the fault injector is not loaded in this rank");
+    }
+    reinterpret_cast<decltype(&rmaguard_injector_intercept)>(entry)(interceptor);
+}
+
+}  // namespace
+
+Interception::Interception(std::function<int(const Call&)> policy) {
+    current_policy = std::move(policy);
+    policy_of_this_thread = &current_policy;
+    install([](const Call& call) { return policy_of_this_thread ? (*policy_of_this_thread)(call) : 0; });
+}
+
+Interception::~Interception() {
+    install(nullptr);
+    policy_of_this_thread = nullptr;
+}
+
+void note_injection(const char* action, const Call& call) {
+    record("note", text(action, ' ', call.name, '(', call.path, ')'));
+}
+
+}  // namespace harness

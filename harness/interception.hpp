@@ -1,0 +1,28 @@
+// A case's handle on the fault injector.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "injector/injector.hpp"
+
+namespace harness {
+
+using injector::Call;
+
+// While one lives, `policy` runs before each of this thread's calls on files and segments. It returns an
+// errno to fail the call with, or 0.
+class Interception {
+public:
+    explicit Interception(std::function<int(const Call&)> policy);
+    Interception(const Interception&) = delete;
+    Interception& operator=(const Interception&) = delete;
+    ~Interception();
+};
+
+// Records that the injector fired, as evidence: "held unlink(PATH)".
+void note_injection(const char* action, const Call& call);
+
+inline bool is(const Call& call, const std::string& name) { return name == call.name; }
+
+}  // namespace harness

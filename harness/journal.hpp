@@ -1,0 +1,44 @@
+// Each rank reports to a file of its own, outside MPI, so that a broken MPI cannot hide or block a result.
+// The rank's stdout and stderr go to the same file, which ties a warning to the case that caused it.
+#pragma once
+
+#include <sstream>
+#include <string>
+
+namespace harness {
+
+template <typename... Pieces>
+std::string text(const Pieces&... pieces) {
+    std::ostringstream stream;
+    (stream << ... << pieces);
+    return stream.str();
+}
+
+// The directory that the runner reads. Ends the process if there is no runner.
+const std::string& reports_directory();
+
+void open_journal();
+
+// One event: see docs/architecture.md for the kinds.
+void record(const char* kind, const std::string& detail = "");
+
+// Names what this rank does now, for the watchdog, and counts as progress.
+void step(const char* description);
+
+// While one lives, steps are named but are no progress: a loop that polls for ever is a hang.
+class Polling {
+public:
+    Polling();
+    Polling(const Polling&) = delete;
+    Polling& operator=(const Polling&) = delete;
+    ~Polling();
+};
+
+// Tells the runner that this rank cannot go on, and waits for it to end the launch. Unwinding is no option:
+// destructors would enter collective calls that the other ranks are not in.
+[[noreturn]] void abandon_launch();
+
+// Reports a fatal signal with a backtrace. Call it after MPI_Init, which installs handlers of its own.
+void report_crashes();
+
+}  // namespace harness

@@ -1,0 +1,63 @@
+#include "lifetime.hpp"
+
+#include <dlfcn.h>
+
+#include "outcomes.hpp"
+#include "yielding.hpp"
+
+namespace harness {
+namespace {
+
+bool running = false;
+int rank = -1;
+int size = 0;
+
+// A preload may define MPI_Init, so ask where the profiling name lives.
+std::string loaded_library() {
+    Dl_info place{};
+    void* entry = dlsym(RTLD_DEFAULT, "PMPI_Init");
+    return entry != nullptr && dladdr(entry, &place) != 0 ? place.dli_fname : "";
+}
+
+}  // namespace
+
+void start_mpi() {
+    record("library", loaded_library());
+    int provided = 0;
+    const int code = RETURNED(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SINGLE, &provided));
+    if (code != MPI_SUCCESS) {
+        fail("error", text("MPI_Init_thread failed with code ", code));
+        abandon_launch();
+    }
+    running = true;
+    report_crashes();
+    CHECKED(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+    CHECKED(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));
+    CHECKED(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
+    CHECKED(MPI_Comm_size(MPI_COMM_WORLD, &size));
+    record("started", text(rank, '\t', size));
+    start_yielding();
+}
+
+void finish_mpi() {
+    running = false;
+    if (const int code = RETURNED(MPI_Finalize()); code != MPI_SUCCESS) {
+        fail("error", text("MPI_Finalize failed with code ", code));
+    }
+    stop_yielding();
+    step("after MPI_Finalize");
+}
+
+bool mpi_is_running() { return running; }
+int world_rank() { return rank; }
+int world_size() { return size; }
+
+bool is_open_mpi() {
+#ifdef OPEN_MPI
+    return true;
+#else
+    return false;
+#endif
+}
+
+}  // namespace harness

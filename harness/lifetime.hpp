@@ -1,0 +1,17 @@
+// The start and end of MPI. The harness makes these calls itself unless a case has its own job.
+#pragma once
+
+namespace harness {
+
+// MPI_Init_thread, then reports this rank, the world's size and the libmpi that was loaded.
+void start_mpi();
+void finish_mpi();
+bool mpi_is_running();
+
+// This rank's place in MPI_COMM_WORLD. It stays known after finish_mpi().
+int world_rank();
+int world_size();
+
+bool is_open_mpi();
+
+}  // namespace harness

@@ -1,0 +1,32 @@
+// Forces disjoint groups to create their windows at the same moment.
+#pragma once
+
+#include "interception.hpp"
+#include "segments.hpp"
+
+namespace harness {
+
+// While one lives, a rank that is about to remove a segment's name waits until every group has got that
+// far, or has its window. So all the groups' names exist at once, and equal names must collide.
+class Lockstep {
+public:
+    Lockstep(int group, int groups);
+    Lockstep(const Lockstep&) = delete;
+    Lockstep& operator=(const Lockstep&) = delete;
+    ~Lockstep();
+
+    bool fired() const { return fired_; }
+
+private:
+    int hold(const Call& call);
+
+    int group_;
+    int groups_;
+    bool fired_ = false;
+    Interception interception_;
+};
+
+// Fails if a rank of another group maps one of `segments` too. Collective over the world.
+void expect_private_to_group(const Segments& segments, int group);
+
+}  // namespace harness

@@ -1,0 +1,54 @@
+// What a case needs, declared beside its body. The runner reads these through `cases --list`.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+
+namespace harness {
+
+class Needs {
+public:
+    Needs& ranks(int count) { return set("ranks", std::to_string(count)); }
+    // Run again under each component of a framework, "osc" or "shmem".
+    Needs& across(const std::string& framework) { return set("across", framework); }
+    // The body gets a launch to itself, and calls start_mpi() and finish_mpi().
+    Needs& own_job() { return set("own_job", "yes"); }
+    // Slow or hungry for memory: only under --full.
+    Needs& full() { return set("full", "yes"); }
+
+    const std::string& text() const { return text_; }
+    bool has(const std::string& key) const { return text_.find('\t' + key + '=') != std::string::npos; }
+
+private:
+    Needs& set(const std::string& key, const std::string& value) {
+        text_ += '\t' + key + '=' + value;
+        return *this;
+    }
+
+    std::string text_;
+};
+
+bool declare(const char* topic, const char* name, const Needs& needs);
+
+const Needs& needs_of(const testing::TestInfo& test);
+
+// FOLDER/Topic.Case, then /parameters if it has any.
+std::string name_of(const testing::TestInfo& test);
+
+// Prints one line per case: its name, then its needs.
+void list_cases();
+
+}  // namespace harness
+
+#define DECLARE_NEEDS(topic, name, needs) \
+    [[maybe_unused]] static const bool topic##_##name##_declared = harness::declare(#topic, #name, needs)
+
+// TEST and TEST_P, with the needs as a third argument.
+#define CASE(topic, name, needs)       \
+    DECLARE_NEEDS(topic, name, needs); \
+    TEST(topic, name)
+
+#define CASE_P(topic, name, needs)     \
+    DECLARE_NEEDS(topic, name, needs); \
+    TEST_P(topic, name)

@@ -1,0 +1,49 @@
+#include "outcomes.hpp"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <cstring>
+
+namespace harness {
+namespace {
+
+std::atomic<int> failures{0};
+
+}  // namespace
+
+void fail(const char* symptom, const std::string& detail) {
+    constexpr int most_per_case = 20;
+    if (++failures <= most_per_case) {
+        record("fail", text(symptom, '\t', detail));
+    }
+}
+
+void hazard(const char* symptom, const std::string& detail) { record("hazard", text(symptom, '\t', detail)); }
+
+void unsupported(const std::string& reason) {
+    record("unsupported", reason);
+    // GoogleTest takes this exception to mean that the result has been reported.
+    throw testing::AssertionException({testing::TestPartResult::kSkip, nullptr, 0, reason.c_str()});
+}
+
+void broken(const std::string& reason) {
+    record("broken", reason);
+    abandon_launch();
+}
+
+bool has_failed() { return failures > 0; }
+void forget_failures() { failures = 0; }
+
+std::string error_text(int code) {
+    char message[MPI_MAX_ERROR_STRING] = {};
+    int length = 0;
+    return MPI_Error_string(code, message, &length) == MPI_SUCCESS ? message : text("error ", code);
+}
+
+void fail_call(const char* call, int code) {
+    record("fail", text("error\t", std::string(call, std::strcspn(call, "(")), " failed: ", error_text(code)));
+    abandon_launch();
+}
+
+}  // namespace harness

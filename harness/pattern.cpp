@@ -1,0 +1,47 @@
+#include "pattern.hpp"
+
+#include <algorithm>
+
+#include "lifetime.hpp"
+
+namespace harness {
+namespace {
+
+constexpr unsigned tag = 0b011U;
+
+std::string described(Cell cell) {
+    const auto bits = static_cast<unsigned>(cell);
+    if (bits >> 29U != tag) {
+        return text("0x", std::hex, bits);
+    }
+    return text("rank ", (bits >> 24U) & 0x1fU, "'s data (round ", (bits >> 16U) & 0xffU, ", cell ",
+                bits & 0xffffU, ')');
+}
+
+}  // namespace
+
+Cell cell_of(int writer, int round, std::size_t index) {
+    return static_cast<Cell>(tag << 29U | (static_cast<unsigned>(writer) & 0x1fU) << 24U |
+                             (static_cast<unsigned>(round) & 0xffU) << 16U | (index & 0xffffU));
+}
+
+Cells pattern_of(int writer, std::size_t count, int round) {
+    Cells cells(count);
+    for (std::size_t index = 0; index < count; ++index) {
+        cells[index] = cell_of(writer, round, index);
+    }
+    return cells;
+}
+
+std::string first_difference(const Cells& actual, const Cells& expected) {
+    if (actual.size() != expected.size()) {
+        broken(text("the case compares ", actual.size(), " cells with ", expected.size()));
+    }
+    const auto [found, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin());
+    if (found == actual.end()) {
+        return "";
+    }
+    return text("rank ", world_rank(), " read ", described(*found), " in place of ", described(*wanted));
+}
+
+}  // namespace harness

@@ -1,0 +1,35 @@
+// Data that says who wrote it, so that a mismatch tells whose data it is.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <string>
+#include <vector>
+
+#include "outcomes.hpp"
+
+namespace harness {
+
+// Sent as MPI_INT. From the top: a 3-bit tag, the writer's world rank (5 bits), the round (8), the index (16).
+using Cell = int;
+using Cells = std::vector<Cell>;
+
+Cell cell_of(int writer, int round, std::size_t index);
+Cells pattern_of(int writer, std::size_t count, int round = 0);
+
+// "rank 0 read rank 2's data ...", or nothing if the two are equal.
+std::string first_difference(const Cells& actual, const Cells& expected);
+
+MATCHER_P(Holds, expected, "holds the expected cells") {
+    const std::string difference = first_difference(arg, expected);
+    *result_listener << finding_mark << difference;
+    return difference.empty();
+}
+
+MATCHER_P2(HoldsPatternOf, writer, round, "holds the writer's pattern") {
+    return ExplainMatchResult(Holds(pattern_of(writer, arg.size(), round)), arg, result_listener);
+}
+
+inline auto HoldsPatternOf(int writer) { return HoldsPatternOf(writer, 0); }
+
+}  // namespace harness

@@ -1,0 +1,70 @@
+// Groups with no rank in common each get a window of their own, however their communicators were made.
+#include "sub_communicators.hpp"
+
+namespace harness {
+namespace {
+
+struct Grouping {
+    std::string name;
+    Constructor constructor;
+    Partition partition;
+};
+
+std::vector<Grouping> groupings() {
+    const Partition even{{0, 1}, {2, 3}, {4, 5}, {6, 7}};
+    const Partition uneven{{0, 3, 6}, {1, 4, 7}, {2, 5}};
+    std::vector<Grouping> all{{"cart_sub_even", cart_sub(), even}};
+    for (const Constructor& constructor : constructors()) {
+        all.push_back({text(constructor.name, "_even"), constructor, even});
+        all.push_back({text(constructor.name, "_uneven"), constructor, uneven});
+    }
+    return all;
+}
+
+class DisjointGroups : public testing::TestWithParam<std::tuple<Grouping, Flavor>> {
+protected:
+    const Grouping& grouping = std::get<Grouping>(GetParam());
+    const Flavor flavor = std::get<Flavor>(GetParam());
+    const int groups = static_cast<int>(grouping.partition.size());
+    const int group = group_in(grouping.partition);
+
+    void expect_to_be_separate(const Communicator& communicator, const Window& window) const {
+        window.fill(world_rank());
+        world().barrier();
+        EXPECT_THAT(window.local(), HoldsPatternOf(world_rank()));
+        expect_private_to_group(window.segments(), group);
+        // Shared state would send the transfers anywhere, and hide the cause behind a crash.
+        if (!world().any(has_failed())) {
+            expect_ring_to_work(communicator, window, 1);
+        }
+    }
+};
+
+const Needs needs = Needs().ranks(8).across("osc").across("shmem");
+
+CASE_P(DisjointGroups, MakeWindowsInTurn, needs) {
+    require(flavor);
+    const Communicator communicator = grouping.constructor.make(grouping.partition);
+    std::optional<Window> window;
+    for (int turn = 0; turn < groups; ++turn) {
+        if (group == turn) {
+            window.emplace(communicator, flavor, ring_cells);
+        }
+        world().barrier();
+    }
+    expect_to_be_separate(communicator, *window);
+}
+
+CASE_P(DisjointGroups, MakeWindowsAtOnce, needs) {
+    const Communicator communicator = grouping.constructor.make(grouping.partition);
+    std::optional<Lockstep> lockstep(std::in_place, group, groups);
+    const Window window(communicator, flavor, ring_cells);
+    lockstep.reset();
+    expect_to_be_separate(communicator, window);
+}
+
+PARAMETERS(DisjointGroups, testing::Combine(testing::ValuesIn(groupings()),
+                                            testing::Values(Flavor::allocate, Flavor::create, Flavor::shared)));
+
+}  // namespace
+}  // namespace harness

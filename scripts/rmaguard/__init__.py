@@ -1,0 +1,1 @@
+"""Finds and mends the one-sided, shared-memory and shutdown defects of an MPI installation."""

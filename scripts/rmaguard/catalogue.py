@@ -1,0 +1,187 @@
+"""The known defects, one TOML file each. docs/catalogue.md describes the format."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import Refusal
+from .families import FAMILIES
+from .families.family import Release, version_numbers
+from .places import SOURCE_ROOT
+from .toml_table import Table
+
+FORMAT = 1
+
+# Each of these is in order: the worst first, the cheapest first, the worst first.
+SYMPTOMS = ("wrong data", "hang", "crash", "error", "leak", "warning")
+CURE_KINDS = ("setting", "mend", "advice", "patch", "upgrade")
+EFFECTS = ("suspect", "stopped", "safe")
+
+
+@dataclass(frozen=True)
+class Signature:
+    case: re.Pattern[str]
+    symptoms: tuple[str, ...]
+    evidence: re.Pattern[str]
+    context: re.Pattern[str]
+
+
+@dataclass(frozen=True)
+class Cure:
+    kind: str
+    settings: Mapping[str, str]
+    mends: tuple[str, ...]
+    text: str
+    risk: str
+    automatic: bool
+
+    @property
+    def instruction(self) -> str:
+        """What the user types, or does."""
+        assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in self.settings.items())
+        if self.kind == "setting":
+            return f"export {assignments}"
+        if self.kind == "mend":
+            return f"{'' if self.automatic else assignments} rmaguard run -- mpirun ...".strip()
+        return self.text
+
+
+@dataclass(frozen=True)
+class Span:
+    """Releases of one family, from `first` up to but not including `fixed`."""
+
+    family: str
+    first: str
+    fixed: str
+
+    def holds(self, release: Release) -> bool:
+        version = version_numbers(release.version)
+        return (
+            release.family == self.family
+            and version >= version_numbers(self.first)
+            and (not self.fixed or version < version_numbers(self.fixed))
+        )
+
+
+@dataclass(frozen=True)
+class Message:
+    """A line in a job's output. `needle` is a literal piece of it, for a quick search."""
+
+    needle: str
+    pattern: re.Pattern[str]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    builds: tuple[str, ...]
+    configurations: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Defect:
+    name: str
+    title: str
+    verdict: str
+    effect: str
+    results: str
+    cause: str
+    fixed_in: str
+    upstream: tuple[str, ...]
+    spans: tuple[Span, ...]
+    signatures: tuple[Signature, ...]
+    cures: tuple[Cure, ...]
+    messages: tuple[Message, ...]
+    measurements: tuple[Measurement, ...]
+
+    def affects(self, release: Release) -> bool:
+        return any(span.holds(release) for span in self.spans)
+
+    @property
+    def is_mended(self) -> bool:
+        """Whether `run` claims to cure it."""
+        return any(cure.automatic for cure in self.cures)
+
+
+Catalogue = Sequence[Defect]
+
+
+def _cure(table: Table) -> Cure:
+    kind = table.choice("kind", CURE_KINDS)
+    cure = Cure(
+        kind=kind,
+        settings=table.mapping("settings"),
+        mends=table.texts("mends"),
+        text=table.prose("text", ""),
+        risk=table.prose("risk", ""),
+        automatic=table.get("automatic", bool, kind == "mend"),
+    )
+    key, content = {"setting": ("settings", cure.settings), "mend": ("mends", cure.mends)}.get(
+        kind, ("text", cure.text)
+    )
+    if not content:
+        raise table.refusal(f"a cure of kind {kind} needs `{key}`")
+    if not all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in cure.settings):
+        raise table.refusal("the keys of `settings` must be names of environment variables")
+    return cure
+
+
+def _signature(table: Table) -> Signature:
+    symptoms = table.texts("symptoms", SYMPTOMS)
+    if not symptoms:
+        raise table.refusal("`symptoms` is missing")
+    return Signature(table.pattern("case"), symptoms, table.pattern("evidence"), table.pattern("context", ""))
+
+
+def _message(table: Table) -> Message:
+    needle = table.get("needle", str)
+    if not needle:
+        raise table.refusal("`needle` is empty")
+    return Message(needle, table.pattern("pattern", re.escape(needle)))
+
+
+def read_defect(path: Path) -> Defect:
+    table = Table.load(path)
+    if (found := table.get("format", int)) != FORMAT:
+        raise table.refusal(f"its format is {found}, but this rmaguard reads format {FORMAT}")
+    defect = Defect(
+        name=path.stem,
+        title=table.prose("title"),
+        verdict=table.choice("verdict", ("fail", "hazard"), "fail"),
+        effect=table.choice("effect", EFFECTS),
+        results=table.prose("results"),
+        cause=table.prose("cause"),
+        fixed_in=table.prose("fixed_in", ""),
+        upstream=table.texts("upstream"),
+        spans=tuple(
+            Span(row.choice("family", FAMILIES), row.get("first", str, "0"), row.get("fixed", str, ""))
+            for row in table.tables("affects")
+        ),
+        signatures=tuple(map(_signature, table.tables("signature"))),
+        cures=tuple(sorted(map(_cure, table.tables("cure")), key=lambda cure: CURE_KINDS.index(cure.kind))),
+        messages=tuple(map(_message, table.tables("message"))),
+        measurements=tuple(
+            Measurement(row.texts("builds"), row.texts("configurations")) for row in table.tables("measured")
+        ),
+    )
+    table.refuse_unread_keys()
+    return defect
+
+
+def load_catalogue(directory: Path = SOURCE_ROOT / "defects") -> Catalogue:
+    return [read_defect(path) for path in sorted(directory.glob("*.toml"))]
+
+
+def defect_named(catalogue: Catalogue, typed: str) -> Defect:
+    import difflib
+
+    name = re.sub(r"[\s_]+", "-", typed.strip().lower())
+    by_name = {defect.name: defect for defect in catalogue}
+    if name in by_name:
+        return by_name[name]
+    close = [known for known in by_name if name and name in known] or difflib.get_close_matches(name, by_name)
+    hint = f"Did you mean {' or '.join(close[:3])}?" if close else "`rmaguard explain` lists them."
+    raise Refusal(f"no defect is named {typed!r}. {hint}")

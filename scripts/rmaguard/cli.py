@@ -1,0 +1,109 @@
+"""The command line. Each command's module is imported only when it runs, so that `run` starts quickly."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .errors import Interrupted, Refusal
+
+ANYWHERE = ("explain", "env")
+
+
+def word(typed: str) -> str:
+    return typed.strip().lower()
+
+
+def positive(typed: str) -> int:
+    if not typed.strip().isdecimal() or int(typed) < 1:
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a whole number above 0")
+    return int(typed)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rmaguard",
+        description="Find the one-sided, shared-memory and shutdown defects of an MPI, and mend them.",
+        allow_abbrev=False,
+    )
+    mpi_help = "a prefix, or a compiler wrapper such as mpicc.mpich (default: the MPI on PATH)"
+    parser.add_argument("--mpi", metavar="X", help=mpi_help)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        added.add_argument("--mpi", metavar="X", default=argparse.SUPPRESS, help=mpi_help)
+        return added
+
+    check = command("check", "build the cases for an MPI, run them, try the cures, and report")
+    check.add_argument("--only", metavar="REGEX", help="the cases whose names match, or those of one defect")
+    check.add_argument(
+        "--env", metavar="NAME=VALUE", action="append", default=[], help="set in every rank; repeatable"
+    )
+    check.add_argument("--json", metavar="FILE", type=Path, help="write the results as JSON")
+    check.add_argument("--full", action="store_true", help="also the slow cases, and every configuration")
+    check.add_argument(
+        "--fail-on",
+        type=word,
+        choices=("any", "new", "none"),
+        default="any",
+        help="which findings give exit status 1; new forgives catalogued defects (default: any)",
+    )
+    check.add_argument("--jobs", metavar="N", type=positive, help="launches at a time")
+    check.add_argument("--list", action="store_true", help="print the names of the cases, and run none")
+
+    run = command("run", "run a job under the shim and the settings that its MPI needs")
+    run.add_argument("job", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="as in: -- mpirun -n 8 ./app")
+
+    env = command("env", "print what run applies, as shell exports or as a modulefile")
+    env.add_argument("--format", type=word, choices=("sh", "lua", "tcl"), default="sh", help="default: sh")
+
+    explain = command("explain", "give a defect's cause and cure, by its name or from a job's output")
+    subject = explain.add_mutually_exclusive_group()
+    subject.add_argument("defect", nargs="?", metavar="DEFECT", help="without one, list the catalogue")
+    subject.add_argument("--log", metavar="FILE", help="a job's output, or - for standard input")
+
+    # What ctest calls.
+    commands.add_parser("ctest-plan").add_argument("build", type=Path)
+    one_test = commands.add_parser("ctest-run")
+    one_test.add_argument("build", type=Path)
+    one_test.add_argument("topic")
+    one_test.add_argument("configuration")
+    one_test.add_argument("--guarded", action="store_true")
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    options = build_parser().parse_args(arguments)
+    try:
+        if sys.platform != "linux" and options.command not in ANYWHERE:
+            raise Refusal(
+                f"{options.command} needs Linux. Here you can use `rmaguard explain --log FILE` on a job's "
+                "output, and `rmaguard env` for the settings"
+            )
+        module = importlib.import_module(f"{__package__}.commands.{options.command.replace('-', '_')}")
+        status: int = module.main(options)
+        sys.stdout.flush()
+        return status
+    except Refusal as refusal:
+        print(f"rmaguard: {refusal}", file=sys.stderr)
+        return 2
+    except (Interrupted, KeyboardInterrupt) as stop:
+        print("rmaguard: interrupted", file=sys.stderr)
+        return 128 + (stop.signal_number if isinstance(stop, Interrupted) else signal.SIGINT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as problem:
+        # Python's own status for this, 1, would read as a finding.
+        print(f"rmaguard: {problem}", file=sys.stderr)
+        return 2

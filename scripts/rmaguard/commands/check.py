@@ -1,0 +1,78 @@
+"""rmaguard check"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from ..build import build_cases
+from ..catalogue import load_catalogue
+from ..errors import Refusal
+from ..guard import guard_for
+from ..installation import find_installation
+from ..interruption import deferred_signals
+from ..launch import Testbed
+from ..plan import select, worth_probing
+from ..preload import foreign_entries
+from ..progress import progress_display
+from ..result_file import require_writable, write_json
+from ..runner import Runner
+from ..summary import summarize
+from ..survey import cases_of, survey
+from ..terminal import is_terminal, show
+from ..verdict import exit_status
+
+
+def parse_settings(assignments: Sequence[str]) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    for assignment in assignments:
+        found = re.fullmatch(r"\s*([A-Za-z_]\w*)\s*=(.*?)\r?\n?", assignment, re.ASCII | re.DOTALL)
+        if not found:
+            raise Refusal(f"--env {assignment!r} is not of the form NAME=VALUE")
+        name, value = found.groups()
+        if name == "LD_PRELOAD":
+            value = ":".join(filter(None, [settings.get(name), *map(_preloadable, foreign_entries(value))]))
+        settings[name] = value
+    return settings
+
+
+def _preloadable(library: str) -> str:
+    """The ranks run in another directory, and the loader would only warn about a missing library."""
+    if "/" not in library:
+        return library
+    if not os.path.isfile(library):
+        raise Refusal(f"--env LD_PRELOAD names {library}, which is no file (the list splits at spaces too)")
+    return os.path.abspath(library)
+
+
+def main(options: Namespace) -> int:
+    settings = parse_settings(options.env)
+    if options.json:
+        require_writable(options.json)
+    catalogue = load_catalogue()
+    installation = find_installation(options.mpi)
+    jobs = options.jobs or min(max(2, len(os.sched_getaffinity(0)) // 8), 8)
+
+    with deferred_signals(), progress_display(sys.stderr, is_terminal(sys.stderr)) as progress:
+        build = build_cases(installation, progress.say)
+        every_case = cases_of(build)
+        cases = select(every_case, options.only, options.full, catalogue)
+        if not options.list:
+            parts = installation.family.describe(installation.wrapper)
+            configurations = worth_probing(installation.family.configurations(parts), cases, options.full)
+            guard = guard_for(installation.release, catalogue, build.shim)
+            runner = Runner(Testbed(installation, build, guard, settings, jobs), every_case, catalogue, progress)
+            done = survey(runner, installation, parts, configurations, cases, options.full)
+
+    if options.list:
+        print(*(case.name for case in cases), sep="\n")
+        return 0
+    try:
+        if options.json:
+            write_json(options.json, done)
+    finally:
+        show("\n" + summarize(done), sys.stdout)
+    return exit_status(done.results, options.fail_on, catalogue)

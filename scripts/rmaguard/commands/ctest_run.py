@@ -1,0 +1,55 @@
+"""One CTest test: one topic under one configuration."""
+
+from __future__ import annotations
+
+import io
+import os
+from argparse import Namespace
+
+from ..build import Build
+from ..catalogue import load_catalogue
+from ..errors import Refusal
+from ..findings import group_by_cause, try_cures
+from ..guard import guard_for
+from ..installation import find_installation
+from ..interruption import deferred_signals
+from ..launch import Testbed
+from ..plan import Setup
+from ..progress import Progress, tally
+from ..runner import Runner
+from ..summary import describe_finding, describe_reasons
+from ..survey import cases_of, probe_all
+from ..verdict import FAIL_ON, exit_status
+from .ctest_plan import SKIPPED
+
+
+def main(options: Namespace) -> int:
+    fail_on = os.environ.get("RMAGUARD_FAIL_ON", "").strip().lower() or "any"
+    if fail_on not in FAIL_ON:
+        raise Refusal(f"RMAGUARD_FAIL_ON is {fail_on!r}, but must be one of: {', '.join(FAIL_ON)}")
+    build, catalogue = Build(options.build), load_catalogue()
+    installation = find_installation(build.built_for()[0])
+    configuration = installation.family.configuration_named(options.configuration)
+    every_case = cases_of(build)
+    cases = [c for c in every_case if c.topic == options.topic and c.runs_under(configuration) and not c.full]
+    testbed = Testbed(installation, build, guard_for(installation.release, catalogue, build.shim))
+    runner = Runner(testbed, every_case, catalogue, Progress(io.StringIO()))
+
+    with deferred_signals():
+        (probe,) = probe_all(runner, [configuration])
+        if probe.obstacle:
+            print(f"unsupported: {probe.obstacle}")
+            return SKIPPED
+        (results,) = runner.run("", [(Setup(configuration, options.guarded), cases)])
+        results = runner.confirm_alone(results)
+        findings = group_by_cause(results, catalogue)
+        if findings and not options.guarded:
+            (guarded,) = runner.run("", [(Setup(configuration, guarded=True), cases)])
+            findings = try_cures(runner, findings, results + guarded)
+
+    blocks = [describe_finding(finding, runner.probes) for finding in findings]
+    blocks += describe_reasons(results, "broken") + describe_reasons(results, "unsupported")
+    print(*blocks, f"{installation.release}: {tally(results)}", sep="\n")
+    if all(result.verdict == "unsupported" for result in results):
+        return SKIPPED
+    return exit_status(results, fail_on, catalogue)

@@ -1,0 +1,13 @@
+"""The two ways in which a command stops early."""
+
+
+class Refusal(Exception):
+    """rmaguard cannot do what was asked. The message names the cause, and the exit status is 2."""
+
+
+class Interrupted(Exception):
+    """A signal asked rmaguard to stop."""
+
+    def __init__(self, signal_number: int) -> None:
+        super().__init__(signal_number)
+        self.signal_number = signal_number

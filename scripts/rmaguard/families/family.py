@@ -1,0 +1,101 @@
+"""What every adapter provides."""
+
+from __future__ import annotations
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+# Gives the value that a variable must have, from the one that the user's command line gives it.
+Merge = Callable[[str, str], str]
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    numbers = re.match(r"[\d.]*", version)
+    parts = [int(part) for part in numbers[0].split(".") if part] if numbers else []
+    return tuple(parts + [0] * (3 - len(parts)))
+
+
+@dataclass(frozen=True)
+class Release:
+    family: str
+    name: str
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """A named set of MPI settings. `components` says which it forces, by framework."""
+
+    name: str
+    settings: Mapping[str, str] = field(default_factory=dict)
+    components: Mapping[str, str] = field(default_factory=dict)
+
+
+DEFAULT = Configuration("default")
+
+
+def siblings(program: Path, *names: str) -> Iterator[Path]:
+    """Programs installed beside this one, or beside what it links to: mpiexec.mpich for mpicc.mpich."""
+    for _ in range(16):
+        suffix = re.sub(r"^(mpi[a-zA-Z+0-9]*|orterun)", "", program.name)
+        for name in (name + ending for ending in dict.fromkeys((suffix, "")) for name in names):
+            if os.access(program.with_name(name), os.X_OK):
+                yield program.with_name(name)
+        if not program.is_symlink():
+            return
+        program = program.parent / os.readlink(program)
+
+
+def loopback_settings() -> dict[str, str]:
+    """Keeps UCX and libfabric off the network. A real fabric stays, since it decides what is selected."""
+    fabric = Path("/sys/class/infiniband")
+    if fabric.is_dir() and any(fabric.iterdir()):
+        return {}
+    return {"UCX_NET_DEVICES": "lo", "FI_TCP_IFACE": "lo", "FI_SOCKETS_IFACE": "lo"}
+
+
+class Family(ABC):
+    key: str
+
+    @abstractmethod
+    def release_of_wrapper(self, wrapper: Path) -> Release | None: ...
+
+    @abstractmethod
+    def release_of_launcher(self, version_text: str) -> Release | None: ...
+
+    @abstractmethod
+    def describe(self, wrapper: Path) -> dict[str, list[str]]:
+        """How the installation was built: its components by framework, or its device."""
+
+    @abstractmethod
+    def configurations(self, parts: Mapping[str, Sequence[str]]) -> list[Configuration]:
+        """Every configuration worth a probe. The site's default is the first."""
+
+    def configuration_named(self, name: str) -> Configuration:
+        """For a name that `configurations` gave."""
+        return DEFAULT
+
+    @abstractmethod
+    def test_settings(self, release: Release) -> dict[str, str]:
+        """What the suite needs to run on one busy node. These never reach a user's job."""
+
+    @abstractmethod
+    def temporary_settings(self, directory: Path) -> dict[str, str]:
+        """Beyond TMPDIR, what sends the launcher's files to this directory."""
+
+    @abstractmethod
+    def local_launch(self, launcher: Path, ranks: int) -> list[str]:
+        """The command, less its program, that starts ranks on this node."""
+
+    @abstractmethod
+    def forward(
+        self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
+    ) -> list[str]:
+        """Rewrites a launcher's command, or `environment`, so that these variables reach every rank."""

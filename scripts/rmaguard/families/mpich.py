@@ -1,0 +1,61 @@
+"""MPICH and its derivatives, under Hydra."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..tools import answer_of
+from .family import DEFAULT, Configuration, Family, Merge, Release, loopback_settings, siblings
+
+SETTERS = ("-env", "-genv", "--env", "--genv")
+RESTRICTIONS = ("-envnone", "-genvnone", "-envlist", "-genvlist")
+
+
+class Mpich(Family):
+    key = "mpich"
+
+    def release_of_wrapper(self, wrapper: Path) -> Release | None:
+        found = re.search(r" for (MPICH|MVAPICH\S*) version (\d\S*)", answer_of(wrapper, "-v"))
+        return Release(self.key, found[1], found[2]) if found else None
+
+    def release_of_launcher(self, version_text: str) -> Release | None:
+        found = re.search(r"HYDRA build details:\s+Version:\s+(\d\S*)", version_text)
+        return Release(self.key, "MPICH", found[1]) if found else None
+
+    def describe(self, wrapper: Path) -> dict[str, list[str]]:
+        program = next(siblings(wrapper, "mpichversion"), None)
+        return {"device": re.findall(r"Device:\s*(.*\S)", answer_of(program) if program else "")}
+
+    def configurations(self, parts: Mapping[str, Sequence[str]]) -> list[Configuration]:
+        return [DEFAULT]
+
+    def test_settings(self, release: Release) -> dict[str, str]:
+        return loopback_settings()
+
+    def temporary_settings(self, directory: Path) -> dict[str, str]:
+        return {}
+
+    def local_launch(self, launcher: Path, ranks: int) -> list[str]:
+        return [str(launcher), "-launcher", "fork", "-hosts", "127.0.0.1", "-n", str(ranks)]
+
+    def forward(
+        self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
+    ) -> list[str]:
+        """Hydra forwards the whole environment, unless the command says otherwise."""
+        words = list(command)
+        given = set()
+        for place, word in enumerate(command[:-1]):
+            name, equals, value = command[place + 1].partition("=")
+            if word not in SETTERS or name not in names:
+                continue
+            given.add(name)
+            if equals:
+                words[place + 1] = f"{name}={merge(name, value)}"
+            elif place + 2 < len(words):
+                words[place + 2] = merge(name, words[place + 2])
+        if any(word in RESTRICTIONS for word in words):
+            missing = (name for name in names if name not in given)
+            words[1:1] = [word for name in missing for word in ("-genv", name, environment[name])]
+        return words

@@ -1,0 +1,94 @@
+"""Finds the MPI that the user means, and makes sure that its parts belong together."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import Refusal
+from .families import FAMILIES
+from .families.family import Family, Release, siblings
+from .tools import answer_of
+
+LAUNCHERS = ("mpiexec", "mpirun")
+
+
+@dataclass(frozen=True)
+class Installation:
+    release: Release
+    wrapper: Path
+    launcher: Path
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.release.family]
+
+
+def is_launcher(program: str) -> bool:
+    return re.fullmatch(r"(mpiexec|mpirun|orterun)([.-].*)?", os.path.basename(program)) is not None
+
+
+def release_of_launcher(launcher: Path) -> Release | None:
+    text = answer_of(launcher, "--version")
+    return next(filter(None, (family.release_of_launcher(text) for family in FAMILIES.values())), None)
+
+
+def launcher_on_path() -> Path | None:
+    found = (shutil.which(name, path=directory) for directory in os.get_exec_path() for name in LAUNCHERS)
+    return next((Path(path).absolute() for path in found if path), None)
+
+
+def _wrapper_named_by(choice: str) -> Path:
+    place = Path(os.path.expanduser(choice))
+    if place.is_dir():
+        for wrapper in (place / "bin" / "mpicc", place / "mpicc"):
+            if os.access(wrapper, os.X_OK):
+                return wrapper.absolute()
+        raise Refusal(f"no MPI at {choice}: there is no {place / 'bin' / 'mpicc'}")
+    found = shutil.which(place)
+    if not found:
+        raise Refusal(f"no MPI at {choice}: it is neither a directory nor a program")
+    program = Path(found).absolute()
+    # Any of an installation's programs will do to name it.
+    if program.name.startswith("mpi") and not program.name.startswith("mpicc"):
+        return next(siblings(program, "mpicc"), program)
+    return program
+
+
+def find_installation(choice: str | None) -> Installation:
+    """`choice` is a prefix or a compiler wrapper. None means the MPI on PATH."""
+    if choice is None:
+        if not shutil.which("mpicc"):
+            raise Refusal("no MPI found: mpicc is not on PATH. Load an MPI, or name one with --mpi")
+        wrapper, launcher = _wrapper_named_by("mpicc"), launcher_on_path()
+    elif not choice.strip():
+        raise Refusal("--mpi is empty: give a prefix or a compiler wrapper")
+    else:
+        wrapper, launcher = _wrapper_named_by(choice if os.path.exists(choice) else choice.strip()), None
+
+    release = next(filter(None, (family.release_of_wrapper(wrapper) for family in FAMILIES.values())), None)
+    if release is None:
+        raise Refusal(f"{wrapper} is not the compiler wrapper of an Open MPI or an MPICH")
+    launcher = launcher or next(siblings(wrapper, *LAUNCHERS), None)
+    if launcher is None:
+        raise Refusal(f"{release} has no launcher: there is no mpiexec or mpirun beside {wrapper}")
+
+    other = release_of_launcher(launcher)
+    # A derivative numbers its releases apart from the Hydra that it ships.
+    if other is None or other.family != release.family or (other.name == release.name and other != release):
+        raise Refusal(
+            f"the wrapper and the launcher do not belong together: {wrapper} is {release}, "
+            f"but {launcher} is {other or 'no launcher that rmaguard knows'}"
+        )
+    return Installation(release, wrapper, launcher)
+
+
+def release_in_use(choice: str | None) -> Release | None:
+    """For guarding a job, which needs no compiler wrapper, and no MPI that rmaguard knows."""
+    if choice is not None:
+        return find_installation(choice).release
+    launcher = launcher_on_path()
+    return release_of_launcher(launcher) if launcher else None

@@ -1,0 +1,79 @@
+"""Reads what the ranks of a launch report, while they run."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+LONGEST_LINE = 4000
+MOST_OUTPUT_LINES = 5000
+
+
+@dataclass(frozen=True)
+class Event:
+    """`kind` is "output" for a line that the rank printed."""
+
+    kind: str
+    text: str
+
+
+@dataclass
+class Journal:
+    pid: int
+    events: list[Event] = field(default_factory=list)
+    rank: int | None = None
+    world_size: int = 0
+    step: str = ""
+    progress: int = 0
+    abandoned: bool = False
+    cases_ended: int = 0
+    _offset: int = 0
+    _partial: bytes = b""
+    _output_lines: int = 0
+
+    @property
+    def who(self) -> str:
+        return "a starting rank" if self.rank is None else f"rank {self.rank}"
+
+    def feed(self, content: bytes) -> None:
+        self._offset += len(content)
+        *lines, self._partial = (self._partial + content).split(b"\n")
+        for line in lines:
+            printed, is_event, reported = line.decode(errors="replace").partition("\x1e")
+            if printed.strip() and self._output_lines < MOST_OUTPUT_LINES:
+                self._output_lines += 1
+                self.events.append(Event("output", printed.strip()[:LONGEST_LINE]))
+            if is_event:
+                kind, _, text = reported.partition("\t")
+                self._take(Event(kind, text[:LONGEST_LINE]))
+
+    def _take(self, event: Event) -> None:
+        self.events.append(event)
+        self.abandoned |= event.kind == "abandon"
+        self.cases_ended += event.kind == "end"
+        rank, _, size = event.text.partition("\t")
+        if event.kind == "started" and rank.isdecimal() and size.isdecimal():
+            self.rank, self.world_size = int(rank), int(size)
+
+    def catch_up(self, reports: Path) -> None:
+        with (reports / f"journal.{self.pid}").open("rb") as file:
+            file.seek(self._offset)
+            self.feed(file.read())
+        page = (reports / f"step.{self.pid}").read_bytes()
+        self.progress = int.from_bytes(page[:8], "little")
+        self.step = page[8:].partition(b"\0")[0].decode(errors="replace")
+
+
+class Journals:
+    def __init__(self, reports: Path) -> None:
+        self._reports = reports
+        self._by_pid: dict[int, Journal] = {}
+
+    def catch_up(self) -> list[Journal]:
+        """In the order of their ranks."""
+        for name in os.listdir(self._reports):
+            if name.startswith("journal."):
+                pid = int(name.partition(".")[2])
+                self._by_pid.setdefault(pid, Journal(pid)).catch_up(self._reports)
+        return sorted(self._by_pid.values(), key=lambda journal: (journal.rank is None, journal.rank or 0))

@@ -1,0 +1,160 @@
+"""Sorts what a launch showed by the case that it belongs to. Nothing here touches a process or a file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from .journals import Event, Journal
+from .launch import Ending, Launch
+from .plan import Case
+
+
+@dataclass(frozen=True)
+class Sign:
+    """One piece of misbehaviour. `permitted` means that the standard allows it."""
+
+    symptom: str
+    text: str
+    permitted: bool = False
+
+    @property
+    def shape(self) -> str:
+        """The same for signs that differ only in ranks, pids, addresses and generated names."""
+        return f"{self.symptom}: " + re.sub(r"rmaguard-\w+|_tmp\w{6}|\b\w*\d\w*", "#", self.text)
+
+
+@dataclass
+class Observation:
+    case: Case
+    signs: list[Sign] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    facts: list[tuple[str, str]] = field(default_factory=list)
+    output: list[str] = field(default_factory=list)
+    unsupported: str = ""
+    broken: str = ""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`observations` are of the first cases of the batch; the rest never ran. `loose` signs have no case."""
+
+    observations: Sequence[Observation]
+    loose: Sequence[Sign]
+
+
+def messages_in(lines: Iterable[str]) -> list[str]:
+    """One entry per line, but Open MPI's help texts, which stand between rows of dashes, stay whole."""
+    messages: list[str] = []
+    block: list[str] | None = None
+    for line in (" ".join(line.replace("\0", "").split()) for line in lines):
+        if re.fullmatch(r"-{20,}", line):
+            messages.append(" ".join(block or []))
+            block = [] if block is None else None
+        elif line:
+            (messages if block is None else block).append(line)
+    return list(dict.fromkeys(filter(None, [*messages, " ".join(block or [])])))
+
+
+def _warnings(lines: Iterable[str]) -> list[Sign]:
+    # What the shim logs on request is no warning of the MPI's.
+    return [Sign("warning", text) for text in messages_in(lines) if not text.startswith("rmaguard: ")]
+
+
+def _crash_site(frames: Sequence[str]) -> str:
+    places = (re.match(r"(?:.*/)?([^/(]+)\((\w*)\+.*\[0x", frame) for frame in frames)
+    names = [place[2] or place[1] for place in places if place and place[1] not in ("cases", "libc.so.6")]
+    return " < ".join(list(dict.fromkeys(names))[:4])
+
+
+def _call_of(step: str) -> str:
+    return step.partition("(")[0] if step.startswith("MPI_") else step
+
+
+def _absorb(observation: Observation, journal: Journal, events: Sequence[Event], whole: bool) -> None:
+    printed = [event.text for event in events if event.kind == "output"]
+    observation.output += [f"[{journal.who}] {line}" for line in printed]
+    if whole:
+        observation.signs += _warnings(printed)
+    for event in events:
+        first, _, second = event.text.partition("\t")
+        if event.kind in ("fail", "hazard"):
+            observation.signs.append(Sign(first, " ".join(second.split()), event.kind == "hazard"))
+        elif event.kind == "crash":
+            site = _crash_site(printed)
+            text = f"{journal.who} died of {event.text} in {_call_of(journal.step)}"
+            observation.signs.append(Sign("crash", f"{text} ({site})" if site else text))
+        elif event.kind == "note" and event.text not in observation.notes:
+            observation.notes.append(event.text)
+        elif event.kind == "fact":
+            observation.facts.append((first, second))
+        elif event.kind == "unsupported":
+            observation.unsupported = event.text
+        elif event.kind == "broken":
+            observation.broken = event.text
+
+
+def _events_by_case(journal: Journal) -> dict[str, list[Event]]:
+    """Under "" are the events outside any case."""
+    sorted_events: dict[str, list[Event]] = {"": []}
+    current = ""
+    for event in journal.events:
+        if event.kind in ("begin", "end"):
+            current = event.text if event.kind == "begin" else ""
+        sorted_events.setdefault(current, []).append(event)
+    return sorted_events
+
+
+def whereabouts(journals: Sequence[Journal]) -> str:
+    by_step: dict[str, list[str]] = {}
+    for journal in journals:
+        by_step.setdefault(_call_of(journal.step), []).append("?" if journal.rank is None else str(journal.rank))
+    return "; ".join(
+        f"rank{'s' * (len(ranks) > 1)} {', '.join(ranks)} in {step}" for step, ranks in by_step.items()
+    )
+
+
+def _bad_ending(launch: Launch, said: Sequence[str]) -> Sign:
+    last_words = " ".join(messages_in(said))[:600]
+    if launch.ending is Ending.HUNG:
+        finished = all(Event("exit", "") in journal.events for journal in launch.journals)
+        where = "the launcher never ended" if finished else f"no progress: {whereabouts(launch.journals)}"
+        return Sign("hang", f"{where}. {last_words}".strip())
+    text = f"the job ended with status {launch.status}: {whereabouts(launch.journals)}. {last_words}"
+    return Sign("crash", text.strip())
+
+
+def observe(launch: Launch) -> Findings:
+    cases, journals = launch.batch.cases, launch.journals
+    said = launch.output.splitlines()
+    if not journals:
+        reason = f"the launcher started no rank: {' '.join(messages_in(said))[:600] or launch.ending.value}"
+        return Findings([Observation(case, output=said, broken=reason) for case in cases], [])
+
+    events = [_events_by_case(journal) for journal in journals]
+    complete = min(journal.cases_ended for journal in journals) if len(journals) >= cases[0].ranks else 0
+    observations = [Observation(case) for case in cases[: complete + 1]]
+    for index, observation in enumerate(observations):
+        for journal, by_case in zip(journals, events):
+            _absorb(observation, journal, by_case.get(observation.case.name, []), index < complete)
+
+    exited = all(Event("exit", "") in journal.events for journal in journals)
+    clean = exited and launch.ending is Ending.EXITED and launch.status == 0 and complete == len(cases)
+    # The job's bad ending belongs to the case that was running, or else to no case.
+    outside = Observation(cases[-1]) if complete == len(cases) else observations[-1]
+    for journal, by_case in zip(journals, events):
+        _absorb(outside, journal, by_case[""], clean)
+    if clean:
+        outside.signs += _warnings(said) + [Sign("leak", f"the job left {item}") for item in launch.leftovers]
+    elif exited and complete < len(cases):
+        outside.broken = "the ranks ended without running this case"
+    elif not any(journal.abandoned for journal in journals):
+        printed = [line.partition("] ")[2] for line in outside.output]
+        outside.signs.append(_bad_ending(launch, printed + said))
+    observations[-1].output += said if outside is observations[-1] else outside.output + said
+
+    if not any(journal.rank is not None for journal in journals) and complete == 0:
+        # MPI never started, so the other cases would fare no better.
+        observations += [Observation(case, list(outside.signs), broken=outside.broken) for case in cases[1:]]
+    return Findings(observations, outside.signs if complete == len(cases) else [])

@@ -1,0 +1,51 @@
+"""Where rmaguard finds its sources, and where it may write."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+
+from .errors import Refusal
+
+SOURCE_ROOT = Path(__file__).resolve().parents[2]
+
+
+def is_safe_for_mpi(directory: str) -> bool:
+    """Open MPI 4 splits its session directory's path at commas, and deletes each part."""
+    return "," not in directory and "," not in os.path.realpath(directory)
+
+
+def temporary_root(environment: Mapping[str, str]) -> Path:
+    for candidate in (environment.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"):
+        usable = candidate and os.path.isdir(candidate) and os.access(candidate, os.W_OK | os.X_OK)
+        if candidate and usable and is_safe_for_mpi(candidate):
+            return Path(candidate).resolve()
+    raise Refusal("there is no writable temporary directory without a comma in its path: set TMPDIR to one")
+
+
+def cache_root() -> Path:
+    """Holds the builds. It is under the home directory, which a cluster's nodes share."""
+    chosen = os.environ.get("RMAGUARD_CACHE")
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "rmaguard")
+    directory = Path(chosen or usual).absolute()
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        if os.access(directory, os.W_OK):
+            return directory
+    except OSError:
+        pass
+    if chosen:
+        raise Refusal(f"RMAGUARD_CACHE is {chosen}, which is not a writable directory")
+    return private_directory(temporary_root(os.environ) / f"rmaguard-cache-{os.getuid()}")
+
+
+def private_directory(directory: Path) -> Path:
+    """Makes a directory with a known name in a public place, unless another user got there first."""
+    if not os.path.lexists(directory):
+        directory.mkdir(mode=0o700, exist_ok=True)
+    status = directory.lstat()
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise Refusal(f"{directory} is not a private directory of yours")
+    return directory

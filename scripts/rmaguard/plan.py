@@ -1,0 +1,111 @@
+"""Decides which cases run under which configurations, and which of them share a launch."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .catalogue import Catalogue
+from .errors import Refusal
+from .families.family import Configuration
+
+PROBE = "harness/Probe.JobStartsAndEndsCleanly"
+FLAVORS = ("create", "allocate", "shared", "dynamic")
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    ranks: int
+    across: frozenset[str] = frozenset()
+    own_job: bool = False
+    full: bool = False
+
+    @property
+    def topic(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def gtest_name(self) -> str:
+        return self.name.partition("/")[2]
+
+    def runs_under(self, configuration: Configuration) -> bool:
+        return self.across.issuperset(configuration.components)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything about a launch but its cases. `cure` holds the settings of a cure on trial."""
+
+    configuration: Configuration
+    guarded: bool = False
+    cure: Mapping[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        words = [self.configuration.name, *(["guarded"] if self.guarded else [])]
+        return ", ".join([*words, *map("=".join, self.cure.items())])
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Cases for one launch, in the order in which they run."""
+
+    setup: Setup
+    cases: tuple[Case, ...]
+
+
+def parse_listing(listing: str) -> list[Case]:
+    cases = []
+    for line in listing.splitlines():
+        name, *fields = line.split("\t")
+        needs = [entry.partition("=")[::2] for entry in fields]
+        values = dict(needs)
+        if not values.get("ranks", "").isdecimal():
+            raise Refusal(f"the cases cannot list themselves: {line}")
+        across = frozenset(value for key, value in needs if key == "across")
+        cases.append(Case(name, int(values["ranks"]), across, "own_job" in values, "full" in values))
+    return cases
+
+
+def select(cases: Sequence[Case], only: str | None, full: bool, catalogue: Catalogue) -> list[Case]:
+    """`only` is a regular expression over case names, or else the name of a defect."""
+    matching = list(cases)
+    if only is not None:
+        try:
+            patterns = [re.compile(only.strip(), re.IGNORECASE)]
+        except (re.error, OverflowError) as problem:
+            raise Refusal(f"--only {only!r} is not a regular expression: {problem}") from None
+        for defect in catalogue:
+            if defect.name == only.strip().lower():
+                patterns = [signature.case for signature in defect.signatures]
+        matching = [case for case in cases if any(pattern.search(case.name) for pattern in patterns)]
+    chosen = [case for case in matching if full or not case.full]
+    if not chosen and matching:
+        raise Refusal(f"--only {only!r} matches only cases that need --full")
+    if not chosen:
+        raise Refusal(f"--only {only!r} matches no case; `rmaguard check --list` shows their names")
+    return chosen
+
+
+def worth_probing(
+    configurations: Iterable[Configuration], cases: Sequence[Case], full: bool
+) -> list[Configuration]:
+    """Without --full, one framework varies at a time."""
+    return [
+        configuration
+        for configuration in configurations
+        if (full or len(configuration.components) <= 1)
+        and any(case.runs_under(configuration) for case in cases)
+    ]
+
+
+def batches(setup: Setup, cases: Iterable[Case]) -> list[Batch]:
+    alone = []
+    by_ranks: dict[int, list[Case]] = {}
+    for case in cases:
+        if case.own_job:
+            alone.append(Batch(setup, (case,)))
+        else:
+            by_ranks.setdefault(case.ranks, []).append(case)
+    return [Batch(setup, tuple(shared)) for shared in by_ranks.values()] + alone

@@ -1,0 +1,93 @@
+"""Starts a process tree, and later finds and ends exactly that tree."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+MARK = "RMAGUARD_TREE"
+
+
+def read_proc(pid: int | str, name: str) -> bytes:
+    """Empty once the process is gone."""
+    try:
+        with open(f"/proc/{pid}/{name}", "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def status_fields(pid: int | str, name: str = "stat") -> list[bytes]:
+    """The fields after the command's name: state, parent, group, session, ..."""
+    return read_proc(pid, name).rpartition(b") ")[2].split()
+
+
+def open_files(pid: int | str) -> list[str]:
+    paths = []
+    with suppress(OSError):
+        for descriptor in os.listdir(f"/proc/{pid}/fd"):
+            with suppress(OSError):
+                paths.append(os.readlink(f"/proc/{pid}/fd/{descriptor}"))
+    return paths
+
+
+class ProcessTree:
+    """A member is in the root's session, or, since launchers start new ones, has inherited its mark."""
+
+    def __init__(
+        self, command: Sequence[str], environment: Mapping[str, str], directory: Path, output: Path
+    ) -> None:
+        token = os.urandom(12).hex()
+        self._mark = f"{MARK}={token}".encode()
+        with output.open("ab") as sink:
+            self._root = subprocess.Popen(
+                command,
+                env={**environment, MARK: token},
+                cwd=directory,
+                stdin=subprocess.DEVNULL,
+                stdout=sink,
+                stderr=sink,
+                start_new_session=True,
+            )
+        self.pid = self._root.pid
+
+    def has_ended(self) -> bool:
+        """Leaves the root unreaped, so that its pid cannot pass to a stranger before `end`."""
+        return os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+
+    def members(self) -> set[int]:
+        found = set()
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            fields = status_fields(name)
+            if not fields or fields[0] == b"Z":
+                continue
+            if int(fields[3]) == self.pid or self._mark in read_proc(name, "environ"):
+                found.add(int(name))
+        return found
+
+    def freeze(self) -> set[int]:
+        """Stops every member, so that none can fork or create a file any more."""
+        frozen: set[int] = set()
+        while fresh := self.members() - frozen:
+            _send(fresh, signal.SIGSTOP)
+            frozen |= fresh
+        return frozen
+
+    def end(self) -> int:
+        """Kills what is left, and gives the root's exit status."""
+        deadline = time.monotonic() + 10
+        while (members := self.members()) and time.monotonic() < deadline:
+            _send(members, signal.SIGKILL)
+            time.sleep(0.005)
+        return self._root.wait()
+
+
+def _send(pids: set[int], number: int) -> None:
+    for pid in pids:
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, number)

@@ -1,0 +1,138 @@
+"""Turns batches into results: resumes after a crash or hang, and finds the case behind a loose sign."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import TypeVar
+
+from .catalogue import Catalogue
+from .families.family import Configuration
+from .launch import Launch, Testbed, launch
+from .observation import Observation, Sign, observe
+from .plan import PROBE, Batch, Case, Setup, batches
+from .probe import Probe, read_probe, verify_identity
+from .progress import Progress
+from .verdict import Result, is_explained_by, judge
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+ONLY_SHARED = " (only in a launch shared with other cases)"
+
+
+class Runner:
+    def __init__(self, testbed: Testbed, cases: Sequence[Case], catalogue: Catalogue, progress: Progress) -> None:
+        self.catalogue = catalogue
+        self.progress = progress
+        self.probes: dict[str, Probe] = {}
+        self.launches = 0
+        self._testbed = testbed
+        self._cases = {case.name: case for case in cases}
+        self._probe_observations: dict[str, Observation] = {}
+
+    def cases_named(self, names: Iterable[str]) -> list[Case]:
+        wanted = set(names)
+        return [case for case in self._cases.values() if case.name in wanted]
+
+    def probe(self, configurations: Sequence[Configuration]) -> list[Probe]:
+        def probe_one(configuration: Configuration) -> Probe:
+            launched = self._launch(Batch(Setup(configuration), (self._cases[PROBE],)))
+            found = observe(launched)
+            observation = found.observations[0]
+            observation.signs += found.loose
+            self._probe_observations[configuration.name] = observation
+            return read_probe(launched, observation)
+
+        probes = self._in_parallel(probe_one, configurations)
+        self.probes.update((probe.configuration.name, probe) for probe in probes)
+        return probes
+
+    def run(self, title: str, work: Iterable[tuple[Setup, Sequence[Case]]]) -> list[list[Result]]:
+        """The results of each setup's cases, in their order."""
+        work = list(work)
+        planned = [(index, batch) for index, pair in enumerate(work) for batch in batches(*pair)]
+        planned.sort(key=lambda pair: -len(pair[1].cases) * pair[1].cases[0].ranks)
+        self.progress.begin(title, sum(len(batch.cases) for _, batch in planned))
+        finished = self._in_parallel(self._run_batch, [batch for _, batch in planned])
+        by_key = {(index, r.case): r for (index, _), results in zip(planned, finished) for r in results}
+        return [[by_key[index, case.name] for case in cases] for index, (_, cases) in enumerate(work)]
+
+    def confirm_alone(self, results: Sequence[Result]) -> list[Result]:
+        """Runs the first failure of each cause in a launch of its own."""
+        firsts: dict[str, Result] = {}
+        for result in results:
+            if result.is_red and not result.detail.endswith(ONLY_SHARED):
+                firsts.setdefault(result.cause, result)
+        shared = [result for result in firsts.values() if not self._cases[result.case].own_job]
+        work = [(self.setup_of(result), [self._cases[result.case]]) for result in shared]
+        reruns = self.run("Confirming each failure alone", work)
+        doubtful = [first for first, (again,) in zip(shared, reruns) if again.verdict == "pass"]
+        return [replace(r, detail=r.detail + ONLY_SHARED) if r in doubtful else r for r in results]
+
+    def setup_of(self, result: Result) -> Setup:
+        return Setup(self.probes[result.configuration].configuration, result.guarded)
+
+    def _in_parallel(self, job: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        with ThreadPoolExecutor(self._testbed.jobs) as pool:
+            return list(pool.map(job, items))
+
+    def _launch(self, batch: Batch, done_before: int = 0, whole: Batch | None = None) -> Launch:
+        probe = self.probes.get(batch.setup.configuration.name)
+        launched = launch(
+            self._testbed,
+            batch,
+            probe.unserved_flavors if probe else [],
+            lambda done: self.progress.update(whole, done_before + done) if whole else None,
+        )
+        self.launches += 1
+        verify_identity(launched, self._testbed.installation, self._testbed.build.built_for()[1])
+        return launched
+
+    def _judge(self, observation: Observation, setup: Setup) -> Result:
+        probe = self.probes[setup.configuration.name]
+        if observation.case.name != PROBE:
+            signs = [sign for sign in observation.signs if sign.shape not in probe.noise]
+            observation = replace(observation, signs=signs)
+        library = f"{self._testbed.installation.release} configuration: {probe.components}"
+        return judge(observation, setup, library, self.catalogue)
+
+    def _run_batch(self, batch: Batch) -> list[Result]:
+        setup = batch.setup
+        results: list[Result] = []
+        if batch.cases[0].name == PROBE and setup == Setup(setup.configuration):
+            results.append(self._judge(self._probe_observations[setup.configuration.name], setup))
+        while len(results) < len(batch.cases):
+            rest = Batch(setup, batch.cases[len(results) :])
+            found = observe(self._launch(rest, len(results), batch))
+            observations = list(found.observations)
+            if len(rest.cases) == 1:
+                observations[0].signs += found.loose
+            else:
+                self._place_loose_signs(rest, observations, self._unexplained(setup, observations, found.loose))
+            results += [self._judge(observation, setup) for observation in observations]
+        self.progress.finish(batch, results)
+        return results
+
+    def _unexplained(self, setup: Setup, observations: Sequence[Observation], loose: Sequence[Sign]) -> list[Sign]:
+        named = {self._judge(observation, setup).defect for observation in observations}
+        defects = [defect for defect in self.catalogue if defect.name in named]
+        noise = self.probes[setup.configuration.name].noise
+        return [sign for sign in loose if sign.shape not in noise and not is_explained_by(sign, defects)]
+
+    def _place_loose_signs(self, batch: Batch, observations: Sequence[Observation], loose: list[Sign]) -> None:
+        """The launcher's warnings and the leftovers name no case, so halve the batch until one shows them."""
+        if not loose:
+            return
+        if len(observations) == 1:
+            observations[0].signs += loose
+            return
+        middle = len(observations) // 2
+        for part in (slice(middle), slice(middle, None)):
+            half = Batch(batch.setup, batch.cases[part])
+            shown = {sign.shape for sign in observe(self._launch(half)).loose}
+            self._place_loose_signs(half, observations[part], [sign for sign in loose if sign.shape in shown])
+            loose = [sign for sign in loose if sign.shape not in shown]
+            if not loose:
+                return
+        observations[-1].signs += [replace(sign, text=sign.text + ONLY_SHARED) for sign in loose]

@@ -1,0 +1,90 @@
+"""The report that a check ends with."""
+
+from __future__ import annotations
+
+import shlex
+import textwrap
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from .findings import Finding
+from .probe import Probe
+from .progress import tally
+from .survey import Survey
+from .terminal import paragraph
+from .verdict import Result
+
+INDENT = " " * 6
+
+
+def _sentence(text: str) -> str:
+    text = textwrap.shorten(text, 400, placeholder=" ...")
+    return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def describe_finding(finding: Finding, probes: Mapping[str, Probe]) -> str:
+    example, defect = finding.example, finding.defect
+    places = dict.fromkeys(result.configuration for result in (example, *finding.results))
+    components = probes[example.configuration].components
+    where = ", ".join(f"{name} ({components})" if name == "default" and components else name for name in places)
+    cases = {result.case for result in finding.results}
+    name = defect.name if defect else "not in the catalogue"
+    lines = [
+        paragraph(f"{example.verdict.upper():<5} {name}   {example.symptom}   {where}", INDENT, ""),
+        paragraph(_sentence(example.detail), INDENT),
+        paragraph(
+            f"Case: {example.case}"
+            + (f" and {len(cases) - 1} more" if len(cases) > 1 else "")
+            + ("; only when guarded" if example.guarded else ""),
+            INDENT,
+        ),
+    ]
+    for cure in finding.verified_cures:
+        risk = f"   Risk: {cure.risk}" if cure.risk else ""
+        lines.append(paragraph(f"Cure, verified here:  {cure.instruction}{risk}", INDENT * 2, INDENT))
+    if defect is None:
+        lines.append(f"{INDENT}Run it again:  rmaguard check --only {shlex.quote(example.case + '$')}")
+        return "\n".join(lines)
+
+    remarks = [
+        f"`rmaguard run` should cure this, but {trial.objection}."
+        for trial in finding.trials
+        if trial.objection and trial.cure.automatic
+    ]
+    if not finding.verified_cures and not remarks:
+        remarks.append("No setting or mend cures it here.")
+    remarks += [f"Fixed in {defect.fixed_in}."] if defect.fixed_in else []
+    return "\n".join([*lines, paragraph(" ".join([*remarks, f"More: rmaguard explain {name}"]), INDENT)])
+
+
+def describe_reasons(results: Sequence[Result], verdict: str) -> list[str]:
+    matching = [result for result in results if result.verdict == verdict]
+    reasons = Counter(result.detail for result in matching)
+    lines = []
+    for reason, number in reasons.most_common():
+        if verdict == "broken":
+            first = next(result for result in matching if result.detail == reason)
+            text = f"BROKEN {_count(number, 'result')}, as {first.case} [{first.configuration}]: "
+            lines.append(paragraph(text + _sentence(reason), INDENT, ""))
+        else:
+            lines.append(paragraph(f"{number:>5} {verdict}: {_sentence(reason)}", INDENT, ""))
+    return lines
+
+
+def summarize(survey: Survey) -> str:
+    probes = {probe.configuration.name: probe for probe in survey.probes}
+    blocks = [f"{survey.installation.release}, {survey.probes[0].library}"]
+    blocks += [describe_finding(finding, probes) for finding in survey.findings] or ["No defect found."]
+    blocks += describe_reasons(survey.results, "broken")
+    totals = describe_reasons(survey.results, "unsupported")
+    for label, guarded in (("Unguarded:", False), ("Guarded:  ", True)):
+        totals.append(f"{label} {tally([r for r in survey.results if r.guarded == guarded]) or 'not run'}")
+    totals.append(
+        f"{_count(len(survey.findings), 'finding')} in {_count(len(probes), 'configuration')}; "
+        f"{survey.launches} launches, {survey.seconds:.0f} s"
+    )
+    return "\n\n".join([*blocks, "\n".join(totals)])

@@ -1,0 +1,85 @@
+"""One whole check of an installation: probe, run, run guarded, confirm, try the cures."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from .build import Build
+from .errors import Refusal
+from .families.family import DEFAULT, Configuration
+from .findings import Finding, group_by_cause, try_cures
+from .installation import Installation
+from .plan import Case, Setup, parse_listing
+from .probe import Probe
+from .runner import Runner
+from .tools import answer_of
+from .verdict import Result
+
+
+@dataclass(frozen=True)
+class Survey:
+    installation: Installation
+    parts: Mapping[str, Sequence[str]]
+    probes: Sequence[Probe]
+    results: Sequence[Result]
+    findings: Sequence[Finding]
+    launches: int
+    seconds: float
+
+
+def cases_of(build: Build) -> list[Case]:
+    return parse_listing(answer_of(build.cases, "--list"))
+
+
+def _run_unguarded(runner: Runner, probes: Sequence[Probe], cases: Sequence[Case]) -> list[Result]:
+    work = [
+        (Setup(probe.configuration), [case for case in cases if case.runs_under(probe.configuration)])
+        for probe in probes
+        if not probe.obstacle
+    ]
+    results = [result for results in runner.run("Running the cases", work) for result in results]
+    return results + [
+        Result(case.name, probe.configuration.name, False, "unsupported", detail=probe.obstacle)
+        for probe in probes
+        for case in cases
+        if probe.obstacle and case.runs_under(probe.configuration)
+    ]
+
+
+def _run_guarded(runner: Runner, unguarded: Sequence[Result], everything: bool) -> list[Result]:
+    """The whole default configuration, to show that the guard breaks nothing; elsewhere, what failed."""
+    work = []
+    for name, probe in runner.probes.items():
+        whole = everything or name == DEFAULT.name
+        chosen = (r.case for r in unguarded if r.configuration == name and (whole or r.is_red))
+        if not probe.obstacle:
+            work.append((Setup(probe.configuration, guarded=True), runner.cases_named(chosen)))
+    return [result for results in runner.run("Running them guarded", work) for result in results]
+
+
+def probe_all(runner: Runner, configurations: Sequence[Configuration]) -> list[Probe]:
+    runner.progress.say(f"Probing {len(configurations)} configuration{'s' * (len(configurations) > 1)}")
+    probes = runner.probe(configurations)
+    for probe in probes:
+        if probe.configuration == DEFAULT and not probe.served and probe.problem:
+            raise Refusal(f"this MPI cannot run a job of two ranks here: {probe.problem}")
+    return probes
+
+
+def survey(
+    runner: Runner,
+    installation: Installation,
+    parts: Mapping[str, Sequence[str]],
+    configurations: Sequence[Configuration],
+    cases: Sequence[Case],
+    full: bool,
+) -> Survey:
+    start = time.monotonic()
+    probes = probe_all(runner, configurations)
+    distinct = [probe for probe in probes if full or probe.obstacle or not probe.repeats(probes[0])]
+    results = _run_unguarded(runner, distinct, cases)
+    results = runner.confirm_alone(results + _run_guarded(runner, results, full))
+    findings = try_cures(runner, group_by_cause(results, runner.catalogue), results)
+    return Survey(installation, parts, distinct, results, findings, runner.launches, time.monotonic() - start)

@@ -1,0 +1,38 @@
+"""Text for a person's screen."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import textwrap
+from typing import TextIO
+
+COLOURS = {"FAIL": "1;31", "HAZARD": "1;33", "BROKEN": "1;35", "Cure, verified here:": "32"}
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM", "dumb") != "dumb"
+
+
+def printable(text: str) -> str:
+    """A job's output must not reach the terminal as control codes."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
+
+
+def paragraph(text: str, indent: str = "", first: str | None = None) -> str:
+    return textwrap.fill(
+        printable(text),
+        width=max(min(shutil.get_terminal_size((110, 24)).columns, 110), 40),
+        initial_indent=indent if first is None else first,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def show(text: str, stream: TextIO) -> None:
+    if is_terminal(stream) and not os.environ.get("NO_COLOR"):
+        marks = rf"(?m)^( *)({'|'.join(COLOURS)})"
+        text = re.sub(marks, lambda mark: f"{mark[1]}\x1b[{COLOURS[mark[2]]}m{mark[2]}\x1b[0m", text)
+    print(text, file=stream, flush=True)

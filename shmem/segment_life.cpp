@@ -1,0 +1,70 @@
+// The life of the segments behind windows and transports: each is distinct, closed to other users, and gone
+// when its job is. After every launch the runner looks for what was left.
+#include <sys/stat.h>
+
+#include "harness.hpp"
+
+namespace harness {
+namespace {
+
+constexpr std::size_t cells = 4096;
+
+CASE(SegmentLife, EachWindowHasItsOwnSegment, Needs().ranks(4).across("shmem")) {
+    const Window first(world(), Flavor::shared, cells);
+    const Window second(world(), Flavor::shared, cells);
+    first.fill(world_rank(), 1);
+    second.fill(world_rank(), 2);
+    world().barrier();
+
+    EXPECT_FALSE(first.segments().empty()) << finding_mark << "a shared window mapped no segment";
+    EXPECT_FALSE(second.segments().empty()) << finding_mark << "a second window mapped no segment of its own";
+    EXPECT_THAT(first.local(), HoldsPatternOf(world_rank(), 1));
+    EXPECT_THAT(second.local(), HoldsPatternOf(world_rank(), 2));
+}
+
+CASE(SegmentLife, FreeingAWindowUnmapsItsSegment, Needs().ranks(4).across("shmem")) {
+    // The first window lets the transport map whatever it keeps for good.
+    static_cast<void>(Window(world(), Flavor::shared, cells));
+    const Segments segments = Window(world(), Flavor::shared, cells).segments();
+
+    EXPECT_FALSE(segments.empty()) << finding_mark << "a shared window mapped no segment";
+    const Segments still_mapped = mapped_segments();
+    for (const Segment& segment : segments) {
+        if (still_mapped.count(segment) != 0) {
+            fail("leak", text("rank ", world_rank(), " still maps ", segment.path, " after MPI_Win_free"));
+        }
+    }
+}
+
+// With a umask of 0, the mode that the library asks for is the mode that the segment gets.
+CASE(SegmentLife, SegmentsArePrivateToTheirUser, Needs().ranks(2).own_job().across("shmem")) {
+    umask(0);
+    start_mpi();
+    const Window window(world(), Flavor::shared, cells);
+
+    const std::vector<Creation> creations = created_segments();
+    if (!world().any(!creations.empty())) {
+        unsupported("this MPI keeps no segment in /dev/shm or System V");
+    }
+    for (const Creation& creation : creations) {
+        if ((creation.mode & 077U) != 0) {
+            hazard("leak", text("other users may open a segment (", creation.path, ", mode 0", std::oct,
+                                creation.mode, ')'));
+        }
+    }
+}
+
+CASE(SegmentLife, SegmentsAreGoneAfterExit, Needs().ranks(4).own_job().across("shmem")) {
+    start_mpi();
+    Segments segments;
+    for (const Flavor flavor : {Flavor::allocate, Flavor::shared}) {
+        const Window window(world(), flavor, cells);
+        segments.insert(window.segments().begin(), window.segments().end());
+    }
+    finish_mpi();
+
+    EXPECT_FALSE(segments.empty()) << finding_mark << "a shared window mapped no segment";
+}
+
+}  // namespace
+}  // namespace harness

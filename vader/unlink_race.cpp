@@ -1,0 +1,58 @@
+// A rank that is slow in MPI_Finalize still finds its own BTL segment when it comes to unlink it.
+//
+// The case refuses Open MPI's test of /dev/shm, so that the segments go into the job's session directory,
+// as they do on macOS. Then it holds rank 0 just before its unlink until the file is gone, or until nobody
+// is left awake who could remove it.
+#include <unistd.h>
+
+#include "harness.hpp"
+
+namespace harness {
+namespace {
+
+std::string start_without_dev_shm() {
+    std::string segment;
+    const Interception no_dev_shm([&](const Call& call) {
+        if (call.creates && is_btl_segment(call.path)) {
+            segment = call.path;
+        }
+        return is_open_mpi() && is(call, "access") && std::string(call.path) == "/dev/shm" ? EACCES : 0;
+    });
+    start_mpi();
+    return segment;
+}
+
+CASE(VaderUnlinkRace, SlowRankStillFindsItsSegment, Needs().ranks(4).own_job()) {
+    const std::string segment = start_without_dev_shm();
+    if (!world().any(!segment.empty())) {
+        unsupported("this job has no vader or sm segment files");
+    }
+    std::vector<int> others{getppid()};
+    for (const std::string& process : world().gather_all(text(getpid()))) {
+        if (std::stoi(process) != getpid()) {
+            others.push_back(std::stoi(process));
+        }
+    }
+    if (world_rank() != 0) {
+        return;
+    }
+
+    bool held = false;
+    const Interception slow_unlink([&](const Call& call) {
+        if (call.removes && call.path == segment) {
+            held = true;
+            note_injection("held", call);
+            if (await_unless_idle(others, [&] { return access(call.path, F_OK) != 0; })) {
+                record("note", "the segment was removed under its owner");
+            }
+        }
+        return 0;
+    });
+    finish_mpi();
+    if (!held) {
+        unsupported("the ranks of this MPI never unlink their own segments");
+    }
+}
+
+}  // namespace
+}  // namespace harness
