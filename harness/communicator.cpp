@@ -10,7 +10,8 @@ Group::Group(MPI_Comm communicator, const std::vector<int>& ranks) {
     MPI_Group all = MPI_GROUP_NULL;
     CHECKED(MPI_Comm_group(communicator, &all));
     const int none = 0;
-    CHECKED(MPI_Group_incl(all, static_cast<int>(ranks.size()), ranks.empty() ? &none : ranks.data(), &handle_));
+    CHECKED(
+        MPI_Group_incl(all, static_cast<int>(ranks.size()), ranks.empty() ? &none : ranks.data(), &handle_));
     CHECKED(MPI_Group_free(&all));
 }
 
@@ -81,8 +82,8 @@ std::vector<std::string> Communicator::gather_all(const std::string& mine) const
     std::vector<int> starts(size() + 1);
     std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
     std::string joined(starts.back(), '\0');
-    CHECKED(MPI_Allgatherv(mine.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(), MPI_CHAR,
-                           handle_));
+    CHECKED(MPI_Allgatherv(mine.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
+                           MPI_CHAR, handle_));
     std::vector<std::string> pieces;
     pieces.reserve(lengths.size());
     for (std::size_t rank = 0; rank < lengths.size(); ++rank) {

@@ -42,15 +42,20 @@ void write_literal(const char* literal) { write_all(literal, std::strlen(literal
 const char* signal_event(int number) {
     switch (number) {
         case SIGSEGV:
-            return "\x1e" "crash\tSIGSEGV\n";
+            return "\x1e"
+                   "crash\tSIGSEGV\n";
         case SIGBUS:
-            return "\x1e" "crash\tSIGBUS\n";
+            return "\x1e"
+                   "crash\tSIGBUS\n";
         case SIGABRT:
-            return "\x1e" "crash\tSIGABRT\n";
+            return "\x1e"
+                   "crash\tSIGABRT\n";
         case SIGFPE:
-            return "\x1e" "crash\tSIGFPE\n";
+            return "\x1e"
+                   "crash\tSIGFPE\n";
         default:
-            return "\x1e" "crash\tSIGILL\n";
+            return "\x1e"
+                   "crash\tSIGILL\n";
     }
 }
 
@@ -121,7 +126,9 @@ Polling::Polling() { ++polling_depth; }
 Polling::~Polling() { --polling_depth; }
 
 void abandon_launch() {
-    write_literal("\x1e" "abandon\t\n");
+    write_literal(
+        "\x1e"
+        "abandon\t\n");
     while (true) {
         pause();
     }

@@ -19,9 +19,25 @@ std::string loaded_library() {
     return entry != nullptr && dladdr(entry, &place) != 0 ? place.dli_fname : "";
 }
 
+// While it starts, Open MPI redirects its help texts to the launcher. That parts them from their case, and
+// 4.0.2 garbles some on the way. This puts the rank's own printer back.
+class LocalHelp {
+public:
+    void restore() const {
+        if (printer_ != nullptr && *printer_ != local_) {
+            *printer_ = local_;
+        }
+    }
+
+private:
+    void** printer_ = static_cast<void**>(dlsym(RTLD_DEFAULT, "opal_show_help"));
+    void* local_ = printer_ != nullptr ? *printer_ : nullptr;
+};
+
 }  // namespace
 
 void start_mpi() {
+    const LocalHelp help;
     record("library", loaded_library());
     int provided = 0;
     const int code = RETURNED(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SINGLE, &provided));
@@ -30,6 +46,7 @@ void start_mpi() {
         abandon_launch();
     }
     running = true;
+    help.restore();
     report_crashes();
     CHECKED(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     CHECKED(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));

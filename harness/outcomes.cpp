@@ -42,7 +42,8 @@ std::string error_text(int code) {
 }
 
 void fail_call(const char* call, int code) {
-    record("fail", text("error\t", std::string(call, std::strcspn(call, "(")), " failed: ", error_text(code)));
+    record("fail",
+           text("error\t", std::string(call, std::strcspn(call, "(")), " failed: ", error_text(code)));
     abandon_launch();
 }
 

@@ -10,7 +10,8 @@
 
 namespace harness {
 
-// Sent as MPI_INT. From the top: a 3-bit tag, the writer's world rank (5 bits), the round (8), the index (16).
+// Sent as MPI_INT. From the top: a 3-bit tag, the writer's world rank (5 bits), the round (8), the index
+// (16).
 using Cell = int;
 using Cells = std::vector<Cell>;
 

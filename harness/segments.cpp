@@ -87,7 +87,8 @@ std::vector<Creation> created_segments() {
     std::ifstream ledger(reports_directory() + "/ledger");
     std::string skipped;
     Creation creation{};
-    while (ledger >> skipped >> std::dec >> creation.process >> skipped >> std::oct >> creation.mode >> std::ws &&
+    while (ledger >> skipped >> std::dec >> creation.process >> skipped >> std::oct >> creation.mode >>
+               std::ws &&
            std::getline(ledger, creation.path)) {
         if (creation.process == getpid()) {
             creations.push_back(creation);

@@ -64,7 +64,8 @@ void Window::expose(const Communicator& communicator) {
             CHECKED(MPI_Win_allocate(bytes, sizeof(Cell), MPI_INFO_NULL, communicator, &base_, &handle_));
             break;
         case Flavor::shared:
-            CHECKED(MPI_Win_allocate_shared(bytes, sizeof(Cell), MPI_INFO_NULL, communicator, &base_, &handle_));
+            CHECKED(
+                MPI_Win_allocate_shared(bytes, sizeof(Cell), MPI_INFO_NULL, communicator, &base_, &handle_));
             break;
         case Flavor::dynamic:
             CHECKED(MPI_Win_create_dynamic(MPI_INFO_NULL, communicator, &handle_));

@@ -27,8 +27,12 @@ void set_timer(long microseconds) {
 
 }  // namespace
 
-// A device without UCX has no call to hook in its loop, so a timer interrupts it.
 void start_yielding() {
+    // mpi_yield_when_idle is not enough: Open MPI before 4.1 still spins while it makes a communicator.
+    if (void* entry = dlsym(RTLD_DEFAULT, "opal_progress_register"); entry != nullptr && is_wanted()) {
+        reinterpret_cast<int (*)(int (*)())>(entry)([] { return sched_yield(); });
+    }
+    // A device without UCX has no call to hook in its loop, so a timer interrupts it.
     if (is_wanted() && !is_open_mpi() && !polls_ucx) {
         struct sigaction action {};
         action.sa_handler = [](int) { sched_yield(); };

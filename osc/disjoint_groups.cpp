@@ -63,8 +63,9 @@ CASE_P(DisjointGroups, MakeWindowsAtOnce, needs) {
     expect_to_be_separate(communicator, window);
 }
 
-PARAMETERS(DisjointGroups, testing::Combine(testing::ValuesIn(groupings()),
-                                            testing::Values(Flavor::allocate, Flavor::create, Flavor::shared)));
+PARAMETERS(DisjointGroups,
+           testing::Combine(testing::ValuesIn(groupings()),
+                            testing::Values(Flavor::allocate, Flavor::create, Flavor::shared)));
 
 }  // namespace
 }  // namespace harness

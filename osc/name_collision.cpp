@@ -18,7 +18,9 @@ CASE_P(WindowNameCollision, GroupsKeepTheirOwnWindows, Needs().ranks(4).across("
     lockstep.reset();
 
     if (!world().any(forced)) {
-        const auto is_named = [](const Segment& segment) { return segment.path.find("/osc_") != std::string::npos; };
+        const auto is_named = [](const Segment& segment) {
+            return segment.path.find("/osc_") != std::string::npos;
+        };
         if (world().any(std::any_of(window.segments().begin(), window.segments().end(), is_named))) {
             broken("the window has a backing file, but the injector did not see its removal");
         }
@@ -34,7 +36,8 @@ CASE_P(WindowNameCollision, GroupsKeepTheirOwnWindows, Needs().ranks(4).across("
     expect_private_to_group(window.segments(), group);
 }
 
-PARAMETERS(WindowNameCollision, testing::Values(Flavor::allocate, Flavor::create, Flavor::shared, Flavor::dynamic));
+PARAMETERS(WindowNameCollision,
+           testing::Values(Flavor::allocate, Flavor::create, Flavor::shared, Flavor::dynamic));
 
 // The program of https://github.com/open-mpi/ompi/issues/7393: 8 ranks, groups of 4, 10 integers each.
 CASE(ReportedShape, GroupsOfFourKeepTenIntegers, Needs().ranks(8).across("osc").across("shmem")) {

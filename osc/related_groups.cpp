@@ -49,9 +49,12 @@ Communicators duplicates(const Constructor& constructor) {
 std::vector<Relation> relations() {
     std::vector<Relation> all{{"overlapping_cart_sub", row_and_column}};
     for (const Constructor& how : constructors()) {
-        all.push_back({text("overlapping_", how.name), [&how] { return each_of(how, {{0, 1, 2, 3, 4}, {3, 4, 5}}); }});
-        all.push_back({text("nested_", how.name),
-                       [&how] { return each_of(how, {{0, 1, 2, 3, 4, 5, 6, 7}, {2, 3, 4, 5}, {3, 4}}); }});
+        all.push_back({text("overlapping_", how.name), [&how] {
+                           return each_of(how, {{0, 1, 2, 3, 4}, {3, 4, 5}});
+                       }});
+        all.push_back({text("nested_", how.name), [&how] {
+                           return each_of(how, {{0, 1, 2, 3, 4, 5, 6, 7}, {2, 3, 4, 5}, {3, 4}});
+                       }});
         all.push_back({text("duplicated_", how.name), [&how] { return duplicates(how); }});
     }
     return all;
@@ -96,8 +99,9 @@ CASE_P(RelatedGroups, KeepWindowsSideBySide, needs) {
     }
 }
 
-PARAMETERS(RelatedGroups, testing::Combine(testing::ValuesIn(relations()),
-                                           testing::Values(Flavor::allocate, Flavor::create, Flavor::shared)));
+PARAMETERS(RelatedGroups,
+           testing::Combine(testing::ValuesIn(relations()),
+                            testing::Values(Flavor::allocate, Flavor::create, Flavor::shared)));
 
 }  // namespace
 }  // namespace harness

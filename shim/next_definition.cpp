@@ -59,7 +59,8 @@ __attribute__((noinline)) void* find_in_local_libraries(const char* symbol) {
         if (dl_iterate_phdr(pick_object, &search) == 0) {
             return nullptr;
         }
-        void* library = search.path.size() == 0 ? nullptr : dlopen(search.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+        void* library =
+            search.path.size() == 0 ? nullptr : dlopen(search.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
         if (library == nullptr) {
             continue;
         }

@@ -98,8 +98,7 @@ void enter_gate(const char* created_segment) {
 }
 
 void pass_gate(const char* unlinked_path) {
-    if (gate.load(std::memory_order_relaxed) < 0 ||
-        kind_of(unlinked_path) != PathKind::btl_segment) {
+    if (gate.load(std::memory_order_relaxed) < 0 || kind_of(unlinked_path) != PathKind::btl_segment) {
         return;
     }
     const KeepErrno keep_errno;

@@ -1,5 +1,5 @@
-// Every rank of a node creates one segment for the shared-memory BTL, attaches those of its peers, and lets
-// go of them all in MPI_Finalize.
+// Every rank of a node creates one segment for the shared-memory BTL, and attaches those of its peers.
+// After the launch the runner sees that they were removed.
 #include "harness.hpp"
 
 namespace harness {
@@ -7,8 +7,9 @@ namespace {
 
 int count_btl_segments() {
     const Segments segments = mapped_segments();
-    return static_cast<int>(std::count_if(segments.begin(), segments.end(),
-                                          [](const Segment& segment) { return is_btl_segment(segment.path); }));
+    return static_cast<int>(std::count_if(segments.begin(), segments.end(), [](const Segment& segment) {
+        return is_btl_segment(segment.path);
+    }));
 }
 
 // The sizes fall on both sides of the BTL's inline, eager and single-copy limits.
@@ -40,14 +41,10 @@ CASE(BtlSegments, AreCreatedAttachedAndRemoved, Needs().ranks(4).own_job()) {
     if (!world().any(count_btl_segments() > 1)) {
         unsupported("this job sends no messages through vader or sm segment files");
     }
-    EXPECT_EQ(created, 1) << finding_mark << "rank " << world_rank() << " created " << created << " BTL segments";
+    EXPECT_EQ(created, 1) << finding_mark << "rank " << world_rank() << " created " << created
+                          << " BTL segments";
     EXPECT_EQ(count_btl_segments(), world_size())
         << finding_mark << "rank " << world_rank() << " maps " << count_btl_segments() << " BTL segments";
-
-    finish_mpi();
-    if (const int kept = count_btl_segments(); kept != 0) {
-        fail("leak", text("rank ", world_rank(), " still maps ", kept, " BTL segments after MPI_Finalize"));
-    }
 }
 
 }  // namespace

@@ -94,40 +94,40 @@ struct PosixPath {
 HOOK void rmaguard_injector_intercept(injector::Interceptor intercept) { interceptor = intercept; }
 
 // glibc has each of these twice, with and without 64 in the name.
-#define FILE_HOOKS(bits)                                                                                    \
-    HOOK int open##bits(const char* path, int flags, ...) {                                                 \
-        va_list arguments;                                                                                  \
-        va_start(arguments, flags);                                                                         \
-        const mode_t mode = mode_argument(flags, arguments);                                                \
-        va_end(arguments);                                                                                  \
-        return open_file("open", path, flags, [&] { return NEXT(open##bits)(path, flags, mode); });         \
-    }                                                                                                       \
-    HOOK int openat##bits(int directory, const char* path, int flags, ...) {                                \
-        va_list arguments;                                                                                  \
-        va_start(arguments, flags);                                                                         \
-        const mode_t mode = mode_argument(flags, arguments);                                                \
-        va_end(arguments);                                                                                  \
-        return open_file("open", path, flags,                                                               \
-                         [&] { return NEXT(openat##bits)(directory, path, flags, mode); });                 \
-    }                                                                                                       \
-    HOOK int __open##bits##_2(const char* path, int flags) {                                                \
-        return open_file("open", path, flags, [&] { return NEXT(__open##bits##_2)(path, flags); });         \
-    }                                                                                                       \
-    HOOK int mkstemp##bits(char* path) {                                                                    \
-        return open_file("open", path, O_CREAT, [&] { return NEXT(mkstemp##bits)(path); });                 \
-    }                                                                                                       \
-    HOOK int ftruncate##bits(int descriptor, off##bits##_t size) noexcept {                                 \
-        return refused("ftruncate", descriptor) ? -1 : NEXT(ftruncate##bits)(descriptor, size);             \
-    }                                                                                                       \
-    HOOK int posix_fallocate##bits(int descriptor, off##bits##_t offset, off##bits##_t size) {              \
-        return refused("fallocate", descriptor) ? errno                                                     \
-                                                : NEXT(posix_fallocate##bits)(descriptor, offset, size);    \
-    }                                                                                                       \
-    HOOK void* mmap##bits(void* address, size_t size, int protection, int flags, int descriptor,            \
-                          off##bits##_t offset) noexcept {                                                  \
-        return (flags & MAP_ANONYMOUS) == 0 && refused("mmap", descriptor)                                  \
-                   ? MAP_FAILED                                                                             \
-                   : NEXT(mmap##bits)(address, size, protection, flags, descriptor, offset);                \
+#define FILE_HOOKS(bits)                                                                                 \
+    HOOK int open##bits(const char* path, int flags, ...) {                                              \
+        va_list arguments;                                                                               \
+        va_start(arguments, flags);                                                                      \
+        const mode_t mode = mode_argument(flags, arguments);                                             \
+        va_end(arguments);                                                                               \
+        return open_file("open", path, flags, [&] { return NEXT(open##bits)(path, flags, mode); });      \
+    }                                                                                                    \
+    HOOK int openat##bits(int directory, const char* path, int flags, ...) {                             \
+        va_list arguments;                                                                               \
+        va_start(arguments, flags);                                                                      \
+        const mode_t mode = mode_argument(flags, arguments);                                             \
+        va_end(arguments);                                                                               \
+        return open_file("open", path, flags,                                                            \
+                         [&] { return NEXT(openat##bits)(directory, path, flags, mode); });              \
+    }                                                                                                    \
+    HOOK int __open##bits##_2(const char* path, int flags) {                                             \
+        return open_file("open", path, flags, [&] { return NEXT(__open##bits##_2)(path, flags); });      \
+    }                                                                                                    \
+    HOOK int mkstemp##bits(char* path) {                                                                 \
+        return open_file("open", path, O_CREAT, [&] { return NEXT(mkstemp##bits)(path); });              \
+    }                                                                                                    \
+    HOOK int ftruncate##bits(int descriptor, off##bits##_t size) noexcept {                              \
+        return refused("ftruncate", descriptor) ? -1 : NEXT(ftruncate##bits)(descriptor, size);          \
+    }                                                                                                    \
+    HOOK int posix_fallocate##bits(int descriptor, off##bits##_t offset, off##bits##_t size) {           \
+        return refused("fallocate", descriptor) ? errno                                                  \
+                                                : NEXT(posix_fallocate##bits)(descriptor, offset, size); \
+    }                                                                                                    \
+    HOOK void* mmap##bits(void* address, size_t size, int protection, int flags, int descriptor,         \
+                          off##bits##_t offset) noexcept {                                               \
+        return (flags & MAP_ANONYMOUS) == 0 && refused("mmap", descriptor)                               \
+                   ? MAP_FAILED                                                                          \
+                   : NEXT(mmap##bits)(address, size, protection, flags, descriptor, offset);             \
     }
 
 FILE_HOOKS()
@@ -141,7 +141,9 @@ HOOK int flock(int descriptor, int operation) noexcept {
     return refused("flock", descriptor) ? -1 : NEXT(flock)(descriptor, operation);
 }
 
-HOOK int unlink(const char* path) noexcept { return removal_refused("unlink", path) ? -1 : NEXT(unlink)(path); }
+HOOK int unlink(const char* path) noexcept {
+    return removal_refused("unlink", path) ? -1 : NEXT(unlink)(path);
+}
 
 HOOK int mkdir(const char* path, mode_t mode) noexcept {
     return refused({"mkdir", path, true, false}) ? -1 : NEXT(mkdir)(path, mode);
@@ -150,7 +152,8 @@ HOOK int mkdir(const char* path, mode_t mode) noexcept {
 HOOK int rmdir(const char* path) noexcept { return refused("rmdir", path) ? -1 : NEXT(rmdir)(path); }
 
 HOOK int shm_open(const char* name, int flags, mode_t mode) {
-    return open_file("shm_open", PosixPath(name).text, flags, [&] { return NEXT(shm_open)(name, flags, mode); });
+    return open_file("shm_open", PosixPath(name).text, flags,
+                     [&] { return NEXT(shm_open)(name, flags, mode); });
 }
 
 HOOK int shm_unlink(const char* name) {
@@ -171,6 +174,7 @@ HOOK void* shmat(int identifier, const void* address, int flags) noexcept {
 }
 
 HOOK int shmctl(int identifier, int command, shmid_ds* status) noexcept {
-    return command == IPC_RMID && removal_refused("shmctl", "sysv") ? -1
-                                                                    : NEXT(shmctl)(identifier, command, status);
+    return command == IPC_RMID && removal_refused("shmctl", "sysv")
+               ? -1
+               : NEXT(shmctl)(identifier, command, status);
 }

@@ -59,7 +59,9 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument("--list", action="store_true", help="print the names of the cases, and run none")
 
     run = command("run", "run a job under the shim and the settings that its MPI needs")
-    run.add_argument("job", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="as in: -- mpirun -n 8 ./app")
+    run.add_argument(
+        "job", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="as in: -- mpirun -n 8 ./app"
+    )
 
     env = command("env", "print what run applies, as shell exports or as a modulefile")
     env.add_argument("--format", type=word, choices=("sh", "lua", "tcl"), default="sh", help="default: sh")

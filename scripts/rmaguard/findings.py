@@ -50,7 +50,9 @@ def group_by_cause(results: Sequence[Result], catalogue: Catalogue) -> list[Find
             by_cause.setdefault(result.cause, []).append(result)
     by_name = {defect.name: defect for defect in catalogue}
     findings = [Finding(by_name.get(cause), red) for cause, red in by_cause.items()]
-    return sorted(findings, key=lambda f: (f.example.verdict != "fail", SYMPTOMS.index(f.example.symptom or "")))
+    return sorted(
+        findings, key=lambda f: (f.example.verdict != "fail", SYMPTOMS.index(f.example.symptom or ""))
+    )
 
 
 def _objection(failing: set[str], passing: set[str], after: Sequence[Result]) -> str:

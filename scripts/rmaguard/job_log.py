@@ -75,4 +75,6 @@ def scan(stream: io.BufferedReader, catalogue: Catalogue, chunk: int = CHUNK) ->
             lines_before += text.count("\n", 0, dropped)
             text, start = text[dropped:], stop - dropped
     search_up_to(len(text))
-    return sorted(sightings.values(), key=lambda found: (EFFECTS.index(found.defect.effect), found.line_number))
+    return sorted(
+        sightings.values(), key=lambda found: (EFFECTS.index(found.defect.effect), found.line_number)
+    )

@@ -128,7 +128,9 @@ def _watch(tree: ProcessTree, reports: Journals, ranks: int, on_progress: Callab
 
 def _lingering_processes(tree: ProcessTree) -> list[str]:
     watchdog = Watchdog()
-    while (members := tree.members()) and watchdog.stalled_seconds(len(members), members) < PATIENCE_IN_A_CASE:
+    while (members := tree.members()) and watchdog.stalled_seconds(
+        len(members), members
+    ) < PATIENCE_IN_A_CASE:
         stop_if_interrupted()
         time.sleep(0.02)
     return [f"the process {read_proc(pid, 'comm').decode(errors='replace').strip()}" for pid in members]

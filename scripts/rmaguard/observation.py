@@ -109,7 +109,9 @@ def _events_by_case(journal: Journal) -> dict[str, list[Event]]:
 def whereabouts(journals: Sequence[Journal]) -> str:
     by_step: dict[str, list[str]] = {}
     for journal in journals:
-        by_step.setdefault(_call_of(journal.step), []).append("?" if journal.rank is None else str(journal.rank))
+        by_step.setdefault(_call_of(journal.step), []).append(
+            "?" if journal.rank is None else str(journal.rank)
+        )
     return "; ".join(
         f"rank{'s' * (len(ranks) > 1)} {', '.join(ranks)} in {step}" for step, ranks in by_step.items()
     )

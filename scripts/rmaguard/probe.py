@@ -46,7 +46,11 @@ class Probe:
 
     def repeats(self, default: Probe) -> bool:
         """Whether the default already runs the same components."""
-        return self is not default and self.served.items() <= default.served.items() and self.shmem <= default.shmem
+        return (
+            self is not default
+            and self.served.items() <= default.served.items()
+            and self.shmem <= default.shmem
+        )
 
     @property
     def components(self) -> str:

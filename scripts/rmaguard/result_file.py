@@ -16,7 +16,17 @@ FORMAT = 1
 
 
 def _result(result: Result) -> dict[str, Any]:
-    fields = ("case", "configuration", "guarded", "verdict", "defect", "detail", "symptom", "evidence", "output")
+    fields = (
+        "case",
+        "configuration",
+        "guarded",
+        "verdict",
+        "defect",
+        "detail",
+        "symptom",
+        "evidence",
+        "output",
+    )
     return {name: getattr(result, name) for name in fields}
 
 
@@ -74,7 +84,9 @@ def require_writable(path: Path) -> None:
     """Asked before a check starts, so that its results are not lost at the end."""
     if path.is_dir():
         raise Refusal(f"cannot write {path}: it is a directory")
-    if not _is_stream(path) and not (path.resolve().parent.is_dir() and os.access(path.resolve().parent, os.W_OK)):
+    if not _is_stream(path) and not (
+        path.resolve().parent.is_dir() and os.access(path.resolve().parent, os.W_OK)
+    ):
         raise Refusal(f"cannot write {path}: {path.resolve().parent} is not a writable directory")
 
 

@@ -22,7 +22,9 @@ ONLY_SHARED = " (only in a launch shared with other cases)"
 
 
 class Runner:
-    def __init__(self, testbed: Testbed, cases: Sequence[Case], catalogue: Catalogue, progress: Progress) -> None:
+    def __init__(
+        self, testbed: Testbed, cases: Sequence[Case], catalogue: Catalogue, progress: Progress
+    ) -> None:
         self.catalogue = catalogue
         self.progress = progress
         self.probes: dict[str, Probe] = {}
@@ -109,18 +111,24 @@ class Runner:
             if len(rest.cases) == 1:
                 observations[0].signs += found.loose
             else:
-                self._place_loose_signs(rest, observations, self._unexplained(setup, observations, found.loose))
+                self._place_loose_signs(
+                    rest, observations, self._unexplained(setup, observations, found.loose)
+                )
             results += [self._judge(observation, setup) for observation in observations]
         self.progress.finish(batch, results)
         return results
 
-    def _unexplained(self, setup: Setup, observations: Sequence[Observation], loose: Sequence[Sign]) -> list[Sign]:
+    def _unexplained(
+        self, setup: Setup, observations: Sequence[Observation], loose: Sequence[Sign]
+    ) -> list[Sign]:
         named = {self._judge(observation, setup).defect for observation in observations}
         defects = [defect for defect in self.catalogue if defect.name in named]
         noise = self.probes[setup.configuration.name].noise
         return [sign for sign in loose if sign.shape not in noise and not is_explained_by(sign, defects)]
 
-    def _place_loose_signs(self, batch: Batch, observations: Sequence[Observation], loose: list[Sign]) -> None:
+    def _place_loose_signs(
+        self, batch: Batch, observations: Sequence[Observation], loose: list[Sign]
+    ) -> None:
         """The launcher's warnings and the leftovers name no case, so halve the batch until one shows them."""
         if not loose:
             return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import textwrap
 from collections import Counter
@@ -18,6 +19,8 @@ INDENT = " " * 6
 
 
 def _sentence(text: str) -> str:
+    # Open MPI's warning about a segment opens with three lines that say nothing.
+    text = re.sub(r"A system call failed during shared memory .*? System call: (.*?) Error:", r"MPI warned of \1:", text)
     text = textwrap.shorten(text, 400, placeholder=" ...")
     return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
 
@@ -30,7 +33,9 @@ def describe_finding(finding: Finding, probes: Mapping[str, Probe]) -> str:
     example, defect = finding.example, finding.defect
     places = dict.fromkeys(result.configuration for result in (example, *finding.results))
     components = probes[example.configuration].components
-    where = ", ".join(f"{name} ({components})" if name == "default" and components else name for name in places)
+    where = ", ".join(
+        f"{name} ({components})" if name == "default" and components else name for name in places
+    )
     cases = {result.case for result in finding.results}
     name = defect.name if defect else "not in the catalogue"
     lines = [

@@ -60,7 +60,9 @@ def judge(observation: Observation, setup: Setup, library: str, catalogue: Catal
     if observation.broken:
         return Result(*key, "broken", detail=observation.broken, output=output)
     if not observation.signs:
-        return Result(*key, "unsupported" if observation.unsupported else "pass", None, observation.unsupported)
+        return Result(
+            *key, "unsupported" if observation.unsupported else "pass", None, observation.unsupported
+        )
 
     context = "\n".join([library, *observation.notes])
     signs = sorted(dict.fromkeys(observation.signs), key=lambda s: (s.permitted, SYMPTOMS.index(s.symptom)))

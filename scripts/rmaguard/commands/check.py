@@ -64,7 +64,9 @@ def main(options: Namespace) -> int:
             parts = installation.family.describe(installation.wrapper)
             configurations = worth_probing(installation.family.configurations(parts), cases, options.full)
             guard = guard_for(installation.release, catalogue, build.shim)
-            runner = Runner(Testbed(installation, build, guard, settings, jobs), every_case, catalogue, progress)
+            runner = Runner(
+                Testbed(installation, build, guard, settings, jobs), every_case, catalogue, progress
+            )
             done = survey(runner, installation, parts, configurations, cases, options.full)
 
     if options.list:

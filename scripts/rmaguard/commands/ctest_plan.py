@@ -24,7 +24,9 @@ def main(options: Namespace) -> int:
         return 0
     installation = find_installation(build.built_for()[0])
     cases = [case for case in cases_of(build) if not case.full]
-    for configuration in installation.family.configurations(installation.family.describe(installation.wrapper)):
+    for configuration in installation.family.configurations(
+        installation.family.describe(installation.wrapper)
+    ):
         if len(configuration.components) > 1:
             continue
         ranks: dict[str, int] = {}

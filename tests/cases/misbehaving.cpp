@@ -1,0 +1,89 @@
+// Cases that go wrong on purpose, in each way that the runner must tell apart.
+#include <fcntl.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "harness.hpp"
+
+namespace harness {
+namespace {
+
+const Needs pair = Needs().ranks(2);
+bool poisoned = false;
+
+void on_rank_1(const std::function<void()>& action) {
+    if (world_rank() == 1) {
+        action();
+    }
+    world().barrier();
+}
+
+// clang-format off
+CASE(Planted, Passes, pair) { EXPECT_EQ(world_size(), 2); }
+CASE(Planted, Crashes, pair) { on_rank_1([] { raise(SIGSEGV); }); }
+CASE(Planted, Exits, pair) { on_rank_1([] { _exit(3); }); }
+CASE(Planted, FailsAnAssertionAlone, pair) { on_rank_1([] { ASSERT_EQ(6 * 9, 42); }); }
+CASE(Planted, GetsAnError, pair) { on_rank_1([] { CHECKED(MPI_Send("", 1, MPI_CHAR, 99, 0, world())); }); }
+CASE(Planted, Throws, pair) { on_rank_1([] { throw std::runtime_error("a bug in the case"); }); }
+CASE(Planted, Warns, pair) { on_rank_1([] { fputs("a planted warning\n", stderr); }); }
+CASE(Planted, IsUnsupported, pair) { unsupported("a planted reason"); }
+CASE(Planted, Poisons, pair) { poisoned = true; }
+CASE(Planted, FailsAfterPoison, pair) { EXPECT_FALSE(poisoned); }
+// clang-format on
+
+CASE(Planted, Hangs, pair) {
+    on_rank_1([] { CHECKED(MPI_Recv(nullptr, 0, MPI_INT, 0, 0, world(), MPI_STATUS_IGNORE)); });
+}
+
+CASE(Planted, PollsForEver, pair) {
+    const Polling polling;
+    for (int found = 0; found == 0;) {
+        CHECKED(MPI_Iprobe(0, 7, world(), &found, MPI_STATUS_IGNORE));
+    }
+}
+
+CASE(Planted, IsSlowButMoves, pair) {
+    for (int round = 0; round < 8; ++round) {
+        on_rank_1([] { usleep(400'000); });
+    }
+}
+
+CASE(Planted, OverwritesAGuard, pair) {
+    const Window window(world(), Flavor::allocate, 4);
+    window.data()[4] = 0;
+}
+
+CASE(Planted, LeavesASegment, pair) {
+    on_rank_1(
+        [] { close(open(text("/dev/shm/rmaguard_planted.", getpid()).c_str(), O_CREAT | O_RDWR, 0600)); });
+}
+
+CASE(Planted, LeavesSystemV, pair) {
+    on_rank_1([] { shmget(IPC_PRIVATE, 12345, IPC_CREAT | 0600); });
+}
+
+CASE(Planted, LeavesATemporaryFile, pair) {
+    on_rank_1([] { std::ofstream(text(getenv("TMPDIR"), "/planted")) << "left"; });
+}
+
+CASE(Planted, LeavesADescriptor, pair) {
+    const std::string path = text(getenv("TMPDIR"), "/osc_planted.", world_rank());
+    EXPECT_EQ(ftruncate(open(path.c_str(), O_CREAT | O_RDWR, 0600), 1), 0);
+    unlink(path.c_str());
+}
+
+CASE(Planted, LeavesAProcess, pair) {
+    on_rank_1([] { EXPECT_EQ(system("setsid sleep 1234 >/dev/null 2>&1 </dev/null &"), 0); });
+}
+
+CASE(Planted, ShowsItsEnvironment, pair) {
+    for (const char* name : {"TMPDIR", "LD_PRELOAD", "PLANTED"}) {
+        fail("error", text(name, '=', getenv(name) != nullptr ? getenv(name) : ""));
+    }
+}
+
+}  // namespace
+}  // namespace harness

@@ -1,0 +1,12 @@
+/* Stands in for libopen-pal: makes the file, and copies its name into the descriptor as OPAL does. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+int opal_shmem_segment_create(void* name, const char* path, size_t room) {
+    snprintf(name, room, "%s", path);
+    return close(open(path, O_CREAT | O_RDWR, 0600));
+}
+
+/* The call goes through the dynamic linker, as a component's does. */
+int create(char* name, const char* path, size_t room) { return opal_shmem_segment_create(name, path, room); }

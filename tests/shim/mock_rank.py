@@ -1,0 +1,29 @@
+"""A rank without MPI, driven line by line. It loads OPAL with RTLD_LOCAL, as mpi4py does."""
+
+import ctypes
+import os
+import sys
+
+opal = ctypes.CDLL(sys.argv[1])
+libc = ctypes.CDLL(None, use_errno=True)
+
+for line in sys.stdin:
+    action, _, path = line.rstrip("\n").partition(" ")
+    if action == "create":
+        name = ctypes.create_string_buffer(8192)
+        opal.create(name, path.encode(), len(name))
+        answer = name.value.decode()
+    elif action == "unlink":
+        ctypes.set_errno(77)
+        answer = f"{libc.unlink(path.encode() or None)} {ctypes.get_errno()}"
+    elif action == "fork":
+        answer = os.fork()
+        if answer == 0:
+            os.close(1)
+            libc.pause()
+    elif action == "reopen":
+        os.closerange(3, 64)
+        answer = os.open(path, os.O_RDONLY)
+    else:
+        answer = os.readlink(f"/proc/self/fd/{path}")
+    print(answer, flush=True)

@@ -1,0 +1,84 @@
+import errno
+import re
+
+import pytest
+
+from driving import ROOT, execute
+
+WINDOW = "osc_rdma.node7.example.org.2cf60001.4"
+DONE, GONE = "0 77", f"-1 {errno.ENOENT}"  # the result, and errno, which starts at 77
+
+
+def test_each_window_gets_a_name_of_its_own(start_rank, tmp_path):
+    first, second = start_rank(), start_rank()
+    names = [rank.ask("create", tmp_path / WINDOW) for rank in (first, first, second)]
+    assert len(set(names)) == 3
+    assert all(name.startswith(str(tmp_path / WINDOW)) for name in names)
+    assert first.log().count("unique-names") == 2
+    assert [first.ask("unlink", names[0]) for _ in range(2)] == [DONE, DONE]
+
+
+@pytest.mark.parametrize("name", ["vader_segment.vm.0.2cf60001.3", "osc_sm.vm.2cf60001.0.4", "osc_rdma.txt"])
+def test_other_segments_keep_their_names(start_rank, tmp_path, name):
+    assert start_rank().ask("create", tmp_path / name) == str(tmp_path / name)
+
+
+def test_a_name_with_no_room_to_grow_stays(start_rank, tmp_path):
+    path = tmp_path / f"osc_rdma.{'h' * 230}.2cf60001.4"
+    assert start_rank().ask("create", path) == str(path)
+
+
+@pytest.mark.parametrize("typed", ["unique-names", "teardown-gate, Unique_Names\r", "ALL"])
+def test_a_mend_can_be_switched_off(start_rank, tmp_path, typed):
+    assert start_rank(RMAGUARD_DISABLE=typed).ask("create", tmp_path / WINDOW) == str(tmp_path / WINDOW)
+
+
+@pytest.mark.parametrize(
+    ("path", "answer"),
+    [
+        ("vader_segment.vm.0.2cf60001.3", DONE),
+        ("sm_segment.vm.0.2cf60001.3", DONE),
+        ("ompi.vm.1000/pid.77/1/shared_mem_pool.vm", DONE),
+        (WINDOW, GONE),
+        (f"ompi.vm.1000/pid.77/1/{WINDOW}", GONE),
+        ("ompi.vm.1000/pid.77/1/osc_sm.vm.2cf60001.0.4", GONE),
+        ("vader_segment.notes", GONE),
+        ("ompi.git/README", GONE),
+        ("results.dat", GONE),
+    ],
+)
+def test_enoent_is_tolerated_only_where_it_hides_nothing(start_rank, tmp_path, path, answer):
+    assert start_rank().ask("unlink", tmp_path / path) == answer
+
+
+def test_other_errors_stand(start_rank, tmp_path):
+    directory = tmp_path / "vader_segment.vm.0.2cf60001.3"
+    directory.mkdir()
+    rank = start_rank()
+    assert rank.ask("unlink", directory) == f"-1 {errno.EISDIR}"
+    assert rank.ask("unlink") == f"-1 {errno.EFAULT}"
+
+
+def test_the_shim_is_silent_unless_asked(start_rank, tmp_path, capfd):
+    assert start_rank(RMAGUARD_LOG="").ask("create", tmp_path / WINDOW) != str(tmp_path / WINDOW)
+    assert capfd.readouterr().err == ""
+    start_rank(RMAGUARD_LOG="1", PMIX_RANK="5").ask("create", tmp_path / WINDOW)
+    assert capfd.readouterr().err.startswith("rmaguard: rank 5 pid ")
+
+
+def test_the_shim_needs_only_an_old_libc_and_exports_only_its_hooks(shim):
+    assert re.findall(r"NEEDED +(\S+)", execute("objdump", "-p", shim).stdout) == ["libc.so.6"]
+    hooks = re.findall(r"^HOOK .*?(\w+)\(", (ROOT / "shim/hooks.cpp").read_text(), re.MULTILINE)
+    assert sorted(execute("nm", "-Dj", "--defined-only", shim).stdout.split()) == sorted(hooks)
+    imports = execute("nm", "-Dj", "--undefined-only", shim).stdout
+    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", imports)) <= 17
+    assert not re.search(r"alloc|printf|strdup", imports)
+
+
+def test_path_matching(tmp_path):
+    sources = [ROOT / "tests/shim/paths_test.cpp", ROOT / "shim/mpi_paths.cpp"]
+    flags = ["-std=c++17", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", f"-I{ROOT}/shim"]
+    built = execute("g++", *flags, *sources, "-lgtest", "-lgtest_main", "-o", tmp_path / "paths")
+    assert built.returncode == 0, built.stderr
+    done = execute(tmp_path / "paths", env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert done.returncode == 0, done.stdout + done.stderr

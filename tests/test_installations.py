@@ -1,0 +1,65 @@
+"""A whole check of each installation gives exactly what the catalogue has measured there."""
+
+import functools
+
+from builds import BUILDS, on
+from driving import check
+
+
+@functools.cache
+def whole_check(build):
+    return check(build, "--fail-on", "new")
+
+
+@on(*BUILDS)
+def test_defects_are_the_measured_ones(build, catalogue):
+    done, document = whole_check(build)
+    shown = {
+        (result["defect"] or f"new: {result['case']}: {result['detail']}", result["configuration"])
+        for result in document["results"]
+        if result["verdict"] in ("fail", "hazard", "broken") and not result["guarded"]
+    }
+    measured = {
+        (defect.name, configuration)
+        for defect in catalogue
+        for row in defect.measurements
+        for configuration in row.configurations
+        if build.name in row.builds
+    }
+    assert shown == measured
+    assert done.returncode == 0, done.stdout
+
+
+@on(*BUILDS)
+def test_the_guard_makes_no_case_worse(build):
+    results = whole_check(build)[1]["results"]
+    unguarded = {(r["case"], r["configuration"]): r["verdict"] for r in results if not r["guarded"]}
+    guarded = [result for result in results if result["guarded"]]
+    assert len(guarded) >= sum(configuration == "default" for _, configuration in unguarded)
+    assert [
+        r for r in guarded if r["verdict"] not in ("pass", unguarded[r["case"], r["configuration"]])
+    ] == []
+
+
+@on(*BUILDS)
+def test_each_finding_with_a_cure_to_try_has_one_that_works(build):
+    for finding in whole_check(build)[1]["findings"]:
+        assert not finding["cures"] or any(cure["verified"] for cure in finding["cures"]), finding
+
+
+@on(*BUILDS)
+def test_the_result_file_keeps_its_contract(build):
+    document = whole_check(build)[1]
+    assert document["format"] == 1
+    assert build.name.endswith(f"{document['mpi']['family']}-{document['mpi']['version']}")
+    assert document["configurations"][0]["name"] == document["results"][0]["configuration"] == "default"
+    for result in document["results"]:
+        assert result.keys() >= {"case", "configuration", "guarded", "verdict", "defect", "detail"}
+        assert isinstance(result["guarded"], bool)
+        assert result["verdict"] == "pass" or result["detail"]
+
+
+def test_measured_rows_name_known_builds(catalogue):
+    named = {name for defect in catalogue for row in defect.measurements for name in row.builds}
+    assert named <= {build.name for build in BUILDS}
+    assert all(defect.measurements for defect in catalogue if defect.signatures)

@@ -1,0 +1,92 @@
+import shutil
+import signal
+
+import pytest
+
+from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_4_0, OPENMPI_5, on
+from driving import RMAGUARD, execute, rmaguard
+from rmaguard.exports import WRITERS
+from rmaguard.families import FAMILIES
+from rmaguard.guard import Guard
+
+CLEAN = "0 foreign, 0 refused\n"
+
+
+@on(DEBIAN_OPENMPI, OPENMPI_4_0, OPENMPI_5, DEBIAN_MPICH)
+def test_an_application_gets_its_own_windows(build, compiled, tmp_path):
+    log = tmp_path / "log"
+    ranks = 2 if build in (DEBIAN_MPICH, OPENMPI_4_0) else 4  # These two spin while they wait.
+    program = compiled("pair_windows", build=build)
+    done = rmaguard("run", "--", *build.launch(ranks), program, env={**build.settings(), "RMAGUARD_LOG": log})
+    assert (done.returncode, done.stdout) == (0, CLEAN)
+    if build in (DEBIAN_OPENMPI, OPENMPI_4_0):
+        assert log.read_text().count("unique-names") == 100 * ranks
+
+
+@on(DEBIAN_OPENMPI)
+@pytest.mark.parametrize("way", ["environment", "-x", "mca_base_env_list"])
+def test_a_second_preload_is_kept(build, compiled, way, tmp_path):
+    other = compiled("counting_preload", "-shared", "-fPIC")
+    environment = {**build.settings(), "RMAGUARD_LOG": tmp_path / "log"}
+    environment.update({"LD_PRELOAD": other} if way == "environment" else {})
+    options = {
+        "-x": ["-x", f"LD_PRELOAD={other}"],
+        "mca_base_env_list": ["--mca", way, f"LD_PRELOAD={other}"],
+    }
+    command = [*build.launch(4), *options.get(way, []), compiled("pair_windows", build=build)]
+    done = rmaguard("run", "--", *command, env=environment)
+    assert (done.returncode, done.stdout) == (0, CLEAN)
+    assert done.stderr.count("the other preload was called") == 4
+    assert (tmp_path / "log").read_text().count("unique-names") == 400
+
+
+def test_the_job_keeps_its_input_status_and_signals():
+    done = rmaguard("run", "--", "sh", "-c", "cat; exit 7", input="typed")
+    assert (done.returncode, done.stdout) == (7, "typed")
+    assert rmaguard("run", "sh", "-c", "kill -PIPE $$").returncode == -signal.SIGPIPE
+
+
+@pytest.mark.parametrize(
+    ("job", "status", "cause"), [([], 2, "needs a command"), (["nonesuch"], 127, "cannot run")]
+)
+def test_a_job_that_cannot_start(job, status, cause):
+    done = rmaguard("run", "--", *job)
+    assert done.returncode == status
+    assert cause in done.stderr
+
+
+def test_env_gives_what_run_applies_and_can_be_loaded_twice():
+    show = ["printenv", "LD_PRELOAD"]
+    script = 'eval "$("$@" env)"; eval $("$@" env); ' + " ".join(show)
+    loaded = execute("sh", "-uc", script, "sh", *RMAGUARD, env={"LD_PRELOAD": "libm.so.6"}).stdout
+    assert loaded == rmaguard("run", "--", *show, env={"LD_PRELOAD": "libm.so.6"}).stdout
+    assert loaded.startswith("libm.so.6:")
+    assert loaded.count("librmaguard.so") == 1
+
+
+def test_awkward_paths_and_values_stay_text(shim, tmp_path):
+    home = tmp_path / 'it\'s "my" `home` [*]'
+    home.mkdir()
+    guard = Guard([home / shim.name], {"OURS": "a'b $(c)", "THEIRS": "ours"})
+    shutil.copy(shim, home)
+    script = "\n".join([*WRITERS["sh"](guard, ""), "printenv OURS THEIRS; cat /proc/self/maps"])
+    done = execute("sh", "-c", script, env={"THEIRS": "theirs"})
+    assert done.stdout.startswith("a'b $(c)\ntheirs\n")
+    assert str(home / shim.name) in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("family", "given", "expected"),
+    [
+        ("openmpi", "mpirun -n 1 a : -n 1 b", "mpirun -x LD_PRELOAD -n 1 a : -x LD_PRELOAD -n 1 b"),
+        ("openmpi", "mpirun -x LD_PRELOAD=x.so a", "mpirun -x LD_PRELOAD -x LD_PRELOAD=x.so:/ours.so a"),
+        ("mpich", "mpiexec -n 2 a", "mpiexec -n 2 a"),
+        ("mpich", "mpiexec -genv LD_PRELOAD x.so a", "mpiexec -genv LD_PRELOAD x.so:/ours.so a"),
+        ("mpich", "mpiexec -env LD_PRELOAD=x.so a", "mpiexec -env LD_PRELOAD=x.so:/ours.so a"),
+        ("mpich", "mpiexec -genvnone a", "mpiexec -genv LD_PRELOAD /ours.so -genvnone a"),
+    ],
+)
+def test_the_preload_is_forwarded(family, given, expected, tmp_path):
+    guard = Guard([tmp_path.parents[-1] / "ours.so"], {})
+    forwarded = FAMILIES[family].forward(given.split(), guard.changes({}), ["LD_PRELOAD"], guard.merge)
+    assert " ".join(forwarded) == expected
