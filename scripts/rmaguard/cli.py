@@ -26,6 +26,15 @@ def positive(typed: str) -> int:
     return int(typed)
 
 
+def size(typed: str) -> int:
+    from .sizes import parse_size
+
+    try:
+        return parse_size(typed)
+    except ValueError as problem:
+        raise argparse.ArgumentTypeError(str(problem)) from None
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="rmaguard",
@@ -56,6 +65,9 @@ def build_parser() -> argparse.ArgumentParser:
         help="which findings give exit status 1; new forgives catalogued defects (default: any)",
     )
     check.add_argument("--jobs", metavar="N", type=positive, help="launches at a time")
+    check.add_argument(
+        "--configuration", metavar="NAME", type=word, help="only this one, as default or osc=ucx"
+    )
     check.add_argument("--list", action="store_true", help="print the names of the cases, and run none")
 
     run = command("run", "run a job under the shim and the settings that its MPI needs")
@@ -70,6 +82,18 @@ def build_parser() -> argparse.ArgumentParser:
     subject = explain.add_mutually_exclusive_group()
     subject.add_argument("defect", nargs="?", metavar="DEFECT", help="without one, list the catalogue")
     subject.add_argument("--log", metavar="FILE", help="a job's output, or - for standard input")
+
+    doctor = command("doctor", "check this node's room, limits and leftovers for a job, and give the cures")
+    doctor.add_argument("--ranks-per-node", metavar="N", type=positive, help="default: one per core")
+    doctor.add_argument(
+        "--window-size", metavar="SIZE", type=size, default=0, help="of all of one rank's windows, as in 512M"
+    )
+
+    clean = command("clean", "list your stale segments and session directories")
+    clean.add_argument("--yes", action="store_true", help="remove them")
+    clean.add_argument(
+        "directories", nargs="*", metavar="DIRECTORY", help="default: /dev/shm, TMPDIR and /tmp"
+    )
 
     # What ctest calls.
     commands.add_parser("ctest-plan").add_argument("build", type=Path)
