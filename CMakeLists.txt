@@ -11,6 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE None)
 endif()
 
+include(shim/find_mpi.cmake)
 add_subdirectory(shim)
 add_subdirectory(harness)
 

@@ -1,18 +1,8 @@
-# FindMPI falls back on the system's MPI in silence when MPI_HOME holds none.
-if(MPI_HOME AND NOT MPI_C_COMPILER)
-    find_program(MPI_C_COMPILER mpicc PATHS "${MPI_HOME}/bin" NO_DEFAULT_PATH)
-    if(NOT MPI_C_COMPILER)
-        message(FATAL_ERROR "MPI_HOME is ${MPI_HOME}, but there is no ${MPI_HOME}/bin/mpicc")
-    endif()
-endif()
-# A wrapper may name a compiler that is not installed, as conda's do.
-set(ENV{OMPI_CC} "${CMAKE_C_COMPILER}")
-set(ENV{MPICH_CC} "${CMAKE_C_COMPILER}")
-find_package(MPI 3.0 REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(GTest CONFIG REQUIRED)
 
-add_preload_library(rmaguard-injector injector/hooks.cpp injector/ledger.cpp ../shim/next_definition.cpp)
+add_preload_library(rmaguard-injector injector/hooks.cpp injector/ledger.cpp injector/rules.cpp
+                    ../shim/next_definition.cpp)
 
 file(GLOB harness_files CONFIGURE_DEPENDS *.cpp)
 add_executable(cases ${harness_files})
@@ -24,7 +14,7 @@ target_link_libraries(cases PRIVATE GTest::gmock GTest::gtest MPI::MPI_C Threads
 # An old-style rpath outranks LD_LIBRARY_PATH, which may lead to another MPI.
 target_link_options(cases PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(cases PROPERTIES ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-add_dependencies(cases rmaguard rmaguard-injector)
+add_dependencies(cases rmaguard rmaguard-calls rmaguard-injector)
 
 # For the runner: the wrapper, then the libraries that the cases must load.
 string(REPLACE ";" "\n" libraries "${MPI_C_LIBRARIES}")

@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 namespace harness {
 namespace {
@@ -25,6 +26,7 @@ int journal = STDERR_FILENO;
 StepPage unmapped_page;
 StepPage* page = &unmapped_page;
 thread_local int polling_depth = 0;
+thread_local const char* current_call = nullptr;
 
 [[noreturn]] void give_up(const std::string& path) {
     std::perror(path.c_str());
@@ -80,10 +82,12 @@ const std::string& reports_directory() {
     return directory;
 }
 
-void open_journal() {
-    const std::string steps = text(reports_directory(), "/step.", getpid());
+void open_journal(bool as_guest) {
+    // Jobs in twin PID namespaces have the same pids.
+    const std::string key = as_guest ? text(getpid(), ".job", std::getenv("RMAGUARD_JOB")) : text(getpid());
+    const std::string steps = text(reports_directory(), "/step.", key);
     const int descriptor = open(steps.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (descriptor < 0 || posix_fallocate(descriptor, 0, sizeof(StepPage)) != 0) {
+    if (descriptor < 0 || write(descriptor, &unmapped_page, sizeof(StepPage)) < 0) {
         give_up(steps);
     }
     void* mapping = mmap(nullptr, sizeof(StepPage), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
@@ -93,10 +97,13 @@ void open_journal() {
     page = static_cast<StepPage*>(mapping);
     close(descriptor);
 
-    const std::string path = text(reports_directory(), "/journal.", getpid());
+    const std::string path = text(reports_directory(), "/journal.", key);
     journal = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (journal < 0) {
         give_up(path);
+    }
+    if (as_guest) {
+        return;
     }
     // Hydra takes the end of a rank's pipes for the end of the rank, so they stay open.
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
@@ -119,6 +126,15 @@ void step(const char* description) {
     std::strncpy(page->description, description, sizeof page->description - 1);
     if (polling_depth == 0) {
         page->progress.fetch_add(1, std::memory_order_relaxed);
+    }
+}
+
+CallStep::CallStep(const char* call) : outer_(std::exchange(current_call, call)) { step(call); }
+
+CallStep::~CallStep() {
+    current_call = outer_;
+    if (outer_ != nullptr) {
+        step(outer_);
     }
 }
 

@@ -17,13 +17,26 @@ std::string text(const Pieces&... pieces) {
 // The directory that the runner reads. Ends the process if there is no runner.
 const std::string& reports_directory();
 
-void open_journal();
+// A guest is a rank of a job that a stage started. Its output stays where it is, for the stage to read.
+void open_journal(bool as_guest);
 
 // One event: see docs/architecture.md for the kinds.
 void record(const char* kind, const std::string& detail = "");
 
 // Names what this rank does now, for the watchdog, and counts as progress.
 void step(const char* description);
+
+// The step of one MPI call. A call among the arguments of another gives the outer one its name back.
+class CallStep {
+public:
+    explicit CallStep(const char* call);
+    CallStep(const CallStep&) = delete;
+    CallStep& operator=(const CallStep&) = delete;
+    ~CallStep();
+
+private:
+    const char* outer_;
+};
 
 // While one lives, steps are named but are no progress: a loop that polls for ever is a hang.
 class Polling {
@@ -38,7 +51,7 @@ public:
 // destructors would enter collective calls that the other ranks are not in.
 [[noreturn]] void abandon_launch();
 
-// Reports a fatal signal with a backtrace. Call it after MPI_Init, which installs handlers of its own.
+// Reports a fatal signal with a backtrace. MPI_Init may install other handlers, so call it after that too.
 void report_crashes();
 
 }  // namespace harness

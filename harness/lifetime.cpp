@@ -39,6 +39,7 @@ private:
 void start_mpi() {
     const LocalHelp help;
     record("library", loaded_library());
+    report_crashes();
     int provided = 0;
     const int code = RETURNED(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SINGLE, &provided));
     if (code != MPI_SUCCESS) {

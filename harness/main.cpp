@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "board.hpp"
+#include "job.hpp"
 #include "lifetime.hpp"
 #include "needs.hpp"
 #include "outcomes.hpp"
@@ -64,6 +65,16 @@ class Reporter : public testing::EmptyTestEventListener {
     std::map<int, std::string> descriptors_before_;
 };
 
+void run_as_guest(const char* program, const char* argument) {
+    open_journal(true);
+    board::clear();
+    try {
+        Program::named(program)->body(argument);
+    } catch (const testing::AssertionException&) {  // from unsupported()
+        finish_mpi();
+    }
+}
+
 // The runner writes the names one per line, without their folder.
 std::string chosen_cases() {
     std::ifstream file(reports_directory() + "/cases");
@@ -78,12 +89,16 @@ std::string chosen_cases() {
 }  // namespace harness
 
 int main(int argc, char** argv) {
+    if (argc == 4 && std::strcmp(argv[1], "--program") == 0) {
+        harness::run_as_guest(argv[2], argv[3] + 1);  // A sign comes first: launchers drop an empty argument.
+        return 0;
+    }
     testing::InitGoogleTest(&argc, argv);
     if (argc == 2 && std::strcmp(argv[1], "--list") == 0) {
         harness::list_cases();
         return 0;
     }
-    harness::open_journal();
+    harness::open_journal(false);
     testing::GTEST_FLAG(filter) = harness::chosen_cases();
     testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
     delete listeners.Release(listeners.default_result_printer());

@@ -14,6 +14,10 @@ public:
     Needs& across(const std::string& framework) { return set("across", framework); }
     // The body gets a launch to itself, and calls start_mpi() and finish_mpi().
     Needs& own_job() { return set("own_job", "yes"); }
+    // The body runs outside MPI, and starts jobs of this many ranks: see job.hpp.
+    Needs& stage() { return own_job().set("stage", "yes"); }
+    // The runner repeats the case once for each fault that its first run lists.
+    Needs& sweep() { return stage().full().set("sweep", "yes"); }
     // Slow or hungry for memory: only under --full.
     Needs& full() { return set("full", "yes"); }
 

@@ -9,6 +9,7 @@ namespace harness {
 namespace {
 
 std::atomic<int> failures{0};
+bool errors_end_the_job = false;
 
 }  // namespace
 
@@ -41,7 +42,13 @@ std::string error_text(int code) {
     return MPI_Error_string(code, message, &length) == MPI_SUCCESS ? message : text("error ", code);
 }
 
+void let_errors_end_the_job() { errors_end_the_job = true; }
+
 void fail_call(const char* call, int code) {
+    if (errors_end_the_job) {
+        std::fprintf(stderr, "%s failed: %s\n", call, error_text(code).c_str());
+        RETURNED(MPI_Abort(MPI_COMM_WORLD, 1));
+    }
     record("fail",
            text("error\t", std::string(call, std::strcspn(call, "(")), " failed: ", error_text(code)));
     abandon_launch();

@@ -31,6 +31,9 @@ void forget_failures();
 // "MPI_ERR_WIN: invalid window", or what else the library says about an error code.
 std::string error_text(int code);
 
+// From here on a call that fails ends the job with MPI_Abort, as in an application, and is no finding.
+void let_errors_end_the_job();
+
 [[noreturn]] void fail_call(const char* call, int code);
 
 inline void require_success(const char* call, int code) {
@@ -42,7 +45,7 @@ inline void require_success(const char* call, int code) {
 }  // namespace harness
 
 // Names the call for the watchdog, makes it, and gives its error code.
-#define RETURNED(...) (harness::step(#__VA_ARGS__), (__VA_ARGS__))
+#define RETURNED(...) (harness::CallStep(#__VA_ARGS__), (__VA_ARGS__))
 
 // The same for a call that must succeed.
 #define CHECKED(...) harness::require_success(#__VA_ARGS__, RETURNED(__VA_ARGS__))

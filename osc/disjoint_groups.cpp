@@ -40,9 +40,9 @@ protected:
     }
 };
 
-const Needs needs = Needs().ranks(8).across("osc").across("shmem");
+const Needs disjoint_needs = Needs().ranks(8).across("osc").across("shmem");
 
-CASE_P(DisjointGroups, MakeWindowsInTurn, needs) {
+CASE_P(DisjointGroups, MakeWindowsInTurn, disjoint_needs) {
     require(flavor);
     const Communicator communicator = grouping.constructor.make(grouping.partition);
     std::optional<Window> window;
@@ -55,7 +55,7 @@ CASE_P(DisjointGroups, MakeWindowsInTurn, needs) {
     expect_to_be_separate(communicator, *window);
 }
 
-CASE_P(DisjointGroups, MakeWindowsAtOnce, needs) {
+CASE_P(DisjointGroups, MakeWindowsAtOnce, disjoint_needs) {
     const Communicator communicator = grouping.constructor.make(grouping.partition);
     std::optional<Lockstep> lockstep(std::in_place, group, groups);
     const Window window(communicator, flavor, ring_cells);

@@ -66,9 +66,9 @@ protected:
     const Flavor flavor = std::get<Flavor>(GetParam());
 };
 
-const Needs needs = Needs().ranks(8).across("osc").across("shmem");
+const Needs related_needs = Needs().ranks(8).across("osc").across("shmem");
 
-CASE_P(RelatedGroups, UseWindowsOneAfterAnother, needs) {
+CASE_P(RelatedGroups, UseWindowsOneAfterAnother, related_needs) {
     require(flavor);
     int round = 0;
     for (const Communicator& communicator : relation.make()) {
@@ -79,7 +79,7 @@ CASE_P(RelatedGroups, UseWindowsOneAfterAnother, needs) {
     }
 }
 
-CASE_P(RelatedGroups, KeepWindowsSideBySide, needs) {
+CASE_P(RelatedGroups, KeepWindowsSideBySide, related_needs) {
     require(flavor);
     const Communicators communicators = relation.make();
     std::list<Window> windows;

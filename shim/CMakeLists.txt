@@ -11,13 +11,22 @@ function(add_preload_library target)
     add_library(${target} SHARED ${ARGN})
     target_compile_features(${target} PRIVATE cxx_std_17)
     target_compile_options(${target} PRIVATE -O2 -Wall -Wextra -fno-exceptions -fno-rtti
-                                             -fno-threadsafe-statics -U_FORTIFY_SOURCE)
+                                             -fno-threadsafe-statics -U_FORTIFY_SOURCE -fno-plt
+                                             -fno-delete-null-pointer-checks)
     target_link_options(${target} PRIVATE -nodefaultlibs LINKER:--as-needed LINKER:-z,now)
     target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} c gcc)
     set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                                                LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
 endfunction()
 
-add_preload_library(rmaguard
-    hooks.cpp mpi_paths.cpp next_definition.cpp switches.cpp
-    teardown_gate.cpp tolerate_enoent.cpp unique_names.cpp)
+file(GLOB mends CONFIGURE_DEPENDS *.cpp)
+add_preload_library(rmaguard ${mends})
+
+# The mends that wrap MPI calls depend on one installation's mpi.h, but do not link its library.
+if(MPI_C_COMPILER)
+    include(find_mpi.cmake)
+    file(GLOB call_mends CONFIGURE_DEPENDS calls/*.cpp)
+    add_preload_library(rmaguard-calls ${call_mends} mpi_paths.cpp next_definition.cpp switches.cpp)
+    target_include_directories(rmaguard-calls SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+    target_compile_definitions(rmaguard-calls PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()

@@ -33,12 +33,18 @@ inline int open(const char* path, int flags, mode_t mode = 0) {
 
 inline void close(int descriptor) { syscall(SYS_close, descriptor); }
 
+inline void unlink(const char* path) { syscall(SYS_unlinkat, AT_FDCWD, path, 0); }
+
 inline bool status(int descriptor, struct stat& result) {
     return syscall(SYS_fstat, descriptor, &result) == 0;
 }
 
 inline bool status(const char* path, struct stat& result) {
     return syscall(SYS_newfstatat, AT_FDCWD, path, &result, 0) == 0;
+}
+
+inline bool is_same_file(const struct stat& first, const struct stat& second) {
+    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 inline std::uint64_t nanoseconds(clockid_t clock) {

@@ -8,11 +8,9 @@ constexpr string_view decimal = "0123456789";
 constexpr string_view hexadecimal = "0123456789abcdef";
 
 bool take_prefix(string_view& text, string_view prefix) {
-    if (text.size() < prefix.size() || string_view(text.data(), prefix.size()) != prefix) {
-        return false;
-    }
-    text.remove_prefix(prefix.size());
-    return true;
+    const bool found = starts_with(text, prefix);
+    text.remove_prefix(found ? prefix.size() : 0);
+    return found;
 }
 
 // Removes the last field and the separators before it, and returns that field.
@@ -36,57 +34,62 @@ bool is_host_job_number(string_view name) {
            !name.empty();
 }
 
-bool is_unique_window(string_view name) {
+bool take_unique_mark(string_view& name) {
     const std::size_t mark = name.rfind(unique_mark);
     if (mark == string_view::npos) {
         return false;
     }
-    const string_view original(name.data(), mark);
-    name.remove_prefix(mark + unique_mark.size());
-    return is_host_job_number(original) && made_of(name, "0123456789-");
-}
-
-// Whether the path ends in ompi.HOST.UID/pid.N or ompi.HOST.UID/jf.N.
-bool is_job_family_directory(string_view path) {
-    string_view family = take_last(path, '/');
-    string_view top = take_last(path, '/');
-    return (take_prefix(family, "pid.") || take_prefix(family, "jf.")) && made_of(family, decimal) &&
-           take_prefix(top, "ompi.") && made_of(take_last(top, '.'), decimal) && !top.empty();
-}
-
-bool is_in_session(string_view directory) {
-    while (!directory.empty() && !is_job_family_directory(directory)) {
-        if (take_last(directory, '/') == "..") {
-            return false;
-        }
+    string_view numbers = name;
+    numbers.remove_prefix(mark + unique_mark.size());
+    if (!made_of(numbers, "0123456789-")) {
+        return false;
     }
-    return !directory.empty();
+    name.remove_suffix(name.size() - mark);
+    return true;
+}
+
+bool is_session_directory(string_view path) {
+    string_view launcher = take_last(path, '/');
+    string_view top = take_last(path, '/');
+    const bool named = take_prefix(top, "ompi.")
+                           ? take_prefix(launcher, "pid.") || take_prefix(launcher, "jf.")
+                           : take_prefix(top, "prte.") && take_prefix(launcher, "dvm.");
+    return named && made_of(launcher, decimal) && made_of(take_last(top, '.'), decimal) && !top.empty();
 }
 
 }  // namespace
 
+string_view name_in(string_view path) { return take_last(path, '/'); }
+
+string_view session_directory_of(string_view path) {
+    while (!path.empty() && !is_session_directory(path)) {
+        if (take_last(path, '/') == "..") {
+            return {};
+        }
+    }
+    return path;
+}
+
 PathKind kind_of(string_view path) {
     string_view name = take_last(path, '/');
+    const bool is_unique = take_unique_mark(name);
     if (take_prefix(name, "osc_")) {
-        if (!take_prefix(name, "rdma.")) {
+        if (!(take_prefix(name, "rdma.") || take_prefix(name, "sm.")) || !is_host_job_number(name)) {
             return PathKind::other_window;
         }
-        if (is_unique_window(name)) {
-            return PathKind::unique_window;
-        }
-        return is_host_job_number(name) ? PathKind::rdma_window : PathKind::other_window;
+        return is_unique ? PathKind::unique_window : PathKind::window;
     }
     if ((take_prefix(name, "vader_segment.") || take_prefix(name, "sm_segment.")) &&
         is_host_job_number(name)) {
         return PathKind::btl_segment;
     }
-    return is_in_session(path) ? PathKind::session_file : PathKind::foreign;
+    return session_directory_of(path).empty() ? PathKind::foreign : PathKind::session_file;
 }
 
 string_view job_directory_of(string_view path) {
     take_last(path, '/');
     string_view above = path;
-    return made_of(take_last(above, '/'), decimal) && is_job_family_directory(above) ? path : string_view();
+    return made_of(take_last(above, '/'), decimal) && is_session_directory(above) ? path : string_view();
 }
 
 }  // namespace shim

@@ -73,6 +73,12 @@ __attribute__((noinline)) void* find_in_local_libraries(const char* symbol) {
 
 }  // namespace
 
+void* find_first_definition(const char* symbol) {
+    const KeepErrno keep_errno;
+    void* definition = dlsym(RTLD_DEFAULT, symbol);
+    return definition != nullptr ? definition : find_in_local_libraries(symbol);
+}
+
 void* find_next_definition(const char* symbol) {
     const KeepErrno keep_errno;
     void* definition = dlsym(RTLD_NEXT, symbol);

@@ -8,6 +8,9 @@ namespace shim {
 // The next definition in the lookup order, or else one in a library that was loaded with RTLD_LOCAL.
 void* find_next_definition(const char* symbol);
 
+// The definition that MPI itself uses. For a variable that may be a copy inside the executable.
+void* find_first_definition(const char* symbol);
+
 // Needs no constructor to have run, so a hook may use it at any time.
 template <typename Function>
 class Next {

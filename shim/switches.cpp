@@ -28,7 +28,7 @@ const char* world_rank() {
             return rank;
         }
     }
-    return "-";
+    return nullptr;
 }
 
 }  // namespace
@@ -50,6 +50,26 @@ bool is_on(std::string_view mend) {
     return disabled == nullptr || !list_names(disabled, mend);
 }
 
+bool is_opted_into(std::string_view mend) {
+    const char* enabled = getenv("RMAGUARD_ENABLE");
+    return enabled != nullptr && list_names(enabled, mend) && is_on(mend);
+}
+
+std::uint64_t number_in(const char* variable, std::uint64_t fallback) {
+    const char* setting = getenv(variable);
+    const std::string_view digits = setting != nullptr ? setting : "";
+    if (digits.empty() || digits.size() > 9 || digits.find_first_not_of("0123456789") != digits.npos) {
+        return fallback;
+    }
+    std::uint64_t number = 0;
+    for (const char digit : digits) {
+        number = number * 10 + static_cast<std::uint64_t>(digit - '0');
+    }
+    return number;
+}
+
+bool is_rank() { return world_rank() != nullptr; }
+
 void log(std::string_view mend, std::string_view action, std::string_view subject) {
     const char* destination = getenv("RMAGUARD_LOG");
     if (destination == nullptr || destination[0] == '\0' || std::string_view(destination) == "0") {
@@ -57,8 +77,8 @@ void log(std::string_view mend, std::string_view action, std::string_view subjec
     }
     const KeepErrno keep_errno;
     Text line;
-    line << "rmaguard: rank " << world_rank() << " pid " << static_cast<std::uint64_t>(getpid()) << ": "
-         << mend << ": " << action << " " << subject << "\n";
+    line << "rmaguard: rank " << (is_rank() ? world_rank() : "-") << " pid "
+         << static_cast<std::uint64_t>(getpid()) << ": " << mend << ": " << action << " " << subject << "\n";
 
     const bool to_file = std::string_view(destination).find('/') != std::string_view::npos;
     const int descriptor =

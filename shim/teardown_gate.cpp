@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 
 #include "kernel.hpp"
 #include "mends.hpp"
@@ -28,25 +27,12 @@ std::atomic<int> gate{-1};
 struct stat directory {};
 bool watching_forks = false;
 
-std::uint64_t longest_wait() {
-    const char* setting = getenv("RMAGUARD_GATE_MS");
-    const std::string_view digits = setting != nullptr ? setting : "";
-    if (digits.empty() || digits.size() > 7 || digits.find_first_not_of("0123456789") != digits.npos) {
-        return 5000 * millisecond;
-    }
-    std::uint64_t milliseconds = 0;
-    for (const char digit : digits) {
-        milliseconds = milliseconds * 10 + static_cast<std::uint64_t>(digit - '0');
-    }
-    return milliseconds * millisecond;
-}
-
 // Returns -1 if the application has closed the descriptor, whose number may now be one of its own files.
 int take_gate() {
     const int descriptor = gate.exchange(-1);
     struct stat now {};
-    const bool ours = descriptor >= 0 && kernel::status(descriptor, now) && now.st_dev == directory.st_dev &&
-                      now.st_ino == directory.st_ino;
+    const bool ours =
+        descriptor >= 0 && kernel::status(descriptor, now) && kernel::is_same_file(now, directory);
     return ours ? descriptor : -1;
 }
 
@@ -60,7 +46,8 @@ void forget_in_child() {
 
 // flock has no time limit, and an alarm is not ours to take: so poll, ever more slowly.
 bool wait_for_siblings(int descriptor) {
-    const std::uint64_t deadline = kernel::nanoseconds(CLOCK_MONOTONIC) + longest_wait();
+    const std::uint64_t deadline =
+        kernel::nanoseconds(CLOCK_MONOTONIC) + number_in("RMAGUARD_GATE_MS", 5000) * millisecond;
     for (std::uint64_t pause = millisecond / 4; flock(descriptor, LOCK_EX | LOCK_NB) != 0;
          pause = std::min(pause * 2, 100 * millisecond)) {
         if (errno != EWOULDBLOCK || kernel::nanoseconds(CLOCK_MONOTONIC) >= deadline) {

@@ -1,8 +1,9 @@
-// unique-names, for window-name-collision.
+// unique-names, for window-name-collision and twin-job-ids.
 //
 // osc/rdma before Open MPI 5.0 names a window's file after the communicator's context id, which disjoint
-// groups share. The creating rank gives the file a name of its own. It sends the name to its peers, so they
-// need no shim.
+// groups share, and jobs in twin PID namespaces share all their names. So a window always gets a name of
+// its own. A BTL segment gets one only if its name is taken, since the launcher removes it by that name
+// after a crash. The creating rank sends the name to its peers, so they need no shim.
 #include <atomic>
 
 #include "kernel.hpp"
@@ -14,7 +15,7 @@ namespace shim {
 namespace {
 
 constexpr std::string_view mend = "unique-names";
-std::atomic<std::uint32_t> windows{0};
+std::atomic<std::uint32_t> renamed{0};
 
 // The pid alone repeats across PID namespaces, and another user could guess it and plant the file.
 std::uint64_t unguessable() {
@@ -28,20 +29,39 @@ std::uint64_t unguessable() {
 
 }  // namespace
 
-bool make_unique_name(const char* path, Text& unique) {
-    if (kind_of(path) != PathKind::rdma_window || !is_on(mend)) {
-        return false;
+UniqueName::UniqueName(const char* path) : name_(path) {
+    const PathKind kind = kind_of(path);
+    if ((kind != PathKind::window && kind != PathKind::btl_segment) || !is_on(mend)) {
+        return;
     }
     const KeepErrno keep_errno;
-    unique << path << unique_mark << static_cast<std::uint64_t>(getpid()) << "-" << windows++ << "-"
-           << unguessable();
-    const std::size_t name_length = unique.size() - (std::string_view(path).rfind('/') + 1);
-    if (!unique.complete() || name_length > NAME_MAX) {
-        log(mend, "no room for a longer name than", path);
-        return false;
+    if (kind == PathKind::btl_segment) {
+        claim_ = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        if (claim_ >= 0 || errno != EEXIST) {
+            return;
+        }
     }
-    log(mend, "named a window", unique.c_str());
-    return true;
+    unique_ << path << unique_mark << static_cast<std::uint64_t>(getpid()) << "-" << renamed++ << "-"
+            << unguessable();
+    if (!unique_.complete() || name_in(unique_.c_str()).size() > NAME_MAX) {
+        log(mend, "no room for a longer name than", path);
+        return;
+    }
+    name_ = unique_.c_str();
+    log(mend, "named a segment", name_);
+}
+
+// The file stays empty if the segment was not made, or was made elsewhere, as by shmem/sysv.
+UniqueName::~UniqueName() {
+    if (claim_ < 0) {
+        return;
+    }
+    const KeepErrno keep_errno;
+    struct stat claimed {};
+    if (kernel::status(claim_, claimed) && claimed.st_size == 0 && claimed.st_nlink > 0) {
+        kernel::unlink(name_);
+    }
+    kernel::close(claim_);
 }
 
 }  // namespace shim

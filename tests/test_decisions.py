@@ -88,7 +88,7 @@ def test_a_setting_keeps_its_value(name, value):
 
 @given(st.lists(st.binary(max_size=12) | st.sampled_from([b"\x1estarted\t1\t2", b"\x1eend\tx", b"\n"])))
 def test_a_journal_reads_the_same_in_pieces(pieces):
-    whole, pieced = Journal(1), Journal(1)
+    whole, pieced = Journal("1"), Journal("1")
     whole.feed(b"".join(pieces))
     for piece in pieces:
         pieced.feed(piece)

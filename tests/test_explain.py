@@ -1,11 +1,12 @@
 import gzip
 import io
+import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driving import ROOT, rmaguard, words
+from driving import RMAGUARD, ROOT, rmaguard, words
 from rmaguard.catalogue import load_catalogue
 from rmaguard.job_log import scan
 
@@ -59,7 +60,9 @@ VARIANTS = {
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("name", [defect.name for defect in CATALOGUE if defect.messages])
 def test_real_output_is_recognised(name, variant):
-    assert names_in(VARIANTS[variant]((LOGS / f"{name}.log").read_bytes())) == [name]
+    names = names_in(VARIANTS[variant]((LOGS / f"{name}.log").read_bytes()))
+    # PMIx prints one line for several causes, and that entry says so.
+    assert set(names) - {"pmix-store-interrupted"} <= {name} <= set(names)
 
 
 @pytest.mark.parametrize(
@@ -114,3 +117,27 @@ def test_bad_input(arguments, cause):
     done = rmaguard("explain", *arguments)
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+def test_a_macos_log_gets_a_setting_and_its_caveat():
+    log = VADER.replace(b"/tmp/", b"/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T//").decode()
+    text = words(rmaguard("explain", "--log", "-", input=log).stdout)
+    for piece in (
+        "has not been run on macOS",
+        "TMPDIR=/tmp cures nothing",
+        "btl_vader_backing_directory=/tmp",
+    ):
+        assert piece in text
+    assert "(and 1 more)" not in text
+    assert "has not been run" not in words(rmaguard("explain", "--log", "-", input=VADER.decode()).stdout)
+
+
+@pytest.mark.parametrize("line", [b"step 1 converged\n", b"x"], ids=["lines", "one line"])
+@pytest.mark.parametrize("mebibytes", [64, pytest.param(1024, marks=pytest.mark.full)])
+def test_a_huge_log_needs_little_memory(line, mebibytes):
+    block = line * (2**20 // len(line))
+    limited = ["sh", "-c", 'ulimit -d 48000; exec "$@"', "sh", *RMAGUARD, "explain", "--log", "-"]
+    with subprocess.Popen(limited, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        for _ in range(mebibytes):
+            process.stdin.write(block)
+        assert b"They may be" in process.communicate(COLLISION)[0]

@@ -2,8 +2,11 @@
 
 import functools
 
-from builds import BUILDS, on
+import pytest
+
+from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, on
 from driving import check
+from namespaces import needs_namespaces
 
 
 @functools.cache
@@ -11,22 +14,37 @@ def whole_check(build):
     return check(build, "--fail-on", "new")
 
 
-@on(*BUILDS)
-def test_defects_are_the_measured_ones(build, catalogue):
-    done, document = whole_check(build)
-    shown = {
+def shown_in(document):
+    return {
         (result["defect"] or f"new: {result['case']}: {result['detail']}", result["configuration"])
         for result in document["results"]
         if result["verdict"] in ("fail", "hazard", "broken") and not result["guarded"]
     }
-    measured = {
+
+
+def measured_on(build, catalogue, sweep):
+    return {
         (defect.name, configuration)
         for defect in catalogue
         for row in defect.measurements
         for configuration in row.configurations
-        if build.name in row.builds
+        if build.name in row.builds and row.sweep == sweep
     }
-    assert shown == measured
+
+
+@needs_namespaces
+@on(*BUILDS)
+def test_defects_are_the_measured_ones(build, catalogue):
+    done, document = whole_check(build)
+    assert shown_in(document) == measured_on(build, catalogue, sweep=False)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.full
+@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
+def test_the_fault_sweep_shows_the_measured_defects(build, catalogue):
+    done, document = check(build, "--full", "--only", "FaultSweep", "--fail-on", "new")
+    assert shown_in(document) == measured_on(build, catalogue, sweep=True)
     assert done.returncode == 0, done.stdout
 
 

@@ -61,7 +61,7 @@ def test_env_gives_what_run_applies_and_can_be_loaded_twice():
     loaded = execute("sh", "-uc", script, "sh", *RMAGUARD, env={"LD_PRELOAD": "libm.so.6"}).stdout
     assert loaded == rmaguard("run", "--", *show, env={"LD_PRELOAD": "libm.so.6"}).stdout
     assert loaded.startswith("libm.so.6:")
-    assert loaded.count("librmaguard.so") == 1
+    assert loaded.count("librmaguard.so") == loaded.count("librmaguard-calls.so") == 1
 
 
 def test_awkward_paths_and_values_stay_text(shim, tmp_path):

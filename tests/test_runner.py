@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 from builds import DEBIAN_MPICH
-from rmaguard import launch
+from rmaguard import testbed
 from rmaguard.errors import Refusal
 from rmaguard.families.family import DEFAULT
-from rmaguard.guard import guard_for
 from rmaguard.installation import find_installation
 from rmaguard.plan import Setup
 from rmaguard.processes import read_proc
@@ -25,9 +24,8 @@ def run_planted(debian, debian_build, catalogue):
     def run(pattern, guarded=False, installation=debian, **settings):
         every_case = cases_of(debian_build)
         cases = [case for case in every_case if re.fullmatch(rf"cases/Planted\.({pattern})", case.name)]
-        guard = guard_for(installation.release, catalogue, debian_build.shim)
-        testbed = launch.Testbed(installation, debian_build, guard, settings, jobs=2)
-        runner = Runner(testbed, every_case, catalogue, Progress(io.StringIO()))
+        bed = testbed.Testbed(installation, debian_build, catalogue, settings, jobs=2)
+        runner = Runner(bed, every_case, Progress(io.StringIO()))
         runner.probe([DEFAULT])
         (results,) = runner.run("", [(Setup(DEFAULT, guarded), cases)])
         return runner, {result.case.partition(".")[2]: result for result in results}

@@ -1,6 +1,6 @@
 // Every rank of a node creates one segment for the shared-memory BTL, and attaches those of its peers.
 // After the launch the runner sees that they were removed.
-#include "harness.hpp"
+#include "btl_traffic.hpp"
 
 namespace harness {
 namespace {
@@ -12,27 +12,13 @@ int count_btl_segments() {
     }));
 }
 
-// The sizes fall on both sides of the BTL's inline, eager and single-copy limits.
-void expect_all_pairs_to_talk() {
-    int round = 0;
-    for (const int count : {1, 100, 2000, 100'000}) {
-        const Cells sent = pattern_of(world_rank(), count, ++round);
-        for (int distance = 1; distance < world_size(); ++distance) {
-            const int to = (world_rank() + distance) % world_size();
-            const int from = (world_rank() + world_size() - distance) % world_size();
-            Cells received(count);
-            CHECKED(MPI_Sendrecv(sent.data(), count, MPI_INT, to, 0, received.data(), count, MPI_INT, from, 0,
-                                 world(), MPI_STATUS_IGNORE));
-            EXPECT_THAT(received, HoldsPatternOf(from, round));
-        }
-    }
-}
-
 CASE(BtlSegments, AreCreatedAttachedAndRemoved, Needs().ranks(4).own_job()) {
-    int created = 0;
+    std::set<std::string> names;
     {
         const Interception watch([&](const Call& call) {
-            created += call.creates && is_btl_segment(call.path) ? 1 : 0;
+            if (call.creates && is_btl_segment(call.path)) {
+                names.insert(call.path);
+            }
             return 0;
         });
         start_mpi();
@@ -41,8 +27,8 @@ CASE(BtlSegments, AreCreatedAttachedAndRemoved, Needs().ranks(4).own_job()) {
     if (!world().any(count_btl_segments() > 1)) {
         unsupported("this job sends no messages through vader or sm segment files");
     }
-    EXPECT_EQ(created, 1) << finding_mark << "rank " << world_rank() << " created " << created
-                          << " BTL segments";
+    EXPECT_EQ(names.size(), 1U) << finding_mark << "rank " << world_rank() << " created " << names.size()
+                                << " BTL segments";
     EXPECT_EQ(count_btl_segments(), world_size())
         << finding_mark << "rank " << world_rank() << " maps " << count_btl_segments() << " BTL segments";
 }

@@ -5,22 +5,10 @@
 // is left awake who could remove it.
 #include <unistd.h>
 
-#include "harness.hpp"
+#include "btl_traffic.hpp"
 
 namespace harness {
 namespace {
-
-std::string start_without_dev_shm() {
-    std::string segment;
-    const Interception no_dev_shm([&](const Call& call) {
-        if (call.creates && is_btl_segment(call.path)) {
-            segment = call.path;
-        }
-        return is_open_mpi() && is(call, "access") && std::string(call.path) == "/dev/shm" ? EACCES : 0;
-    });
-    start_mpi();
-    return segment;
-}
 
 CASE(VaderUnlinkRace, SlowRankStillFindsItsSegment, Needs().ranks(4).own_job()) {
     const std::string segment = start_without_dev_shm();

@@ -12,10 +12,12 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 
 #include "../../shim/next_definition.hpp"
 #include "injector.hpp"
 #include "ledger.hpp"
+#include "rules.hpp"
 
 #define HOOK extern "C" __attribute__((visibility("default")))
 #define NEXT(symbol)                                       \
@@ -37,25 +39,45 @@ using injector::Call;
 std::atomic<injector::Interceptor> interceptor{nullptr};
 __attribute__((tls_model("initial-exec"))) thread_local bool intercepting = false;
 
-// Whether the call must fail. If so, errno says how.
-bool refused(const Call& call) {
+injector::Ruling ruling_on(const Call& call) {
+    if (call.path == nullptr) {  // MPICH does unlink(NULL) on one of its error paths.
+        return {};
+    }
     const injector::Interceptor intercept = interceptor.load();
     if (intercept == nullptr || intercepting) {
-        return false;
+        return injector::apply_rule(call);
     }
     const int errno_before = errno;
     intercepting = true;
     const int error = intercept(call);
     intercepting = false;
-    errno = error != 0 ? error : errno_before;
+    errno = errno_before;
+    return {error};
+}
+
+// Whether the call must fail. If so, errno says how.
+bool refused(const Call& call) {
+    const int error = ruling_on(call).error;
+    errno = error != 0 ? error : errno;
     return error != 0;
 }
 
+// A removal fails because someone else was quicker, so the name goes either way.
+template <typename Remove>
+int remove_name(const Call& call, Remove remove) {
+    const int error = ruling_on(call).error;
+    const int result = remove();
+    if (error == injector::succeed) {
+        return 0;
+    }
+    errno = error != 0 ? error : errno;
+    return error != 0 ? -1 : result;
+}
+
 bool refused(const char* name, const char* path) { return refused({name, path, false, false}); }
-bool removal_refused(const char* name, const char* path) { return refused({name, path, false, true}); }
 
 bool refused(const char* name, int descriptor) {
-    if (descriptor < 0 || interceptor.load() == nullptr) {
+    if (descriptor < 0 || (interceptor.load() == nullptr && !injector::has_rule())) {
         return false;
     }
     char link[32];
@@ -142,14 +164,21 @@ HOOK int flock(int descriptor, int operation) noexcept {
 }
 
 HOOK int unlink(const char* path) noexcept {
-    return removal_refused("unlink", path) ? -1 : NEXT(unlink)(path);
+    return remove_name({"unlink", path, false, true}, [&] { return NEXT(unlink)(path); });
 }
 
 HOOK int mkdir(const char* path, mode_t mode) noexcept {
-    return refused({"mkdir", path, true, false}) ? -1 : NEXT(mkdir)(path, mode);
+    const injector::Ruling ruling = ruling_on({"mkdir", path, true, false});
+    const int result = ruling.error != 0 ? (errno = ruling.error, -1) : NEXT(mkdir)(path, mode);
+    if (ruling.hold_after) {
+        injector::hold();
+    }
+    return result;
 }
 
-HOOK int rmdir(const char* path) noexcept { return refused("rmdir", path) ? -1 : NEXT(rmdir)(path); }
+HOOK int rmdir(const char* path) noexcept {
+    return remove_name({"rmdir", path, false, false}, [&] { return NEXT(rmdir)(path); });
+}
 
 HOOK int shm_open(const char* name, int flags, mode_t mode) {
     return open_file("shm_open", PosixPath(name).text, flags,
@@ -157,7 +186,8 @@ HOOK int shm_open(const char* name, int flags, mode_t mode) {
 }
 
 HOOK int shm_unlink(const char* name) {
-    return removal_refused("shm_unlink", PosixPath(name).text) ? -1 : NEXT(shm_unlink)(name);
+    return remove_name({"shm_unlink", PosixPath(name).text, false, true},
+                       [&] { return NEXT(shm_unlink)(name); });
 }
 
 HOOK int shmget(key_t key, size_t size, int flags) noexcept {
@@ -174,7 +204,16 @@ HOOK void* shmat(int identifier, const void* address, int flags) noexcept {
 }
 
 HOOK int shmctl(int identifier, int command, shmid_ds* status) noexcept {
-    return command == IPC_RMID && removal_refused("shmctl", "sysv")
-               ? -1
-               : NEXT(shmctl)(identifier, command, status);
+    const auto control = [&] { return NEXT(shmctl)(identifier, command, status); };
+    return command == IPC_RMID ? remove_name({"shmctl", "sysv", false, true}, control) : control();
+}
+
+// Hydra seeds a job's name with the time, so a case can start two launchers "in the same second".
+HOOK time_t time(time_t* result) noexcept {
+    const char* fixed = getenv("RMAGUARD_LAUNCHER_TIME");
+    if (fixed == nullptr || getenv("PMI_RANK") != nullptr || getenv("PMIX_RANK") != nullptr) {
+        return NEXT(time)(result);
+    }
+    const time_t seconds = strtol(fixed, nullptr, 10);
+    return result != nullptr ? *result = seconds : seconds;
 }

@@ -14,6 +14,9 @@ struct Call {
 // Runs before the call, and may take its time. Returns an errno to fail the call with, or 0 to let it go.
 using Interceptor = int (*)(const Call&);
 
+// For a removal, an interceptor may also return this: report success whatever happens.
+inline constexpr int succeed = -1;
+
 }  // namespace injector
 
 extern "C" void rmaguard_injector_intercept(injector::Interceptor interceptor);

@@ -32,10 +32,13 @@ void append_line(const char* name, const char* format, ...) {
     shim::kernel::close(descriptor);
 }
 
+static bool is_kept() { return getenv("RMAGUARD_NO_LEDGER") == nullptr; }
+
 bool is_new_shared_file(const char* path) {
     const shim::KeepErrno keep_errno;
     struct stat status {};
-    return strncmp(path, "/dev/shm/", strlen("/dev/shm/")) == 0 && !shim::kernel::status(path, status);
+    return strncmp(path, "/dev/shm/", strlen("/dev/shm/")) == 0 && is_kept() &&
+           !shim::kernel::status(path, status);
 }
 
 void record_file(const char* path, int descriptor) {
@@ -47,6 +50,9 @@ void record_file(const char* path, int descriptor) {
 }
 
 void record_sysv(int identifier, int mode) {
+    if (!is_kept()) {
+        return;
+    }
     append_line("ledger", "sysv %d %d %o sysv", getpid(), identifier, static_cast<unsigned>(mode) & 0777U);
 }
 

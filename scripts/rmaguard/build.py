@@ -34,6 +34,10 @@ class Build:
         return self.directory / "lib" / "librmaguard.so"
 
     @property
+    def calls(self) -> Path:
+        return self.directory / "lib" / "librmaguard-calls.so"
+
+    @property
     def injector(self) -> Path:
         return self.directory / "lib" / "librmaguard-injector.so"
 
@@ -108,3 +112,12 @@ def build_shim(announce: Announce) -> Path:
     """Needs no MPI and no GoogleTest."""
     directory = cache_root() / "builds" / f"shim-{_digest(SOURCE_ROOT, os.uname().machine)}"
     return _build(directory, SOURCE_ROOT / "shim", [], _state_of(["shim"]), announce).shim
+
+
+def build_calls(installation: Installation, announce: Announce) -> Path:
+    release, wrapper = installation.release, installation.wrapper
+    directory = (
+        cache_root() / "builds" / f"calls-{release.family}-{release.version}-{_digest(SOURCE_ROOT, wrapper)}"
+    )
+    options = [f"-DMPI_C_COMPILER={wrapper}"]
+    return _build(directory, SOURCE_ROOT / "shim", options, _state_of(["shim"], wrapper), announce).calls

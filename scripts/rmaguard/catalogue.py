@@ -38,6 +38,8 @@ class Cure:
     text: str
     risk: str
     automatic: bool
+    wraps_calls: bool
+    without_shim: bool
 
     @property
     def instruction(self) -> str:
@@ -73,12 +75,14 @@ class Message:
 
     needle: str
     pattern: re.Pattern[str]
+    remark: str
 
 
 @dataclass(frozen=True)
 class Measurement:
     builds: tuple[str, ...]
     configurations: tuple[str, ...]
+    sweep: bool
 
 
 @dataclass(frozen=True)
@@ -118,8 +122,10 @@ def _cure(table: Table) -> Cure:
         text=table.prose("text", ""),
         risk=table.prose("risk", ""),
         automatic=table.get("automatic", bool, kind == "mend"),
+        wraps_calls=table.get("wraps_calls", bool, False),
+        without_shim=table.get("without_shim", bool, False),
     )
-    key, content = {"setting": ("settings", cure.settings), "mend": ("mends", cure.mends)}.get(
+    key, content = {"setting": ("settings", cure.settings), "mend": ("mends", cure.mends or cure.text)}.get(
         kind, ("text", cure.text)
     )
     if not content:
@@ -140,7 +146,7 @@ def _message(table: Table) -> Message:
     needle = table.get("needle", str)
     if not needle:
         raise table.refusal("`needle` is empty")
-    return Message(needle, table.pattern("pattern", re.escape(needle)))
+    return Message(needle, table.pattern("pattern", re.escape(needle)), table.prose("remark", ""))
 
 
 def read_defect(path: Path) -> Defect:
@@ -164,7 +170,8 @@ def read_defect(path: Path) -> Defect:
         cures=tuple(sorted(map(_cure, table.tables("cure")), key=lambda cure: CURE_KINDS.index(cure.kind))),
         messages=tuple(map(_message, table.tables("message"))),
         measurements=tuple(
-            Measurement(row.texts("builds"), row.texts("configurations")) for row in table.tables("measured")
+            Measurement(row.texts("builds"), row.texts("configurations"), row.get("sweep", bool, False))
+            for row in table.tables("measured")
         ),
     )
     table.refuse_unread_keys()

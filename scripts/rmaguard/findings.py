@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .catalogue import SYMPTOMS, Catalogue, Cure, Defect
-from .plan import Case, Setup
+from .plan import Setup, bystanders
 from .runner import Runner
 from .verdict import Result
 
@@ -55,44 +55,53 @@ def group_by_cause(results: Sequence[Result], catalogue: Catalogue) -> list[Find
     )
 
 
-def _objection(failing: set[str], passing: set[str], after: Sequence[Result]) -> str:
+def _objection(cause: str, before: Sequence[Result], after: Sequence[Result]) -> str:
+    """A case must go green, unless it was red for another reason as well."""
+    earlier = {result.case: result for result in before}
     for result in after:
-        if result.case in failing and result.verdict != "pass":
+        was = earlier[result.case]
+        if result.verdict == "pass" or (result.is_red and result.causes <= was.causes - {cause}):
+            continue
+        if was.cause == cause:
             return f"{result.case} is still {result.verdict}"
-        if result.case in passing and result.verdict != "pass":
+        if was.verdict == "pass":
             return f"it makes {result.case} {result.verdict}"
-    return "" if failing <= {result.case for result in after} else "it was not run"
+    ran = {result.case for result in after}
+    return "" if all(result.case in ran for result in before if result.cause == cause) else "it was not run"
 
 
 def try_cures(runner: Runner, findings: Sequence[Finding], results: Sequence[Result]) -> list[Finding]:
     """What `run` applies has been tried already, in the guarded results. The other cures get launches."""
-    candidates = []
     work: dict[str, tuple[Setup, set[str]]] = {}
-    for finding in findings:
-        example = finding.example
-        here = [result for result in results if result.configuration == example.configuration]
-        failing = {r.case for r in here if not r.guarded and r.cause == example.cause}
-        passing = {r.case for r in here if not r.guarded and r.verdict == "pass"}
-        for cure in finding.defect.cures if finding.defect and failing else ():
-            if cure.kind not in ("setting", "mend"):
-                continue
-            setup = Setup(runner.setup_of(example).configuration, cure.kind == "mend", cure.settings)
-            candidates.append((finding, cure, str(setup), failing, passing, [r for r in here if r.guarded]))
-            if not cure.automatic:
-                # A setting must also break none of the cases that are cheap to run again.
-                bystanders: list[Case] = [case for case in runner.cases_named(passing) if not case.own_job]
-                work.setdefault(str(setup), (setup, set()))[1].update(failing, (c.name for c in bystanders))
 
-    tried = runner.run("Trying cures", [(setup, runner.cases_named(names)) for setup, names in work.values()])
-    after = dict(zip(work, tried))
-    return [
-        replace(
-            finding,
-            trials=[
-                Trial(cure, _objection(failing, passing, guarded if cure.automatic else after[key]))
-                for owner, cure, key, failing, passing, guarded in candidates
-                if owner is finding
-            ],
-        )
-        for finding in findings
-    ]
+    def results_beside(finding: Finding, guarded: bool) -> list[Result]:
+        return [
+            r for r in results if (r.configuration, r.guarded) == (finding.example.configuration, guarded)
+        ]
+
+    def cures_of(finding: Finding) -> list[tuple[Cure, Setup]]:
+        configuration = runner.setup_of(finding.example).configuration
+        cures = finding.defect.cures if finding.defect and not finding.example.guarded else ()
+        runnable = [cure for cure in cures if cure.kind in ("setting", "mend")]
+        return [(cure, Setup(configuration, cure.kind == "mend", cure.settings)) for cure in runnable]
+
+    for finding in findings:
+        before = results_beside(finding, guarded=False)
+        names = {result.case for result in before if result.cause == finding.example.cause}
+        # It must also break none of the cases that are cheap to run again.
+        passing = runner.cases_named(result.case for result in before if result.verdict == "pass")
+        names.update(case.name for case in bystanders(passing))
+        for cure, setup in cures_of(finding):
+            if not cure.automatic:
+                work.setdefault(str(setup), (setup, set()))[1].update(names)
+
+    planned = [(setup, runner.cases_named(names)) for setup, names in work.values()]
+    tried = dict(zip(work, runner.run("Trying cures", planned)))
+
+    def trial(finding: Finding, cure: Cure, setup: Setup) -> Trial:
+        after = results_beside(finding, guarded=True) if cure.automatic else tried[str(setup)]
+        before = results_beside(finding, guarded=False)
+        known = {result.case for result in before}
+        return Trial(cure, _objection(finding.example.cause, before, [r for r in after if r.case in known]))
+
+    return [replace(f, trials=[trial(f, cure, setup) for cure, setup in cures_of(f)]) for f in findings]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from .catalogue import Catalogue
 from .families.family import Release
@@ -37,11 +39,38 @@ class Guard:
         return value
 
 
-def guard_for(release: Release | None, catalogue: Catalogue, shim: Path | None) -> Guard:
-    """An unknown MPI gets the shim alone, which is safe with any."""
+class Libraries(Protocol):
+    """Asked only for what a job needs, since the answer may take a build."""
+
+    @property
+    def shim(self) -> Path: ...
+
+    @property
+    def calls(self) -> Path | None: ...
+
+
+def mends_in(listing: str) -> set[str]:
+    """As the shim reads RMAGUARD_ENABLE and RMAGUARD_DISABLE."""
+    return set(re.findall(r"[^\s,]+", listing.lower().replace("_", "-")))
+
+
+def guard_for(
+    release: Release | None, catalogue: Catalogue, environment: Mapping[str, str], libraries: Libraries | None
+) -> Guard:
+    """An unknown MPI gets the shim alone, which is safe with any. No libraries means only settings."""
+    enabled = mends_in(environment.get("RMAGUARD_ENABLE", ""))
     settings: dict[str, str] = {}
+    wraps_calls = False
     for defect in catalogue:
-        if release and defect.affects(release):
-            for cure in defect.cures:
-                settings.update(cure.settings if cure.automatic else {})
-    return Guard([shim.absolute()] if shim else [], settings)
+        affected = release is not None and defect.affects(release)
+        for cure in defect.cures:
+            opted_in = bool(cure.mends) and not enabled.isdisjoint({"all", *cure.mends})
+            wraps_calls |= cure.wraps_calls and (opted_in or (affected and cure.automatic))
+            if affected and (cure.automatic or (libraries is None and cure.without_shim)):
+                settings.update(cure.settings)
+    if libraries is None:
+        return Guard([], settings)
+    calls = libraries.calls if wraps_calls else None
+    if calls is None:
+        return Guard([libraries.shim], settings)
+    return Guard([calls, libraries.shim], {**settings, "RMAGUARD_WHOLE_JOB": "1"})

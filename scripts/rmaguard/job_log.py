@@ -23,6 +23,7 @@ class Sighting:
     defect: Defect
     line_number: int
     line: str
+    remark: str
     count: int = 0
 
 
@@ -58,12 +59,17 @@ def scan(stream: io.BufferedReader, catalogue: Catalogue, chunk: int = CHUNK) ->
 
     def search_up_to(stop: int) -> None:
         for defect in catalogue:
+            # Several of a defect's messages may fit one line, and the first one speaks.
+            found: dict[int, tuple[str, Message]] = {}
             for message in defect.messages:
                 for place, line in _matches(message, text, start, stop):
-                    if defect.name not in sightings:
-                        number = lines_before + text.count("\n", 0, place) + 1
-                        sightings[defect.name] = Sighting(defect, number, line)
-                    sightings[defect.name].count += 1
+                    found.setdefault(place, (line, message))
+            if found and defect.name not in sightings:
+                line, message = found[min(found)]
+                number = lines_before + text.count("\n", 0, min(found)) + 1
+                sightings[defect.name] = Sighting(defect, number, line, message.remark)
+            if found:
+                sightings[defect.name].count += len(found)
 
     for piece in _texts(stream, chunk):
         text += piece

@@ -20,7 +20,7 @@ class Event:
 
 @dataclass
 class Journal:
-    pid: int
+    key: str  # The pid, then ".jobN" for a guest: a rank of a job that a stage started.
     events: list[Event] = field(default_factory=list)
     rank: int | None = None
     world_size: int = 0
@@ -31,6 +31,14 @@ class Journal:
     _offset: int = 0
     _partial: bytes = b""
     _output_lines: int = 0
+
+    @property
+    def pid(self) -> int:
+        return int(self.key.partition(".")[0])
+
+    @property
+    def is_guest(self) -> bool:
+        return "." in self.key
 
     @property
     def who(self) -> str:
@@ -57,10 +65,10 @@ class Journal:
             self.rank, self.world_size = int(rank), int(size)
 
     def catch_up(self, reports: Path) -> None:
-        with (reports / f"journal.{self.pid}").open("rb") as file:
+        with (reports / f"journal.{self.key}").open("rb") as file:
             file.seek(self._offset)
             self.feed(file.read())
-        page = (reports / f"step.{self.pid}").read_bytes()
+        page = (reports / f"step.{self.key}").read_bytes()
         self.progress = int.from_bytes(page[:8], "little")
         self.step = page[8:].partition(b"\0")[0].decode(errors="replace")
 
@@ -68,12 +76,12 @@ class Journal:
 class Journals:
     def __init__(self, reports: Path) -> None:
         self._reports = reports
-        self._by_pid: dict[int, Journal] = {}
+        self._by_key: dict[str, Journal] = {}
 
     def catch_up(self) -> list[Journal]:
         """In the order of their ranks."""
         for name in os.listdir(self._reports):
             if name.startswith("journal."):
-                pid = int(name.partition(".")[2])
-                self._by_pid.setdefault(pid, Journal(pid)).catch_up(self._reports)
-        return sorted(self._by_pid.values(), key=lambda journal: (journal.rank is None, journal.rank or 0))
+                key = name.partition(".")[2]
+                self._by_key.setdefault(key, Journal(key)).catch_up(self._reports)
+        return sorted(self._by_key.values(), key=lambda journal: (journal.rank is None, journal.rank or 0))

@@ -6,28 +6,26 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from .build import Build
 from .errors import Refusal
-from .guard import Guard
-from .installation import Installation
 from .interruption import stop_if_interrupted
 from .journals import Journal, Journals
 from .leftovers import Ledger, files_in
 from .places import temporary_root
-from .plan import Batch, Setup
-from .preload import foreign_entries, preloading
+from .plan import Batch, Case
 from .processes import ProcessTree, read_proc
+from .testbed import Testbed
 from .watchdog import Watchdog
 
 # Seconds without progress, as the watchdog counts them.
 PATIENCE_IN_A_CASE = 2.0
 PATIENCE_AT_START_AND_EXIT = 20.0
+PATIENCE_OF_A_STAGE = 3.0  # A launcher that ends a job sleeps for 2 seconds between its signals.
 LAST_WORDS = 0.1  # for the other ranks to report, after one has abandoned the launch
 
 LONGEST_OUTPUT = 1 << 20
@@ -46,45 +44,11 @@ class Launch:
     batch: Batch
     ending: Ending
     status: int
+    seconds: float
     output: str
+    guest_output: str
     journals: Sequence[Journal]
     leftovers: Sequence[str]
-
-
-@dataclass(frozen=True)
-class Testbed:
-    """What all the launches of one check have in common."""
-
-    installation: Installation
-    build: Build
-    guard: Guard
-    user_settings: Mapping[str, str] = field(default_factory=dict)
-    jobs: int = 1
-
-    def environment(self, setup: Setup, temporary: Path) -> dict[str, str]:
-        """The launcher's. The user's --env outranks all but the configuration and a cure on trial."""
-        family = self.installation.family
-        environment = {
-            **family.test_settings(self.installation.release),
-            **{name: value for name, value in os.environ.items() if not name.startswith("GTEST_")},
-            **{name: value for name, value in self.user_settings.items() if name != "LD_PRELOAD"},
-            **setup.configuration.settings,
-            **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary)),
-            **family.temporary_settings(temporary),
-            **setup.cure,
-        }
-        guard = self.guard if setup.guarded else Guard([], {})
-        environment.update(guard.changes(environment))
-        environment.update(preloading(environment, [*guard.libraries, self.build.injector]))
-        return environment
-
-    def command(self, ranks: int, environment: Mapping[str, str]) -> list[str]:
-        launcher = self.installation.family.local_launch(self.installation.launcher, ranks)
-        # The user's preload may need libmpi, so the launcher does not get it.
-        preloads = foreign_entries(self.user_settings.get("LD_PRELOAD", ""))
-        ranks_only = ["env", f"LD_PRELOAD={':'.join([*preloads, environment['LD_PRELOAD']])}"]
-        # env would take a path that holds = for one more variable.
-        return [*launcher, *(ranks_only if preloads else []), "./cases"]
 
 
 @contextmanager
@@ -100,15 +64,23 @@ def _private_directory(testbed: Testbed) -> Iterator[Path]:
         shutil.rmtree(directory, ignore_errors=True)
 
 
-def _patience(journals: Sequence[Journal], ranks: int) -> float:
+def _patience(journals: Sequence[Journal], case: Case, startup_seconds: float) -> float:
     if any(journal.abandoned for journal in journals):
         return 0.0 if all(journal.abandoned for journal in journals) else LAST_WORDS
-    started = len(journals) >= ranks and all(journal.rank is not None for journal in journals)
+    if case.stage:
+        return PATIENCE_OF_A_STAGE + 2 * startup_seconds
+    started = len(journals) >= case.ranks and all(journal.rank is not None for journal in journals)
     ending = all("MPI_Finalize" in journal.step for journal in journals)
     return PATIENCE_IN_A_CASE if started and not ending else PATIENCE_AT_START_AND_EXIT
 
 
-def _watch(tree: ProcessTree, reports: Journals, ranks: int, on_progress: Callable[[int], None]) -> Ending:
+def _watch(
+    tree: ProcessTree,
+    reports: Journals,
+    case: Case,
+    startup_seconds: float,
+    on_progress: Callable[[int], None],
+) -> Ending:
     watchdog = Watchdog()
     next_look = 0.0
     while not tree.has_ended():
@@ -120,49 +92,60 @@ def _watch(tree: ProcessTree, reports: Journals, ranks: int, on_progress: Callab
         journals = reports.catch_up()
         on_progress(min((journal.cases_ended for journal in journals), default=0))
         progress = tuple((journal.progress, journal.abandoned) for journal in journals)
-        pids = [tree.pid, *(journal.pid for journal in journals)]
-        if watchdog.stalled_seconds(progress, pids) >= _patience(journals, ranks):
+        if watchdog.stalled_seconds(progress, tree.members) >= _patience(journals, case, startup_seconds):
             return Ending.ABANDONED if any(journal.abandoned for journal in journals) else Ending.HUNG
     return Ending.EXITED
 
 
 def _lingering_processes(tree: ProcessTree) -> list[str]:
     watchdog = Watchdog()
-    while (members := tree.members()) and watchdog.stalled_seconds(
-        len(members), members
-    ) < PATIENCE_IN_A_CASE:
+    while members := tree.members():
+        if watchdog.stalled_seconds(len(members), tree.members) >= PATIENCE_IN_A_CASE:
+            break
         stop_if_interrupted()
         time.sleep(0.02)
     return [f"the process {read_proc(pid, 'comm').decode(errors='replace').strip()}" for pid in members]
 
 
+def _text_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return file.read(LONGEST_OUTPUT).decode(errors="replace")
+
+
 def launch(
-    testbed: Testbed, batch: Batch, unserved_flavors: Sequence[str], on_progress: Callable[[int], None]
+    testbed: Testbed,
+    batch: Batch,
+    unserved_flavors: Sequence[str],
+    startup_seconds: float,
+    on_progress: Callable[[int], None],
 ) -> Launch:
+    """The probe of the batch's configuration gives `unserved_flavors` and `startup_seconds`."""
     stop_if_interrupted()
-    ranks = batch.cases[0].ranks
     with _private_directory(testbed) as directory:
         reports, output = directory / "reports", directory / "output"
-        (reports / "cases").write_text("".join(case.gtest_name + "\n" for case in batch.cases))
-        environment = testbed.environment(batch.setup, directory / "tmp")
-        environment["RMAGUARD_REPORTS"] = str(reports)
+        command, environment = testbed.prepare(batch, directory / "tmp", reports)
         environment["RMAGUARD_UNSERVED_FLAVORS"] = ",".join(unserved_flavors)
-        if ranks * testbed.jobs > len(os.sched_getaffinity(0)):
-            environment["RMAGUARD_YIELD"] = "1"
 
+        start = time.monotonic()
         journals, ledger = Journals(reports), Ledger(reports / "ledger", time.time())
         try:
-            tree = ProcessTree(testbed.command(ranks, environment), environment, directory, output)
+            tree = ProcessTree(command, environment, directory, output)
         except OSError as problem:
-            raise Refusal(f"cannot start {testbed.installation.launcher}: {problem}") from None
+            raise Refusal(f"cannot start {command[0]}: {problem}") from None
         try:
-            ending = _watch(tree, journals, ranks, on_progress)
+            ending = _watch(tree, journals, batch.cases[0], startup_seconds, on_progress)
             leftovers = _lingering_processes(tree) if ending is Ending.EXITED else []
         finally:
             ledger.add_held_by(tree.freeze())
             status = tree.end()
             segments = ledger.remove_leftovers()
-        with output.open("rb") as file:
-            text = file.read(LONGEST_OUTPUT).decode(errors="replace")
-        leftovers += segments + files_in(directory / "tmp")
-        return Launch(batch, ending, status, text, journals.catch_up(), leftovers)
+        return Launch(
+            batch=batch,
+            ending=ending,
+            status=status,
+            seconds=time.monotonic() - start,
+            output=_text_of(output),
+            guest_output="\n".join(map(_text_of, sorted(reports.glob("output.*")))),
+            journals=journals.catch_up(),
+            leftovers=leftovers + segments + files_in(directory / "tmp"),
+        )

@@ -31,6 +31,7 @@ class Observation:
     signs: list[Sign] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     facts: list[tuple[str, str]] = field(default_factory=list)
+    variants: list[tuple[str, str]] = field(default_factory=list)
     output: list[str] = field(default_factory=list)
     unsupported: str = ""
     broken: str = ""
@@ -89,6 +90,8 @@ def _absorb(observation: Observation, journal: Journal, events: Sequence[Event],
             observation.notes.append(event.text)
         elif event.kind == "fact":
             observation.facts.append((first, second))
+        elif event.kind == "variant":
+            observation.variants.append((first, second))
         elif event.kind == "unsupported":
             observation.unsupported = event.text
         elif event.kind == "broken":
@@ -113,12 +116,20 @@ def whereabouts(journals: Sequence[Journal]) -> str:
             "?" if journal.rank is None else str(journal.rank)
         )
     return "; ".join(
-        f"rank{'s' * (len(ranks) > 1)} {', '.join(ranks)} in {step}" for step, ranks in by_step.items()
+        f"{len(ranks)} starting ranks in {step}"
+        if "?" in ranks
+        else f"rank{'s' * (len(ranks) > 1)} {', '.join(ranks)} in {step}"
+        for step, ranks in by_step.items()
     )
 
 
 def _bad_ending(launch: Launch, said: Sequence[str]) -> Sign:
     last_words = " ".join(messages_in(said))[:600]
+    if launch.ending is Ending.HUNG and launch.batch.cases[0].stage:
+        guests = [journal for journal in launch.journals if journal.is_guest]
+        return Sign(
+            "hang", f"the job never ended: {whereabouts(guests) or 'no rank started'}. {last_words}".strip()
+        )
     if launch.ending is Ending.HUNG:
         finished = all(Event("exit", "") in journal.events for journal in launch.journals)
         where = "the launcher never ended" if finished else f"no progress: {whereabouts(launch.journals)}"
@@ -128,18 +139,22 @@ def _bad_ending(launch: Launch, said: Sequence[str]) -> Sign:
 
 
 def observe(launch: Launch) -> Findings:
-    cases, journals = launch.batch.cases, launch.journals
-    said = launch.output.splitlines()
+    cases = launch.batch.cases
+    journals = [journal for journal in launch.journals if not journal.is_guest]
+    said, guests_said = launch.output.splitlines(), launch.guest_output.splitlines()
     if not journals:
         reason = f"the launcher started no rank: {' '.join(messages_in(said))[:600] or launch.ending.value}"
         return Findings([Observation(case, output=said, broken=reason) for case in cases], [])
 
     events = [_events_by_case(journal) for journal in journals]
-    complete = min(journal.cases_ended for journal in journals) if len(journals) >= cases[0].ranks else 0
+    complete = min(journal.cases_ended for journal in journals) if len(journals) >= cases[0].processes else 0
     observations = [Observation(case) for case in cases[: complete + 1]]
     for index, observation in enumerate(observations):
         for journal, by_case in zip(journals, events):
             _absorb(observation, journal, by_case.get(observation.case.name, []), index < complete)
+
+    for guest in (journal for journal in launch.journals if journal.is_guest):
+        _absorb(observations[0], guest, guest.events, False)
 
     exited = all(Event("exit", "") in journal.events for journal in journals)
     clean = exited and launch.ending is Ending.EXITED and launch.status == 0 and complete == len(cases)
@@ -151,10 +166,11 @@ def observe(launch: Launch) -> Findings:
         outside.signs += _warnings(said) + [Sign("leak", f"the job left {item}") for item in launch.leftovers]
     elif exited and complete < len(cases):
         outside.broken = "the ranks ended without running this case"
-    elif not any(journal.abandoned for journal in journals):
+    elif not any(journal.abandoned for journal in launch.journals):
         printed = [line.partition("] ")[2] for line in outside.output]
-        outside.signs.append(_bad_ending(launch, printed + said))
+        outside.signs.append(_bad_ending(launch, printed + said + guests_said))
     observations[-1].output += said if outside is observations[-1] else outside.output + said
+    observations[-1].output += guests_said
 
     if not any(journal.rank is not None for journal in journals) and complete == 0:
         # MPI never started, so the other cases would fare no better.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from .catalogue import Catalogue
 from .errors import Refusal
@@ -21,6 +21,9 @@ class Case:
     across: frozenset[str] = frozenset()
     own_job: bool = False
     full: bool = False
+    stage: bool = False
+    sweep: bool = False
+    variant: str = ""  # What a sweep's case is told to do. Its name then ends in one more part.
 
     @property
     def topic(self) -> str:
@@ -28,7 +31,16 @@ class Case:
 
     @property
     def gtest_name(self) -> str:
-        return self.name.partition("/")[2]
+        name = self.name.partition("/")[2]
+        return name.rpartition("/")[0] if self.variant else name
+
+    @property
+    def processes(self) -> int:
+        """How many processes run the case's body."""
+        return 1 if self.stage else self.ranks
+
+    def with_variant(self, name: str, variant: str) -> Case:
+        return replace(self, name=f"{self.name}/{name}", variant=variant, sweep=False)
 
     def runs_under(self, configuration: Configuration) -> bool:
         return self.across.issuperset(configuration.components)
@@ -64,22 +76,27 @@ def parse_listing(listing: str) -> list[Case]:
         if not values.get("ranks", "").isdecimal():
             raise Refusal(f"the cases cannot list themselves: {line}")
         across = frozenset(value for key, value in needs if key == "across")
-        cases.append(Case(name, int(values["ranks"]), across, "own_job" in values, "full" in values))
+        flags = {flag: flag in values for flag in ("own_job", "full", "stage", "sweep")}
+        cases.append(Case(name, int(values["ranks"]), across, variant="", **flags))
     return cases
 
 
-def select(cases: Sequence[Case], only: str | None, full: bool, catalogue: Catalogue) -> list[Case]:
+def name_filter(only: str | None, catalogue: Catalogue) -> Callable[[str], bool]:
     """`only` is a regular expression over case names, or else the name of a defect."""
-    matching = list(cases)
-    if only is not None:
-        try:
-            patterns = [re.compile(only.strip(), re.IGNORECASE)]
-        except (re.error, OverflowError) as problem:
-            raise Refusal(f"--only {only!r} is not a regular expression: {problem}") from None
-        for defect in catalogue:
-            if defect.name == only.strip().lower():
-                patterns = [signature.case for signature in defect.signatures]
-        matching = [case for case in cases if any(pattern.search(case.name) for pattern in patterns)]
+    try:
+        patterns = [re.compile((only or "").strip(), re.IGNORECASE)]
+    except (re.error, OverflowError) as problem:
+        raise Refusal(f"--only {only!r} is not a regular expression: {problem}") from None
+    for defect in catalogue:
+        if only and defect.name == only.strip().lower():
+            patterns = [signature.case for signature in defect.signatures]
+    return lambda name: any(pattern.search(name) for pattern in patterns)
+
+
+def select(cases: Sequence[Case], only: str | None, full: bool, catalogue: Catalogue) -> list[Case]:
+    wanted = name_filter(only, catalogue)
+    # A sweep's variants have no names until it has run, so a pattern that names its topic takes it along.
+    matching = [c for c in cases if wanted(c.name) or (c.sweep and c.topic.partition("/")[2] in (only or ""))]
     chosen = [case for case in matching if full or not case.full]
     if not chosen and matching:
         raise Refusal(f"--only {only!r} matches only cases that need --full")
@@ -109,3 +126,8 @@ def batches(setup: Setup, cases: Iterable[Case]) -> list[Batch]:
         else:
             by_ranks.setdefault(case.ranks, []).append(case)
     return [Batch(setup, tuple(shared)) for shared in by_ranks.values()] + alone
+
+
+def bystanders(cases: Iterable[Case]) -> list[Case]:
+    """What a cure on trial must not break: the cases that fit into one launch, that of 2 ranks."""
+    return [case for case in cases if case.ranks == 2 and not case.own_job]

@@ -9,11 +9,16 @@ from pathlib import Path
 
 from .errors import Refusal
 
+INJECTOR = "librmaguard-injector.so"
+
+
+def _entries(value: str) -> list[str]:
+    return re.findall(r"[^\s:]+", value)
+
 
 def foreign_entries(value: str) -> list[str]:
     """The entries of an LD_PRELOAD that are not rmaguard's."""
-    entries = re.split(r"[\s:]+", value)
-    return [entry for entry in entries if entry and not os.path.basename(entry).startswith("librmaguard")]
+    return [entry for entry in _entries(value) if not os.path.basename(entry).startswith("librmaguard")]
 
 
 def preloading(environment: Mapping[str, str], libraries: Sequence[Path]) -> dict[str, str]:
@@ -35,4 +40,9 @@ def preloading(environment: Mapping[str, str], libraries: Sequence[Path]) -> dic
         if str(library.parent) not in search_path.split(":"):
             search_path = ":".join(filter(None, (search_path, str(library.parent))))
         changes["LD_LIBRARY_PATH"] = search_path
+    # The fault injector stays last, unless it is being replaced.
+    if not any(library.name == INJECTOR for library in libraries):
+        entries += [
+            entry for entry in _entries(environment.get("LD_PRELOAD", "")) if entry.endswith(INJECTOR)
+        ]
     return {"LD_PRELOAD": ":".join(entries), **changes}

@@ -24,6 +24,7 @@ class Probe:
     shmem: frozenset[str]
     noise: frozenset[str]
     problem: str
+    seconds: float = 0.0
 
     @property
     def unserved_flavors(self) -> list[str]:
@@ -75,7 +76,7 @@ def verify_identity(launch: Launch, installation: Installation, linked: Sequence
                 f"but a rank loaded {library}: look at LD_LIBRARY_PATH and LD_PRELOAD"
             )
     ranks = launch.batch.cases[0].ranks
-    if any(journal.world_size not in (0, ranks) for journal in launch.journals):
+    if any(not journal.is_guest and journal.world_size not in (0, ranks) for journal in launch.journals):
         raise Refusal(
             f"the wrapper and the launcher do not belong together: {installation.launcher} started {ranks} "
             f"processes built with {installation.wrapper}, and each found itself alone"
@@ -91,4 +92,5 @@ def read_probe(launch: Launch, observation: Observation) -> Probe:
         shmem=frozenset(value for name, value in observation.facts if name == "shmem"),
         noise=frozenset(sign.shape for sign in observation.signs if sign.symptom in ("warning", "leak")),
         problem=next(filter(None, problems), ""),
+        seconds=launch.seconds,
     )

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
-from .catalogue import Catalogue
 from .families.family import Configuration
-from .launch import Launch, Testbed, launch
+from .launch import Launch, launch
 from .observation import Observation, Sign, observe
 from .plan import PROBE, Batch, Case, Setup, batches
 from .probe import Probe, read_probe, verify_identity
 from .progress import Progress
+from .testbed import Testbed
 from .verdict import Result, is_explained_by, judge
 
 Item = TypeVar("Item")
@@ -22,10 +22,8 @@ ONLY_SHARED = " (only in a launch shared with other cases)"
 
 
 class Runner:
-    def __init__(
-        self, testbed: Testbed, cases: Sequence[Case], catalogue: Catalogue, progress: Progress
-    ) -> None:
-        self.catalogue = catalogue
+    def __init__(self, testbed: Testbed, cases: Sequence[Case], progress: Progress) -> None:
+        self.catalogue = testbed.catalogue
         self.progress = progress
         self.probes: dict[str, Probe] = {}
         self.launches = 0
@@ -49,6 +47,12 @@ class Runner:
         probes = self._in_parallel(probe_one, configurations)
         self.probes.update((probe.configuration.name, probe) for probe in probes)
         return probes
+
+    def variants_of(self, sweep: Case, configuration: Configuration) -> list[Case]:
+        found = observe(self._launch(Batch(Setup(configuration), (sweep,))))
+        variants = [sweep.with_variant(*variant) for variant in found.observations[0].variants]
+        self._cases.update((variant.name, variant) for variant in variants)
+        return variants
 
     def run(self, title: str, work: Iterable[tuple[Setup, Sequence[Case]]]) -> list[list[Result]]:
         """The results of each setup's cases, in their order."""
@@ -85,6 +89,7 @@ class Runner:
             self._testbed,
             batch,
             probe.unserved_flavors if probe else [],
+            probe.seconds if probe else 0.0,
             lambda done: self.progress.update(whole, done_before + done) if whole else None,
         )
         self.launches += 1

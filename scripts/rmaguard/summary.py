@@ -20,7 +20,9 @@ INDENT = " " * 6
 
 def _sentence(text: str) -> str:
     # Open MPI's warning about a segment opens with three lines that say nothing.
-    text = re.sub(r"A system call failed during shared memory .*? System call: (.*?) Error:", r"MPI warned of \1:", text)
+    text = re.sub(
+        r"A system call failed during shared memory .*? System call: (.*?) Error:", r"MPI warned of \1:", text
+    )
     text = textwrap.shorten(text, 400, placeholder=" ...")
     return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .build import Build
@@ -33,11 +33,25 @@ def cases_of(build: Build) -> list[Case]:
     return parse_listing(answer_of(build.cases, "--list"))
 
 
-def _run_unguarded(runner: Runner, probes: Sequence[Probe], cases: Sequence[Case]) -> list[Result]:
+def _cases_under(
+    runner: Runner, probe: Probe, cases: Sequence[Case], wanted: Callable[[str], bool]
+) -> list[Case]:
+    chosen = [case for case in cases if case.runs_under(probe.configuration)]
+    for sweep in [case for case in chosen if case.sweep]:
+        variants = runner.variants_of(sweep, probe.configuration)
+        if probe.configuration != DEFAULT:
+            # The calls that the default makes too have been failed there.
+            known = {variant.name for variant in runner.variants_of(sweep, DEFAULT)}
+            variants = [variant for variant in variants if variant.name not in known]
+        chosen += [variant for variant in variants if wanted(variant.name)]
+    return chosen
+
+
+def _run_unguarded(
+    runner: Runner, probes: Sequence[Probe], cases: Sequence[Case], wanted: Callable[[str], bool]
+) -> list[Result]:
     work = [
-        (Setup(probe.configuration), [case for case in cases if case.runs_under(probe.configuration)])
-        for probe in probes
-        if not probe.obstacle
+        (Setup(p.configuration), _cases_under(runner, p, cases, wanted)) for p in probes if not p.obstacle
     ]
     results = [result for results in runner.run("Running the cases", work) for result in results]
     return results + [
@@ -74,12 +88,13 @@ def survey(
     parts: Mapping[str, Sequence[str]],
     configurations: Sequence[Configuration],
     cases: Sequence[Case],
+    wanted: Callable[[str], bool],
     full: bool,
 ) -> Survey:
     start = time.monotonic()
     probes = probe_all(runner, configurations)
     distinct = [probe for probe in probes if full or probe.obstacle or not probe.repeats(probes[0])]
-    results = _run_unguarded(runner, distinct, cases)
+    results = _run_unguarded(runner, distinct, cases, wanted)
     results = runner.confirm_alone(results + _run_guarded(runner, results, full))
     findings = try_cures(runner, group_by_cause(results, runner.catalogue), results)
     return Survey(installation, parts, distinct, results, findings, runner.launches, time.monotonic() - start)

@@ -23,6 +23,7 @@ class Result:
     detail: str = ""
     symptom: str | None = None
     shape: str = ""
+    causes: frozenset[str] = frozenset()  # of all its signs
     evidence: tuple[str, ...] = ()
     output: tuple[str, ...] = ()
 
@@ -80,6 +81,7 @@ def judge(observation: Observation, setup: Setup, library: str, catalogue: Catal
         detail="; ".join(sign.text for sign in leading),
         symptom=worst.symptom,
         shape=worst.shape,
+        causes=frozenset(known.name if known else sign.shape for sign, known in blame.items()),
         evidence=(*(f"{sign.symptom}: {sign.text}" for sign in signs[:20]), *observation.notes[:20]),
         output=output,
     )

@@ -62,7 +62,7 @@ CASE(Planted, LeavesASegment, pair) {
 }
 
 CASE(Planted, LeavesSystemV, pair) {
-    on_rank_1([] { shmget(IPC_PRIVATE, 12345, IPC_CREAT | 0600); });
+    on_rank_1([] { EXPECT_GE(shmget(IPC_PRIVATE, 12345, IPC_CREAT | 0600), 0); });
 }
 
 CASE(Planted, LeavesATemporaryFile, pair) {

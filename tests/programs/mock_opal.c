@@ -5,7 +5,8 @@
 
 int opal_shmem_segment_create(void* name, const char* path, size_t room) {
     snprintf(name, room, "%s", path);
-    return close(open(path, O_CREAT | O_RDWR, 0600));
+    const int file = open(path, O_CREAT | O_RDWR, 0600);
+    return ftruncate(file, (off_t)room) + close(file);
 }
 
 /* The call goes through the dynamic linker, as a component's does. */

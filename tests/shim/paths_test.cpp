@@ -11,16 +11,18 @@ namespace {
 
 using shim::PathKind;
 
-const std::string family = R"((.*/)?ompi\.[^/]*[^/.][^/]*\.\d+/+(pid|jf)\.\d+)";
+const std::string top = R"([^/]*[^/.][^/]*\.\d+/+)";
+const std::string family = R"((.*/)?(ompi\.)" + top + R"((pid|jf)|prte\.)" + top + R"(dvm)\.\d+)";
+const std::string mark = R"(\.rmaguard-[-\d]+)";
 const std::string host_job_number = R"([^/]*[^/.]\.+[0-9a-f]+\.+\d+)";
 
 PathKind expected_kind(const std::string& path) {
     static const std::vector<std::pair<std::regex, PathKind>> rules{
-        {std::regex(R"((.*/)?osc_rdma\.)" + host_job_number + R"(\.rmaguard-[-\d]+)"),
-         PathKind::unique_window},
-        {std::regex(R"((.*/)?osc_rdma\.)" + host_job_number), PathKind::rdma_window},
+        {std::regex(R"((.*/)?osc_(rdma|sm)\.)" + host_job_number + mark), PathKind::unique_window},
+        {std::regex(R"((.*/)?osc_(rdma|sm)\.)" + host_job_number), PathKind::window},
         {std::regex("(.*/)?osc_[^/]*"), PathKind::other_window},
-        {std::regex(R"((.*/)?(vader|sm)_segment\.)" + host_job_number), PathKind::btl_segment},
+        {std::regex(R"((.*/)?(vader|sm)_segment\.)" + host_job_number + "(" + mark + ")?"),
+         PathKind::btl_segment},
         {std::regex(family + R"((/+(?!\.\./)[^/]+)*/+[^/]*)"), PathKind::session_file}};
     for (const auto& [pattern, kind] : rules) {
         if (std::regex_match(path, pattern)) {
@@ -31,11 +33,26 @@ PathKind expected_kind(const std::string& path) {
 }
 
 std::string random_path(std::mt19937& random) {
-    static const std::vector<std::string> pieces{
-        "/",         "/",         ".",         "../",     "ompi.vm.0/pid.7/", "ompi.",
-        "jf.3",      "1/",        "osc_rdma.", "osc_sm.", "vader_segment.",   "sm_segment.",
-        "vm.2cf6.4", "vm.2cf6.4", "7",         "x",       ".rmaguard-1-2",    "\xff",
-        " "};
+    static const std::vector<std::string> pieces{"/",
+                                                 "/",
+                                                 ".",
+                                                 "../",
+                                                 "ompi.vm.0/pid.7/",
+                                                 "ompi.",
+                                                 "jf.3",
+                                                 "prte.vm.0/dvm.7/",
+                                                 "1/",
+                                                 "osc_rdma.",
+                                                 "osc_sm.",
+                                                 "vader_segment.",
+                                                 "sm_segment.",
+                                                 "vm.2cf6.4",
+                                                 "vm.2cf6.4",
+                                                 "7",
+                                                 "x",
+                                                 ".rmaguard-1-2",
+                                                 "\xff",
+                                                 " "};
     std::string path;
     for (auto count = random() % 6; count > 0; --count) {
         path += pieces[random() % pieces.size()];

@@ -18,9 +18,16 @@ def test_each_window_gets_a_name_of_its_own(start_rank, tmp_path):
     assert [first.ask("unlink", names[0]) for _ in range(2)] == [DONE, DONE]
 
 
-@pytest.mark.parametrize("name", ["vader_segment.vm.0.2cf60001.3", "osc_sm.vm.2cf60001.0.4", "osc_rdma.txt"])
+@pytest.mark.parametrize("name", ["vader_segment.vm.0.2cf60001.3", "shared_mem_pool.vm", "osc_rdma.txt"])
 def test_other_segments_keep_their_names(start_rank, tmp_path, name):
     assert start_rank().ask("create", tmp_path / name) == str(tmp_path / name)
+
+
+def test_a_btl_segment_is_renamed_only_when_its_name_is_taken(start_rank, tmp_path):
+    path = tmp_path / "vader_segment.vm.0.2cf60001.3"
+    first, twin = (start_rank().ask("create", path) for _ in range(2))
+    assert first == str(path)
+    assert twin.startswith(f"{path}.rmaguard-")
 
 
 def test_a_name_with_no_room_to_grow_stays(start_rank, tmp_path):

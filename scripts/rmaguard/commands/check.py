@@ -11,11 +11,10 @@ from collections.abc import Sequence
 from ..build import build_cases
 from ..catalogue import load_catalogue
 from ..errors import Refusal
-from ..guard import guard_for
+from ..families.family import Configuration
 from ..installation import find_installation
 from ..interruption import deferred_signals
-from ..launch import Testbed
-from ..plan import select, worth_probing
+from ..plan import Case, name_filter, select, worth_probing
 from ..preload import foreign_entries
 from ..progress import progress_display
 from ..result_file import require_writable, write_json
@@ -23,6 +22,7 @@ from ..runner import Runner
 from ..summary import summarize
 from ..survey import cases_of, survey
 from ..terminal import is_terminal, show
+from ..testbed import Testbed
 from ..verdict import exit_status
 
 
@@ -48,13 +48,23 @@ def _preloadable(library: str) -> str:
     return os.path.abspath(library)
 
 
+def _chosen(built: Sequence[Configuration], cases: Sequence[Case], options: Namespace) -> list[Configuration]:
+    if options.configuration is None:
+        return worth_probing(built, cases, options.full)
+    named = [known for known in built if known.name.split() == options.configuration.split()]
+    if not worth_probing(named, cases, full=True):
+        usable = ", ".join(known.name for known in worth_probing(built, cases, full=True))
+        raise Refusal(f"--configuration {options.configuration!r} is none of those for these cases: {usable}")
+    return named
+
+
 def main(options: Namespace) -> int:
     settings = parse_settings(options.env)
     if options.json:
         require_writable(options.json)
     catalogue = load_catalogue()
     installation = find_installation(options.mpi)
-    jobs = options.jobs or min(max(2, len(os.sched_getaffinity(0)) // 8), 8)
+    jobs = options.jobs or min(max(4, len(os.sched_getaffinity(0)) // 8), 8)
 
     with deferred_signals(), progress_display(sys.stderr, is_terminal(sys.stderr)) as progress:
         build = build_cases(installation, progress.say)
@@ -62,12 +72,10 @@ def main(options: Namespace) -> int:
         cases = select(every_case, options.only, options.full, catalogue)
         if not options.list:
             parts = installation.family.describe(installation.wrapper)
-            configurations = worth_probing(installation.family.configurations(parts), cases, options.full)
-            guard = guard_for(installation.release, catalogue, build.shim)
-            runner = Runner(
-                Testbed(installation, build, guard, settings, jobs), every_case, catalogue, progress
-            )
-            done = survey(runner, installation, parts, configurations, cases, options.full)
+            configurations = _chosen(installation.family.configurations(parts), cases, options)
+            runner = Runner(Testbed(installation, build, catalogue, settings, jobs), every_case, progress)
+            wanted = name_filter(options.only, catalogue)
+            done = survey(runner, installation, parts, configurations, cases, wanted, options.full)
 
     if options.list:
         print(*(case.name for case in cases), sep="\n")

@@ -10,15 +10,14 @@ from ..build import Build
 from ..catalogue import load_catalogue
 from ..errors import Refusal
 from ..findings import group_by_cause, try_cures
-from ..guard import guard_for
 from ..installation import find_installation
 from ..interruption import deferred_signals
-from ..launch import Testbed
 from ..plan import Setup
 from ..progress import Progress, tally
 from ..runner import Runner
 from ..summary import describe_finding, describe_reasons
 from ..survey import cases_of, probe_all
+from ..testbed import Testbed
 from ..verdict import FAIL_ON, exit_status
 from .ctest_plan import SKIPPED
 
@@ -32,8 +31,7 @@ def main(options: Namespace) -> int:
     configuration = installation.family.configuration_named(options.configuration)
     every_case = cases_of(build)
     cases = [c for c in every_case if c.topic == options.topic and c.runs_under(configuration) and not c.full]
-    testbed = Testbed(installation, build, guard_for(installation.release, catalogue, build.shim))
-    runner = Runner(testbed, every_case, catalogue, Progress(io.StringIO()))
+    runner = Runner(Testbed(installation, build, catalogue), every_case, Progress(io.StringIO()))
 
     with deferred_signals():
         (probe,) = probe_all(runner, [configuration])

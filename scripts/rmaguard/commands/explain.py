@@ -29,6 +29,7 @@ def describe(defect: Defect, sighting: Sighting | None = None) -> str:
         more = f" (and {sighting.count - 1} more)" if sighting.count > 1 else ""
         lines.append(_field("Seen", f"line {sighting.line_number}{more}: {sighting.line[:300]}"))
     lines += [_field("Results", defect.results), _field("Cause", defect.cause)]
+    lines += [_field("Note", sighting.remark)] if sighting and sighting.remark else []
     for cure in defect.cures:
         mends = f"({', '.join(cure.mends)})" if cure.mends else ""
         remark = cure.text if cure.kind in ("setting", "mend") else ""

@@ -86,6 +86,10 @@ class Family(ABC):
     def test_settings(self, release: Release) -> dict[str, str]:
         """What the suite needs to run on one busy node. These never reach a user's job."""
 
+    def quick_abort_settings(self) -> dict[str, str]:
+        """Spares a sweep of failing jobs the launcher's pauses."""
+        return {}
+
     @abstractmethod
     def temporary_settings(self, directory: Path) -> dict[str, str]:
         """Beyond TMPDIR, what sends the launcher's files to this directory."""

@@ -81,6 +81,9 @@ class OpenMpi(Family):
             settings["OMPI_MCA_orte_base_help_aggregate"] = "0"
         return settings
 
+    def quick_abort_settings(self) -> dict[str, str]:
+        return {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+
     def temporary_settings(self, directory: Path) -> dict[str, str]:
         return dict.fromkeys(("OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base"), str(directory))
 
@@ -92,7 +95,7 @@ class OpenMpi(Family):
         self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
     ) -> list[str]:
         # The launcher forwards its own kind of variable unasked.
-        names = [name for name in names if not name.startswith(("OMPI_", "PMIX_"))]
+        names = [name for name in names if not name.startswith(("OMPI_", "PMIX_", "PRTE_"))]
 
         def merged(assignment: str) -> str:
             name, equals, value = assignment.partition("=")

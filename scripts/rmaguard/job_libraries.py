@@ -1,0 +1,41 @@
+"""The libraries for a user's job: built at first use, or taken from RMAGUARD_LIBRARIES."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .build import Announce, build_calls, build_shim
+from .errors import Refusal
+from .installation import Installation
+from .interruption import deferred_signals
+
+
+def _prebuilt(name: str) -> Path | None:
+    directory = os.environ.get("RMAGUARD_LIBRARIES")
+    if directory and not Path(directory, name).is_file():
+        raise Refusal(f"RMAGUARD_LIBRARIES is {directory}, which has no {name}")
+    return Path(directory, name).absolute() if directory else None
+
+
+@dataclass(frozen=True)
+class JobLibraries:
+    installation: Callable[[], Installation]
+    announce: Announce
+
+    @property
+    def shim(self) -> Path:
+        with deferred_signals():
+            return _prebuilt("librmaguard.so") or build_shim(self.announce)
+
+    @property
+    def calls(self) -> Path | None:
+        """A job with most of its cures is better than none, so this does not refuse."""
+        try:
+            with deferred_signals():
+                return _prebuilt("librmaguard-calls.so") or build_calls(self.installation(), self.announce)
+        except Refusal as refusal:
+            self.announce(f"going on without the mends that wrap MPI calls: {refusal}")
+            return None

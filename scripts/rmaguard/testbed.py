@@ -1,0 +1,85 @@
+"""What all the launches of one check have in common, and how each is started."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .build import Build
+from .catalogue import Catalogue
+from .guard import guard_for
+from .installation import Installation
+from .places import SOURCE_ROOT
+from .plan import Batch, Setup
+from .preload import foreign_entries, preloading
+
+
+@dataclass(frozen=True)
+class Testbed:
+    installation: Installation
+    build: Build
+    catalogue: Catalogue
+    user_settings: Mapping[str, str] = field(default_factory=dict)
+    jobs: int = 1
+
+    def prepare(self, batch: Batch, temporary: Path, reports: Path) -> tuple[list[str], dict[str, str]]:
+        """Writes the launch's orders into `reports`, and gives its command and environment."""
+
+        def write(name: str, lines: Iterable[object]) -> None:
+            (reports / name).write_text("".join(f"{line}\n" for line in lines), errors="surrogateescape")
+
+        case, setup = batch.cases[0], batch.setup
+        write("cases", (case.gtest_name for case in batch.cases))
+        environment = self._unguarded_environment(setup, temporary, case.stage)
+        environment["RMAGUARD_REPORTS"] = str(reports)
+        if case.variant:
+            environment["RMAGUARD_VARIANT"] = case.variant
+            environment.update(self.installation.family.quick_abort_settings())
+        if case.ranks * self.jobs > len(os.sched_getaffinity(0)):
+            environment["RMAGUARD_YIELD"] = "1"
+
+        launcher = self.installation.family.local_launch(self.installation.launcher, case.ranks)
+        if not case.stage:
+            if setup.guarded:
+                guard = guard_for(self.installation.release, self.catalogue, environment, self.build)
+                environment.update(guard.changes(environment))
+            return [*launcher, *self._executable()], environment
+
+        write("launcher", launcher)
+        write("executable", self._executable())
+        if setup.guarded:
+            environment["RMAGUARD_LIBRARIES"] = str(self.build.shim.parent)
+            run = ["run", "--mpi", self.installation.wrapper, "--"]
+            write("guard", [sys.executable, SOURCE_ROOT / "rmaguard", *run])
+            write("bare-preload", map("=".join, preloading(environment, [self.build.shim]).items()))
+        return ["./cases"], environment
+
+    def _unguarded_environment(self, setup: Setup, temporary: Path, stage: bool) -> dict[str, str]:
+        """The user's --env outranks all but the configuration and a cure on trial."""
+        family = self.installation.family
+        environment = {
+            **family.test_settings(self.installation.release),
+            **{name: value for name, value in os.environ.items() if not name.startswith("GTEST_")},
+            **{name: value for name, value in self.user_settings.items() if name != "LD_PRELOAD"},
+            **setup.configuration.settings,
+            **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary)),
+            **family.temporary_settings(temporary),
+        }
+        # These would outrank the TMPDIR that a stage gives its jobs.
+        for name in family.temporary_settings(temporary) if stage else ():
+            del environment[name]
+        environment.update(setup.cure)
+        environment.update(preloading(environment, [self.build.injector]))
+        return environment
+
+    def _executable(self) -> list[str]:
+        """The user's preload may need libmpi, so only the ranks get it."""
+        preloads = ":".join(foreign_entries(self.user_settings.get("LD_PRELOAD", "")))
+        return (
+            ["sh", "-c", 'LD_PRELOAD="$0:$LD_PRELOAD" exec "$@"', preloads, "./cases"]
+            if preloads
+            else ["./cases"]
+        )

@@ -1,0 +1,60 @@
+// WRAP(Name, arity, is_wanted, mended) defines the hooks MPI_Name and PMPI_Name.
+//
+// The mend sits under PMPI_Name, where Fortran bindings and profilers arrive too, so it acts once however a
+// call comes in, and a profiler still sees the application's own calls. MPI_Name goes to the next definition
+// if that is a profiler's, and else straight to the mend.
+//
+// Each hook decides at its first call where it leads, and is one jump from then on. Its arguments are
+// machine words, so that they pass unharmed under an MPI whose handles have another width.
+#pragma once
+
+#include "library.hpp"
+
+namespace shim {
+
+template <typename Parameter>
+using WordFor = Word;
+
+template <typename Function, bool (*is_wanted)(), Function* mended, const char* profiling_name>
+struct Wrap;
+
+template <typename... Parameters, bool (*is_wanted)(), int (*mended)(Parameters...),
+          const char* profiling_name>
+struct Wrap<int(Parameters...), is_wanted, mended, profiling_name> {
+    using Entry = int(WordFor<Parameters>...);
+
+    template <bool is_profiling>
+    static int decide(WordFor<Parameters>... words) {
+        void* real = find_next_definition(profiling_name);
+        void* next = is_profiling ? real : find_next_definition(profiling_name + 1);
+        const bool mend = in_same_object(next, real) && is_wanted() && is_built_for_this_mpi();
+        Entry* entry = reinterpret_cast<Entry*>(mend ? reinterpret_cast<void*>(mended) : next);
+        target<is_profiling>.store(entry, std::memory_order_relaxed);
+        return entry(words...);
+    }
+
+    template <bool is_profiling>
+    static inline std::atomic<Entry*> target{decide<is_profiling>};
+};
+
+}  // namespace shim
+
+#define WORDS_1(prefix) prefix a
+#define WORDS_2(prefix) WORDS_1(prefix), prefix b
+#define WORDS_3(prefix) WORDS_2(prefix), prefix c
+#define WORDS_4(prefix) WORDS_3(prefix), prefix d
+#define WORDS_5(prefix) WORDS_4(prefix), prefix e
+#define WORDS_6(prefix) WORDS_5(prefix), prefix f
+
+#define WRAP_ENTRY(symbol, name, arity, is_profiling)                                                       \
+    extern "C" __attribute__((visibility("default"))) int hook_##symbol(WORDS_##arity(shim::Word)) __asm__( \
+        #symbol);                                                                                           \
+    int hook_##symbol(WORDS_##arity(shim::Word)) {                                                          \
+        return Wrap_##name::target<is_profiling>.load(std::memory_order_relaxed)(WORDS_##arity());          \
+    }
+
+#define WRAP(name, arity, is_wanted, mended)                                               \
+    static constexpr char name_##name[] = "PMPI_" #name;                                   \
+    using Wrap_##name = shim::Wrap<decltype(PMPI_##name), is_wanted, mended, name_##name>; \
+    WRAP_ENTRY(MPI_##name, name, arity, false)                                             \
+    WRAP_ENTRY(PMPI_##name, name, arity, true)

@@ -1,0 +1,55 @@
+// A job starts, and makes its windows, under the soft limits that a login may have.
+#include <fcntl.h>
+
+#include "harness.hpp"
+
+namespace harness {
+namespace {
+
+CASE(PmixStore, FitsAFileSizeLimitOfOneMebibyte, Needs().ranks(2).stage()) {
+    const Sandbox sandbox;
+    expect_success(Job(ordinary_job).soft_limit(RLIMIT_FSIZE, mebibyte).run());
+}
+
+CASE(PmixStore, SurvivesAnInterruptedFallocate, Needs().ranks(2).stage()) {
+    const Sandbox sandbox;
+    const Outcome outcome = Job(ordinary_job).inject(text("launcher fallocate * 1 ", EINTR)).run();
+    for (const std::string& call : report_lines("fired")) {
+        record("note", "interrupted " + call);
+    }
+    // A job that never makes the call is as safe as one that repeats it.
+    expect_success(outcome);
+}
+
+void expect_launcher_to_cope_with(rlim_t descriptors) {
+    const Sandbox sandbox(2048 * mebibyte);
+    expect_success(Job(ordinary_job).soft_limit(RLIMIT_NOFILE, descriptors).run());
+}
+
+// The launcher needs 3 or 4 descriptors for each local rank. The first case is the second to scale.
+CASE(Descriptors, LauncherStartsMoreRanksThanItsSoftLimitAllows, Needs().ranks(8).stage()) {
+    expect_launcher_to_cope_with(40);
+}
+
+CASE(Descriptors, LauncherStarts340RanksAtASoftLimitOf1024, Needs().ranks(340).stage().full()) {
+    expect_launcher_to_cope_with(1024);
+}
+
+// With MPI's own, about a thousand files take every descriptor below 1024.
+PROGRAM(job_with_many_files) {
+    start_mpi();
+    for (int descriptor = 0; descriptor >= 0 && descriptor < 1023;) {
+        descriptor = open("/dev/null", O_RDONLY);
+    }
+    record("note", "the rank holds every descriptor below 1024");
+    use_windows();
+    finish_mpi();
+}
+
+CASE(Descriptors, RankWithAThousandFilesMakesWindows, Needs().ranks(2).stage()) {
+    const Sandbox sandbox;
+    expect_success(Job(job_with_many_files).soft_limit(RLIMIT_NOFILE, 1024).run());
+}
+
+}  // namespace
+}  // namespace harness

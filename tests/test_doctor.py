@@ -1,0 +1,153 @@
+"""doctor, and the same checks inside run."""
+
+import os
+import re
+import sys
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from builds import DEBIAN_OPENMPI, on
+from driving import RMAGUARD, ROOT, execute, rmaguard, words
+from namespaces import needs_namespaces, private_node
+from rmaguard.diagnosis import Demand, diagnose
+from rmaguard.node import UNLIMITED, Directory, Limit, Node
+from rmaguard.sizes import parse_size, show_size
+
+GIB = 2**30
+ROOMY = Directory("/tmp", True, True, 8 * GIB, 8 * GIB)
+SHM = replace(ROOMY, path="/dev/shm")
+HEALTHY = Node(SHM, "TMPDIR", ROOMY, [SHM], Limit(1024, 4096), Limit(UNLIMITED, UNLIMITED), 1, 3)
+
+
+def cures(node, ranks=8, window_size=0):
+    return {check.subject: check.cure for check in diagnose(node, Demand(ranks, window_size)) if check.cure}
+
+
+@pytest.mark.parametrize(
+    ("change", "subject", "cure"),
+    [
+        ({"temporary": replace(ROOMY, path="/a,b")}, "TMPDIR", "export TMPDIR=/dev/shm"),
+        ({"temporary": replace(ROOMY, path="/x" * 300)}, "TMPDIR", "export TMPDIR=/dev/shm"),
+        ({"temporary": replace(ROOMY, writable=False)}, "TMPDIR", "export TMPDIR=/dev/shm"),
+        ({"temporary": replace(ROOMY, free=2**20), "spare_directories": []}, "TMPDIR", "PMIX_MCA_gds=hash"),
+        ({"dev_shm": replace(SHM, free=2**20, size=64 * 2**20)}, "/dev/shm", "remount,size=105M"),
+        ({"descriptors": Limit(64, 4096)}, "open files", "ulimit -Sn 1024"),
+        ({"descriptors": Limit(64, 64)}, "open files", "hard nofile 192"),
+        ({"file_size": Limit(2**20, UNLIMITED)}, "file size", "ulimit -Sf 204800"),
+        ({"ptrace_scope": 2}, "ptrace", "single_copy_mechanism=none"),
+        ({"posix_names": 125}, "posix names", "rmaguard clean --yes"),
+    ],
+)
+def test_each_problem_has_its_cure(change, subject, cure):
+    found = cures(replace(HEALTHY, **change))
+    assert list(found) == [subject]
+    assert cure in found[subject]
+
+
+def test_the_demand_decides():
+    assert cures(HEALTHY, 240, 2**20) == {}
+    assert list(cures(HEALTHY, 241)) == ["open files"]
+    assert list(cures(HEALTHY, 8, GIB)) == ["/dev/shm"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "size"),
+    [("4096", 4096), ("512M", 2**29), (" 1.5 gib\r", 3 * 2**29), ("2kB", 2048), (".5K", 512)],
+)
+def test_sizes_as_typed(typed, size):
+    assert parse_size(typed) == size
+
+
+@given(st.integers(0, 2**55))
+def test_a_shown_size_reads_back(size):
+    assert abs(parse_size(show_size(size)) - size) <= size / 19
+
+
+@given(st.text("0123456789.-eEkMiB ", max_size=8))
+def test_any_size_is_read_or_refused(typed):
+    try:
+        assert parse_size(typed) >= 0
+    except ValueError as problem:
+        assert "is not a size" in str(problem)
+
+
+@needs_namespaces
+def test_doctor_needs_no_program_and_its_cures_work(tmp_path):
+    (tmp_path / "a,b").mkdir()
+    with private_node("32m") as (inside, dev_shm):
+        with open(f"{dev_shm}/open_mpi.0000", "w") as file:
+            file.write("stale")
+
+        def doctor(*cures):
+            command = 'PATH= "$@" doctor --ranks-per-node 64 --window-size 1M'
+            script = "; ".join(
+                ["ulimit -Sn 200", 'rmaguard() { "${all[@]}" "$@"; }', 'all=("$@")', *cures, command]
+            )
+            variables = {"TMPDIR": tmp_path / "a,b", "RMAGUARD_CACHE": tmp_path / "cache"}
+            return execute(*inside, "bash", "-c", script, "bash", *RMAGUARD, env=variables)
+
+        sick = doctor()
+        assert sick.returncode == 1
+        assert re.findall(r"^FAIL +(\S+)", sick.stdout, re.MULTILINE) == [
+            "/dev/shm",
+            "TMPDIR",
+            "open",
+            "leftovers",
+        ]
+        typed = [cure.partition(" (")[0] for cure in re.findall(r"Cure: (?:as root: )?(.*)", sick.stdout)]
+        cured = doctor(*(cure + " /dev/shm" * cure.startswith("rmaguard") for cure in typed))
+    # The real /tmp may hold stale directories of other jobs, which are not this test's to remove.
+    assert set(re.findall(r"^FAIL +(\S+)", cured.stdout, re.MULTILINE)) <= {"leftovers"}
+    assert "removed  /dev/shm/open_mpi.0000" in cured.stdout
+    assert not (tmp_path / "cache").exists()
+
+
+@on(DEBIAN_OPENMPI)
+@pytest.mark.parametrize(("enabled", "limit"), [("", "1100"), ("raise-descriptor-limit", "2000")])
+def test_run_cures_in_one_line_and_leaves_the_ranks_their_limit(build, tmp_path, enabled, limit):
+    (tmp_path / "a,b").mkdir()
+    variables = {**build.settings(), "TMPDIR": tmp_path / "a,b", "RMAGUARD_ENABLE": enabled}
+    assert rmaguard("run", "--", *build.launch(1), "true", env=build.settings()).returncode == 0
+    # The last words only tell run that the job is large.
+    job = [*build.launch(1), "sh", "-c", 'echo "$(ulimit -Sn) $TMPDIR"', "-n", "300"]
+    done = execute("prlimit", "--nofile=1100:2000", *RMAGUARD, "run", "--", *job, env=variables)
+    assert done.stdout == f"{limit} {tmp_path}/a,b\n"
+    (line,) = done.stderr.splitlines()
+    assert "has a comma in its path, so MPI's files go to /dev/shm" in line
+    assert "the launcher's limit is now 2000" in line
+
+
+def off_linux(*arguments):
+    script = (
+        "import sys; sys.platform = 'darwin'; from rmaguard.cli import main; sys.exit(main(sys.argv[1:]))"
+    )
+    return execute(sys.executable, "-c", script, *arguments, cwd=ROOT / "scripts")
+
+
+@pytest.mark.parametrize("command", [["check"], ["doctor"], ["clean"], ["run", "true"]])
+def test_off_linux_the_other_commands_point_to_explain_and_env(command):
+    done = off_linux(*command)
+    assert done.returncode == 2
+    assert "rmaguard explain --log" in done.stderr
+    assert "rmaguard env" in done.stderr
+
+
+@on(DEBIAN_OPENMPI)
+@pytest.mark.parametrize(("cure", "fate"), [("TMPDIR", "gone"), ("env", "there")])
+def test_off_linux_env_gives_a_setting_that_works_where_tmpdir_does_not(
+    build, compiled, tmp_path, cure, fate
+):
+    exports = off_linux("env", "--mpi", build.wrapper).stdout
+    assert "LD_PRELOAD" not in exports
+    assert "without O_EXCL" in words(off_linux("explain", "window-name-collision").stdout)
+
+    as_on_macos = ":".join(str(compiled(name, "-shared", "-fPIC")) for name in ("no_dev_shm", "slow_unlink"))
+    (tmp_path / "go").touch()
+    script = {"TMPDIR": "export TMPDIR=/tmp;", "env": exports}[cure] + ' exec "$@"'
+    command = ["sh", "-c", script, "sh", *build.launch(2), compiled("waiting", build=build)]
+    variables = {**build.settings(), "LD_PRELOAD": as_on_macos, "TMPDIR": os.fspath(tmp_path)}
+    done = execute(*command, env=variables, cwd=tmp_path)
+    assert done.stdout == f"held, and the file is {fate}\n"
