@@ -27,7 +27,7 @@ CASE_P(SessionDirectoryRace, HeldLauncherStillStarts, Needs().ranks(2).stage()) 
     record("note", "held " + report_lines("fired").at(0));
     // The other job has no guard, whatever this one has.
     expect_success(Job(ordinary_job).unguarded().run());
-    std::ofstream{reports_directory() + "/release"};
+    std::ofstream(reports_directory() + "/release") << "go";
     expect_success(held.wait());
 }
 
