@@ -96,7 +96,7 @@ def test_an_interrupt_leaves_no_process_and_no_file(build, number, tmp_path):
 
 @pytest.mark.parametrize("rich", [True, False])
 def test_a_terminal_gets_a_live_display_and_a_pipe_plain_lines(rich, tmp_path):
-    arguments = ["check", *ON_DEBIAN, "--only", "BtlSegments"]
+    arguments = ["check", *ON_DEBIAN, "--only", "BtlSegments.AreCreated"]
     if not rich:
         (tmp_path / "rich.py").write_text("raise ImportError")
     environment = {**os.environ, "TERM": "xterm", "PYTHONPATH": str(tmp_path)}
@@ -180,5 +180,7 @@ def test_quickstart_without_root_says_what_to_install(as_user):
 
 
 def test_the_runner_needs_only_the_standard_library():
-    done = execute(sys.executable, "-S", ROOT / "rmaguard", "check", *ON_DEBIAN, "--only", "BtlSegments")
+    done = execute(
+        sys.executable, "-S", ROOT / "rmaguard", "check", *ON_DEBIAN, "--only", "BtlSegments.AreCreated"
+    )
     assert done.returncode == 0, done.stderr
