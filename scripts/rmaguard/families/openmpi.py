@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..tools import answer_of
@@ -37,6 +39,20 @@ def forcing(**components: str) -> Configuration:
     if components.get("osc") == "ucx":
         settings.update(FORCE_UCX)
     return Configuration(" ".join(map("=".join, components.items())), settings, components)
+
+
+def _setting_in_files(name: str, launcher: str, environment: Mapping[str, str]) -> str:
+    """From the user's parameter file, or else the site's."""
+    prefix = Path(shutil.which(launcher) or launcher).resolve().parent.parent
+    site = Path("/etc/openmpi") if prefix == Path("/usr") else prefix / "etc"
+    for path in (
+        Path(environment.get("HOME", "/"), ".openmpi/mca-params.conf"),
+        site / "openmpi-mca-params.conf",
+    ):
+        with suppress(OSError):
+            if values := re.findall(rf"(?m)^\s*{name}\s*=[ \t]*(.*\S)", path.read_text(errors="replace")):
+                return str(values[-1])
+    return ""
 
 
 class OpenMpi(Family):
@@ -112,8 +128,11 @@ class OpenMpi(Family):
             place = words.index(ENV_LIST) + 1
             words[place] = extended(words[place])
             return words
-        if f"OMPI_MCA_{ENV_LIST}" in environment:
-            environment[f"OMPI_MCA_{ENV_LIST}"] = extended(environment[f"OMPI_MCA_{ENV_LIST}"])
+        listing = environment.get(f"OMPI_MCA_{ENV_LIST}") or _setting_in_files(
+            ENV_LIST, words[0], environment
+        )
+        if listing:
+            environment[f"OMPI_MCA_{ENV_LIST}"] = extended(listing)
             return words
 
         # -x holds for one program of an MPMD line, and the last -x of a name wins.
