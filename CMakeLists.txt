@@ -4,7 +4,7 @@ project(rmaguard LANGUAGES C CXX)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(RMAGUARD_EXTRA_CASES "" CACHE STRING "More source files with cases")
+set(RMAGUARD_CASES "" CACHE STRING "Source files with cases, to build in place of the suite")
 
 # The cases spend their time inside MPI, so they are built for a quick compile.
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,7 +16,10 @@ add_subdirectory(shim)
 add_subdirectory(harness)
 
 file(GLOB case_files CONFIGURE_DEPENDS osc/*.cpp shmem/*.cpp vader/*.cpp)
-target_sources(cases PRIVATE ${case_files} ${RMAGUARD_EXTRA_CASES})
+if(RMAGUARD_CASES)
+    set(case_files ${RMAGUARD_CASES})
+endif()
+target_sources(cases PRIVATE ${case_files})
 
 # The tests are the runner's own plan, which it writes when ctest starts.
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

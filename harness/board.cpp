@@ -23,7 +23,8 @@ std::string path_of(const std::string& notice) {
     return text(reports_directory(), "/board.", board_number, '.', notice);
 }
 
-// Whether any thread wants a core or waits for a disk.
+}  // namespace
+
 bool is_busy(int process) {
     const std::string tasks = text("/proc/", process, "/task/");
     for (const std::string& thread : names_in(tasks)) {
@@ -36,8 +37,6 @@ bool is_busy(int process) {
     }
     return false;
 }
-
-}  // namespace
 
 void await(const std::string& description, const std::function<bool()>& event) {
     const Clock::time_point cap = Clock::now() + 120s;
@@ -61,6 +60,15 @@ bool await_unless_idle(const std::vector<int>& processes, const std::function<bo
         return happened || idle_looks == enough_idle_looks;
     });
     return happened;
+}
+
+Turns turns_of(int process) {
+    static long long looks = 0;
+    Turns turns;
+    long long waited = 0;
+    std::ifstream(text("/proc/", process, "/schedstat")) >> turns.nanoseconds >> waited >> turns.count;
+    turns.count += ++looks * (turns.nanoseconds == 0 ? 1 : 0);
+    return turns;
 }
 
 namespace board {

@@ -87,11 +87,27 @@ void use_windows() {
         window.fence();
         CHECKED(MPI_Put(sent.data(), 4096, MPI_INT, next, window.at(next), 4096, MPI_INT, window));
         window.fence();
-        if (const std::string wrong = first_difference(window.local(), pattern_of(world().previous(), 4096));
-            !wrong.empty()) {
-            fail("wrong data", wrong);
-        }
+        expect_cells(window.local(), pattern_of(world().previous(), 4096), "MPI_Put");
     }
+}
+
+bool was_spawned() {
+    MPI_Comm parents = MPI_COMM_NULL;
+    CHECKED(MPI_Comm_get_parent(&parents));
+    return parents != MPI_COMM_NULL;
+}
+
+MPI_Comm join_family(std::string program) {
+    MPI_Comm others = MPI_COMM_NULL;
+    CHECKED(MPI_Comm_get_parent(&others));
+    std::string option = "--program";
+    std::string no_argument = "=";
+    char* arguments[] = {option.data(), program.data(), no_argument.data(), nullptr};
+    if (others == MPI_COMM_NULL && RETURNED(MPI_Comm_spawn("./cases", arguments, 2, MPI_INFO_NULL, 0, world(),
+                                                           &others, MPI_ERRCODES_IGNORE)) != MPI_SUCCESS) {
+        unsupported("this MPI cannot spawn processes here");
+    }
+    return others;
 }
 
 const Program ordinary_job("ordinary_job", [](const std::string&) {

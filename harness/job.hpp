@@ -2,6 +2,7 @@
 // the installation's launcher (under `rmaguard run` when guarded), and judges how they end.
 #pragma once
 
+#include <mpi.h>
 #include <sys/resource.h>
 
 #include <functional>
@@ -29,6 +30,11 @@ struct Program {
 // Starts MPI, uses a shared and an allocated window, and finalizes.
 extern const Program ordinary_job;
 void use_windows();
+
+// In a first job, spawns two more ranks of this program. In those, finds the parents. Gives the
+// intercommunicator, or ends the case as unsupported.
+MPI_Comm join_family(std::string program);
+bool was_spawned();
 
 struct Outcome {
     int status;  // as a shell gives it

@@ -47,6 +47,15 @@ public:
     ~Polling();
 };
 
+// While one lives, the watchdog allows a step a minute, as for a copy of gigabytes.
+class LongStep {
+public:
+    LongStep() { record("patience", "60"); }
+    LongStep(const LongStep&) = delete;
+    LongStep& operator=(const LongStep&) = delete;
+    ~LongStep() { record("patience", "0"); }
+};
+
 // Tells the runner that this rank cannot go on, and waits for it to end the launch. Unwinding is no option:
 // destructors would enter collective calls that the other ranks are not in.
 [[noreturn]] void abandon_launch();

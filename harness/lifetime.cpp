@@ -36,12 +36,13 @@ private:
 
 }  // namespace
 
-void start_mpi() {
+void start_mpi(bool with_threads) {
     const LocalHelp help;
     record("library", loaded_library());
     report_crashes();
     int provided = 0;
-    const int code = RETURNED(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SINGLE, &provided));
+    const int code = RETURNED(
+        MPI_Init_thread(nullptr, nullptr, with_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided));
     if (code != MPI_SUCCESS) {
         fail("error", text("MPI_Init_thread failed with code ", code));
         abandon_launch();

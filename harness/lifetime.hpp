@@ -4,7 +4,7 @@
 namespace harness {
 
 // MPI_Init_thread, then reports this rank, the world's size and the libmpi that was loaded.
-void start_mpi();
+void start_mpi(bool with_threads = false);
 void finish_mpi();
 bool mpi_is_running();
 

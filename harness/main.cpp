@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "board.hpp"
+#include "communicator.hpp"
 #include "job.hpp"
 #include "lifetime.hpp"
 #include "needs.hpp"
@@ -25,7 +26,7 @@ class Reporter : public testing::EmptyTestEventListener {
     void OnTestStart(const testing::TestInfo& test) override {
         if (!needs_of(test).has("own_job")) {
             if (!mpi_is_running()) {
-                start_mpi();
+                start_mpi(needs_of(test).has("threads"));
             }
             // No rank starts a case before all have ended the last, so a crash has one suspect.
             CHECKED(MPI_Barrier(MPI_COMM_WORLD));
@@ -58,6 +59,9 @@ class Reporter : public testing::EmptyTestEventListener {
             if (descriptors_before_.count(descriptor) == 0) {
                 fail("leak", text("a descriptor stays open on ", path));
             }
+        }
+        if (needs_of(test).has("taints") && world().any(has_failed())) {
+            abandon_launch();
         }
         record("end", name_of(test));
     }

@@ -12,6 +12,16 @@ public:
     Needs& ranks(int count) { return set("ranks", std::to_string(count)); }
     // Run again under each component of a framework, "osc" or "shmem".
     Needs& across(const std::string& framework) { return set("across", framework); }
+    // The same, but only under --full.
+    Needs& fully_across(const std::string& framework) { return set("fully_across", framework); }
+    // Without --full, only the parameters with this in their name run under the other components.
+    Needs& sampled_by(const std::string& part) { return set("sample", part); }
+    // Its failure may have corrupted the library's memory, so the next case gets a new launch.
+    Needs& taints() { return set("taints", "yes"); }
+    // It shares a launch that starts MPI with MPI_THREAD_MULTIPLE.
+    Needs& threads() { return set("threads", "yes"); }
+    // Quick and broad: a cure on trial must not break it.
+    Needs& canary() { return set("canary", "yes"); }
     // The body gets a launch to itself, and calls start_mpi() and finish_mpi().
     Needs& own_job() { return set("own_job", "yes"); }
     // The body runs outside MPI, and starts jobs of this many ranks: see job.hpp.

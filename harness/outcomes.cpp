@@ -14,7 +14,7 @@ bool errors_end_the_job = false;
 }  // namespace
 
 void fail(const char* symptom, const std::string& detail) {
-    constexpr int most_per_case = 20;
+    constexpr int most_per_case = 500;
     if (++failures <= most_per_case) {
         record("fail", text(symptom, '\t', detail));
     }
@@ -40,6 +40,12 @@ std::string error_text(int code) {
     char message[MPI_MAX_ERROR_STRING] = {};
     int length = 0;
     return MPI_Error_string(code, message, &length) == MPI_SUCCESS ? message : text("error ", code);
+}
+
+int class_of(int code) {
+    int error_class = MPI_ERR_UNKNOWN;
+    CHECKED(MPI_Error_class(code, &error_class));
+    return error_class;
 }
 
 void let_errors_end_the_job() { errors_end_the_job = true; }

@@ -31,6 +31,8 @@ void forget_failures();
 // "MPI_ERR_WIN: invalid window", or what else the library says about an error code.
 std::string error_text(int code);
 
+int class_of(int code);
+
 // From here on a call that fails ends the job with MPI_Abort, as in an application, and is no finding.
 void let_errors_end_the_job();
 

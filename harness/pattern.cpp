@@ -8,9 +8,13 @@ namespace harness {
 namespace {
 
 constexpr unsigned tag = 0b011U;
+constexpr std::size_t index_period = 65521;  // a prime, so that a shift by a power of two shows
 
 std::string described(Cell cell) {
     const auto bits = static_cast<unsigned>(cell);
+    if (cell == guard_cell) {
+        return "guard bytes";
+    }
     if (bits >> 29U != tag) {
         return text("0x", std::hex, bits);
     }
@@ -22,13 +26,15 @@ std::string described(Cell cell) {
 
 Cell cell_of(int writer, int round, std::size_t index) {
     return static_cast<Cell>(tag << 29U | (static_cast<unsigned>(writer) & 0x1fU) << 24U |
-                             (static_cast<unsigned>(round) & 0xffU) << 16U | (index & 0xffffU));
+                             (static_cast<unsigned>(round) & 0xffU) << 16U | index % index_period);
 }
 
 Cells pattern_of(int writer, std::size_t count, int round) {
     Cells cells(count);
+    const Cell first = cell_of(writer, round, 0);
+    Cell* next = cells.data();
     for (std::size_t index = 0; index < count; ++index) {
-        cells[index] = cell_of(writer, round, index);
+        next[index] = first | static_cast<Cell>(index % index_period);
     }
     return cells;
 }
@@ -37,11 +43,17 @@ std::string first_difference(const Cells& actual, const Cells& expected) {
     if (actual.size() != expected.size()) {
         broken(text("the case compares ", actual.size(), " cells with ", expected.size()));
     }
-    const auto [found, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin());
-    if (found == actual.end()) {
+    if (actual == expected) {
         return "";
     }
+    const auto [found, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin());
     return text("rank ", world_rank(), " read ", described(*found), " in place of ", described(*wanted));
+}
+
+void expect_cells(const Cells& actual, const Cells& expected, const std::string& what) {
+    if (const std::string difference = first_difference(actual, expected); !difference.empty()) {
+        fail("wrong data", what + ": " + difference);
+    }
 }
 
 }  // namespace harness

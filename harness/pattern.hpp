@@ -15,11 +15,16 @@ namespace harness {
 using Cell = int;
 using Cells = std::vector<Cell>;
 
+inline constexpr Cell guard_cell = 0x1b1b1b1b;
+
 Cell cell_of(int writer, int round, std::size_t index);
 Cells pattern_of(int writer, std::size_t count, int round = 0);
 
 // "rank 0 read rank 2's data ...", or nothing if the two are equal.
 std::string first_difference(const Cells& actual, const Cells& expected);
+
+// For a case that tries many things in turn: `what` says which one went wrong.
+void expect_cells(const Cells& actual, const Cells& expected, const std::string& what);
 
 MATCHER_P(Holds, expected, "holds the expected cells") {
     const std::string difference = first_difference(arg, expected);

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "journal.hpp"
+#include "communicator.hpp"
 
 namespace harness {
 namespace {
@@ -44,7 +45,8 @@ Segments mapped_segments() {
         std::getline(fields, segment.path);
         segment.path = without_deleted_mark(segment.path);
         // A device such as a network card's is mapped by every rank, and is no segment.
-        if (segment.path.rfind("/dev/", 0) != 0 || contains(segment.path, "/dev/shm/")) {
+        if (segment.path.rfind("/dev/", 0) != 0 || contains(segment.path, "/dev/shm/") ||
+            segment.path == "/dev/zero") {
             segments.insert(segment);
         }
     }
@@ -95,6 +97,19 @@ std::vector<Creation> created_segments() {
         }
     }
     return creations;
+}
+
+void require_memory(std::size_t bytes) {
+    std::size_t kibibytes = 0;
+    std::ifstream memory("/proc/meminfo");
+    for (std::string key; memory >> key >> kibibytes && key != "MemAvailable:";) {
+        memory >> key;
+    }
+    struct statvfs space {};
+    const bool has_room = statvfs("/dev/shm", &space) == 0 && space.f_bavail * space.f_frsize > bytes;
+    if (world().any(!has_room || kibibytes * 1024 < bytes * 2)) {
+        unsupported(text("this machine has no ", bytes >> 30U, " GiB to spare in memory and /dev/shm"));
+    }
 }
 
 std::vector<std::string> names_in(const std::string& directory) {

@@ -45,6 +45,9 @@ struct Creation {
 // The segments that this process has created in /dev/shm or System V.
 std::vector<Creation> created_segments();
 
+// Ends the case as unsupported unless both memory and /dev/shm can hold this much. Collective.
+void require_memory(std::size_t bytes);
+
 std::vector<std::string> names_in(const std::string& directory);
 
 }  // namespace harness

@@ -1,65 +1,48 @@
 #pragma once
 
-#include <mpi.h>
-
-#include <array>
-#include <memory>
-#include <string>
-#include <vector>
-
-#include "communicator.hpp"
 #include "pattern.hpp"
+#include "raw_window.hpp"
 #include "segments.hpp"
 
 namespace harness {
 
-enum class Flavor { create, allocate, shared, dynamic };
-
-inline constexpr std::array all_flavors{Flavor::create, Flavor::allocate, Flavor::shared, Flavor::dynamic};
-
-const char* name_of(Flavor flavor);
-
-// Ends the case as unsupported if the configuration has no component for this flavor.
-void require(Flavor flavor);
-
-// The osc component that serves a window: "rdma", "sm", ...; empty if the library has no such components.
-std::string component_of(MPI_Win window);
-
-// A window of cells between guard bytes. Freeing it checks the guards. Errors on it return.
-class Window {
+// A window of cells, between guard cells that lie inside the window. Freeing it checks the guards.
+class Window : public RawWindow {
 public:
-    Window(const Communicator& communicator, Flavor flavor, std::size_t cells);
-    Window(const Window&) = delete;
-    Window& operator=(const Window&) = delete;
+    Window(const Communicator& communicator, Flavor flavor, std::size_t cells, MPI_Info info = MPI_INFO_NULL);
     ~Window();
-
-    operator MPI_Win() const { return handle_; }
 
     // The displacement of a cell at a target.
     MPI_Aint at(int target, std::size_t cell = 0) const;
 
     // Plain stores and loads on this rank's part. The case sees to the synchronization.
-    Cell* data() const { return base_ + guard_cells; }
-    void fill(int writer, int round = 0) const;
-    Cells local() const { return {data(), data() + cells_}; }
+    Cell* data() const { return reinterpret_cast<Cell*>(base()) + guard_cells; }
+    void fill(int writer, int round = 0) const { store(pattern_of(writer, cells_, round)); }
+    void store(const Cells& first_cells) const;
+    Cells local() const { return local(cells_); }
+    Cells local(std::size_t first_cells) const { return {data(), data() + first_cells}; }
 
-    void fence(int assertion = 0) const;
+    static constexpr std::size_t guard_cells = 16;
 
-    // The shared memory that this rank mapped while it made the window.
+private:
+    std::size_t cells_;
+};
+
+// A window that knows which shared memory this rank mapped while it was made.
+class ProbedWindow {
+public:
+    ProbedWindow(const Communicator& communicator, Flavor flavor, std::size_t cells)
+        : before_(mapped_segments()),
+          window_(communicator, flavor, cells),
+          segments_(mapped_segments() - before_) {}
+
+    const Window& operator*() const { return window_; }
+    const Window* operator->() const { return &window_; }
     const Segments& segments() const { return segments_; }
 
 private:
-    static constexpr std::size_t guard_cells = 16;
-
-    void expose(const Communicator& communicator);
-    void check_guards() const;
-
-    Flavor flavor_;
-    std::size_t cells_;
-    Cells own_memory_;
-    Cell* base_ = nullptr;
-    MPI_Win handle_ = MPI_WIN_NULL;
-    std::vector<MPI_Aint> addresses_;
+    Segments before_;
+    Window window_;
     Segments segments_;
 };
 

@@ -28,14 +28,14 @@ protected:
     const int groups = static_cast<int>(grouping.partition.size());
     const int group = group_in(grouping.partition);
 
-    void expect_to_be_separate(const Communicator& communicator, const Window& window) const {
-        window.fill(world_rank());
+    void expect_to_be_separate(const Communicator& communicator, const ProbedWindow& window) const {
+        window->fill(world_rank());
         world().barrier();
-        EXPECT_THAT(window.local(), HoldsPatternOf(world_rank()));
+        EXPECT_THAT(window->local(), HoldsPatternOf(world_rank()));
         expect_private_to_group(window.segments(), group);
         // Shared state would send the transfers anywhere, and hide the cause behind a crash.
         if (!world().any(has_failed())) {
-            expect_ring_to_work(communicator, window, 1);
+            expect_ring_to_work(communicator, *window, 1);
         }
     }
 };
@@ -45,7 +45,7 @@ const Needs disjoint_needs = Needs().ranks(8).across("osc").across("shmem");
 CASE_P(DisjointGroups, MakeWindowsInTurn, disjoint_needs) {
     require(flavor);
     const Communicator communicator = grouping.constructor.make(grouping.partition);
-    std::optional<Window> window;
+    std::optional<ProbedWindow> window;
     for (int turn = 0; turn < groups; ++turn) {
         if (group == turn) {
             window.emplace(communicator, flavor, ring_cells);
@@ -58,7 +58,7 @@ CASE_P(DisjointGroups, MakeWindowsInTurn, disjoint_needs) {
 CASE_P(DisjointGroups, MakeWindowsAtOnce, disjoint_needs) {
     const Communicator communicator = grouping.constructor.make(grouping.partition);
     std::optional<Lockstep> lockstep(std::in_place, group, groups);
-    const Window window(communicator, flavor, ring_cells);
+    const ProbedWindow window(communicator, flavor, ring_cells);
     lockstep.reset();
     expect_to_be_separate(communicator, window);
 }

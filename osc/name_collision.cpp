@@ -13,7 +13,7 @@ CASE_P(WindowNameCollision, GroupsKeepTheirOwnWindows, Needs().ranks(4).across("
     const Communicator pair = world().split_into_groups_of(2);
     const int group = world_rank() / 2;
     std::optional<Lockstep> lockstep(std::in_place, group, 2);
-    const Window window(pair, GetParam(), cells);
+    const ProbedWindow window(pair, GetParam(), cells);
     const bool forced = lockstep->fired();
     lockstep.reset();
 
@@ -28,11 +28,11 @@ CASE_P(WindowNameCollision, GroupsKeepTheirOwnWindows, Needs().ranks(4).across("
     }
     for (const int turn : {0, 1}) {
         if (group == turn) {
-            window.fill(world_rank());
+            window->fill(world_rank());
         }
         world().barrier();
     }
-    EXPECT_THAT(window.local(), HoldsPatternOf(world_rank()));
+    EXPECT_THAT(window->local(), HoldsPatternOf(world_rank()));
     expect_private_to_group(window.segments(), group);
 }
 

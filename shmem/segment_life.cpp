@@ -10,22 +10,22 @@ namespace {
 constexpr std::size_t cells = 4096;
 
 CASE(SegmentLife, EachWindowHasItsOwnSegment, Needs().ranks(4).across("shmem")) {
-    const Window first(world(), Flavor::shared, cells);
-    const Window second(world(), Flavor::shared, cells);
-    first.fill(world_rank(), 1);
-    second.fill(world_rank(), 2);
+    const ProbedWindow first(world(), Flavor::shared, cells);
+    const ProbedWindow second(world(), Flavor::shared, cells);
+    first->fill(world_rank(), 1);
+    second->fill(world_rank(), 2);
     world().barrier();
 
     EXPECT_FALSE(first.segments().empty()) << finding_mark << "a shared window mapped no segment";
     EXPECT_FALSE(second.segments().empty()) << finding_mark << "a second window mapped no segment of its own";
-    EXPECT_THAT(first.local(), HoldsPatternOf(world_rank(), 1));
-    EXPECT_THAT(second.local(), HoldsPatternOf(world_rank(), 2));
+    EXPECT_THAT(first->local(), HoldsPatternOf(world_rank(), 1));
+    EXPECT_THAT(second->local(), HoldsPatternOf(world_rank(), 2));
 }
 
 CASE(SegmentLife, FreeingAWindowUnmapsItsSegment, Needs().ranks(4).across("shmem")) {
     // The first window lets the transport map whatever it keeps for good.
     static_cast<void>(Window(world(), Flavor::shared, cells));
-    const Segments segments = Window(world(), Flavor::shared, cells).segments();
+    const Segments segments = ProbedWindow(world(), Flavor::shared, cells).segments();
 
     EXPECT_FALSE(segments.empty()) << finding_mark << "a shared window mapped no segment";
     const Segments still_mapped = mapped_segments();
@@ -59,7 +59,7 @@ CASE(SegmentLife, SegmentsAreGoneAfterExit, Needs().ranks(4).own_job().across("s
     start_mpi();
     Segments segments;
     for (const Flavor flavor : {Flavor::allocate, Flavor::shared}) {
-        const Window window(world(), flavor, cells);
+        const ProbedWindow window(world(), flavor, cells);
         segments.insert(window.segments().begin(), window.segments().end());
     }
     finish_mpi();

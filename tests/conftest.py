@@ -50,7 +50,7 @@ def debian():
 
 @pytest.fixture(scope="session")
 def debian_build(debian):
-    """The suite and the cases of tests/cases, which misbehave on purpose."""
+    """Only the cases of tests/cases, which misbehave on purpose."""
     return build_cases(debian, print, sorted((ROOT / "tests/cases").glob("*.cpp")))
 
 

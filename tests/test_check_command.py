@@ -124,6 +124,14 @@ def as_user():
     with tempfile.TemporaryDirectory(prefix="a home ") as home:
         checkout = Path(home, "my checkout")
         shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "build", "build-*", "tests"))
+        # These tests need one case of each folder, and the rest would only lengthen the build.
+        for path in (
+            *checkout.glob("osc/*.cpp"),
+            *checkout.glob("shmem/*.cpp"),
+            *checkout.glob("vader/*.cpp"),
+        ):
+            if path.stem not in ("name_collision", "segment_life", "unlink_race"):
+                path.unlink()
         nobody = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
         if nobody:
             subprocess.run(["chown", "-R", "65534:65534", home], check=True)

@@ -1,13 +1,22 @@
 """Repeat counts for the life of a segment."""
 
+import io
 import os
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from builds import DEBIAN_OPENMPI, on
-from driving import RMAGUARD, check, execute
+from driving import RMAGUARD, execute
 from namespaces import needs_namespaces, private_node
+from rmaguard import testbed
+from rmaguard.build import build_cases
+from rmaguard.families.family import DEFAULT
+from rmaguard.plan import Setup
+from rmaguard.progress import Progress
+from rmaguard.runner import Runner
+from rmaguard.survey import cases_of
 
 
 @needs_namespaces
@@ -32,17 +41,21 @@ def test_guarded_launches_eight_at_a_time_succeed_and_leave_nothing(build, compi
 
 @pytest.mark.full
 @needs_namespaces
-@on(DEBIAN_OPENMPI)
-def test_each_case_of_a_segments_life_gives_one_verdict_in_20_runs(build):
-    topics = (
-        "SessionDirectoryRace|Twin|StaleNames|TemporaryDirectory|PmixStore|Descriptors|Window\\.|AbnormalEnd"
-    )
-    outcomes = set()
-    for _ in range(20):
-        results = check(build, "--only", f"^(shmem|vader)/.*({topics})")[1]["results"]
-        outcomes.add(
-            frozenset(
-                (r["case"], r["configuration"], r["guarded"], r["verdict"], r["defect"]) for r in results
-            )
-        )
-    assert frozenset.union(*outcomes) - frozenset.intersection(*outcomes) == set()
+def test_each_case_of_a_segments_life_gives_one_verdict_in_20_runs(debian, catalogue):
+    build = build_cases(debian, print)
+    every_case = cases_of(build)
+    runner = Runner(testbed.Testbed(debian, build, catalogue, jobs=8), every_case, Progress(io.StringIO()))
+    posix = debian.family.configuration_named("shmem=posix")
+    runner.probe([DEFAULT, posix])
+    stages = [case for case in every_case if case.stage and not case.full]
+    work = [(Setup(known), [case for case in stages if case.runs_under(known)]) for known in (DEFAULT, posix)]
+    # A case that passes here has its defect, if any, on another build.
+    first = runner.run("", work)
+    red = [
+        (setup, runner.cases_named(r.case for r in results if r.is_red))
+        for (setup, _), results in zip(work, first)
+    ]
+    runs = [[r for r in results if r.is_red] for results in first] + runner.run("", red * 19)
+    counts = Counter((r.case, r.configuration, r.verdict, r.defect) for results in runs for r in results)
+    assert len(counts) > 20
+    assert {outcome: count for outcome, count in counts.items() if count != 20 or not outcome[-1]} == {}

@@ -1,5 +1,6 @@
 import shutil
 import signal
+import sys
 
 import pytest
 
@@ -8,6 +9,7 @@ from driving import RMAGUARD, execute, rmaguard
 from rmaguard.exports import WRITERS
 from rmaguard.families import FAMILIES
 from rmaguard.guard import Guard
+from rmaguard.places import cache_root
 
 CLEAN = "0 foreign, 0 refused\n"
 
@@ -24,11 +26,15 @@ def test_an_application_gets_its_own_windows(build, compiled, tmp_path):
 
 
 @on(DEBIAN_OPENMPI)
-@pytest.mark.parametrize("way", ["environment", "-x", "mca_base_env_list"])
+@pytest.mark.parametrize("way", ["environment", "-x", "mca_base_env_list", "parameter file"])
 def test_a_second_preload_is_kept(build, compiled, way, tmp_path):
     other = compiled("counting_preload", "-shared", "-fPIC")
     environment = {**build.settings(), "RMAGUARD_LOG": tmp_path / "log"}
     environment.update({"LD_PRELOAD": other} if way == "environment" else {})
+    if way == "parameter file":
+        (tmp_path / ".openmpi").mkdir()
+        (tmp_path / ".openmpi/mca-params.conf").write_text(f"mca_base_env_list = LD_PRELOAD={other}\n")
+        environment.update(HOME=tmp_path, RMAGUARD_CACHE=cache_root())
     options = {
         "-x": ["-x", f"LD_PRELOAD={other}"],
         "mca_base_env_list": ["--mca", way, f"LD_PRELOAD={other}"],
@@ -90,3 +96,25 @@ def test_the_preload_is_forwarded(family, given, expected, tmp_path):
     guard = Guard([tmp_path.parents[-1] / "ours.so"], {})
     forwarded = FAMILIES[family].forward(given.split(), guard.changes({}), ["LD_PRELOAD"], guard.merge)
     assert " ".join(forwarded) == expected
+
+
+@on(DEBIAN_OPENMPI)
+def test_an_mpi_that_python_loads_locally_is_mended(build, compiled, tmp_path):
+    program = compiled("pair_windows", "-shared", "-fPIC", build=build, output="pair_windows.so")
+    script = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).main(0, None))"
+    job = [*build.launch(4), sys.executable, "-c", script, program]
+    done = rmaguard("run", "--", *job, env={**build.settings(), "RMAGUARD_LOG": tmp_path / "log"})
+    assert (done.returncode, done.stdout) == (0, CLEAN)
+    assert (tmp_path / "log").read_text().count("unique-names") == 400
+
+
+@on(DEBIAN_MPICH)
+def test_the_call_level_library_stands_aside_under_another_mpi(build, compiled):
+    launcher, *options = build.launch(1)
+    # Behind a variable, run cannot see that the launcher is not the one of --mpi.
+    job = ["sh", "-c", '"$LAUNCHER" "$@"', "sh", *options, compiled("pair_windows", build=build)]
+    done = rmaguard(
+        "run", "--mpi", DEBIAN_OPENMPI.wrapper, "--", *job, env={**build.settings(), "LAUNCHER": launcher}
+    )
+    assert (done.returncode, done.stdout) == (0, CLEAN)
+    assert done.stderr.count("is not Open MPI 4.1.4, so the mends that wrap MPI calls stand aside") == 1

@@ -71,17 +71,7 @@ CASE(Finalize, IsNotDisturbedByForkedChildren, own_job) {
 
 PROGRAM(spawning_job) {
     start_mpi();
-    MPI_Comm others = MPI_COMM_NULL;
-    CHECKED(MPI_Comm_get_parent(&others));
-    if (others == MPI_COMM_NULL) {
-        std::string words[] = {"--program", "spawning_job", "="};
-        char* arguments[] = {words[0].data(), words[1].data(), words[2].data(), nullptr};
-        const int code = RETURNED(
-            MPI_Comm_spawn("./cases", arguments, 2, MPI_INFO_NULL, 0, world(), &others, MPI_ERRCODES_IGNORE));
-        if (code != MPI_SUCCESS) {
-            unsupported("this MPI cannot spawn processes here");
-        }
-    }
+    MPI_Comm others = join_family("spawning_job");
     use_windows();
     CHECKED(MPI_Barrier(others));
     CHECKED(MPI_Comm_disconnect(&others));

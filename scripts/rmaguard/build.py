@@ -100,11 +100,11 @@ def _build(directory: Path, source: Path, options: list[str], state: str, announ
     return Build(directory)
 
 
-def build_cases(installation: Installation, announce: Announce, extra_cases: Sequence[Path] = ()) -> Build:
+def build_cases(installation: Installation, announce: Announce, case_files: Sequence[Path] = ()) -> Build:
     release, wrapper = installation.release, installation.wrapper
-    name = f"{release.family}-{release.version}-{_digest(SOURCE_ROOT, wrapper, *extra_cases)}"
-    options = [f"-DMPI_C_COMPILER={wrapper}", f"-DRMAGUARD_EXTRA_CASES={';'.join(map(str, extra_cases))}"]
-    state = _state_of(CASE_FOLDERS, SOURCE_ROOT / "CMakeLists.txt", wrapper, *extra_cases)
+    name = f"{release.family}-{release.version}-{_digest(SOURCE_ROOT, wrapper, *case_files)}"
+    options = [f"-DMPI_C_COMPILER={wrapper}", f"-DRMAGUARD_CASES={';'.join(map(str, case_files))}"]
+    state = _state_of(CASE_FOLDERS, SOURCE_ROOT / "CMakeLists.txt", wrapper, *case_files)
     return _build(cache_root() / "builds" / name, SOURCE_ROOT, options, state, announce)
 
 

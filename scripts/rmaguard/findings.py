@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .catalogue import SYMPTOMS, Catalogue, Cure, Defect
-from .plan import Setup, bystanders
+from .plan import Setup
 from .runner import Runner
 from .verdict import Result
 
@@ -90,7 +90,7 @@ def try_cures(runner: Runner, findings: Sequence[Finding], results: Sequence[Res
         names = {result.case for result in before if result.cause == finding.example.cause}
         # It must also break none of the cases that are cheap to run again.
         passing = runner.cases_named(result.case for result in before if result.verdict == "pass")
-        names.update(case.name for case in bystanders(passing))
+        names.update(case.name for case in passing if case.canary)
         for cure, setup in cures_of(finding):
             if not cure.automatic:
                 work.setdefault(str(setup), (setup, set()))[1].update(names)

@@ -28,6 +28,7 @@ class Journal:
     progress: int = 0
     abandoned: bool = False
     cases_ended: int = 0
+    patience: int = 0  # seconds that it has asked for
     _offset: int = 0
     _partial: bytes = b""
     _output_lines: int = 0
@@ -60,6 +61,8 @@ class Journal:
         self.events.append(event)
         self.abandoned |= event.kind == "abandon"
         self.cases_ended += event.kind == "end"
+        if event.kind == "patience" and event.text.isdecimal():
+            self.patience = int(event.text)
         rank, _, size = event.text.partition("\t")
         if event.kind == "started" and rank.isdecimal() and size.isdecimal():
             self.rank, self.world_size = int(rank), int(size)

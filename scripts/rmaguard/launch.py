@@ -67,6 +67,8 @@ def _private_directory(testbed: Testbed) -> Iterator[Path]:
 def _patience(journals: Sequence[Journal], case: Case, startup_seconds: float) -> float:
     if any(journal.abandoned for journal in journals):
         return 0.0 if all(journal.abandoned for journal in journals) else LAST_WORDS
+    if asked := max((journal.patience for journal in journals), default=0):
+        return asked
     if case.stage:
         return PATIENCE_OF_A_STAGE + 2 * startup_seconds
     started = len(journals) >= case.ranks and all(journal.rank is not None for journal in journals)

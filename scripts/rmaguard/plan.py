@@ -21,6 +21,8 @@ class Case:
     across: frozenset[str] = frozenset()
     own_job: bool = False
     full: bool = False
+    threads: bool = False
+    canary: bool = False
     stage: bool = False
     sweep: bool = False
     variant: str = ""  # What a sweep's case is told to do. Its name then ends in one more part.
@@ -67,7 +69,7 @@ class Batch:
     cases: tuple[Case, ...]
 
 
-def parse_listing(listing: str) -> list[Case]:
+def parse_listing(listing: str, full: bool) -> list[Case]:
     cases = []
     for line in listing.splitlines():
         name, *fields = line.split("\t")
@@ -75,8 +77,16 @@ def parse_listing(listing: str) -> list[Case]:
         values = dict(needs)
         if not values.get("ranks", "").isdecimal():
             raise Refusal(f"the cases cannot list themselves: {line}")
-        across = frozenset(value for key, value in needs if key == "across")
-        flags = {flag: flag in values for flag in ("own_job", "full", "stage", "sweep")}
+        across = frozenset(
+            value for key, value in needs if key == "across" or (full and key == "fully_across")
+        )
+        if (
+            not full
+            and "/" in name.partition(".")[2]
+            and values.get("sample", "") not in name.rpartition("/")[2]
+        ):
+            across = frozenset()
+        flags = {flag: flag in values for flag in ("own_job", "full", "threads", "canary", "stage", "sweep")}
         cases.append(Case(name, int(values["ranks"]), across, variant="", **flags))
     return cases
 
@@ -119,15 +129,10 @@ def worth_probing(
 
 def batches(setup: Setup, cases: Iterable[Case]) -> list[Batch]:
     alone = []
-    by_ranks: dict[int, list[Case]] = {}
+    by_ranks: dict[tuple[int, bool], list[Case]] = {}
     for case in cases:
         if case.own_job:
             alone.append(Batch(setup, (case,)))
         else:
-            by_ranks.setdefault(case.ranks, []).append(case)
+            by_ranks.setdefault((case.ranks, case.threads), []).append(case)
     return [Batch(setup, tuple(shared)) for shared in by_ranks.values()] + alone
-
-
-def bystanders(cases: Iterable[Case]) -> list[Case]:
-    """What a cure on trial must not break: the cases that fit into one launch, that of 2 ranks."""
-    return [case for case in cases if case.ranks == 2 and not case.own_job]

@@ -29,8 +29,8 @@ class Survey:
     seconds: float
 
 
-def cases_of(build: Build) -> list[Case]:
-    return parse_listing(answer_of(build.cases, "--list"))
+def cases_of(build: Build, full: bool = False) -> list[Case]:
+    return parse_listing(answer_of(build.cases, "--list"), full)
 
 
 def _cases_under(
@@ -63,11 +63,15 @@ def _run_unguarded(
 
 
 def _run_guarded(runner: Runner, unguarded: Sequence[Result], everything: bool) -> list[Result]:
-    """The whole default configuration, to show that the guard breaks nothing; elsewhere, what failed."""
+    """The whole default configuration, to show that the guard breaks nothing; elsewhere, what it may cure."""
+    unmended = {defect.name for defect in runner.catalogue if not defect.is_mended}
+    curable = {(r.case, r.configuration) for r in unguarded if r.is_red and r.defect not in unmended}
     work = []
     for name, probe in runner.probes.items():
         whole = everything or name == DEFAULT.name
-        chosen = (r.case for r in unguarded if r.configuration == name and (whole or r.is_red))
+        chosen = (
+            r.case for r in unguarded if r.configuration == name and (whole or (r.case, name) in curable)
+        )
         if not probe.obstacle:
             work.append((Setup(probe.configuration, guarded=True), runner.cases_named(chosen)))
     return [result for results in runner.run("Running them guarded", work) for result in results]

@@ -30,6 +30,10 @@ Next<void*(void*)> next_segment_attach("opal_shmem_segment_attach");
 WRAP(Win_allocate, 6, shim::mends_allocation, shim::allocate<false>)
 WRAP(Win_allocate_shared, 6, shim::mends_allocation, shim::allocate<true>)
 
+WRAP(Win_post, 3, shim::wants_nocheck_dropped, shim::post_with_check)
+WRAP(Win_start, 3, shim::wants_nocheck_dropped, shim::start_with_check)
+WRAP(Win_test, 2, shim::wants_progress_in_test, shim::test_with_progress)
+
 HOOK int opal_shmem_segment_create(void* descriptor, const char* path, std::size_t size) {
     auto* const create = shim::next_segment_create.get();
     const int result = create(descriptor, path, size);

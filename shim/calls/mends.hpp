@@ -31,6 +31,15 @@ public:
     static void note_attach(const void* descriptor);
 };
 
+// drop_nocheck.cpp
+bool wants_nocheck_dropped();
+int post_with_check(MPI_Group group, int assertion, MPI_Win window);
+int start_with_check(MPI_Group group, int assertion, MPI_Win window);
+
+// test_with_progress.cpp
+bool wants_progress_in_test();
+int test_with_progress(MPI_Win window, int* done);
+
 // reserve_pages.cpp: gives the code to return for a window that has just been allocated.
 bool wants_reserved_pages();
 int reserve_pages(MPI_Aint size, MPI_Comm communicator, void* base_pointer, MPI_Win* window);

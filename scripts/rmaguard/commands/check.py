@@ -68,7 +68,7 @@ def main(options: Namespace) -> int:
 
     with deferred_signals(), progress_display(sys.stderr, is_terminal(sys.stderr)) as progress:
         build = build_cases(installation, progress.say)
-        every_case = cases_of(build)
+        every_case = cases_of(build, options.full)
         cases = select(every_case, options.only, options.full, catalogue)
         if not options.list:
             parts = installation.family.describe(installation.wrapper)

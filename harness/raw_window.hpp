@@ -1,0 +1,83 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "communicator.hpp"
+
+namespace harness {
+
+enum class Flavor { create, allocate, shared, dynamic };
+
+inline constexpr std::array all_flavors{Flavor::create, Flavor::allocate, Flavor::shared, Flavor::dynamic};
+
+const char* name_of(Flavor flavor);
+
+// Ends the case as unsupported if the configuration has no component for this flavor.
+void require(Flavor flavor);
+
+// The osc component that serves a window: "rdma", "sm", ...; empty if the library has no such components.
+std::string component_of(MPI_Win window);
+
+// An MPI_Info with one hint.
+class Info {
+public:
+    Info(const char* key, const char* value);
+    Info(const Info&) = delete;
+    Info& operator=(const Info&) = delete;
+    ~Info();
+
+    operator MPI_Info() const { return handle_; }
+
+private:
+    MPI_Info handle_ = MPI_INFO_NULL;
+};
+
+struct Shape {
+    std::size_t bytes;
+    int unit = 1;
+    std::size_t misalignment = 0;  // from a page's start, where the memory is the program's own
+    MPI_Info info = MPI_INFO_NULL;
+};
+
+// A window of exactly this rank's shape. Where the memory is the program's own, guard bytes lie around it,
+// and freeing the window checks them. Errors on it return.
+class RawWindow {
+public:
+    RawWindow(const Communicator& communicator, Flavor flavor, const Shape& shape);
+    RawWindow(const RawWindow&) = delete;
+    RawWindow& operator=(const RawWindow&) = delete;
+    ~RawWindow();
+
+    operator MPI_Win() const { return handle_; }
+    const Communicator& communicator() const { return communicator_; }
+    Flavor flavor() const { return flavor_; }
+    char* base() const { return base_; }
+
+    // The displacement of a byte at a target whose displacement unit is `unit`.
+    MPI_Aint displacement(int target, std::size_t byte, int unit = 1) const;
+
+    void fence(int assertion = 0) const;
+
+    // Collective, outside any epoch. Before it, stores and finished epochs; after it, loads and new epochs.
+    void settle() const;
+
+private:
+    bool is_own_memory() const { return flavor_ == Flavor::create || flavor_ == Flavor::dynamic; }
+    void map_own_memory();
+
+    const Communicator& communicator_;
+    Flavor flavor_;
+    Shape shape_;
+    void* mapping_ = nullptr;
+    std::size_t mapped_bytes_ = 0;
+    char* base_ = nullptr;
+    MPI_Win handle_ = MPI_WIN_NULL;
+    std::vector<MPI_Aint> addresses_;
+};
+
+}  // namespace harness

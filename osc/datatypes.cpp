@@ -1,0 +1,160 @@
+// A derived datatype places the cells of a transfer by its type map, on whichever side it stands.
+#include <cstring>
+#include <numeric>
+
+#include "layouts.hpp"
+
+namespace harness {
+namespace {
+
+struct Sides {
+    const char* name;
+    bool origin;
+    bool result;
+    bool target;
+};
+
+using Placement = std::tuple<Flavor, Operation, Sides>;
+
+std::vector<Placement> placements() {
+    std::vector<Placement> all;
+    for (const Flavor flavor : all_flavors) {
+        for (const Operation& operation : operations_named(
+                 {"put", "get", "accumulate", "get_accumulate", "rput", "rget", "rget_accumulate"})) {
+            if (operation.effect != Effect::none && !operation.has_request) {
+                all.emplace_back(flavor, operation, Sides{"at_origin", true, false, false});
+            }
+            if (operation.fetches && !operation.has_request) {
+                all.emplace_back(flavor, operation, Sides{"at_result", false, true, false});
+            }
+            if (!operation.has_request) {
+                all.emplace_back(flavor, operation, Sides{"at_target", false, false, true});
+            }
+            all.emplace_back(flavor, operation, Sides{"everywhere", true, true, true});
+        }
+    }
+    return all;
+}
+
+// One side of a transfer, whose buffer's address is in the middle of its cells.
+struct LaidOut {
+    LaidOut(const LayoutMaker* maker, int cells, std::size_t middle)
+        : name(maker != nullptr ? maker->name : "plain"), type(MPI_INT), count(cells), places(cells) {
+        std::iota(places.begin(), places.end(), middle);
+        if (maker != nullptr) {
+            const Layout layout = maker->make(cells);
+            type = layout.type;
+            count = layout.count;
+            std::transform(layout.offsets.begin(), layout.offsets.end(), places.begin(),
+                           [&](std::ptrdiff_t offset) { return middle + offset; });
+        }
+    }
+
+    void free_type() {
+        if (type != MPI_INT) {
+            CHECKED(MPI_Type_free(&type));
+        }
+    }
+
+    const char* name;
+    MPI_Datatype type;
+    int count;
+    Places places;
+};
+
+class DerivedDatatypes : public testing::TestWithParam<Placement> {};
+
+CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
+    constexpr int most = 1200;
+    const auto& [flavor, operation, sides] = GetParam();
+    const std::vector<LayoutMaker>& makers = layout_makers();
+    const Window window(world(), flavor, std::size_t{8} * most);
+    const int next = world().next();
+    int round = 0;
+    for (const int count : {12, most}) {
+        for (std::size_t index = 0; index < makers.size(); ++index) {
+            // Where several sides are derived, each has another layout.
+            const auto maker = [&](bool derived, std::size_t shift) {
+                return derived ? &makers[(index + (sides.target && sides.origin ? shift : 0)) % makers.size()]
+                               : nullptr;
+            };
+            const std::size_t middle = std::size_t{4} * count;
+            LaidOut origin(maker(sides.origin, 3), count, middle);
+            LaidOut result(maker(sides.result, 7), count, middle);
+            LaidOut target(maker(sides.target, 0), count, middle);
+            Buffers mine = buffers_of(world_rank(), 2 * middle, ++round);
+            window.store(mine.window);
+            with_lock_all(window, [&, &operation = operation] {
+                perform(operation, {{&mine.origin[middle], origin.count, origin.type},
+                                    {&mine.result[middle], result.count, result.type},
+                                    {nullptr, target.count, target.type},
+                                    next,
+                                    window.at(next, middle),
+                                    window});
+                // The operation may still be under way, and must not mind.
+                for (LaidOut* side : {&origin, &result, &target}) {
+                    side->free_type();
+                }
+            });
+            mine.window = window.local(2 * middle);
+            expect_model(operation,
+                         {static_cast<std::size_t>(count), &origin.places, &result.places, &target.places},
+                         mine, next, next, round,
+                         text(operation.name, " of ", count, " cells (origin ", origin.name, ", result ",
+                              result.name, ", target ", target.name, ')'));
+        }
+    }
+}
+
+PARAMETERS(DerivedDatatypes, testing::ValuesIn(placements()));
+
+class MixedStruct : public testing::TestWithParam<Flavor> {};
+
+// A struct of unlike members, found by absolute addresses at the origin. Its padding is not data.
+CASE_P(MixedStruct, MovesItsMembersAndNotItsPadding, pair_of_ranks()) {
+    struct Record {
+        double weight;
+        char letter;
+        short number;
+    };
+    constexpr char padding = 0x5a;
+    Record sent{};
+    sent.weight = 0.5 + world_rank();
+    sent.letter = static_cast<char>('a' + world_rank());
+    sent.number = static_cast<short>(-300 - world_rank());
+    const auto type_at = [](MPI_Aint start) {
+        const int lengths[] = {1, 1, 1};
+        const MPI_Aint starts[] = {start, start + MPI_Aint{offsetof(Record, letter)},
+                                   start + MPI_Aint{offsetof(Record, number)}};
+        const MPI_Datatype members[] = {MPI_DOUBLE, MPI_CHAR, MPI_SHORT};
+        MPI_Datatype type = MPI_DATATYPE_NULL;
+        CHECKED(MPI_Type_create_struct(3, lengths, starts, members, &type));
+        CHECKED(MPI_Type_commit(&type));
+        return type;
+    };
+    MPI_Aint address = 0;
+    CHECKED(MPI_Get_address(&sent, &address));
+    MPI_Datatype absolute = type_at(address);
+    MPI_Datatype relative = type_at(0);
+
+    const RawWindow window(world(), GetParam(), {sizeof(Record)});
+    const int next = world().next();
+    std::fill_n(window.base(), sizeof(Record), padding);
+    with_lock_all(window, [&] {
+        CHECKED(MPI_Put(MPI_BOTTOM, 1, absolute, next, window.displacement(next, 0), 1, relative, window));
+    });
+
+    Record arrived{};
+    std::memcpy(&arrived, window.base(), sizeof arrived);
+    EXPECT_TRUE(arrived.weight == 0.5 + next && arrived.letter == 'a' + next && arrived.number == -300 - next)
+        << finding_mark << "a struct put from MPI_BOTTOM arrived with other values";
+    EXPECT_EQ(std::count(window.base() + sizeof(double), window.base() + sizeof(Record), padding), 5)
+        << finding_mark << "a put wrote into the padding of a struct";
+    CHECKED(MPI_Type_free(&absolute));
+    CHECKED(MPI_Type_free(&relative));
+}
+
+PARAMETERS(MixedStruct, every_flavor());
+
+}  // namespace
+}  // namespace harness

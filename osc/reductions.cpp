@@ -1,0 +1,227 @@
+// Every legal pair of reduction and predefined type gives the model's value, through every call that takes
+// one.
+#include "arithmetic.hpp"
+#include "epochs.hpp"
+
+namespace harness {
+namespace {
+
+constexpr std::size_t window_bytes = 16384;
+constexpr char filler = 0x47;
+
+struct Operands {
+    const char* origin;
+    char* result;
+    int count;
+    MPI_Datatype type;
+    MPI_Aint displacement;
+    MPI_Op op;
+};
+
+struct AtomicCall {
+    const char* name;
+    bool fetches;
+    int elements;  // in one call. Libraries use other code for one element, and for many.
+    int (*call)(const Operands&, MPI_Win);
+};
+
+int accumulate(const Operands& b, MPI_Win window) {
+    return RETURNED(
+        MPI_Accumulate(b.origin, b.count, b.type, 1, b.displacement, b.count, b.type, b.op, window));
+}
+
+int get_accumulate(const Operands& b, MPI_Win window) {
+    return RETURNED(MPI_Get_accumulate(b.origin, b.count, b.type, b.result, b.count, b.type, 1,
+                                       b.displacement, b.count, b.type, b.op, window));
+}
+
+int fetch_and_op(const Operands& b, MPI_Win window) {
+    return RETURNED(MPI_Fetch_and_op(b.origin, b.result, b.type, 1, b.displacement, b.op, window));
+}
+
+const AtomicCall atomic_calls[] = {
+    {"accumulate_one", false, 1, accumulate},        {"accumulate_few", false, 3, accumulate},
+    {"accumulate_many", false, 135, accumulate},     {"get_accumulate_one", true, 1, get_accumulate},
+    {"get_accumulate_few", true, 3, get_accumulate}, {"get_accumulate_many", true, 135, get_accumulate},
+    {"fetch_and_op", true, 1, fetch_and_op},
+};
+
+// Rank 0 acts on elements in rank 1's window, which lie between filler bytes and are aligned for any type.
+class Elements {
+public:
+    explicit Elements(Flavor flavor) : window_(world(), flavor, {window_bytes}) {
+        start_ = 64 - reinterpret_cast<std::uintptr_t>(window_.base()) % 32;
+        CHECKED(MPI_Bcast(&start_, sizeof start_, MPI_BYTE, 1, world()));
+    }
+
+    operator MPI_Win() const { return window_; }
+    MPI_Aint at(std::size_t byte) const { return window_.displacement(1, start_ + byte); }
+
+    // Gives what is in the window afterwards.
+    std::string change(const std::string& before, const std::string& what, const Accesses& accesses) const {
+        const std::string around(32, filler);
+        char* first = window_.base() + start_;
+        (around + before + around).copy(first - around.size(), std::string::npos);
+        epoch_named("lock_shared")
+            .run(
+                window_, world_rank() == 0 ? accesses : [] {});
+        if (around.compare(0, 32, first - 32, 32) != 0 ||
+            around.compare(0, 32, first + before.size(), 32) != 0) {
+            fail("wrong data", what + " wrote beside its elements");
+        }
+        return {first, before.size()};
+    }
+
+private:
+    RawWindow window_;
+    std::size_t start_ = 0;
+};
+
+// One report for a call is enough, and it names the first wrong element.
+void expect_elements(const ElementType& type, const std::string& actual, const std::string& expected,
+                     const std::function<std::string(std::size_t)>& describe) {
+    for (std::size_t byte = 0; actual != expected && byte < expected.size(); byte += type.extent) {
+        const std::string found = type.show(actual.substr(byte, type.extent));
+        const std::string wanted = type.show(expected.substr(byte, type.extent));
+        if (found != wanted) {
+            fail("wrong data", text(describe(byte), ' ', found, ", not ", wanted));
+            return;
+        }
+    }
+}
+
+void try_reduction(const Elements& window, const AtomicCall& call, const ElementType& type,
+                   Reduction reduction) {
+    const auto samples = type.samples(reduction);
+    std::vector<Element> reduced;
+    reduced.reserve(samples.size());
+    for (const auto& [target, origin] : samples) {
+        reduced.push_back(type.reduce(reduction, target, origin));
+    }
+    std::string before;
+    std::string origin;
+    std::string after;
+    for (std::size_t index = 0; index < samples.size() || index % call.elements != 0; ++index) {
+        before += samples[index % samples.size()].first;
+        origin += samples[index % samples.size()].second;
+        after += reduced[index % samples.size()];
+    }
+    const std::string what = text(call.name, " with ", name_of(reduction), " on ", type.name);
+    std::string fetched(before.size() + 1, filler);
+    int code = MPI_SUCCESS;
+    const std::string actual = window.change(before, what, [&] {
+        for (std::size_t byte = 0; byte < before.size() && code == MPI_SUCCESS;
+             byte += call.elements * type.extent) {
+            code = call.call({&origin[byte], &fetched[byte], call.elements, type.handle, window.at(byte),
+                              handle_of(reduction)},
+                             window);
+        }
+    });
+    CHECKED(MPI_Bcast(&code, 1, MPI_INT, 0, world()));
+    const auto describe = [&](const char* verb) {
+        return [&, verb](std::size_t byte) {
+            return text(what, ", of ", type.show(before.substr(byte)), " and ",
+                        type.show(origin.substr(byte)), ", ", verb);
+        };
+    };
+    if (code != MPI_SUCCESS && world_rank() == 0) {
+        fail("error", what + " failed: " + error_text(code));
+    } else if (code == MPI_SUCCESS && world_rank() == 1) {
+        expect_elements(type, actual, after, describe("gave"));
+    } else if (code == MPI_SUCCESS && call.fetches) {
+        EXPECT_EQ(fetched.back(), filler) << finding_mark << what << " wrote past its result buffer";
+        expect_elements(type, fetched.substr(0, before.size()), before, describe("fetched"));
+    }
+}
+
+void try_reductions(const Elements& window, const AtomicCall& call, const TypeClass& type_class) {
+    for (const ElementType& type : type_class.types()) {
+        for (const Reduction reduction : type.reductions) {
+            if (reduction != Reduction::no_op || call.fetches) {
+                try_reduction(window, call, type, reduction);
+            }
+        }
+    }
+}
+
+class PaddedPairs : public testing::TestWithParam<Flavor> {};
+
+// A library that takes size for extent overruns its own heap here, so this case has a job to itself.
+CASE_P(PaddedPairs, GiveTheModelsValues, pair_of_ranks().own_job()) {
+    start_mpi();
+    const Elements window(GetParam());
+    for (const AtomicCall& call : atomic_calls) {
+        try_reductions(window, call, padded_pair_class());
+        if (world().any(has_failed())) {
+            abandon_launch();
+        }
+    }
+}
+
+PARAMETERS(PaddedPairs, every_flavor());
+
+class Reductions : public testing::TestWithParam<std::tuple<Flavor, AtomicCall, TypeClass>> {};
+
+CASE_P(Reductions, GiveTheModelsValues, pair_of_ranks()) {
+    const auto& [flavor, call, type_class] = GetParam();
+    try_reductions(Elements(flavor), call, type_class);
+}
+
+PARAMETERS(Reductions, testing::Combine(every_flavor(), testing::ValuesIn(atomic_calls),
+                                        testing::ValuesIn(type_classes())));
+
+// A crash on one width must not hide the others.
+struct Width {
+    const char* name;
+    std::size_t bytes;
+};
+
+class CompareAndSwap : public testing::TestWithParam<std::tuple<Flavor, Width>> {};
+
+// The value to compare with is the target's, and then differs from it in each one byte.
+void try_swaps(const Elements& window, const ElementType& type) {
+    const auto [old_value, new_value] = type.samples(Reduction::replace).at(1);
+    std::string before;
+    std::string compared;
+    std::string after;
+    for (std::size_t differing = 0; differing <= type.extent; ++differing) {
+        before += old_value;
+        compared += old_value;
+        after += differing == type.extent ? new_value : old_value;
+        if (differing < type.extent) {
+            compared[differing * type.extent + differing] ^= 1;
+        }
+    }
+    const std::string what = "MPI_Compare_and_swap on " + type.name;
+    std::string fetched(before.size(), filler);
+    const std::string actual = window.change(before, what, [&, &new_value = new_value] {
+        for (std::size_t byte = 0; byte < before.size(); byte += type.extent) {
+            CHECKED(MPI_Compare_and_swap(new_value.data(), &compared[byte], &fetched[byte], type.handle, 1,
+                                         window.at(byte), window));
+        }
+    });
+    expect_elements(type, world_rank() == 0 ? fetched : actual, world_rank() == 0 ? before : after,
+                    [&](std::size_t byte) {
+                        return text(what, ", comparing ", type.show(before), " with ",
+                                    type.show(compared.substr(byte)),
+                                    world_rank() == 0 ? ", fetched" : ", gave");
+                    });
+}
+
+CASE_P(CompareAndSwap, SwapsOnlyOnEquality, pair_of_ranks()) {
+    const Elements window(std::get<Flavor>(GetParam()));
+    for (const TypeClass& type_class : type_classes()) {
+        for (const ElementType& type : type_class.types()) {
+            if (type_class.can_compare_and_swap && type.extent == std::get<Width>(GetParam()).bytes) {
+                try_swaps(window, type);
+            }
+        }
+    }
+}
+
+PARAMETERS(CompareAndSwap,
+           testing::Combine(every_flavor(), testing::Values(Width{"8_bits", 1}, Width{"16_bits", 2},
+                                                            Width{"32_bits", 4}, Width{"64_bits", 8})));
+
+}  // namespace
+}  // namespace harness

@@ -1,0 +1,166 @@
+// Each operation moves exactly its cells, on every flavor of window and under every kind of epoch.
+#include "operations.hpp"
+
+namespace harness {
+namespace {
+
+void transfer_around_ring(const Window& window, const Epoch& epoch, const Operation& operation, int count,
+                          int round) {
+    const Communicator& ring = window.communicator();
+    const std::size_t cells = count + 2 * margin;
+    Buffers mine = buffers_of(world_rank(), cells, round);
+    window.store(mine.window);
+    epoch.run(window, [&] {
+        perform(operation, {{&mine.origin[margin], count, MPI_INT},
+                            {&mine.result[margin], count, MPI_INT},
+                            {nullptr, count, MPI_INT},
+                            ring.next(),
+                            window.at(ring.next(), margin),
+                            window});
+    });
+    mine.window = window.local(cells);
+    expect_model(operation, {static_cast<std::size_t>(count)}, mine, ring.world_rank_of(ring.previous()),
+                 ring.world_rank_of(ring.next()), round, text(operation.name, " of ", count, " cells"));
+}
+
+class UnderEachEpoch : public testing::TestWithParam<std::tuple<Flavor, Epoch>> {};
+
+void try_every_operation(const Communicator& ring, Flavor flavor, const Epoch& epoch) {
+    const Window window(ring, flavor, 5000 + 2 * margin);
+    int round = 0;
+    for (const Operation& operation : operations()) {
+        for (const int count : {1, 5000}) {
+            if (epoch.is_passive || !operation.has_request) {
+                transfer_around_ring(window, epoch, operation, count, ++round);
+            }
+        }
+    }
+}
+
+CASE_P(UnderEachEpoch, EveryOperationMovesItsCells, pair_of_ranks().canary()) {
+    try_every_operation(world(), std::get<Flavor>(GetParam()), std::get<Epoch>(GetParam()));
+}
+
+PARAMETERS(UnderEachEpoch, testing::Combine(every_flavor(), testing::ValuesIn(epochs())));
+
+class ReorderedRing : public testing::TestWithParam<std::tuple<Flavor, Epoch>> {};
+
+CASE_P(ReorderedRing, RanksAreThoseOfTheWindowsGroup, four_ranks()) {
+    constexpr int keys[] = {2, 0, 3, 1};
+    try_every_operation(world().split(0, keys[world_rank()]), std::get<Flavor>(GetParam()),
+                        std::get<Epoch>(GetParam()));
+}
+
+PARAMETERS(ReorderedRing,
+           testing::Combine(every_flavor(), testing::Values(epoch_named("fence"), epoch_named("post_start"),
+                                                            epoch_named("lock_exclusive"))));
+
+class AnyCount : public testing::TestWithParam<std::tuple<Flavor, Operation>> {};
+
+// Libraries change protocol at a power of two in bytes, less a header of unknown size.
+CASE_P(AnyCount, MovesExactlyItsCells, pair_of_ranks()) {
+    constexpr int largest = (1 << 16) + 1;
+    const Window window(world(), std::get<Flavor>(GetParam()), largest + 2 * margin);
+    std::set<int> counts{0, 3, 5, 7, 100, 1000, 2000, 8000, largest};
+    for (int power = 2; power <= 1 << 14; power *= 2) {
+        counts.insert({power, power + 1});
+    }
+    int round = 0;
+    for (const int count : counts) {
+        transfer_around_ring(window, epoch_named("lock_all"), std::get<Operation>(GetParam()), count,
+                             ++round);
+    }
+}
+
+PARAMETERS(AnyCount, testing::Combine(every_flavor(), testing::ValuesIn(operations())));
+
+class LongTransfer : public testing::TestWithParam<Flavor> {};
+
+// Past the size at which a message is sent in pieces.
+CASE_P(LongTransfer, ArrivesWhole, pair_of_ranks()) {
+    constexpr int count = 300'001;
+    const Window window(world(), GetParam(), count + 2 * margin);
+    int round = 0;
+    for (const Operation& operation : operations()) {
+        if (const std::string name = operation.name;
+            name == "put" || name == "get" || name == "get_accumulate") {
+            transfer_around_ring(window, epoch_named("fence"), operation, count, ++round);
+        }
+    }
+}
+
+PARAMETERS(LongTransfer, every_flavor());
+
+class SpecialTargets : public testing::TestWithParam<Flavor> {
+protected:
+    static constexpr int count = 100;
+    static constexpr std::size_t cells = count + 2 * margin;
+
+    void access(bool self, const char* epoch) const {
+        const Window window(world(), GetParam(), cells);
+        int round = 0;
+        for (const Operation& operation : operations()) {
+            if (operation.has_request && !epoch_named(epoch).is_passive) {
+                continue;
+            }
+            Buffers mine = buffers_of(world_rank(), cells, ++round);
+            window.store(mine.window);
+            epoch_named(epoch).run(window, [&] {
+                perform(operation, {{&mine.origin[margin], count, MPI_INT},
+                                    {&mine.result[margin], count, MPI_INT},
+                                    {nullptr, count, MPI_INT},
+                                    self ? world_rank() : MPI_PROC_NULL,
+                                    window.at(world_rank(), margin),
+                                    window});
+            });
+            mine.window = window.local();
+            expect_model(operation, {self ? count : 0U}, mine, world_rank(), world_rank(), round,
+                         text(operation.name, " under ", epoch));
+        }
+    }
+};
+
+CASE_P(SpecialTargets, ARankMayAccessItself, pair_of_ranks()) {
+    access(true, "fence");
+    access(true, "lock_all");
+}
+
+CASE_P(SpecialTargets, ProcNullChangesNothing, pair_of_ranks()) {
+    access(false, "fence");
+    access(false, "lock_all");
+}
+
+PARAMETERS(SpecialTargets, every_flavor());
+
+class ManyOutstanding : public testing::TestWithParam<std::tuple<Flavor, Operation>> {};
+
+// No operation waits for the one before it, and requests are completed all at once.
+CASE_P(ManyOutstanding, AllComplete, pair_of_ranks()) {
+    constexpr std::size_t count = 6000;
+    const Operation& operation = std::get<Operation>(GetParam());
+    const Window window(world(), std::get<Flavor>(GetParam()), count + 2 * margin);
+    const int next = world().next();
+    Buffers mine = buffers_of(world_rank(), count + 2 * margin, 1);
+    window.store(mine.window);
+    with_lock_all(window, [&] {
+        std::vector<MPI_Request> requests;
+        for (std::size_t cell = margin; cell < margin + count; ++cell) {
+            requests.push_back(operation.start({{&mine.origin[cell], 1, MPI_INT},
+                                                {&mine.result[cell], 1, MPI_INT},
+                                                {nullptr, 1, MPI_INT},
+                                                next,
+                                                window.at(next, cell),
+                                                window}));
+        }
+        CHECKED(MPI_Waitall(count, requests.data(), MPI_STATUSES_IGNORE));
+    });
+    mine.window = window.local();
+    expect_model(operation, {count}, mine, next, next, 1, text(count, " times ", operation.name));
+}
+
+PARAMETERS(ManyOutstanding,
+           testing::Combine(every_flavor(), testing::ValuesIn(operations_named({"put", "get", "accumulate",
+                                                                                "rput", "rget"}))));
+
+}  // namespace
+}  // namespace harness
