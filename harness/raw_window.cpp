@@ -10,7 +10,7 @@
 namespace harness {
 namespace {
 
-constexpr std::size_t page = 4096;
+constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t guard_bytes = 64;
 constexpr char guard = 0x2d;
 
@@ -49,13 +49,13 @@ Info::~Info() { CHECKED(MPI_Info_free(&handle_)); }
 
 // Pages that are never touched cost nothing, so a window may be huge.
 void RawWindow::map_own_memory() {
-    mapped_bytes_ = page + shape_.misalignment + shape_.bytes + guard_bytes;
+    mapped_bytes_ = page_bytes + shape_.misalignment + shape_.bytes + guard_bytes;
     mapping_ = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping_ == MAP_FAILED) {
         broken(text("cannot map ", mapped_bytes_, " bytes"));
     }
-    base_ = static_cast<char*>(mapping_) + page + shape_.misalignment;
+    base_ = static_cast<char*>(mapping_) + page_bytes + shape_.misalignment;
     std::fill_n(base_ - guard_bytes, guard_bytes, guard);
     std::fill_n(base_ + shape_.bytes, guard_bytes, guard);
 }

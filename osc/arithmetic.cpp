@@ -91,8 +91,7 @@ template <typename T>
 std::vector<std::pair<T, T>> integer_samples(R reduction) {
     constexpr T highest = std::numeric_limits<T>::max();
     constexpr T lowest = std::numeric_limits<T>::min();
-    constexpr auto half =
-        static_cast<T>(std::uint64_t{1} << (4 * sizeof(T)));  // the first bit of the upper half
+    constexpr T half = T{1} << (4 * sizeof(T));  // the first bit of the upper half
     constexpr auto top = std::is_signed_v<T> ? lowest : static_cast<T>(highest / 2 + 1);
     const auto negative = [](int value) { return static_cast<T>(std::is_signed_v<T> ? -value : value); };
     if (reduction == R::sum) {
@@ -146,6 +145,7 @@ ElementType element_type(const char* name, MPI_Datatype handle, std::vector<R> r
 #define BITWISE R::band, R::bor, R::bxor
 #define LOGICAL R::land, R::lor, R::lxor
 #define INTEGER(c_type, handle) element_type<c_type>(#handle, handle, {ORDERED, BITWISE, LOGICAL})
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type
 #define PAIR(c_type, handle) element_type<Located<c_type>>(#handle, handle, {R::maxloc, R::minloc})
 
 using Types = std::vector<ElementType>;

@@ -32,7 +32,7 @@ class WindowObject : public testing::TestWithParam<Flavor> {};
 CASE_P(WindowObject, HasThePredefinedAttributes, pair_of_ranks()) {
     const bool dynamic = GetParam() == Flavor::dynamic;
     const int unit = 4 + 8 * world_rank();
-    const MPI_Aint bytes = 120 * (1 + world_rank());
+    const MPI_Aint bytes = MPI_Aint{120} * (1 + world_rank());
     const RawWindow window(world(), GetParam(), {static_cast<std::size_t>(bytes), unit});
     const std::array flavors{MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_ALLOCATE, MPI_WIN_FLAVOR_SHARED,
                              MPI_WIN_FLAVOR_DYNAMIC};

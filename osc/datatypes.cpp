@@ -66,9 +66,10 @@ class DerivedDatatypes : public testing::TestWithParam<Placement> {};
 
 CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
     constexpr int most = 1200;
-    const auto& [flavor, operation, sides] = GetParam();
+    const auto& operation = std::get<Operation>(GetParam());
+    const auto& sides = std::get<Sides>(GetParam());
     const std::vector<LayoutMaker>& makers = layout_makers();
-    const Window window(world(), flavor, std::size_t{8} * most);
+    const Window window(world(), std::get<Flavor>(GetParam()), std::size_t{8} * most);
     const int next = world().next();
     int round = 0;
     for (const int count : {12, most}) {
@@ -84,7 +85,7 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
             LaidOut target(maker(sides.target, 0), count, middle);
             Buffers mine = buffers_of(world_rank(), 2 * middle, ++round);
             window.store(mine.window);
-            with_lock_all(window, [&, &operation = operation] {
+            with_lock_all(window, [&] {
                 perform(operation, {{&mine.origin[middle], origin.count, origin.type},
                                     {&mine.result[middle], result.count, result.type},
                                     {nullptr, target.count, target.type},

@@ -6,7 +6,9 @@
 namespace harness {
 namespace {
 
-char byte_of(int writer, std::size_t index) { return static_cast<char>(1 + (writer * 61 + index * 7) % 250); }
+char byte_of(int writer, std::size_t index) {
+    return static_cast<char>(1 + (writer * std::size_t{61} + index * 7) % 250);
+}
 
 // Each rank puts `length` bytes at each of these offsets of its next neighbour, and gets them back. All
 // else nearby must stay. `shape_of` gives any rank's shape.

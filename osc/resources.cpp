@@ -9,7 +9,7 @@ namespace harness {
 namespace {
 
 constexpr int windows = 40;
-constexpr std::size_t cells = 64 * kibibyte;
+constexpr std::size_t cells_each = 64 * kibibyte;
 
 struct Holdings {
     long descriptors = static_cast<long>(names_in("/proc/self/fd").size());
@@ -24,7 +24,7 @@ struct Holdings {
 void use_and_free_windows(Flavor flavor, int count) {
     const int other = world().next();
     for (int made = 0; made < count; ++made) {
-        const Window window(world(), flavor, cells);
+        const Window window(world(), flavor, cells_each);
         const Cell sent = cell_of(world_rank(), made, 0);
         for (const char* epoch : {"fence", "post_start", "lock_all"}) {
             epoch_named(epoch).run(window, [&] {
@@ -51,7 +51,7 @@ CASE_P(FreedWindows, LeaveNothingBehind, pair_of_ranks()) {
     expect_no_growth(after.descriptors - before.descriptors, "descriptors");
     expect_no_growth(after.segments - before.segments, "shared mappings");
     expect_no_growth(
-        (after.pages - before.pages) * sysconf(_SC_PAGESIZE) / static_cast<long>(cells * sizeof(Cell)),
+        (after.pages - before.pages) * sysconf(_SC_PAGESIZE) / static_cast<long>(cells_each * sizeof(Cell)),
         "windows' worth of memory");
 }
 

@@ -79,7 +79,7 @@ PARAMETERS(SharedWindow,
            testing::Values(Contiguity{"contiguous", "false"}, Contiguity{"noncontiguous", "true"}));
 
 CASE(ContiguousWindow, HasNoGapsBetweenRanks, four_ranks()) {
-    const RawWindow window(world(), Flavor::shared, {std::size_t{5} + 4093 * world_rank()});
+    const RawWindow window(world(), Flavor::shared, {5 + std::size_t{4093} * world_rank()});
     for (int rank = 1; rank < 4; ++rank) {
         EXPECT_EQ(part_of(rank, window).base - part_of(rank - 1, window).base, 5 + 4093 * (rank - 1))
             << finding_mark << "the part of rank " << rank << " does not follow that of the rank before it";
