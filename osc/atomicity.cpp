@@ -153,6 +153,7 @@ CASE_P(Ordering, AccumulatesFromOneOriginKeepTheirOrder, pair_of_ranks()) {
     for (const int count : {1, 5000}) {
         constexpr int writes = 12;
         std::vector<Cells> written;
+        written.reserve(writes);
         Cells read(writes);
         for (int round = 0; round < writes; ++round) {
             // Long and short ones in turn, since they may take different paths.
