@@ -165,3 +165,14 @@ def test_a_configuration_counts_only_if_its_components_served(served, shmem, obs
     found = Probe(configuration, "", served, frozenset({shmem}), frozenset(), "").obstacle
     assert obstacle in found
     assert bool(found) == bool(obstacle)
+
+
+def test_a_stored_defect_file_of_format_1_opens_whole():
+    """The file must never be edited: it stands for those that users have written."""
+    defect = read_defect(ROOT / "tests/stored/defect-format-1.toml")
+    assert [cure.instruction for cure in defect.cures] == [
+        "export OMPI_MCA_btl_vader_backing_directory=/tmp",
+        "rmaguard run -- mpirun ...",
+    ]
+    assert (len(defect.signatures), len(defect.messages), defect.effect) == (1, 2, "safe")
+    assert defect.affects(Release("openmpi", "Open MPI", "4.1.4"))
