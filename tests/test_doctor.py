@@ -19,7 +19,7 @@ from rmaguard.sizes import parse_size, show_size
 GIB = 2**30
 ROOMY = Directory("/tmp", True, True, 8 * GIB, 8 * GIB)
 SHM = replace(ROOMY, path="/dev/shm")
-HEALTHY = Node(SHM, "TMPDIR", ROOMY, [SHM], Limit(1024, 4096), Limit(UNLIMITED, UNLIMITED), 1, 3)
+HEALTHY = Node(SHM, "TMPDIR", ROOMY, [SHM], Limit(1024, 4096), Limit(UNLIMITED, UNLIMITED), 1, 3, 16 * GIB)
 
 
 def cures(node, ranks=8, window_size=0):
@@ -50,7 +50,8 @@ def test_each_problem_has_its_cure(change, subject, cure):
 def test_the_demand_decides():
     assert cures(HEALTHY, 240, 2**20) == {}
     assert list(cures(HEALTHY, 241)) == ["open files"]
-    assert list(cures(HEALTHY, 8, GIB)) == ["/dev/shm"]
+    assert "remount" in cures(HEALTHY, 8, GIB)["/dev/shm"]
+    assert cures(HEALTHY, 8, 2 * GIB) == {"/dev/shm": "use more nodes, or smaller windows"}
 
 
 @pytest.mark.parametrize(

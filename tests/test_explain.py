@@ -48,6 +48,7 @@ def each_line(change):
 VARIANTS = {
     "as printed": lambda content: content,
     "crlf": lambda content: content.replace(b"\n", b"\r\n"),
+    "cr": lambda content: content.replace(b"\n", b"\r"),
     "bom": lambda content: b"\xef\xbb\xbf" + content,
     "utf-16": lambda content: content.decode().encode("utf-16"),
     "gzip": gzip.compress,

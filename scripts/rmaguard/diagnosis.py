@@ -96,6 +96,9 @@ def _check_dev_shm(node: Node, demand: Demand) -> Check:
     finding = f"has {_amount(place.free)} free, and the job needs {show_size(need)}"
     if place.free >= need:
         return Check(place.path, finding)
+    if need > node.memory:
+        consequence = f"That is more than the node's {show_size(node.memory)} of memory."
+        return Check(place.path, finding, consequence, "use more nodes, or smaller windows")
     size = -(
         -(place.size - place.free + need) * 11 // (10 * MEBIBYTE)
     )  # A tenth to spare: Open MPI wants 5%.

@@ -44,8 +44,8 @@ def _matches(message: Message, text: str, start: int, stop: int) -> Iterator[tup
     while 0 <= (place := text.find(message.needle, start)) < stop:
         start = place + len(message.needle)
         floor = max(place - BEHIND, 0)
-        line_start = max(text.rfind("\n", floor, place) + 1, floor)
-        excerpt = text[line_start : place + AHEAD]
+        line_start = max(text.rfind("\n", floor, place) + 1, text.rfind("\r", floor, place) + 1, floor)
+        excerpt = re.sub(r"\r\n?", "\n", text[line_start : place + AHEAD])
         line = excerpt.partition("\n")[0]
         found = message.pattern.search(excerpt)
         if found and found.start() < len(line):

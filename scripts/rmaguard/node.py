@@ -39,6 +39,7 @@ class Node:
     file_size: Limit
     ptrace_scope: int
     posix_names: int
+    memory: int
 
 
 def look_at(path: str) -> Directory:
@@ -84,4 +85,5 @@ def read_node(environment: Mapping[str, str]) -> Node:
         file_size=_limit(resource.RLIMIT_FSIZE),
         ptrace_scope=ptrace_scope,
         posix_names=posix_names,
+        memory=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
     )
