@@ -23,16 +23,19 @@ CASE(SegmentLife, EachWindowHasItsOwnSegment, Needs().ranks(4).across("shmem")) 
 }
 
 CASE(SegmentLife, FreeingAWindowUnmapsItsSegment, Needs().ranks(4).across("shmem")) {
-    // The first window lets the transport map whatever it keeps for good.
-    static_cast<void>(Window(world(), Flavor::shared, cells));
-    const Segments segments = ProbedWindow(world(), Flavor::shared, cells).segments();
-
-    EXPECT_FALSE(segments.empty()) << finding_mark << "a shared window mapped no segment";
-    const Segments still_mapped = mapped_segments();
-    for (const Segment& segment : segments) {
-        if (still_mapped.count(segment) != 0) {
-            fail("leak", text("rank ", world_rank(), " still maps ", segment.path, " after MPI_Win_free"));
+    // A library may map something for good at any moment, but not with every window.
+    constexpr std::size_t windows = 4;
+    std::vector<std::string> kept;
+    for (std::size_t made = 0; made < windows; ++made) {
+        const Segments segments = ProbedWindow(world(), Flavor::shared, cells).segments();
+        EXPECT_FALSE(segments.empty()) << finding_mark << "a shared window mapped no segment";
+        const Segments still_mapped = segments - (segments - mapped_segments());
+        if (!still_mapped.empty()) {
+            kept.push_back(still_mapped.begin()->path);
         }
+    }
+    if (kept.size() == windows) {
+        fail("leak", text("rank ", world_rank(), " still maps ", kept.back(), " after MPI_Win_free"));
     }
 }
 

@@ -98,12 +98,12 @@ def environment_of(result):
     return dict(line.removeprefix("error: ").split("=", 1) for line in result.evidence)
 
 
-def test_settings_and_preloads_reach_the_ranks_in_order(run_planted, debian_build):
+def test_settings_and_preloads_reach_the_ranks_in_order(run_planted):
     _, results = run_planted("Shows.*", guarded=True, PLANTED="a 'b' $c", LD_PRELOAD="libm.so.6")
     environment = environment_of(results["ShowsItsEnvironment"])
     assert environment["PLANTED"] == "a 'b' $c"
     preloads = [Path(entry).name for entry in environment["LD_PRELOAD"].split(":")]
-    assert preloads == ["libm.so.6", debian_build.shim.name, debian_build.injector.name]
+    assert preloads == ["libm.so.6", "librmaguard-calls.so", "librmaguard.so", "librmaguard-injector.so"]
 
 
 def test_an_inherited_shim_does_not_guard_the_unguarded_run(run_planted, shim, monkeypatch):
