@@ -56,7 +56,7 @@ int MPI_Put(const void* origin, int count, MPI_Datatype type, int rank, MPI_Aint
     } else if (plain && count == 0 && planted("empty-put-writes")) {
         target_count = count = 1;
     } else if (type == MPI_BYTE && count % 4 == 3 && count > 3 && planted("put-rounds-to-words")) {
-        target_count = --count;
+        target_count = count = count / 4 * 4;
     } else if (type == MPI_BYTE && place < 1 << 30 && planted("displacement-has-24-bits")) {
         place &= 0xffffff;
     } else if (rank == MPI_PROC_NULL && planted("proc-null-means-self")) {
