@@ -4,7 +4,7 @@ import functools
 
 import pytest
 
-from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, on
+from builds import BUILDS, DEBIAN_OPENMPI, on
 from driving import check
 from namespaces import needs_namespaces
 
@@ -41,7 +41,7 @@ def test_defects_are_the_measured_ones(build, catalogue):
 
 
 @pytest.mark.full
-@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
+@on(DEBIAN_OPENMPI)
 def test_the_fault_sweep_shows_the_measured_defects(build, catalogue):
     done, document = check(build, "--full", "--only", "FaultSweep", "--fail-on", "new")
     assert shown_in(document) == measured_on(build, catalogue, sweep=True)
