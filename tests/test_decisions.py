@@ -176,3 +176,13 @@ def test_a_stored_defect_file_of_format_1_opens_whole():
     ]
     assert (len(defect.signatures), len(defect.messages), defect.effect) == (1, 2, "safe")
     assert defect.affects(Release("openmpi", "Open MPI", "4.1.4"))
+
+
+@pytest.mark.parametrize(("component", "defect"), [("ucx", "ucx-origin-datatype"), ("rdma", None)])
+def test_a_hang_after_a_known_overrun_is_that_defects_only_on_its_component(catalogue, component, defect):
+    case = Case("osc/DerivedDatatypes.FollowTheirTypeMaps/allocate_accumulate_at_target", 2)
+    hang = Sign("hang", "no progress: ranks 0, 1 in MPI_Accumulate.")
+    result = judge(
+        Observation(case, [hang], [f"osc={component}"]), Setup(DEFAULT), "Open MPI 4.1.4", catalogue
+    )
+    assert result.defect == defect
