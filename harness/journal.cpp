@@ -129,6 +129,8 @@ void step(const char* description) {
     }
 }
 
+std::uint64_t steps_taken() { return page->progress.load(std::memory_order_relaxed); }
+
 CallStep::CallStep(const char* call) : outer_(std::exchange(current_call, call)) { step(call); }
 
 CallStep::~CallStep() {

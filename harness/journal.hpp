@@ -2,6 +2,7 @@
 // The rank's stdout and stderr go to the same file, which ties a warning to the case that caused it.
 #pragma once
 
+#include <cstdint>
 #include <sstream>
 #include <string>
 
@@ -25,6 +26,9 @@ void record(const char* kind, const std::string& detail = "");
 
 // Names what this rank does now, for the watchdog, and counts as progress.
 void step(const char* description);
+
+// Changes with every step that is progress.
+std::uint64_t steps_taken();
 
 // The step of one MPI call. A call among the arguments of another gives the outer one its name back.
 class CallStep {

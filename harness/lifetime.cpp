@@ -12,10 +12,10 @@ bool running = false;
 int rank = -1;
 int size = 0;
 
-// A preload may define MPI_Init, so ask where the profiling name lives.
+// A preload may define any MPI_ name, and the PMPI_ names of the calls that it mends.
 std::string loaded_library() {
     Dl_info place{};
-    void* entry = dlsym(RTLD_DEFAULT, "PMPI_Init");
+    void* entry = dlsym(RTLD_DEFAULT, "PMPI_Get_version");
     return entry != nullptr && dladdr(entry, &place) != 0 ? place.dli_fname : "";
 }
 

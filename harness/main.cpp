@@ -60,8 +60,8 @@ class Reporter : public testing::EmptyTestEventListener {
                 fail("leak", text("a descriptor stays open on ", path));
             }
         }
-        if (needs_of(test).has("taints") && world().any(has_failed())) {
-            abandon_launch();
+        if (needs_of(test).has("taints") && has_failed()) {
+            record("tainted");
         }
         record("end", name_of(test));
     }

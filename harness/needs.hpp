@@ -16,7 +16,7 @@ public:
     Needs& fully_across(const std::string& framework) { return set("fully_across", framework); }
     // Without --full, only the parameters with this in their name run under the other components.
     Needs& sampled_by(const std::string& part) { return set("sample", part); }
-    // Its failure may have corrupted the library's memory, so the next case gets a new launch.
+    // Its failure may have corrupted the library's memory, so what fails after it in a new way runs again.
     Needs& taints() { return set("taints", "yes"); }
     // It shares a launch that starts MPI with MPI_THREAD_MULTIPLE.
     Needs& threads() { return set("threads", "yes"); }

@@ -1,5 +1,6 @@
 #include "arithmetic.hpp"
 
+#include <algorithm>
 #include <complex>
 #include <cstdint>
 #include <cstring>
@@ -11,16 +12,16 @@ namespace {
 
 using R = Reduction;
 
-template <typename Value>
+template <typename Value, typename Index = int>
 struct Located {
     Value value;
-    int index;
+    Index index;
 };
 
 template <typename T>
 struct IsLocated : std::false_type {};
-template <typename T>
-struct IsLocated<Located<T>> : std::true_type {};
+template <typename Value, typename Index>
+struct IsLocated<Located<Value, Index>> : std::true_type {};
 
 template <typename T>
 Element bytes_of(const T& value) {
@@ -193,6 +194,45 @@ Types complex() {
 
 Types dense_pairs() { return {PAIR(int, MPI_2INT), PAIR(float, MPI_FLOAT_INT)}; }
 
+// A library may be built without Fortran or C++, and a compiler may give a type another size.
+Types those_that_exist(Types types) {
+    const auto is_missing = [](const ElementType& type) {
+        int size = 0;
+        return type.handle == MPI_DATATYPE_NULL ||
+               RETURNED(MPI_Type_size(type.handle, &size)) != MPI_SUCCESS ||
+               static_cast<std::size_t>(size) != type.extent;
+    };
+    types.erase(std::remove_if(types.begin(), types.end(), is_missing), types.end());
+    return types;
+}
+
+Types fortran_integers() {
+    Types types{TYPE(MPI_Fint, MPI_INTEGER, ORDERED, BITWISE)};
+#if defined(MPI_INTEGER1) && defined(MPI_INTEGER2) && defined(MPI_INTEGER4) && defined(MPI_INTEGER8)
+    types.insert(types.end(), {TYPE(std::int8_t, MPI_INTEGER1, ORDERED, BITWISE),
+                               TYPE(std::int16_t, MPI_INTEGER2, ORDERED, BITWISE),
+                               TYPE(std::int32_t, MPI_INTEGER4, ORDERED, BITWISE),
+                               TYPE(std::int64_t, MPI_INTEGER8, ORDERED, BITWISE)});
+#endif
+    return those_that_exist(types);
+}
+
+// MPI_LOGICAL is left out, since C cannot know what a Fortran compiler takes for true.
+Types fortran_and_cxx() {
+    using TwoReals = Located<float, float>;
+    using TwoDoubles = Located<double, double>;
+    using TwoIntegers = Located<MPI_Fint, MPI_Fint>;
+    return those_that_exist({TYPE(float, MPI_REAL, ORDERED), TYPE(double, MPI_DOUBLE_PRECISION, ORDERED),
+                             TYPE(std::complex<float>, MPI_COMPLEX, R::sum, R::prod),
+                             TYPE(std::complex<double>, MPI_DOUBLE_COMPLEX, R::sum, R::prod),
+                             TYPE(TwoIntegers, MPI_2INTEGER, R::maxloc, R::minloc),
+                             TYPE(TwoReals, MPI_2REAL, R::maxloc, R::minloc),
+                             TYPE(TwoDoubles, MPI_2DOUBLE_PRECISION, R::maxloc, R::minloc),
+                             TYPE(bool, MPI_CXX_BOOL, LOGICAL),
+                             TYPE(std::complex<float>, MPI_CXX_FLOAT_COMPLEX, R::sum, R::prod),
+                             TYPE(std::complex<double>, MPI_CXX_DOUBLE_COMPLEX, R::sum, R::prod)});
+}
+
 Types padded_pairs() {
     return {PAIR(double, MPI_DOUBLE_INT), PAIR(long, MPI_LONG_INT), PAIR(short, MPI_SHORT_INT),
             PAIR(long double, MPI_LONG_DOUBLE_INT)};
@@ -224,7 +264,9 @@ const std::vector<TypeClass>& type_classes() {
                                             {"addresses", addresses, true},
                                             {"floating", floating, false},
                                             {"complex", complex, false},
-                                            {"dense_pairs", dense_pairs, false}};
+                                            {"dense_pairs", dense_pairs, false},
+                                            {"fortran_integers", fortran_integers, true},
+                                            {"fortran_and_cxx", fortran_and_cxx, false}};
     return all;
 }
 

@@ -85,6 +85,7 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
             LaidOut target(maker(sides.target, 0), count, middle);
             Buffers mine = buffers_of(world_rank(), 2 * middle, ++round);
             window.store(mine.window);
+            Cells at_completion;
             with_lock_all(window, [&] {
                 perform(operation, {{&mine.origin[middle], origin.count, origin.type},
                                     {&mine.result[middle], result.count, result.type},
@@ -92,12 +93,19 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
                                     next,
                                     window.at(next, middle),
                                     window});
+                if (operation.has_request) {
+                    at_completion = mine.result;
+                }
                 // The operation may still be under way, and must not mind.
                 for (LaidOut* side : {&origin, &result, &target}) {
                     side->free_type();
                 }
             });
             mine.window = window.local(2 * middle);
+            if (operation.has_request) {
+                expect_cells(at_completion, mine.result,
+                             text(operation.name, " completed before its data arrived"));
+            }
             expect_model(operation,
                          {static_cast<std::size_t>(count), &origin.places, &result.places, &target.places},
                          mine, next, next, round,

@@ -72,10 +72,10 @@ CASE(DynamicWindow, SurvivesMoreRegionsThanItCanHold, pair_of_ranks().taints()) 
         const int code = regions.attach(window, index);
         if (world().any(code != MPI_SUCCESS)) {
             record("note", text("attach ", index + 1, " was refused"));
-            EXPECT_TRUE(code == MPI_SUCCESS || class_of(code) == MPI_ERR_RMA_ATTACH)
-                << finding_mark << "MPI_Win_attach was refused with " << error_text(code);
             if (code == MPI_SUCCESS) {
                 regions.detach(window, index);
+            } else if (class_of(code) != MPI_ERR_RMA_ATTACH) {
+                fail("error", "MPI_Win_attach was refused with " + error_text(code));
             }
             break;
         }

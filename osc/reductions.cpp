@@ -164,6 +164,9 @@ class Reductions : public testing::TestWithParam<std::tuple<Flavor, AtomicCall, 
 
 CASE_P(Reductions, GiveTheModelsValues, pair_of_ranks()) {
     const auto& [flavor, call, type_class] = GetParam();
+    if (type_class.types().empty()) {
+        unsupported("this MPI was built without Fortran");
+    }
     try_reductions(Elements(flavor), call, type_class);
 }
 

@@ -66,7 +66,7 @@ protected:
     const Flavor flavor = std::get<Flavor>(GetParam());
 };
 
-const Needs related_needs = Needs().ranks(8).across("osc").fully_across("shmem");
+const Needs related_needs = Needs().ranks(8).across("osc").fully_across("shmem").sampled_by("allocate");
 
 CASE_P(RelatedGroups, UseWindowsOneAfterAnother, related_needs) {
     require(flavor);

@@ -8,6 +8,7 @@
 #include <initializer_list>
 
 #include "kernel.hpp"
+#include "log.hpp"
 #include "mends.hpp"
 #include "switches.hpp"
 

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "kernel.hpp"
+#include "log.hpp"
 #include "mends.hpp"
 #include "switches.hpp"
 
@@ -19,7 +20,7 @@ void set_descriptor_limit_of_rank() {
     constexpr const char* users_limit = "RMAGUARD_RANK_DESCRIPTORS";
     const bool raise = is_opted_into(mend);
     const std::uint64_t restored = number_in(users_limit, 0);
-    if ((!raise && restored == 0) || !is_rank()) {
+    if ((!raise && restored == 0) || world_rank() == nullptr) {
         return;
     }
     const KeepErrno keep_errno;

@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "kernel.hpp"
+#include "log.hpp"
 #include "mends.hpp"
 #include "mpi_paths.hpp"
 #include "switches.hpp"

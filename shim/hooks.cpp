@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "mends.hpp"
+#include "mpi_paths.hpp"
 #include "next_definition.hpp"
 
 #define HOOK extern "C" __attribute__((visibility("default")))
@@ -41,9 +42,15 @@ HOOK int unlink(const char* path) noexcept {
     if (result != 0 && errno == EFAULT) {
         return result;  // `path` cannot be read.
     }
-    if (result != 0 && errno == ENOENT && shim::tolerate_enoent(path)) {
-        errno = errno_before;
-        result = 0;
+    if (result != 0 && errno == ENOENT) {
+        if (!shim::may_be_mpis(path)) {
+            return result;
+        }
+        shim::observe_missing(path);
+        if (shim::tolerate_enoent(path)) {
+            errno = errno_before;
+            result = 0;
+        }
     }
     shim::pass_gate(path);
     return result;
@@ -52,7 +59,8 @@ HOOK int unlink(const char* path) noexcept {
 HOOK int mkdir(const char* path, mode_t mode) noexcept {
     const int errno_before = errno;
     const int result = next_mkdir.get()(path, mode);
-    if (result != 0 && errno == ENOENT && shim::make_with_parents(path, mode, next_mkdir.get())) {
+    if (result != 0 && errno == ENOENT && shim::may_be_mpis(path) &&
+        shim::make_with_parents(path, mode, next_mkdir.get())) {
         errno = errno_before;
         return 0;
     }
@@ -72,6 +80,7 @@ HOOK int opal_shmem_segment_create(void* descriptor, const char* path, std::size
     if (create == nullptr || path == nullptr) {
         return create != nullptr ? create(descriptor, path, size) : opal_error;
     }
+    shim::observe_creation(path);
     const shim::UniqueName name(path);
     if (const int result = create(descriptor, name.c_str(), size); result != opal_success) {
         return result;

@@ -44,6 +44,10 @@ const char* comma_free(const char* temporary_directory);
 // retry_fallocate.cpp: whether to repeat a posix_fallocate that was interrupted.
 bool retry_fallocate(int descriptor);
 
+// observe.cpp
+void observe_creation(const char* path);
+void observe_missing(const char* unlinked_path);
+
 // descriptor_limit.cpp
 void set_descriptor_limit_of_rank();
 

@@ -1,6 +1,7 @@
 // Recognises Open MPI's files by their names. Every function is pure.
 #pragma once
 
+#include <cstring>
 #include <string_view>
 
 namespace shim {
@@ -10,6 +11,16 @@ inline constexpr std::string_view unique_mark = ".rmaguard-";
 
 inline bool starts_with(std::string_view text, std::string_view prefix) {
     return text.size() >= prefix.size() && std::string_view(text.data(), prefix.size()) == prefix;
+}
+
+// A quick first look, which may wrongly say yes: each of Open MPI's paths has a digit after a dot.
+inline bool may_be_mpis(const char* path) {
+    for (const char* dot = std::strchr(path, '.'); dot != nullptr; dot = std::strchr(dot + 1, '.')) {
+        if (dot[1] >= '0' && dot[1] <= '9') {
+            return true;
+        }
+    }
+    return false;
 }
 
 enum class PathKind {

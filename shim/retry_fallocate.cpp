@@ -2,6 +2,7 @@
 //
 // PMIx takes a posix_fallocate that a signal interrupted for a failure, and the job never starts.
 #include "kernel.hpp"
+#include "log.hpp"
 #include "mends.hpp"
 #include "mpi_paths.hpp"
 #include "switches.hpp"

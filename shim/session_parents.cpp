@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "kernel.hpp"
+#include "log.hpp"
 #include "mends.hpp"
 #include "mpi_paths.hpp"
 #include "switches.hpp"

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <initializer_list>
-
-#include "kernel.hpp"
-#include "text.hpp"
 
 namespace shim {
 namespace {
@@ -22,15 +18,6 @@ bool same_name(std::string_view typed, std::string_view name) {
                       [](char left, char right) { return folded(left) == right; });
 }
 
-const char* world_rank() {
-    for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-        if (const char* rank = getenv(variable)) {
-            return rank;
-        }
-    }
-    return nullptr;
-}
-
 }  // namespace
 
 bool list_names(std::string_view list, std::string_view mend) {
@@ -45,9 +32,16 @@ bool list_names(std::string_view list, std::string_view mend) {
     return false;
 }
 
+bool only_observes() { return number_in("RMAGUARD_OBSERVE", 0) == 1; }
+
 bool is_on(std::string_view mend) {
     const char* disabled = getenv("RMAGUARD_DISABLE");
-    return disabled == nullptr || !list_names(disabled, mend);
+    return !only_observes() && (disabled == nullptr || !list_names(disabled, mend));
+}
+
+bool is_needed(std::string_view mend) {
+    const char* needed = getenv("RMAGUARD_NEEDED");
+    return ((needed == nullptr || list_names(needed, mend)) && is_on(mend)) || is_opted_into(mend);
 }
 
 bool is_opted_into(std::string_view mend) {
@@ -68,28 +62,17 @@ std::uint64_t number_in(const char* variable, std::uint64_t fallback) {
     return number;
 }
 
-bool is_rank() { return world_rank() != nullptr; }
-
-void log(std::string_view mend, std::string_view action, std::string_view subject) {
-    const char* destination = getenv("RMAGUARD_LOG");
-    if (destination == nullptr || destination[0] == '\0' || std::string_view(destination) == "0") {
-        return;
-    }
-    const KeepErrno keep_errno;
-    Text line;
-    line << "rmaguard: rank " << (is_rank() ? world_rank() : "-") << " pid "
-         << static_cast<std::uint64_t>(getpid()) << ": " << mend << ": " << action << " " << subject << "\n";
-
-    const bool to_file = std::string_view(destination).find('/') != std::string_view::npos;
-    const int descriptor =
-        to_file ? kernel::open(destination, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK, 0600)
-                : STDERR_FILENO;
-    if (descriptor >= 0) {
-        syscall(SYS_write, descriptor, line.c_str(), line.size());
-        if (to_file) {
-            kernel::close(descriptor);
+const char* first_set(std::initializer_list<const char*> variables) {
+    for (const char* variable : variables) {
+        if (const char* value = getenv(variable)) {
+            return value;
         }
     }
+    return nullptr;
+}
+
+const char* world_rank() {
+    return first_set({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"});
 }
 
 }  // namespace shim

@@ -1,7 +1,8 @@
-// What the environment asks of the shim: RMAGUARD_DISABLE, RMAGUARD_ENABLE and RMAGUARD_LOG.
+// What the environment asks of the shim: which mends are on, and in what kind of process.
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 
 namespace shim {
@@ -9,7 +10,13 @@ namespace shim {
 // Whether a list such as "unique-names, Teardown_Gate" names the mend, or says "all".
 bool list_names(std::string_view list, std::string_view mend);
 
+// Under RMAGUARD_OBSERVE no mend is on.
+bool only_observes();
+
 bool is_on(std::string_view mend);
+
+// For a mend that wraps MPI calls. `rmaguard run` lists in RMAGUARD_NEEDED those that this MPI needs.
+bool is_needed(std::string_view mend);
 
 // For a mend that can change a correct job, and so is off unless RMAGUARD_ENABLE names it.
 bool is_opted_into(std::string_view mend);
@@ -17,10 +24,10 @@ bool is_opted_into(std::string_view mend);
 // A variable that holds up to 9 digits, or else `fallback`.
 std::uint64_t number_in(const char* variable, std::uint64_t fallback);
 
-// Whether a launcher started this process, or one of its ancestors, as a rank.
-bool is_rank();
+// The value of the first of these variables that is set, or null.
+const char* first_set(std::initializer_list<const char*> variables);
 
-// Writes one line, if RMAGUARD_LOG asks for it.
-void log(std::string_view mend, std::string_view action, std::string_view subject);
+// Null unless a launcher started this process, or one of its ancestors, as a rank.
+const char* world_rank();
 
 }  // namespace shim

@@ -13,6 +13,7 @@
 #include <atomic>
 
 #include "kernel.hpp"
+#include "log.hpp"
 #include "mends.hpp"
 #include "mpi_paths.hpp"
 #include "switches.hpp"

@@ -2,6 +2,7 @@
 //
 // A file that MPI wants gone, and that the launcher's cleanup has already removed, is no error. A window
 // file under Open MPI's own name is left out: there ENOENT is the only warning that two groups shared it.
+#include "log.hpp"
 #include "mends.hpp"
 #include "mpi_paths.hpp"
 #include "switches.hpp"

@@ -35,7 +35,7 @@ def run_planted(debian, debian_build, catalogue):
 
 @pytest.fixture(scope="module")
 def interrupting(run_planted):
-    return run_planted("(?!Leaves|Shows|.*Poison).*")[1]
+    return run_planted("(?!Leaves|Shows|.*Poison|.*Taint).*")[1]
 
 
 @pytest.mark.parametrize(
@@ -92,6 +92,17 @@ def test_a_failure_that_needs_its_neighbours_is_still_reported(run_planted):
     assert after_poison.verdict == "fail"
     assert after_poison.detail.endswith(ONLY_SHARED)
     assert warns == results["Warns"]
+
+
+def test_what_fails_only_after_a_taint_is_not_blamed(run_planted):
+    runner, results = run_planted(".*Taint.*")
+    assert {name: result.detail for name, result in results.items()} == {
+        "Taints": "an overrun",
+        "PassesAfterTaint": "",
+        "CrashesOnlyAfterTaint": "",
+        "FailsAlsoWithoutTaint": "its own fault",
+    }
+    assert runner.launches == 3, "the probe, the tainted launch, and a fresh one from the crash on"
 
 
 def environment_of(result):

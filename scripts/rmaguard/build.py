@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import fcntl
-import hashlib
 import os
 import shutil
 import time
@@ -14,8 +13,8 @@ from pathlib import Path
 from .errors import Refusal
 from .installation import Installation
 from .interruption import stop_if_interrupted
+from .memo import digest, stamps_of
 from .places import SOURCE_ROOT, cache_root
-from .processes import ProcessTree
 
 CASE_FOLDERS = ("shim", "harness", "osc", "shmem", "vader")
 Announce = Callable[[str], None]
@@ -47,16 +46,15 @@ class Build:
         return wrapper, libraries
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
-
-
 def _state_of(folders: Sequence[str], *more: Path) -> str:
-    files = sorted(path for folder in folders for path in (SOURCE_ROOT / folder).rglob("*"))
-    return _digest([(str(path), path.stat().st_mtime_ns) for path in (*files, *more) if path.exists()])
+    walks = (os.walk(SOURCE_ROOT / folder) for folder in folders)
+    files = sorted(f"{folder}/{name}" for walk in walks for folder, _, names in walk for name in names)
+    return digest(stamps_of([*files, *more]))
 
 
 def _run(command: list[str], directory: Path) -> None:
+    from .processes import ProcessTree  # `run` is in a hurry, and seldom builds.
+
     log, scratch = directory / "build.log", directory / "tmp"
     scratch.mkdir(exist_ok=True)
     tree = ProcessTree(command, {**os.environ, "TMPDIR": str(scratch)}, directory, log)
@@ -102,7 +100,7 @@ def _build(directory: Path, source: Path, options: list[str], state: str, announ
 
 def build_cases(installation: Installation, announce: Announce, case_files: Sequence[Path] = ()) -> Build:
     release, wrapper = installation.release, installation.wrapper
-    name = f"{release.family}-{release.version}-{_digest(SOURCE_ROOT, wrapper, *case_files)}"
+    name = f"{release.family}-{release.version}-{digest(SOURCE_ROOT, wrapper, *case_files)}"
     options = [f"-DMPI_C_COMPILER={wrapper}", f"-DRMAGUARD_CASES={';'.join(map(str, case_files))}"]
     state = _state_of(CASE_FOLDERS, SOURCE_ROOT / "CMakeLists.txt", wrapper, *case_files)
     return _build(cache_root() / "builds" / name, SOURCE_ROOT, options, state, announce)
@@ -110,14 +108,14 @@ def build_cases(installation: Installation, announce: Announce, case_files: Sequ
 
 def build_shim(announce: Announce) -> Path:
     """Needs no MPI and no GoogleTest."""
-    directory = cache_root() / "builds" / f"shim-{_digest(SOURCE_ROOT, os.uname().machine)}"
+    directory = cache_root() / "builds" / f"shim-{digest(SOURCE_ROOT, os.uname().machine)}"
     return _build(directory, SOURCE_ROOT / "shim", [], _state_of(["shim"]), announce).shim
 
 
 def build_calls(installation: Installation, announce: Announce) -> Path:
     release, wrapper = installation.release, installation.wrapper
     directory = (
-        cache_root() / "builds" / f"calls-{release.family}-{release.version}-{_digest(SOURCE_ROOT, wrapper)}"
+        cache_root() / "builds" / f"calls-{release.family}-{release.version}-{digest(SOURCE_ROOT, wrapper)}"
     )
     options = [f"-DMPI_C_COMPILER={wrapper}"]
     return _build(directory, SOURCE_ROOT / "shim", options, _state_of(["shim"], wrapper), announce).calls

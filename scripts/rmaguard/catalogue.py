@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import Refusal
 from .families import FAMILIES
-from .families.family import Release, version_numbers
-from .places import SOURCE_ROOT
+from .prescriptions import DEFECTS, Cure, Prescription, Span
 from .toml_table import Table
 
 FORMAT = 1
@@ -31,45 +29,6 @@ class Signature:
 
 
 @dataclass(frozen=True)
-class Cure:
-    kind: str
-    settings: Mapping[str, str]
-    mends: tuple[str, ...]
-    text: str
-    risk: str
-    automatic: bool
-    wraps_calls: bool
-    without_shim: bool
-
-    @property
-    def instruction(self) -> str:
-        """What the user types, or does."""
-        assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in self.settings.items())
-        if self.kind == "setting":
-            return f"export {assignments}"
-        if self.kind == "mend":
-            return f"{'' if self.automatic else assignments} rmaguard run -- mpirun ...".strip()
-        return self.text
-
-
-@dataclass(frozen=True)
-class Span:
-    """Releases of one family, from `first` up to but not including `fixed`."""
-
-    family: str
-    first: str
-    fixed: str
-
-    def holds(self, release: Release) -> bool:
-        version = version_numbers(release.version)
-        return (
-            release.family == self.family
-            and version >= version_numbers(self.first)
-            and (not self.fixed or version < version_numbers(self.fixed))
-        )
-
-
-@dataclass(frozen=True)
 class Message:
     """A line in a job's output. `needle` is a literal piece of it, for a quick search."""
 
@@ -86,8 +45,7 @@ class Measurement:
 
 
 @dataclass(frozen=True)
-class Defect:
-    name: str
+class Defect(Prescription):
     title: str
     verdict: str
     effect: str
@@ -95,19 +53,9 @@ class Defect:
     cause: str
     fixed_in: str
     upstream: tuple[str, ...]
-    spans: tuple[Span, ...]
     signatures: tuple[Signature, ...]
-    cures: tuple[Cure, ...]
     messages: tuple[Message, ...]
     measurements: tuple[Measurement, ...]
-
-    def affects(self, release: Release) -> bool:
-        return any(span.holds(release) for span in self.spans)
-
-    @property
-    def is_mended(self) -> bool:
-        """Whether `run` claims to cure it."""
-        return any(cure.automatic for cure in self.cures)
 
 
 Catalogue = Sequence[Defect]
@@ -133,6 +81,11 @@ def _cure(table: Table) -> Cure:
     if not all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in cure.settings):
         raise table.refusal("the keys of `settings` must be names of environment variables")
     return cure
+
+
+def _span(table: Table) -> Span:
+    releases = table.get("first", str, "0"), table.get("fixed", str, "")
+    return Span(table.choice("family", FAMILIES), *releases, table.get("hidden_on_one_node", bool, False))
 
 
 def _signature(table: Table) -> Signature:
@@ -162,10 +115,7 @@ def read_defect(path: Path) -> Defect:
         cause=table.prose("cause"),
         fixed_in=table.prose("fixed_in", ""),
         upstream=table.texts("upstream"),
-        spans=tuple(
-            Span(row.choice("family", FAMILIES), row.get("first", str, "0"), row.get("fixed", str, ""))
-            for row in table.tables("affects")
-        ),
+        spans=tuple(map(_span, table.tables("affects"))),
         signatures=tuple(map(_signature, table.tables("signature"))),
         cures=tuple(sorted(map(_cure, table.tables("cure")), key=lambda cure: CURE_KINDS.index(cure.kind))),
         messages=tuple(map(_message, table.tables("message"))),
@@ -178,7 +128,7 @@ def read_defect(path: Path) -> Defect:
     return defect
 
 
-def load_catalogue(directory: Path = SOURCE_ROOT / "defects") -> Catalogue:
+def load_catalogue(directory: Path = DEFECTS) -> Catalogue:
     return [read_defect(path) for path in sorted(directory.glob("*.toml"))]
 
 

@@ -71,12 +71,24 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument("--list", action="store_true", help="print the names of the cases, and run none")
 
     run = command("run", "run a job under the shim and the settings that its MPI needs")
+    observe_help = "change nothing, and only log the collisions of segments"
+    run.add_argument("--dry-run", action="store_true", help="show what would be applied and why; run nothing")
+    mode = run.add_mutually_exclusive_group()
+    mode.add_argument("--require-guard", action="store_true", help="exit 125 if any rank ran unguarded")
+    mode.add_argument("--observe", action="store_true", help=observe_help)
     run.add_argument(
         "job", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="as in: -- mpirun -n 8 ./app"
     )
 
     env = command("env", "print what run applies, as shell exports or as a modulefile")
     env.add_argument("--format", type=word, choices=("sh", "lua", "tcl"), default="sh", help="default: sh")
+    env.add_argument(
+        "--mpi-module",
+        metavar="NAME",
+        type=str.strip,
+        help="the module that the modulefile requires (default: the loaded one of this MPI)",
+    )
+    env.add_argument("--observe", action="store_true", help=observe_help)
 
     explain = command("explain", "give a defect's cause and cure, by its name or from a job's output")
     subject = explain.add_mutually_exclusive_group()

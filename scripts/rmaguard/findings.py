@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from .catalogue import SYMPTOMS, Catalogue, Cure, Defect
+from .catalogue import SYMPTOMS, Catalogue, Defect
 from .plan import Setup
+from .prescriptions import Cure
 from .runner import Runner
 from .verdict import Result
 

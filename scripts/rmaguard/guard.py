@@ -4,30 +4,49 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from .catalogue import Catalogue
 from .families.family import Release
 from .preload import foreign_entries, preloading
+from .prescriptions import Cure, Prescription
+from .saved_check import SavedCheck
+
+NEEDED = "RMAGUARD_NEEDED"
+
+
+@dataclass(frozen=True)
+class Treatment:
+    defect: str
+    cure: Cure
+    reason: str
 
 
 @dataclass(frozen=True)
 class Guard:
+    """The user's own value of one of the `settings` wins. The `facts` are always set."""
+
     libraries: Sequence[Path]
     settings: Mapping[str, str]
+    facts: Mapping[str, str] = field(default_factory=dict)
+    treatments: Sequence[Treatment] = ()
 
     def changes(self, environment: Mapping[str, str]) -> dict[str, str]:
-        """The variables to set. A setting that the user made wins."""
+        """The variables to set."""
         settings = {name: environment.get(name, value) for name, value in self.settings.items()}
-        return {**preloading(environment, self.libraries), **settings}
+        return {
+            **(preloading(environment, self.libraries) if self.libraries else {}),
+            **settings,
+            **self.facts,
+        }
 
-    def conflicts(self, environment: Mapping[str, str]) -> list[str]:
+    def conflicts(self, users: Mapping[str, str]) -> list[str]:
         return [
-            f"your {name}={environment[name]} stands, although the cure is {value}"
-            for name, value in self.settings.items()
-            if environment.get(name, value) != value
+            f"your {name}={users[name]} stands, although {treatment.defect} is cured by {value}"
+            for treatment in self.treatments
+            for name, value in treatment.cure.settings.items()
+            if treatment.cure.kind == "setting" and users.get(name, value).strip() != value
         ]
 
     def merge(self, name: str, value: str) -> str:
@@ -54,23 +73,57 @@ def mends_in(listing: str) -> set[str]:
     return set(re.findall(r"[^\s,]+", listing.lower().replace("_", "-")))
 
 
+def _reason_to_treat(defect: Prescription, release: Release | None, saved: SavedCheck) -> str:
+    if defect.name in saved.shown:
+        return "the check showed it"
+    affected = release is not None and defect.affects(release) and defect.name not in saved.ruled_out
+    return "the catalogue has it for this release" if affected else ""
+
+
+def treatments_for(
+    release: Release | None,
+    defects: Sequence[Prescription],
+    saved: SavedCheck,
+    environment: Mapping[str, str],
+    has_shim: bool,
+) -> list[Treatment]:
+    enabled, disabled = (mends_in(environment.get(f"RMAGUARD_{name}", "")) for name in ("ENABLE", "DISABLE"))
+    treatments = []
+    for defect in defects:
+        reason = _reason_to_treat(defect, release, saved)
+        for cure in defect.cures:
+            if cure.mends and (not has_shim or "all" in disabled or disabled.issuperset(cure.mends)):
+                continue
+            if reason and (cure.automatic or (cure.without_shim and not has_shim)):
+                treatments.append(Treatment(defect.name, cure, reason))
+            elif cure.mends and not enabled.isdisjoint({"all", *cure.mends}):
+                treatments.append(Treatment(defect.name, cure, "RMAGUARD_ENABLE names it"))
+    return treatments
+
+
 def guard_for(
-    release: Release | None, catalogue: Catalogue, environment: Mapping[str, str], libraries: Libraries | None
+    release: Release | None,
+    defects: Sequence[Prescription],
+    saved: SavedCheck,
+    environment: Mapping[str, str],
+    libraries: Libraries | None,
+    wrap_calls: bool = False,
 ) -> Guard:
     """An unknown MPI gets the shim alone, which is safe with any. No libraries means only settings."""
-    enabled = mends_in(environment.get("RMAGUARD_ENABLE", ""))
-    settings: dict[str, str] = {}
-    wraps_calls = False
-    for defect in catalogue:
-        affected = release is not None and defect.affects(release)
-        for cure in defect.cures:
-            opted_in = bool(cure.mends) and not enabled.isdisjoint({"all", *cure.mends})
-            wraps_calls |= cure.wraps_calls and (opted_in or (affected and cure.automatic))
-            if affected and (cure.automatic or (libraries is None and cure.without_shim)):
-                settings.update(cure.settings)
+    treatments = treatments_for(release, defects, saved, environment, libraries is not None)
+    settings = {
+        name: value
+        for treatment in treatments
+        for name, value in treatment.cure.settings.items()
+        if name != "RMAGUARD_ENABLE"
+    }
     if libraries is None:
-        return Guard([], settings)
-    calls = libraries.calls if wraps_calls else None
+        return Guard([], settings, {}, treatments)
+    wrapping = [treatment.cure for treatment in treatments if treatment.cure.wraps_calls]
+    calls = libraries.calls if wrapping or wrap_calls else None
     if calls is None:
-        return Guard([libraries.shim], settings)
-    return Guard([calls, libraries.shim], {**settings, "RMAGUARD_WHOLE_JOB": "1"})
+        return Guard([libraries.shim], settings, {}, [t for t in treatments if not t.cure.wraps_calls])
+    needed = ",".join(sorted({mend for cure in wrapping for mend in cure.mends})) or "none"
+    return Guard(
+        [calls, libraries.shim], {**settings, "RMAGUARD_WHOLE_JOB": "1"}, {NEEDED: needed}, treatments
+    )

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import re
 import shutil
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import Refusal
 from .families import FAMILIES
 from .families.family import Family, Release, siblings
+from .memo import remembered
 from .tools import answer_of
 
 LAUNCHERS = ("mpiexec", "mpirun")
@@ -31,9 +33,23 @@ def is_launcher(program: str) -> bool:
     return re.fullmatch(r"(mpiexec|mpirun|orterun)([.-].*)?", os.path.basename(program)) is not None
 
 
+def _remembered_release(program: Path, ask: Callable[[], Iterable[Release | None]]) -> Release | None:
+    """A site's program may be a script that looks for the real one, so the search paths count too."""
+
+    def fields() -> list[str] | None:
+        return next(([r.family, r.name, r.version] for r in ask() if r), None)
+
+    paths = [os.environ.get(name) for name in ("PATH", "LD_LIBRARY_PATH", "OPAL_PREFIX")]
+    found = remembered(("release", str(program), os.path.realpath(program), paths), [program], fields)
+    return Release(*found) if found else None
+
+
 def release_of_launcher(launcher: Path) -> Release | None:
-    text = answer_of(launcher, "--version")
-    return next(filter(None, (family.release_of_launcher(text) for family in FAMILIES.values())), None)
+    def ask() -> list[Release | None]:
+        text = answer_of(launcher, "--version")
+        return [family.release_of_launcher(text) for family in FAMILIES.values()]
+
+    return _remembered_release(launcher, ask)
 
 
 def launcher_on_path() -> Path | None:
@@ -69,7 +85,7 @@ def find_installation(choice: str | None) -> Installation:
     else:
         wrapper, launcher = _wrapper_named_by(choice if os.path.exists(choice) else choice.strip()), None
 
-    release = next(filter(None, (family.release_of_wrapper(wrapper) for family in FAMILIES.values())), None)
+    release = _remembered_release(wrapper, lambda: (f.release_of_wrapper(wrapper) for f in FAMILIES.values()))
     if release is None:
         raise Refusal(f"{wrapper} is not the compiler wrapper of an Open MPI or an MPICH")
     launcher = launcher or next(siblings(wrapper, *LAUNCHERS), None)
@@ -86,9 +102,10 @@ def find_installation(choice: str | None) -> Installation:
     return Installation(release, wrapper, launcher)
 
 
-def release_in_use(choice: str | None) -> Release | None:
-    """For guarding a job, which needs no compiler wrapper, and no MPI that rmaguard knows."""
+def mpi_in_use(choice: str | None) -> tuple[Release | None, Path | None]:
+    """And its launcher. Guarding a job needs no compiler wrapper, and no MPI that rmaguard knows."""
     if choice is not None:
-        return find_installation(choice).release
+        installation = find_installation(choice)
+        return installation.release, installation.launcher
     launcher = launcher_on_path()
-    return release_of_launcher(launcher) if launcher else None
+    return release_of_launcher(launcher) if launcher else None, launcher

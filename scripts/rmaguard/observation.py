@@ -35,6 +35,7 @@ class Observation:
     output: list[str] = field(default_factory=list)
     unsupported: str = ""
     broken: str = ""
+    tainted: bool = False  # Its failure may have corrupted the library's memory.
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ def _absorb(observation: Observation, journal: Journal, events: Sequence[Event],
             observation.unsupported = event.text
         elif event.kind == "broken":
             observation.broken = event.text
+        elif event.kind == "tainted":
+            observation.tainted = True
 
 
 def _events_by_case(journal: Journal) -> dict[str, list[Event]]:

@@ -49,3 +49,30 @@ def private_directory(directory: Path) -> Path:
     if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
         raise Refusal(f"{directory} is not a private directory of yours")
     return directory
+
+
+def _is_stream(path: Path) -> bool:
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def require_writable(path: Path) -> None:
+    """Asked before a check starts, so that its results are not lost at the end."""
+    if path.is_dir():
+        raise Refusal(f"cannot write {path}: it is a directory")
+    if not _is_stream(path) and not (
+        path.resolve().parent.is_dir() and os.access(path.resolve().parent, os.W_OK)
+    ):
+        raise Refusal(f"cannot write {path}: {path.resolve().parent} is not a writable directory")
+
+
+def write_atomically(path: Path, text: str) -> None:
+    target = path.resolve()
+    draft = path if _is_stream(path) else target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        if draft != path:
+            draft.replace(target)
+    except OSError as problem:
+        if draft != path:
+            draft.unlink(missing_ok=True)
+        raise Refusal(f"cannot write {path}: {problem.strerror}") from None

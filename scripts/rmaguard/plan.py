@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from .families.family import Configuration
 
 PROBE = "harness/Probe.JobStartsAndEndsCleanly"
 FLAVORS = ("create", "allocate", "shared", "dynamic")
+LONGEST_BATCH = 250  # A longer one would leave cores idle while it waits out a hang, or starts again.
 
 
 @dataclass(frozen=True)
@@ -135,4 +137,10 @@ def batches(setup: Setup, cases: Iterable[Case]) -> list[Batch]:
             alone.append(Batch(setup, (case,)))
         else:
             by_ranks.setdefault((case.ranks, case.threads), []).append(case)
-    return [Batch(setup, tuple(shared)) for shared in by_ranks.values()] + alone
+    parts = []
+    for shared in by_ranks.values():
+        length = math.ceil(len(shared) / math.ceil(len(shared) / LONGEST_BATCH))
+        parts += [
+            Batch(setup, tuple(shared[start : start + length])) for start in range(0, len(shared), length)
+        ]
+    return parts + alone

@@ -11,12 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 
 MARK = "RMAGUARD_TREE"
+START_TIME = 19  # among the status fields
 
 
 def read_proc(pid: int | str, name: str) -> bytes:
     """Empty once the process is gone."""
     try:
-        with open(f"/proc/{pid}/{name}", "rb") as file:
+        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
             return file.read()
     except OSError:
         return b""
@@ -55,6 +56,7 @@ class ProcessTree:
                 start_new_session=True,
             )
         self.pid = self._root.pid
+        self._started = int(status_fields(self.pid)[START_TIME])
 
     def has_ended(self) -> bool:
         """Leaves the root unreaped, so that its pid cannot pass to a stranger before `end`."""
@@ -64,7 +66,7 @@ class ProcessTree:
         found = set()
         for name in filter(str.isdigit, os.listdir("/proc")):
             fields = status_fields(name)
-            if not fields or fields[0] == b"Z":
+            if not fields or fields[0] == b"Z" or int(fields[START_TIME]) < self._started:
                 continue
             if int(fields[3]) == self.pid or self._mark in read_proc(name, "environ"):
                 found.add(int(name))

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
-from .errors import Refusal
 from .findings import Finding
+from .places import write_atomically
 from .survey import Survey
 from .verdict import Result
 
@@ -74,33 +73,6 @@ def as_document(survey: Survey) -> dict[str, Any]:
         "findings": [_finding(finding) for finding in survey.findings],
         "results": [_result(result) for result in survey.results],
     }
-
-
-def _is_stream(path: Path) -> bool:
-    return path.exists() and not path.is_file() and not path.is_dir()
-
-
-def require_writable(path: Path) -> None:
-    """Asked before a check starts, so that its results are not lost at the end."""
-    if path.is_dir():
-        raise Refusal(f"cannot write {path}: it is a directory")
-    if not _is_stream(path) and not (
-        path.resolve().parent.is_dir() and os.access(path.resolve().parent, os.W_OK)
-    ):
-        raise Refusal(f"cannot write {path}: {path.resolve().parent} is not a writable directory")
-
-
-def write_atomically(path: Path, text: str) -> None:
-    target = path.resolve()
-    draft = path if _is_stream(path) else target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        if draft != path:
-            draft.replace(target)
-    except OSError as problem:
-        if draft != path:
-            draft.unlink(missing_ok=True)
-        raise Refusal(f"cannot write {path}: {problem.strerror}") from None
 
 
 def write_json(path: Path, survey: Survey) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
 from .families.family import Configuration
@@ -29,6 +30,9 @@ class Runner:
         self.launches = 0
         self._testbed = testbed
         self._cases = {case.name: case for case in cases}
+        self._linked = testbed.build.built_for()[1]
+        self._ran_alone: set[tuple[str, str]] = set()
+        self._variants: dict[tuple[str, str], list[Case]] = {}
         self._probe_observations: dict[str, Observation] = {}
 
     def cases_named(self, names: Iterable[str]) -> list[Case]:
@@ -49,10 +53,16 @@ class Runner:
         return probes
 
     def variants_of(self, sweep: Case, configuration: Configuration) -> list[Case]:
-        found = observe(self._launch(Batch(Setup(configuration), (sweep,))))
-        variants = [sweep.with_variant(*variant) for variant in found.observations[0].variants]
-        self._cases.update((variant.name, variant) for variant in variants)
-        return variants
+        key = (sweep.name, configuration.name)
+        if key not in self._variants:
+            found = observe(self._launch(Batch(Setup(configuration), (sweep,))))
+            self._variants[key] = [sweep.with_variant(*variant) for variant in found.observations[0].variants]
+            self._cases.update((variant.name, variant) for variant in self._variants[key])
+        return self._variants[key]
+
+    def guard_by(self, saved_check: Path) -> None:
+        """From now on, guarded launches get what `run` would apply with this saved check."""
+        self._testbed = replace(self._testbed, saved_check=saved_check)
 
     def run(self, title: str, work: Iterable[tuple[Setup, Sequence[Case]]]) -> list[list[Result]]:
         """The results of each setup's cases, in their order."""
@@ -70,7 +80,12 @@ class Runner:
         for result in results:
             if result.is_red and not result.detail.endswith(ONLY_SHARED):
                 firsts.setdefault(result.cause, result)
-        shared = [result for result in firsts.values() if not self._cases[result.case].own_job]
+        shared = [
+            result
+            for result in firsts.values()
+            if not self._cases[result.case].own_job
+            and (result.case, str(self.setup_of(result))) not in self._ran_alone
+        ]
         work = [(self.setup_of(result), [self._cases[result.case]]) for result in shared]
         reruns = self.run("Confirming each failure alone", work)
         doubtful = [first for first, (again,) in zip(shared, reruns) if again.verdict == "pass"]
@@ -93,7 +108,7 @@ class Runner:
             lambda done: self.progress.update(whole, done_before + done) if whole else None,
         )
         self.launches += 1
-        verify_identity(launched, self._testbed.installation, self._testbed.build.built_for()[1])
+        verify_identity(launched, self._testbed.installation, self._linked)
         return launched
 
     def _judge(self, observation: Observation, setup: Setup) -> Result:
@@ -110,23 +125,36 @@ class Runner:
         if batch.cases[0].name == PROBE and setup == Setup(setup.configuration):
             results.append(self._judge(self._probe_observations[setup.configuration.name], setup))
         while len(results) < len(batch.cases):
-            rest = Batch(setup, batch.cases[len(results) :])
-            found = observe(self._launch(rest, len(results), batch))
-            observations = list(found.observations)
-            if len(rest.cases) == 1:
-                observations[0].signs += found.loose
-            else:
-                self._place_loose_signs(
-                    rest, observations, self._unexplained(setup, observations, found.loose)
-                )
-            results += [self._judge(observation, setup) for observation in observations]
+            results += self._run_until_stopped(Batch(setup, batch.cases[len(results) :]), len(results), batch)
         self.progress.finish(batch, results)
         return results
 
-    def _unexplained(
-        self, setup: Setup, observations: Sequence[Observation], loose: Sequence[Sign]
-    ) -> list[Sign]:
-        named = {self._judge(observation, setup).defect for observation in observations}
+    def _run_until_stopped(self, rest: Batch, done_before: int, whole: Batch) -> list[Result]:
+        """The results of one launch: of at least the first case, and of as many more as can be trusted."""
+        setup = rest.setup
+        found = observe(self._launch(rest, done_before, whole))
+        observations = list(found.observations)
+        if len(observations) == 1:
+            self._ran_alone.add((rest.cases[0].name, str(setup)))
+        if len(rest.cases) == 1:
+            observations[0].signs += found.loose
+            return [self._judge(observations[0], setup)]
+
+        results = [self._judge(observation, setup) for observation in observations]
+        loose = self._unexplained(setup, results, found.loose)
+        taints = [place + 1 for place, observation in enumerate(observations) if observation.tainted]
+        if taints:
+            # What is new after a failure that corrupts memory may be its after-effect, so it runs again.
+            doubtful = [place for place in range(taints[0], len(results)) if results[place].is_unexplained]
+            if doubtful or loose:
+                return results[: doubtful[0] if doubtful else taints[-1]]
+        if not loose:
+            return results
+        self._place_loose_signs(rest, observations, loose)
+        return [self._judge(observation, setup) for observation in observations]
+
+    def _unexplained(self, setup: Setup, results: Sequence[Result], loose: Sequence[Sign]) -> list[Sign]:
+        named = {result.defect for result in results}
         defects = [defect for defect in self.catalogue if defect.name in named]
         noise = self.probes[setup.configuration.name].noise
         return [sign for sign in loose if sign.shape not in noise and not is_explained_by(sign, defects)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from fractions import Fraction
 
 MEBIBYTE = 1 << 20
 UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB")
@@ -17,7 +16,9 @@ def parse_size(typed: str) -> int:
     )
     if not found:
         raise ValueError(f"{typed!r} is not a size such as 4096, 512M or 1.5GiB")
-    return int(Fraction(found[1]) * (1 << 10 * ("kmgtp".index(found[2]) + 1 if found[2] else 0)))
+    whole, _, decimals = found[1].partition(".")
+    unit = 1 << 10 * ("kmgtp".index(found[2]) + 1 if found[2] else 0)
+    return int(whole + decimals) * unit // int("1" + "0" * len(decimals))
 
 
 def show_size(size: int) -> str:

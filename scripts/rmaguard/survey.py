@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from .build import Build
 from .errors import Refusal
 from .families.family import DEFAULT, Configuration
 from .findings import Finding, group_by_cause, try_cures
 from .installation import Installation
+from .memo import stamps_of
 from .plan import Case, Setup, parse_listing
 from .probe import Probe
 from .runner import Runner
+from .saved_check import save_check
 from .tools import answer_of
-from .verdict import Result
+from .verdict import Result, is_ruled_out
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ def _run_unguarded(
 def _run_guarded(runner: Runner, unguarded: Sequence[Result], everything: bool) -> list[Result]:
     """The whole default configuration, to show that the guard breaks nothing; elsewhere, what it may cure."""
     unmended = {defect.name for defect in runner.catalogue if not defect.is_mended}
-    curable = {(r.case, r.configuration) for r in unguarded if r.is_red and r.defect not in unmended}
+    curable = {(r.case, r.configuration) for r in unguarded if r.causes - unmended}
     work = []
     for name, probe in runner.probes.items():
         whole = everything or name == DEFAULT.name
@@ -94,11 +98,21 @@ def survey(
     cases: Sequence[Case],
     wanted: Callable[[str], bool],
     full: bool,
+    is_whole: bool,
 ) -> Survey:
+    """A check that `is_whole` is saved for `run`, and its guarded cases run under what `run` then applies."""
     start = time.monotonic()
     probes = probe_all(runner, configurations)
     distinct = [probe for probe in probes if full or probe.obstacle or not probe.repeats(probes[0])]
+    library = Path(probes[0].library)
+    others = installation.family.files_that_matter(installation.launcher, library, os.environ)
+    stamps = stamps_of([library, installation.launcher, *others])
     results = _run_unguarded(runner, distinct, cases, wanted)
+    if is_whole:
+        causes = {cause for result in results for cause in result.causes}
+        shown = [defect.name for defect in runner.catalogue if defect.name in causes]
+        ruled_out = [defect.name for defect in runner.catalogue if is_ruled_out(defect, results)]
+        runner.guard_by(save_check(installation.launcher, stamps, shown, ruled_out))
     results = runner.confirm_alone(results + _run_guarded(runner, results, full))
     findings = try_cures(runner, group_by_cause(results, runner.catalogue), results)
     return Survey(installation, parts, distinct, results, findings, runner.launches, time.monotonic() - start)

@@ -12,9 +12,10 @@ from .build import Build
 from .catalogue import Catalogue
 from .guard import guard_for
 from .installation import Installation
-from .places import SOURCE_ROOT
+from .places import SOURCE_ROOT, cache_root
 from .plan import Batch, Setup
 from .preload import foreign_entries, preloading
+from .saved_check import CHOICE, read_saved_check
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Testbed:
     catalogue: Catalogue
     user_settings: Mapping[str, str] = field(default_factory=dict)
     jobs: int = 1
+    saved_check: Path | None = None
 
     def prepare(self, batch: Batch, temporary: Path, reports: Path) -> tuple[list[str], dict[str, str]]:
         """Writes the launch's orders into `reports`, and gives its command and environment."""
@@ -35,6 +37,7 @@ class Testbed:
         write("cases", (case.gtest_name for case in batch.cases))
         environment = self._unguarded_environment(setup, temporary, case.stage)
         environment["RMAGUARD_REPORTS"] = str(reports)
+        environment[CHOICE] = str(self.saved_check or "none")
         if case.variant:
             environment["RMAGUARD_VARIANT"] = case.variant
             environment.update(self.installation.family.quick_abort_settings())
@@ -44,13 +47,15 @@ class Testbed:
         launcher = self.installation.family.local_launch(self.installation.launcher, case.ranks)
         if not case.stage:
             if setup.guarded:
-                guard = guard_for(self.installation.release, self.catalogue, environment, self.build)
+                saved = read_saved_check(self.installation.launcher, environment)
+                guard = guard_for(self.installation.release, self.catalogue, saved, environment, self.build)
                 environment.update(guard.changes(environment))
             return [*launcher, *self._executable()], environment
 
         write("launcher", launcher)
         write("executable", self._executable())
         if setup.guarded:
+            environment["RMAGUARD_CACHE"] = str(cache_root())
             environment["RMAGUARD_LIBRARIES"] = str(self.build.shim.parent)
             run = ["run", "--mpi", self.installation.wrapper, "--"]
             write("guard", [sys.executable, SOURCE_ROOT / "rmaguard", *run])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from pathlib import Path
 
 from .places import temporary_root
@@ -11,6 +10,8 @@ from .places import temporary_root
 
 def answer_of(program: Path, *arguments: str) -> str:
     """Everything that it prints, or why it could not run."""
+    import subprocess  # `run` is in a hurry, and seldom asks.
+
     environment = {**os.environ, "LC_ALL": "C", "TMPDIR": str(temporary_root(os.environ))}
     try:
         return subprocess.run(

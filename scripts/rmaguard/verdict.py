@@ -26,10 +26,15 @@ class Result:
     causes: frozenset[str] = frozenset()  # of all its signs
     evidence: tuple[str, ...] = ()
     output: tuple[str, ...] = ()
+    context: str = ""  # what a signature's context is matched against
 
     @property
     def is_red(self) -> bool:
         return self.verdict in ("fail", "hazard")
+
+    @property
+    def is_unexplained(self) -> bool:
+        return self.verdict == "broken" or (self.is_red and self.defect is None)
 
     @property
     def cause(self) -> str:
@@ -60,12 +65,11 @@ def judge(observation: Observation, setup: Setup, library: str, catalogue: Catal
     output = tuple(observation.output[:200])
     if observation.broken:
         return Result(*key, "broken", detail=observation.broken, output=output)
-    if not observation.signs:
-        return Result(
-            *key, "unsupported" if observation.unsupported else "pass", None, observation.unsupported
-        )
-
     context = "\n".join([library, *observation.notes])
+    if not observation.signs:
+        verdict = "unsupported" if observation.unsupported else "pass"
+        return Result(*key, verdict, None, observation.unsupported, context=context)
+
     signs = sorted(dict.fromkeys(observation.signs), key=lambda s: (s.permitted, SYMPTOMS.index(s.symptom)))
     blame = {sign: defect_behind(sign, observation.case.name, context, catalogue) for sign in signs}
     worst = next((sign for sign in signs if blame[sign] is None), signs[0])
@@ -84,6 +88,20 @@ def judge(observation: Observation, setup: Setup, library: str, catalogue: Catal
         causes=frozenset(known.name if known else sign.shape for sign, known in blame.items()),
         evidence=(*(f"{sign.symptom}: {sign.text}" for sign in signs[:20]), *observation.notes[:20]),
         output=output,
+        context=context,
+    )
+
+
+def is_ruled_out(defect: Defect, unguarded: Sequence[Result]) -> bool:
+    """Whether its cases ran where it would show, and all passed."""
+    verdicts = {
+        result.verdict
+        for signature in defect.signatures
+        for result in unguarded
+        if signature.case.search(result.case) and signature.context.search(result.context)
+    }
+    return verdicts - {"unsupported"} == {"pass"} and not any(
+        span.hidden_on_one_node for span in defect.spans
     )
 
 

@@ -52,6 +52,21 @@ bool is_built_for_this_mpi() {
     return known == yes;
 }
 
+bool has_world() {
+    int initialized = 0;
+    int finalized = 0;
+    REAL(Initialized)(&initialized);
+    REAL(Finalized)(&finalized);
+    return initialized != 0 && finalized == 0;
+}
+
+int refuse_call(std::string_view mend, std::string_view reason, MPI_Win window) {
+    count(mend);
+    warn({mend, ": refused a call that this MPI gets wrong: ", reason});
+    REAL(Win_call_errhandler)(window, MPI_ERR_TYPE);
+    return MPI_ERR_TYPE;
+}
+
 bool whole_job_is_guarded() { return number_in("RMAGUARD_WHOLE_JOB", 0) == 1; }
 
 bool in_same_object(const void* first, const void* second) {

@@ -8,7 +8,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include "../log.hpp"
 #include "../next_definition.hpp"
+#include "../switches.hpp"
 
 // REAL(Barrier)(comm) calls the library's own MPI_Barrier, which no profiler sees.
 #define REAL(name)                                                        \
@@ -31,13 +33,36 @@
 
 namespace shim {
 
-#ifdef OPEN_MPI
-inline constexpr bool built_for_open_mpi = true;
-#else
-inline constexpr bool built_for_open_mpi = false;
-#endif
-
 using Word = std::uintptr_t;
+
+// is_needed, asked once.
+template <const std::string_view& mend>
+bool needs() {
+    enum { unknown, yes, no };
+    static std::atomic<int> known{unknown};
+    if (known.load(std::memory_order_relaxed) == unknown) {
+        known = is_needed(mend) ? yes : no;
+    }
+    return known.load(std::memory_order_relaxed) == yes;
+}
+
+// Whether the job is between MPI_Init and MPI_Finalize, and so does not live by sessions alone.
+bool has_world();
+
+inline bool is_derived(MPI_Datatype type) {
+    int combiner = MPI_COMBINER_NAMED;
+#if MPI_VERSION >= 4
+    MPI_Count unused = 0;  // The other form refuses a type that was made with large counts.
+    REAL(Type_get_envelope_c)(type, &unused, &unused, &unused, &unused, &combiner);
+#else
+    int unused = 0;
+    REAL(Type_get_envelope)(type, &unused, &unused, &unused, &combiner);
+#endif
+    return combiner != MPI_COMBINER_NAMED;
+}
+
+// For a call that this MPI would get wrong and that nothing can mend: says why, and raises MPI_ERR_TYPE.
+int refuse_call(std::string_view mend, std::string_view reason, MPI_Win window);
 
 // Whether the loaded MPI is the one that this library was built for. If not, it says so, once.
 bool is_built_for_this_mpi();

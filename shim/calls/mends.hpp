@@ -1,7 +1,7 @@
-// The mends that wrap MPI calls, one file each. hooks.cpp shows where each one acts.
+// The mends that wrap the calls of any MPI, one file each. hooks.cpp shows where each one acts.
 #pragma once
 
-#include "library.hpp"
+#include "windows.hpp"
 
 namespace shim {
 
@@ -12,36 +12,46 @@ inline int refuse_window(MPI_Comm communicator, MPI_Win* window) {
     return MPI_ERR_NO_MEM;
 }
 
-// fail_together.cpp: one lives around each call that allocates a window.
-class FailTogether {
-public:
-    static bool is_wanted();
-
-    FailTogether();
-    FailTogether(const FailTogether&) = delete;
-    FailTogether& operator=(const FailTogether&) = delete;
-    ~FailTogether();
-
-    // The code that the call should have returned.
-    int outcome(int code, MPI_Comm communicator, MPI_Win* window) const;
-
-    // For the OPAL hooks. The first is for a segment that could not be created.
-    using Create = int(void*, const char*, std::size_t);
-    static bool create_stand_in(void* descriptor, const char* path, std::size_t size, Create* create);
-    static void note_attach(const void* descriptor);
-};
-
-// drop_nocheck.cpp
-bool wants_nocheck_dropped();
-int post_with_check(MPI_Group group, int assertion, MPI_Win window);
-int start_with_check(MPI_Group group, int assertion, MPI_Win window);
-
-// test_with_progress.cpp
-bool wants_progress_in_test();
-int test_with_progress(MPI_Win window, int* done);
-
 // reserve_pages.cpp: gives the code to return for a window that has just been allocated.
 bool wants_reserved_pages();
 int reserve_pages(MPI_Aint size, MPI_Comm communicator, void* base_pointer, MPI_Win* window);
+
+// complete_at_once.cpp. `code` is that of the same transfer, made without a request.
+bool wants_completion_at_once();
+bool goes_in_pieces(int rank, MPI_Datatype origin, MPI_Datatype target);
+int complete_at_once(int code, int rank, MPI_Win window, MPI_Request* request);
+
+// keep_session.cpp
+bool wants_session_kept();
+void keep_session();
+
+// roll_call.cpp
+bool wants_roll_call();
+int answer_roll_call(int code_of_init);
+
+// Each family's hooks.cpp defines these. One of the first lives around each call that makes a window.
+class Creation {
+public:
+    Creation(MPI_Comm communicator, MPI_Info info, int flavor);
+    Creation(const Creation&) = delete;
+    Creation& operator=(const Creation&) = delete;
+    ~Creation();
+
+    MPI_Info info() const { return info_; }
+
+    // The code that the call should have returned.
+    int outcome(int code, MPI_Win* window) const;
+
+    // For a window that is there to stay.
+    void describe(MPI_Win window, WindowFacts& facts) const;
+
+private:
+    MPI_Comm communicator_;
+    MPI_Info info_;
+    MPI_Info users_info_;
+    int flavor_;
+};
+
+void release(const WindowFacts& of_freed_window);
 
 }  // namespace shim

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "../kernel.hpp"
+#include "../log.hpp"
 #include "../switches.hpp"
 #include "mends.hpp"
 

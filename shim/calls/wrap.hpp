@@ -6,32 +6,53 @@
 //
 // Each hook decides at its first call where it leads, and is one jump from then on. Its arguments are
 // machine words, so that they pass unharmed under an MPI whose handles have another width.
+//
+// WRAP_IF(Name, arity, is_wanted, mended, Sieve) is for a hot call. Only where Sieve::concerns, which must be
+// a few inline instructions, says yes to its arguments does the call go to the mend.
 #pragma once
+
+#include <type_traits>
 
 #include "library.hpp"
 
 namespace shim {
 
+inline bool always() { return true; }
+
 template <typename Parameter>
 using WordFor = Word;
 
-template <typename Function, bool (*is_wanted)(), Function* mended, const char* profiling_name>
+template <typename Function, bool (*is_wanted)(), typename Sieve, Function* mended,
+          const char* profiling_name>
 struct Wrap;
 
-template <typename... Parameters, bool (*is_wanted)(), int (*mended)(Parameters...),
+template <typename... Parameters, bool (*is_wanted)(), typename Sieve, int (*mended)(Parameters...),
           const char* profiling_name>
-struct Wrap<int(Parameters...), is_wanted, mended, profiling_name> {
+struct Wrap<int(Parameters...), is_wanted, Sieve, mended, profiling_name> {
     using Entry = int(WordFor<Parameters>...);
+
+    static int sift(Parameters... arguments) {
+        if constexpr (std::is_void_v<Sieve>) {
+            return mended(arguments...);
+        } else {
+            return (Sieve::concerns(arguments...) ? mended
+                                                  : library.load(std::memory_order_relaxed))(arguments...);
+        }
+    }
 
     template <bool is_profiling>
     static int decide(WordFor<Parameters>... words) {
         void* real = find_next_definition(profiling_name);
         void* next = is_profiling ? real : find_next_definition(profiling_name + 1);
-        const bool mend = in_same_object(next, real) && is_wanted() && is_built_for_this_mpi();
-        Entry* entry = reinterpret_cast<Entry*>(mend ? reinterpret_cast<void*>(mended) : next);
-        target<is_profiling>.store(entry, std::memory_order_relaxed);
+        library = reinterpret_cast<int (*)(Parameters...)>(real);
+        const bool mend =
+            in_same_object(next, real) && !only_observes() && is_built_for_this_mpi() && is_wanted();
+        Entry* entry = reinterpret_cast<Entry*>(mend ? reinterpret_cast<void*>(sift) : next);
+        target<is_profiling> = entry;
         return entry(words...);
     }
+
+    static inline std::atomic<int (*)(Parameters...)> library{nullptr};
 
     template <bool is_profiling>
     static inline std::atomic<Entry*> target{decide<is_profiling>};
@@ -45,16 +66,28 @@ struct Wrap<int(Parameters...), is_wanted, mended, profiling_name> {
 #define WORDS_4(prefix) WORDS_3(prefix), prefix d
 #define WORDS_5(prefix) WORDS_4(prefix), prefix e
 #define WORDS_6(prefix) WORDS_5(prefix), prefix f
+#define WORDS_7(prefix) WORDS_6(prefix), prefix g
+#define WORDS_8(prefix) WORDS_7(prefix), prefix h
+#define WORDS_9(prefix) WORDS_8(prefix), prefix i
+#define WORDS_10(prefix) WORDS_9(prefix), prefix j
+#define WORDS_11(prefix) WORDS_10(prefix), prefix k
+#define WORDS_12(prefix) WORDS_11(prefix), prefix l
+#define WORDS_13(prefix) WORDS_12(prefix), prefix m
 
 #define WRAP_ENTRY(symbol, name, arity, is_profiling)                                                       \
     extern "C" __attribute__((visibility("default"))) int hook_##symbol(WORDS_##arity(shim::Word)) __asm__( \
         #symbol);                                                                                           \
     int hook_##symbol(WORDS_##arity(shim::Word)) {                                                          \
-        return Wrap_##name::target<is_profiling>.load(std::memory_order_relaxed)(WORDS_##arity());          \
+        return Wrap_##name::target<is_profiling>.load(std::memory_order_acquire)(WORDS_##arity());          \
     }
 
-#define WRAP(name, arity, is_wanted, mended)                                               \
-    static constexpr char name_##name[] = "PMPI_" #name;                                   \
-    using Wrap_##name = shim::Wrap<decltype(PMPI_##name), is_wanted, mended, name_##name>; \
-    WRAP_ENTRY(MPI_##name, name, arity, false)                                             \
+#define WRAP_IF(name, arity, is_wanted, mended, ...)                                                    \
+    static constexpr char name_##name[] = "PMPI_" #name;                                                \
+    using Wrap_##name = shim::Wrap<decltype(PMPI_##name), is_wanted, __VA_ARGS__, mended, name_##name>; \
+    WRAP_ENTRY(MPI_##name, name, arity, false)                                                          \
     WRAP_ENTRY(PMPI_##name, name, arity, true)
+
+#define WRAP(name, arity, is_wanted, mended) WRAP_IF(name, arity, is_wanted, mended, void)
+
+// For a hook on a library below MPI.
+#define HOOK extern "C" __attribute__((visibility("default")))

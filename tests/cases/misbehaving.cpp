@@ -32,6 +32,10 @@ CASE(Planted, Warns, pair) { on_rank_1([] { fputs("a planted warning\n", stderr)
 CASE(Planted, IsUnsupported, pair) { unsupported("a planted reason"); }
 CASE(Planted, Poisons, pair) { poisoned = true; }
 CASE(Planted, FailsAfterPoison, pair) { EXPECT_FALSE(poisoned); }
+CASE(Planted, Taints, Needs(pair).taints()) { poisoned = true; fail("wrong data", "an overrun"); }
+CASE(Planted, PassesAfterTaint, pair) { world().barrier(); }
+CASE(Planted, CrashesOnlyAfterTaint, pair) { if (poisoned) { std::abort(); } }
+CASE(Planted, FailsAlsoWithoutTaint, pair) { fail("wrong data", "its own fault"); }
 // clang-format on
 
 CASE(Planted, Hangs, pair) {

@@ -14,10 +14,11 @@ from ..errors import Refusal
 from ..families.family import Configuration
 from ..installation import find_installation
 from ..interruption import deferred_signals
+from ..places import require_writable
 from ..plan import Case, name_filter, select, worth_probing
 from ..preload import foreign_entries
 from ..progress import progress_display
-from ..result_file import require_writable, write_json
+from ..result_file import write_json
 from ..runner import Runner
 from ..summary import summarize
 from ..survey import cases_of, survey
@@ -64,7 +65,7 @@ def main(options: Namespace) -> int:
         require_writable(options.json)
     catalogue = load_catalogue()
     installation = find_installation(options.mpi)
-    jobs = options.jobs or min(max(4, len(os.sched_getaffinity(0)) // 8), 8)
+    jobs = options.jobs or min(max(6, len(os.sched_getaffinity(0)) // 8), 8)
 
     with deferred_signals(), progress_display(sys.stderr, is_terminal(sys.stderr)) as progress:
         build = build_cases(installation, progress.say)
@@ -75,7 +76,8 @@ def main(options: Namespace) -> int:
             configurations = _chosen(installation.family.configurations(parts), cases, options)
             runner = Runner(Testbed(installation, build, catalogue, settings, jobs), every_case, progress)
             wanted = name_filter(options.only, catalogue)
-            done = survey(runner, installation, parts, configurations, cases, wanted, options.full)
+            is_whole = not (options.only or options.configuration or settings)
+            done = survey(runner, installation, parts, configurations, cases, wanted, options.full, is_whole)
 
     if options.list:
         print(*(case.name for case in cases), sep="\n")

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import os
-import sys
+import re
 from argparse import Namespace
 
-from ..catalogue import load_catalogue
-from ..exports import WRITERS
-from ..guard import guard_for
-from ..installation import find_installation, release_in_use
-from ..job_libraries import JobLibraries
-from .run import tell
+from ..exports import WRITERS, Heading
+from ..installation import mpi_in_use
+from ..job_guard import JobMpi, find_guard, reaching_other_hosts
+
+
+def _loaded_mpi_module(version: str) -> str:
+    loaded = os.environ.get("LOADEDMODULES", "").split(":")
+    return next((name for name in loaded if re.search(r"(?i)mpi|mvapich", name) and version in name), "")
 
 
 def main(options: Namespace) -> int:
-    release = release_in_use(options.mpi)
-    libraries = (
-        JobLibraries(lambda: find_installation(options.mpi), tell) if sys.platform == "linux" else None
-    )
-    guard = guard_for(release, load_catalogue(), os.environ, libraries)
-    for conflict in guard.conflicts(os.environ):
-        tell(conflict)
-    print(*WRITERS[options.format](guard, f"rmaguard, for {release or 'any MPI'}"), sep="\n")
+    release, launcher = mpi_in_use(options.mpi)
+    mpi = JobMpi(release, options.mpi, [str(launcher)] if launcher else [])
+    guard = reaching_other_hosts(find_guard(mpi, options.observe)[0], mpi)
+    module = options.mpi_module
+    if module is None:
+        module = _loaded_mpi_module(release.version) if release else ""
+    print(*WRITERS[options.format](guard, Heading(f"rmaguard, for {release or 'any MPI'}", module)), sep="\n")
     return 0

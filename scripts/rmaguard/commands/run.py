@@ -3,34 +3,42 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 import signal
-import sys
 from argparse import Namespace
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..catalogue import load_catalogue
+from ..containers import container_settings
 from ..diagnosis import Demand, diagnose
 from ..errors import Refusal
 from ..families import FAMILIES
 from ..families.family import Release
-from ..guard import guard_for
-from ..installation import find_installation, is_launcher, release_in_use, release_of_launcher
-from ..job_libraries import JobLibraries
+from ..guard import Guard
+from ..installation import is_launcher, mpi_in_use, release_of_launcher
+from ..job_guard import JobMpi, find_guard, reaching_other_hosts, tell
 from ..node import raise_soft_limit, read_node
+from ..slurm import forward_through_srun
 from ..terminal import printable
 
+UNGUARDED = 125
 
-def tell(line: str) -> None:
-    print(f"rmaguard: {line}", file=sys.stderr, flush=True)
+
+@dataclass(frozen=True)
+class Job:
+    command: list[str]
+    environment: dict[str, str]
 
 
 def _find_launcher(command: list[str]) -> tuple[int, Path, Release] | None:
     """It may stand behind a prefix such as `time` or `nice`."""
     for place, word in enumerate(command):
         program = shutil.which(word) if is_launcher(word) else None
-        if program and (release := release_of_launcher(Path(program))):
-            return place, Path(program), release
+        if program and (release := release_of_launcher(Path(program).absolute())):
+            return place, Path(program).absolute(), release
     return None
 
 
@@ -61,34 +69,114 @@ def _cure_node(command: list[str], release: Release | None, environment: dict[st
     return settings
 
 
+def _find_mpi(command: list[str], choice: str | None) -> tuple[JobMpi, int | None]:
+    """And the place of its launcher in the command, if it is there."""
+    found = _find_launcher(command)
+    if found is None:
+        release, launcher = mpi_in_use(choice)
+        return JobMpi(release, choice, [str(launcher)] if launcher else []), None
+    place, launcher, own_release = found
+    release = own_release if choice is None else mpi_in_use(choice)[0]
+    if release and own_release.family != release.family:
+        raise Refusal(f"--mpi names {release}, but {launcher} is the launcher of {own_release}")
+    return JobMpi(release, choice or str(launcher), [str(launcher), *command[place + 1 :]]), place
+
+
+def _guarded(
+    command: list[str], mpi: JobMpi, place: int | None, guard: Guard, more: Mapping[str, str]
+) -> Job:
+    """Sees to it that the guard and `more` reach every rank, wherever it runs."""
+    changes = {**guard.changes(os.environ), **more}
+    environment = {**os.environ, **changes}
+    names = list(dict.fromkeys([*changes, *(name for name in os.environ if name.startswith("RMAGUARD_"))]))
+    directories = [str(library.parent) for library in guard.libraries] + [
+        more[n] for n in more if n == "RMAGUARD_ROLL"
+    ]
+    inside = container_settings(command, environment, names, directories, guard.merge)
+    environment.update(inside)
+    names += inside
+    if place is not None and mpi.release:
+        family = FAMILIES[mpi.release.family]
+        return Job(
+            command[:place] + family.forward(command[place:], environment, names, guard.merge), environment
+        )
+    ours = [(name, environment[name]) for name in names if name.startswith("RMAGUARD_")]
+    for name, value in reaching_other_hosts(guard, mpi, ours).settings.items():
+        # One that `rmaguard env` made is out of date by now.
+        if "librmaguard" in environment.get(name, "librmaguard"):
+            environment[name] = value
+    return Job(forward_through_srun(command, environment, names, guard.merge), environment)
+
+
+def _describe(job: Job, guard: Guard, title: str) -> str:
+    lines = [title, ""]
+    for treatment in guard.treatments:
+        cure = treatment.cure
+        means = [*cure.mends] or [*map("=".join, cure.settings.items())] or ["a look at this node"]
+        lines.append(f"  {treatment.defect:<32}{', '.join(means)}: {treatment.reason}")
+    lines += [
+        "  The mends of librmaguard.so are on for any MPI, and act only on Open MPI's own files.",
+        "",
+    ] * bool(guard.treatments)
+    changes = (
+        f"{name}={shlex.quote(value)}"
+        for name, value in job.environment.items()
+        if os.environ.get(name) != value
+    )
+    return "\n".join(
+        map(printable, [*lines, *(f"{change} \\" for change in changes), shlex.join(job.command)])
+    )
+
+
+def _cannot_run(command: Sequence[str], problem: OSError) -> int:
+    tell(f"cannot run {command[0]}: {problem.strerror}")
+    return 127 if isinstance(problem, FileNotFoundError) else 126
+
+
+def _become(job: Job) -> int:
+    """The job takes this process's place, and so gets its input, its signals and its exit status."""
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)  # Python ignores these, and the job would inherit that.
+    try:
+        os.execvpe(job.command[0], job.command, job.environment)
+    except OSError as problem:
+        return _cannot_run(job.command, problem)
+
+
+def _run_with_roll_call(job_with: Callable[[Mapping[str, str]], Job]) -> int:
+    from ..roll_call import absentees, answers_in, roll_directory, run_as_child
+
+    with roll_directory() as roll:
+        job = job_with({"RMAGUARD_ROLL": str(roll)})
+        try:
+            status = run_as_child(job.command, job.environment)
+        except OSError as problem:
+            return _cannot_run(job.command, problem)
+        missing = absentees(answers_in(roll))
+    if missing:
+        tell(f"--require-guard: {missing}")
+    if status < 0:
+        with suppress(OSError):  # SIGKILL has no handler to reset.
+            signal.signal(-status, signal.SIG_DFL)
+        os.kill(os.getpid(), -status)
+    return status or (UNGUARDED if missing else 0)
+
+
 def main(options: Namespace) -> int:
     command = options.job[1:] if options.job[:1] == ["--"] else options.job
     if not command:
         raise Refusal("run needs a command, as in: rmaguard run -- mpirun -n 8 ./app")
-    launcher = _find_launcher(command)
-    release = launcher[2] if launcher and options.mpi is None else release_in_use(options.mpi)
-    if launcher and release and launcher[2].family != release.family:
-        raise Refusal(f"--mpi names {release}, but {launcher[1]} is the launcher of {launcher[2]}")
+    mpi, place = _find_mpi(command, options.mpi)
+    guard, saved = find_guard(mpi, options.observe, options.require_guard)
+    if options.require_guard and len(guard.libraries) < 2:
+        raise Refusal("--require-guard needs the mends that wrap MPI calls, so the job was not started")
+    cures = {} if options.observe else _cure_node(command, mpi.release, dict(os.environ))
 
-    environment = dict(os.environ)
-    choice = options.mpi or (str(launcher[1]) if launcher else None)
-    guard = guard_for(
-        release, load_catalogue(), environment, JobLibraries(lambda: find_installation(choice), tell)
-    )
-    for conflict in guard.conflicts(environment):
-        tell(conflict)
-    changes = {**guard.changes(environment), **_cure_node(command, release, environment)}
-    environment.update(changes)
-    if launcher:
-        place, family = launcher[0], FAMILIES[launcher[2].family]
-        switches = [name for name in environment if name.startswith("RMAGUARD_") and name not in changes]
-        command[place:] = family.forward(command[place:], environment, [*changes, *switches], guard.merge)
+    def job_with(more: Mapping[str, str]) -> Job:
+        return _guarded(command, mpi, place, guard, {**cures, **more})
 
-    # The job takes this process's place, and so gets its input, its signals and its exit status.
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)  # Python ignores these, and the job would inherit that.
-    try:
-        os.execvpe(command[0], command, environment)
-    except OSError as problem:
-        tell(f"cannot run {command[0]}: {problem.strerror}")
-        return 127 if isinstance(problem, FileNotFoundError) else 126
+    if options.dry_run:
+        title = f"{mpi.release or 'No MPI that rmaguard knows'}: {saved.remark or 'it is only observed'}."
+        print(_describe(job_with({}), guard, title))
+        return 0
+    return _run_with_roll_call(job_with) if options.require_guard else _become(job_with({}))

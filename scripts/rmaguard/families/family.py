@@ -99,6 +99,20 @@ class Family(ABC):
         """The command, less its program, that starts ranks on this node."""
 
     @abstractmethod
+    def files_that_matter(self, launcher: Path, library: Path, environment: Mapping[str, str]) -> list[Path]:
+        """Beside the library and the launcher, those whose change can change a defect. Some may not exist."""
+
+    @abstractmethod
+    def settings_outside_environment(
+        self, names: Sequence[str], command: Sequence[str], environment: Mapping[str, str]
+    ) -> dict[str, str]:
+        """The values that these variables' settings get from a launcher's command, or from files."""
+
+    def forward_unseen(self, release: Release, variables: Mapping[str, str]) -> dict[str, str]:
+        """Settings that bring these to other hosts when the launcher's command is out of reach."""
+        return {}
+
+    @abstractmethod
     def forward(
         self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
     ) -> list[str]:

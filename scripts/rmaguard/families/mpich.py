@@ -40,6 +40,20 @@ class Mpich(Family):
     def local_launch(self, launcher: Path, ranks: int) -> list[str]:
         return [str(launcher), "-launcher", "fork", "-hosts", "127.0.0.1", "-n", str(ranks)]
 
+    def files_that_matter(self, launcher: Path, library: Path, environment: Mapping[str, str]) -> list[Path]:
+        below = [*library.parent.glob("libucp.so*"), *library.parent.glob("libfabric.so*")]
+        return [*below, Path(environment.get("HOME", "/"), ".mpiexec.hydra.conf"), Path("/etc/ucx/ucx.conf")]
+
+    def settings_outside_environment(
+        self, names: Sequence[str], command: Sequence[str], environment: Mapping[str, str]
+    ) -> dict[str, str]:
+        made = {}
+        for option, word, following in zip(command, command[1:], [*command[2:], ""]):
+            name, equals, value = word.partition("=")
+            if option in SETTERS and name in names:
+                made[name] = value if equals else following
+        return made
+
     def forward(
         self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
     ) -> list[str]:

@@ -41,18 +41,22 @@ def forcing(**components: str) -> Configuration:
     return Configuration(" ".join(map("=".join, components.items())), settings, components)
 
 
-def _setting_in_files(name: str, launcher: str, environment: Mapping[str, str]) -> str:
-    """From the user's parameter file, or else the site's."""
+def _parameter_files(launcher: str, environment: Mapping[str, str]) -> list[Path]:
+    """The strongest first."""
     prefix = Path(shutil.which(launcher) or launcher).resolve().parent.parent
     site = Path("/etc/openmpi") if prefix == Path("/usr") else prefix / "etc"
-    for path in (
-        Path(environment.get("HOME", "/"), ".openmpi/mca-params.conf"),
-        site / "openmpi-mca-params.conf",
-    ):
+    users = Path(environment.get("HOME", "/"), ".openmpi/mca-params.conf")
+    return [site / "openmpi-mca-params-override.conf", users, site / "openmpi-mca-params.conf"]
+
+
+def _settings_in_files(launcher: str, environment: Mapping[str, str]) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    for path in reversed(_parameter_files(launcher, environment)):
         with suppress(OSError):
-            if values := re.findall(rf"(?m)^\s*{name}\s*=[ \t]*(.*\S)", path.read_text(errors="replace")):
-                return str(values[-1])
-    return ""
+            settings.update(
+                re.findall(r"(?m)^\s*(\w+)\s*=[ \t]*(.*\S)", path.read_text("utf-8-sig", "replace"))
+            )
+    return settings
 
 
 class OpenMpi(Family):
@@ -107,6 +111,36 @@ class OpenMpi(Family):
         placement = ["--host", f"localhost:{ranks}", "--oversubscribe", "--bind-to", "none"]
         return [str(launcher), "--allow-run-as-root", *placement, "-n", str(ranks)]
 
+    def files_that_matter(self, launcher: Path, library: Path, environment: Mapping[str, str]) -> list[Path]:
+        # Debian keeps the components two folders further down.
+        folders = [library.parent / "openmpi", *library.parent.glob("openmpi/lib/openmpi*")]
+        components = [path for folder in folders for path in folder.glob("mca_*.so")]
+        below = [*library.parent.glob("libopen-pal.so*"), *library.parent.glob("libucp.so*")]
+        return [*folders, *components, *below, *_parameter_files(str(launcher), environment)]
+
+    def settings_outside_environment(
+        self, names: Sequence[str], command: Sequence[str], environment: Mapping[str, str]
+    ) -> dict[str, str]:
+        made = {
+            f"OMPI_MCA_{name}": value for name, value in _settings_in_files(command[0], environment).items()
+        }
+        made = {name: value for name, value in made.items() if name not in environment}
+        for option, name, value in zip(command, command[1:], [*command[2:], ""]):
+            if option.lstrip("-") in ("mca", "gmca", "omca"):
+                made[f"OMPI_MCA_{name}"] = value
+            elif option in ("-x", "--x") and "=" in name:
+                made.update([name.partition("=")[::2]])
+        return {name: made[name] for name in names if name in made}
+
+    def forward_unseen(self, release: Release, variables: Mapping[str, str]) -> dict[str, str]:
+        """Each host's daemon gets them, for its ranks. mca_base_env_list would clash with any -x."""
+        # The launcher splits this setting at spaces, and hands it to a shell.
+        assignments = [f"{name}={value}" for name, value in variables.items() if not name.startswith("OMPI_")]
+        agent = " ".join(["env", *(word for word in assignments if re.fullmatch(r"[\w=/:,.+@-]+", word))])
+        if version_numbers(release.version) < (5,):
+            return {"OMPI_MCA_orte_launch_agent": f"{agent} orted"}
+        return {"PRTE_MCA_prte_launch_agent": f"{agent} prted"}
+
     def forward(
         self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
     ) -> list[str]:
@@ -128,8 +162,8 @@ class OpenMpi(Family):
             place = words.index(ENV_LIST) + 1
             words[place] = extended(words[place])
             return words
-        listing = environment.get(f"OMPI_MCA_{ENV_LIST}") or _setting_in_files(
-            ENV_LIST, words[0], environment
+        listing = environment.get(f"OMPI_MCA_{ENV_LIST}") or _settings_in_files(words[0], environment).get(
+            ENV_LIST
         )
         if listing:
             environment[f"OMPI_MCA_{ENV_LIST}"] = extended(listing)

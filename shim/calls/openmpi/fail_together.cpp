@@ -5,10 +5,10 @@
 // mark in its name. Every rank sees the mark as it attaches, frees the window, and returns an error. A window
 // that can be made costs nothing more, and no message is added.
 #include <cstring>
+#include <utility>
 
-#include "../mpi_paths.hpp"
-#include "../switches.hpp"
-#include "../text.hpp"
+#include "../../mpi_paths.hpp"
+#include "../../text.hpp"
 #include "mends.hpp"
 
 namespace shim {
@@ -30,14 +30,13 @@ bool is_stand_in(const void* descriptor) {
 
 }  // namespace
 
-bool FailTogether::is_wanted() { return built_for_open_mpi && whole_job_is_guarded() && is_on(mend); }
+void begin_allocation() {
+    stage = whole_job_is_guarded() && needs<mend>() ? Stage::allocating : Stage::outside;
+}
 
-FailTogether::FailTogether() { stage = Stage::allocating; }
-FailTogether::~FailTogether() { stage = Stage::outside; }
-
-bool FailTogether::create_stand_in(void* descriptor, const char* path, std::size_t size, Create* create) {
+bool create_stand_in(void* descriptor, const char* path, std::size_t size, CreateSegment* create) {
     const std::string_view name = name_in(path);
-    if (stage != Stage::allocating || !starts_with(name, prefix) || size <= room_for_state || !is_wanted()) {
+    if (stage != Stage::allocating || !starts_with(name, prefix) || size <= room_for_state) {
         return false;
     }
     const char* rest = name.data() + prefix.size();
@@ -46,14 +45,14 @@ bool FailTogether::create_stand_in(void* descriptor, const char* path, std::size
     return create(descriptor, marked.c_str(), room_for_state) == 0 && is_stand_in(descriptor);
 }
 
-void FailTogether::note_attach(const void* descriptor) {
+void note_attach(const void* descriptor) {
     if (stage == Stage::allocating && is_stand_in(descriptor)) {
         stage = Stage::refused;
     }
 }
 
-int FailTogether::outcome(int code, MPI_Comm communicator, MPI_Win* window) const {
-    if (code != MPI_SUCCESS || stage != Stage::refused) {
+int end_allocation(int code, MPI_Comm communicator, MPI_Win* window) {
+    if (std::exchange(stage, Stage::outside) != Stage::refused || code != MPI_SUCCESS) {
         return code;
     }
     log(mend, "gave an error for", "a window without room");

@@ -2,23 +2,23 @@
 //
 // osc/sm's MPI_Win_test does not run the progress engine. An MPI_Win_test that says "not yet" now does, as
 // those of the other components do. It sends nothing.
-#include "../switches.hpp"
+#include "internals.hpp"
 #include "mends.hpp"
 
 namespace shim {
 namespace {
 
 constexpr std::string_view mend = "test-with-progress";
-Next<void()> progress("opal_progress");
 
 }  // namespace
 
-bool wants_progress_in_test() { return built_for_open_mpi && is_on(mend) && progress.get() != nullptr; }
+bool wants_progress_in_test() { return needs<mend>(); }
 
 int test_with_progress(MPI_Win window, int* done) {
     const int code = REAL(Win_test)(window, done);
     if (code == MPI_SUCCESS && *done == 0) {
-        progress.get()();
+        count(mend);
+        make_progress();
     }
     return code;
 }

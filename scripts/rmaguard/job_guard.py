@@ -1,0 +1,60 @@
+"""Finds the guard for a user's job. `run` and `env` share this."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .families import FAMILIES
+from .families.family import Release
+from .guard import Guard, guard_for
+from .installation import find_installation
+from .job_libraries import JobLibraries
+from .preload import preloading
+from .prescriptions import load_prescriptions
+from .saved_check import SavedCheck, read_saved_check
+
+
+def tell(line: str) -> None:
+    print(f"rmaguard: {line}", file=sys.stderr, flush=True)
+
+
+@dataclass(frozen=True)
+class JobMpi:
+    """`choice` is what names it to `find_installation`. `command` starts with its launcher."""
+
+    release: Release | None
+    choice: str | None
+    command: Sequence[str]
+
+    def users_settings(self, names: Sequence[str]) -> dict[str, str]:
+        if self.release is None or not self.command:
+            return {}
+        return FAMILIES[self.release.family].settings_outside_environment(names, self.command, os.environ)
+
+
+def find_guard(mpi: JobMpi, observe: bool, wrap_calls: bool = False) -> tuple[Guard, SavedCheck]:
+    libraries = JobLibraries(lambda: find_installation(mpi.choice), tell) if sys.platform == "linux" else None
+    if observe:
+        return Guard([libraries.shim] if libraries else [], {}, {"RMAGUARD_OBSERVE": "1"}), SavedCheck("")
+    saved = read_saved_check(Path(mpi.command[0]) if mpi.command else None, os.environ)
+    guard = guard_for(mpi.release, load_prescriptions(), saved, os.environ, libraries, wrap_calls)
+    elsewhere = mpi.users_settings(list(guard.settings))
+    for conflict in guard.conflicts({**os.environ, **elsewhere}):
+        tell(conflict)
+    return replace(guard, settings={n: v for n, v in guard.settings.items() if n not in elsewhere}), saved
+
+
+def reaching_other_hosts(guard: Guard, mpi: JobMpi, more: Sequence[tuple[str, str]] = ()) -> Guard:
+    """For a launcher whose command is out of reach, as in a script."""
+    if mpi.release is None or not guard.libraries:
+        return guard
+    variables = {**preloading({}, guard.libraries), **guard.settings, **guard.facts, **dict(more)}
+    settings = FAMILIES[mpi.release.family].forward_unseen(mpi.release, variables)
+    taken = mpi.users_settings(list(settings))
+    return replace(
+        guard, settings={**guard.settings, **{n: v for n, v in settings.items() if n not in taken}}
+    )

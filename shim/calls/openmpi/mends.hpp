@@ -1,0 +1,94 @@
+// The mends that wrap Open MPI's calls, one file each. The hooks files show where each one acts.
+#pragma once
+
+#include <iterator>
+#include <optional>
+#include <tuple>
+
+#include "../mends.hpp"
+#include "accumulation.hpp"
+
+namespace shim {
+
+// The handles that some mend wants to see, so that a hot call can tell in a few instructions that it is
+// nobody's concern. Others may share a slot with them, and then merely take the longer way.
+namespace watch {
+
+inline std::atomic<bool> slots[4096];
+
+inline std::atomic<bool>& slot_of(const void* handle) {
+    return slots[reinterpret_cast<Word>(handle) / 512 % std::size(slots)];
+}
+
+inline void add(const void* handle) { slot_of(handle) = true; }
+inline bool has(const void* handle) { return slot_of(handle).load(std::memory_order_relaxed); }
+
+// For WRAP_IF: whether any of the call's arguments at these places, counted from 0, is watched.
+template <std::size_t... places>
+struct AnyOf {
+    template <typename... Arguments>
+    static bool concerns(Arguments... arguments) {
+        return (has(std::get<places>(std::tuple(arguments...))) || ...);
+    }
+};
+
+#define WATCHED(...) shim::watch::AnyOf<__VA_ARGS__>
+
+}  // namespace watch
+
+// fail_together.cpp. The first two go around a call that allocates a window, and the others are for OPAL's.
+void begin_allocation();
+int end_allocation(int code, MPI_Comm communicator, MPI_Win* window);
+using CreateSegment = int(void*, const char*, std::size_t);
+bool create_stand_in(void* descriptor, const char* path, std::size_t size, CreateSegment* create);
+void note_attach(const void* descriptor);
+
+// drop_nocheck.cpp
+bool wants_post_checked();
+int post_with_check(MPI_Group group, int assertion, MPI_Win window);
+int start_with_check(MPI_Group group, int assertion, MPI_Win window);
+int assertion_for_lock(int assertion, MPI_Win window);
+
+// drop_no_locks.cpp: the same info, or a copy that the caller must free.
+bool wants_no_locks_dropped();
+MPI_Info without_no_locks(MPI_Info info);
+
+// unlock_after_flush.cpp
+void note_lock(MPI_Win window);
+int unlock_after_flush(int rank, MPI_Win window);
+
+// test_with_progress.cpp
+bool wants_progress_in_test();
+int test_with_progress(MPI_Win window, int* done);
+
+// poll_with_progress.cpp
+bool wants_progress_in_polls();
+void note_poll();
+
+// compare_by_sign.cpp
+void correct_comparisons();
+
+// Each of these gives nothing if the call is not its concern, and else has started it.
+
+// swap_under_lock.cpp
+std::optional<int> swap_under_lock(const Accumulation& call, const void* compared, const WindowFacts& facts);
+
+// fetch_by_accumulate.cpp
+std::optional<int> fetch_by_accumulate(const Accumulation& call, const WindowFacts& facts);
+
+// split_pairs.cpp
+void watch_padded_pairs();
+std::optional<int> split_pairs(const Accumulation& call, const WindowFacts& facts);
+
+// plain_bounds.cpp
+std::optional<int> with_plain_bounds(const Accumulation& call, const WindowFacts& facts);
+
+// copy_through_buffer.cpp
+using LocalCopy = int(const void*, int, MPI_Datatype, void*, int, MPI_Datatype);
+int copy_through_buffer(LocalCopy* copy, const Side& source, const Side& target);
+
+// pace_requests.cpp
+bool wants_requests_paced();
+int pace_requests(int code, MPI_Win window);
+
+}  // namespace shim
