@@ -53,14 +53,14 @@ def node(tmp_path, compiled):
 
 def finish(tree, directory):
     (directory / "go").touch()
-    wait_until(tree.has_ended, "the job to end")
+    wait_until(lambda: tree.ends_within(0), "the job to end")
     assert tree.end() == 0, (directory / "output").read_text()
 
 
 def ready(job):
     tree, directory = job
-    wait_until(lambda: tree.has_ended() or (directory / "ready").exists(), "the job to be ready")
-    assert not tree.has_ended(), (directory / "output").read_text()
+    wait_until(lambda: tree.ends_within(0) or (directory / "ready").exists(), "the job to be ready")
+    assert not tree.ends_within(0), (directory / "output").read_text()
     return job
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import fcntl
 import os
 import shutil
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,9 +58,8 @@ def _run(command: list[str], directory: Path) -> None:
     scratch.mkdir(exist_ok=True)
     tree = ProcessTree(command, {**os.environ, "TMPDIR": str(scratch)}, directory, log)
     try:
-        while not tree.has_ended():
+        while not tree.ends_within(0.1):
             stop_if_interrupted()
-            time.sleep(0.02)
     finally:
         status = tree.end()
         shutil.rmtree(scratch)

@@ -26,6 +26,7 @@ from .watchdog import Watchdog
 PATIENCE_IN_A_CASE = 2.0
 PATIENCE_AT_START_AND_EXIT = 20.0
 PATIENCE_OF_A_STAGE = 3.0  # A launcher that ends a job sleeps for 2 seconds between its signals.
+BETWEEN_LOOKS = 0.08
 LAST_WORDS = 0.1  # for the other ranks to report, after one has abandoned the launch
 
 LONGEST_OUTPUT = 1 << 20
@@ -84,13 +85,8 @@ def _watch(
     on_progress: Callable[[int], None],
 ) -> Ending:
     watchdog = Watchdog()
-    next_look = 0.0
-    while not tree.has_ended():
+    while not tree.ends_within(BETWEEN_LOOKS):
         stop_if_interrupted()
-        time.sleep(0.01)
-        if time.monotonic() < next_look:
-            continue
-        next_look = time.monotonic() + 0.05
         journals = reports.catch_up()
         on_progress(min((journal.cases_ended for journal in journals), default=0))
         progress = tuple((journal.progress, journal.abandoned) for journal in journals)

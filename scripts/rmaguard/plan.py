@@ -70,6 +70,10 @@ class Batch:
     setup: Setup
     cases: tuple[Case, ...]
 
+    @property
+    def is_long(self) -> bool:
+        return len(self.cases) * self.cases[0].ranks > 90
+
 
 def parse_listing(listing: str, full: bool) -> list[Case]:
     cases = []

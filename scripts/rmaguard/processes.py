@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -57,10 +58,17 @@ class ProcessTree:
             )
         self.pid = self._root.pid
         self._started = int(status_fields(self.pid)[START_TIME])
+        self._ended = threading.Event()
+        threading.Thread(target=self._await_root, daemon=True).start()
 
-    def has_ended(self) -> bool:
-        """Leaves the root unreaped, so that its pid cannot pass to a stranger before `end`."""
-        return os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+    def _await_root(self) -> None:
+        """Leaves it unreaped, so that its pid cannot pass to a stranger before `end`."""
+        with suppress(ChildProcessError):
+            os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
+        self._ended.set()
+
+    def ends_within(self, seconds: float) -> bool:
+        return self._ended.wait(seconds)
 
     def members(self) -> set[int]:
         found = set()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -70,7 +71,7 @@ class Runner:
         planned = [(index, batch) for index, pair in enumerate(work) for batch in batches(*pair)]
         planned.sort(key=lambda pair: -len(pair[1].cases) * pair[1].cases[0].ranks)
         self.progress.begin(title, sum(len(batch.cases) for _, batch in planned))
-        finished = self._in_parallel(self._run_batch, [batch for _, batch in planned])
+        finished = self._run_batches([batch for _, batch in planned])
         by_key = {(index, r.case): r for (index, _), results in zip(planned, finished) for r in results}
         return [[by_key[index, case.name] for case in cases] for index, (_, cases) in enumerate(work)]
 
@@ -97,6 +98,19 @@ class Runner:
     def _in_parallel(self, job: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         with ThreadPoolExecutor(self._testbed.jobs) as pool:
             return list(pool.map(job, items))
+
+    def _run_batches(self, planned: Sequence[Batch]) -> list[list[Result]]:
+        """Long batches spin, and slow each other down. The others mostly sleep, and fill the gaps."""
+        jobs = self._testbed.jobs
+        busy_jobs = math.ceil(jobs / 3)
+        with ThreadPoolExecutor(busy_jobs) as busy, ThreadPoolExecutor(max(jobs - busy_jobs, 1)) as idle:
+            pools = [busy if jobs == 1 or batch.is_long else idle for batch in planned]
+            futures = [pool.submit(self._run_batch, batch) for pool, batch in zip(pools, planned)]
+            try:
+                return [future.result() for future in futures]
+            finally:
+                for future in futures:
+                    future.cancel()
 
     def _launch(self, batch: Batch, done_before: int = 0, whole: Batch | None = None) -> Launch:
         probe = self.probes.get(batch.setup.configuration.name)
