@@ -222,6 +222,25 @@ CASE_P(CompareAndSwap, SwapsOnlyOnEquality, pair_of_ranks()) {
     }
 }
 
+class CompareAndSwapOnSelf : public testing::TestWithParam<Flavor> {};
+
+// A lock's own rank takes it in the same way as the others.
+CASE_P(CompareAndSwapOnSelf, Swaps64Bits, pair_of_ranks()) {
+    const Window window(world(), GetParam(), 2);
+    const Cells old_value = pattern_of(world_rank(), 2, 1);
+    const Cells new_value = pattern_of(world_rank(), 2, 2);
+    Cells fetched(2);
+    window.store(old_value);
+    with_lock_all(window, [&] {
+        CHECKED(MPI_Compare_and_swap(new_value.data(), old_value.data(), fetched.data(), MPI_INT64_T,
+                                     world_rank(), window.at(world_rank()), window));
+    });
+    expect_cells(fetched, old_value, "a swap with itself, in the result buffer");
+    expect_cells(window.local(), new_value, "a swap with itself, in the window");
+}
+
+PARAMETERS(CompareAndSwapOnSelf, every_flavor());
+
 PARAMETERS(CompareAndSwap,
            testing::Combine(every_flavor(), testing::Values(Width{"8_bits", 1}, Width{"16_bits", 2},
                                                             Width{"32_bits", 4}, Width{"64_bits", 8})));

@@ -107,6 +107,10 @@ HOOK int opal_shmem_unlink(void* descriptor) {
     return remove != nullptr ? remove(descriptor) : opal_error;
 }
 
+// AddressSanitizer refuses to start behind any preload, for fear that it hooks the allocator. This one does
+// not.
+HOOK const char* __asan_default_options() { return "verify_asan_link_order=0"; }
+
 HOOK const char* opal_tmp_directory() {
     auto* const directory = next_tmp_directory.get();
     return directory != nullptr ? shim::comma_free(directory()) : "/tmp";

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -11,6 +12,9 @@ from rmaguard.installation import find_installation
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
+
+# No test may depend on whether a whole check has run before it.
+os.environ["RMAGUARD_SAVED_CHECK"] = "none"
 
 
 def pytest_addoption(parser):
@@ -69,3 +73,8 @@ def compiled(tmp_path_factory):
         return target
 
     return compile_program
+
+
+@pytest.fixture(scope="session")
+def witness(compiled):
+    return lambda build: compiled("witness", build=build)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -57,3 +58,8 @@ def wait_until(condition, what, seconds=300):
 def words(text):
     """Undoes the wrapping of lines."""
     return " ".join(text.split())
+
+
+def fired(log, mend):
+    """How often a mend acted, by rank, from the counts that RMAGUARD_LOG gives at exit."""
+    return {rank: int(times) for rank, times in re.findall(rf"rank (\d+) pid \d+: {mend} fired (\d+)", log)}

@@ -62,9 +62,7 @@ def test_the_guard_makes_no_case_worse(build):
 @on(*BUILDS)
 def test_each_finding_with_a_cure_to_try_has_one_that_works(build):
     for finding in whole_check(build)[1]["findings"]:
-        # Its one cure uncovers another defect in the same cases, and so cannot make them all green.
-        if finding["defect"] != "rdma-short-accumulate":
-            assert not finding["cures"] or any(cure["verified"] for cure in finding["cures"]), finding
+        assert not finding["cures"] or any(cure["verified"] for cure in finding["cures"]), finding
 
 
 @on(*BUILDS)

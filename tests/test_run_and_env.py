@@ -6,7 +6,7 @@ import pytest
 
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_4_0, OPENMPI_5, on
 from driving import RMAGUARD, execute, rmaguard
-from rmaguard.exports import WRITERS
+from rmaguard.exports import WRITERS, Heading
 from rmaguard.families import FAMILIES
 from rmaguard.guard import Guard
 from rmaguard.places import cache_root
@@ -22,7 +22,7 @@ def test_an_application_gets_its_own_windows(build, compiled, tmp_path):
     done = rmaguard("run", "--", *build.launch(ranks), program, env={**build.settings(), "RMAGUARD_LOG": log})
     assert (done.returncode, done.stdout) == (0, CLEAN)
     if build in (DEBIAN_OPENMPI, OPENMPI_4_0):
-        assert log.read_text().count("unique-names") == 100 * ranks
+        assert log.read_text().count("unique-names: named") == 100 * ranks
 
 
 @on(DEBIAN_OPENMPI)
@@ -43,7 +43,7 @@ def test_a_second_preload_is_kept(build, compiled, way, tmp_path):
     done = rmaguard("run", "--", *command, env=environment)
     assert (done.returncode, done.stdout) == (0, CLEAN)
     assert done.stderr.count("the other preload was called") == 4
-    assert (tmp_path / "log").read_text().count("unique-names") == 400
+    assert (tmp_path / "log").read_text().count("unique-names: named") == 400
 
 
 def test_the_job_keeps_its_input_status_and_signals():
@@ -75,7 +75,7 @@ def test_awkward_paths_and_values_stay_text(shim, tmp_path):
     home.mkdir()
     guard = Guard([home / shim.name], {"OURS": "a'b $(c)", "THEIRS": "ours"})
     shutil.copy(shim, home)
-    script = "\n".join([*WRITERS["sh"](guard, ""), "printenv OURS THEIRS; cat /proc/self/maps"])
+    script = "\n".join([*WRITERS["sh"](guard, Heading("")), "printenv OURS THEIRS; cat /proc/self/maps"])
     done = execute("sh", "-c", script, env={"THEIRS": "theirs"})
     assert done.stdout.startswith("a'b $(c)\ntheirs\n")
     assert str(home / shim.name) in done.stdout
@@ -105,7 +105,7 @@ def test_an_mpi_that_python_loads_locally_is_mended(build, compiled, tmp_path):
     job = [*build.launch(4), sys.executable, "-c", script, program]
     done = rmaguard("run", "--", *job, env={**build.settings(), "RMAGUARD_LOG": tmp_path / "log"})
     assert (done.returncode, done.stdout) == (0, CLEAN)
-    assert (tmp_path / "log").read_text().count("unique-names") == 400
+    assert (tmp_path / "log").read_text().count("unique-names: named") == 400
 
 
 @on(DEBIAN_MPICH)

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from .families.family import Merge
 
 RUNTIMES = ("apptainer", "singularity")
+CLEANING = {"--cleanenv", "-e", "--containall", "-C", "--compat"}
 
 
 def container_settings(
@@ -25,13 +26,14 @@ def container_settings(
     # Apptainer installs itself under the older name too, and warns of the older variables.
     place = os.path.dirname(os.path.realpath(shutil.which(program) or program))
     runtime = "APPTAINER" if os.path.exists(f"{place}/apptainer") else os.path.basename(program).upper()
+    # The host's own preloads go inside, as they do without a guard, unless the environment is cleaned.
+    lists = {
+        "LD_LIBRARY_PATH": "",
+        "LD_PRELOAD": "" if CLEANING & set(command) else environment["LD_PRELOAD"],
+    }
     settings = {}
     for name in names:
-        inner = f"{runtime}ENV_{name}"
-        is_list = name in ("LD_PRELOAD", "LD_LIBRARY_PATH")
-        # The host's own libraries are not inside.
-        settings[inner] = (
-            merge(name, environment.get(inner, "")) if is_list else environment.get(inner, environment[name])
-        )
+        value = environment.get(f"{runtime}ENV_{name}", lists.get(name, environment[name]))
+        settings[f"{runtime}ENV_{name}"] = merge(name, value)
     binds = [environment.get(f"{runtime}_BIND", ""), *dict.fromkeys(directories)]
     return {**settings, f"{runtime}_BIND": ",".join(filter(None, binds))}

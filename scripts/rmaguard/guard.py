@@ -13,7 +13,7 @@ from .preload import foreign_entries, preloading
 from .prescriptions import Cure, Prescription
 from .saved_check import SavedCheck
 
-NEEDED = "RMAGUARD_NEEDED"
+NEEDED, ENABLE, WHOLE_JOB = "RMAGUARD_NEEDED", "RMAGUARD_ENABLE", "RMAGUARD_WHOLE_JOB"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Guard:
             f"your {name}={users[name]} stands, although {treatment.defect} is cured by {value}"
             for treatment in self.treatments
             for name, value in treatment.cure.settings.items()
-            if treatment.cure.kind == "setting" and users.get(name, value).strip() != value
+            if name != ENABLE and users.get(name, value).strip() != value
         ]
 
     def merge(self, name: str, value: str) -> str:
@@ -92,11 +92,13 @@ def treatments_for(
     for defect in defects:
         reason = _reason_to_treat(defect, release, saved)
         for cure in defect.cures:
-            if cure.mends and (not has_shim or "all" in disabled or disabled.issuperset(cure.mends)):
+            # A setting that goes with mends may be unsafe without any one of them.
+            off = disabled.intersection(cure.mends) if cure.settings else disabled.issuperset(cure.mends)
+            if cure.mends and (not has_shim or "all" in disabled or off):
                 continue
             if reason and (cure.automatic or (cure.without_shim and not has_shim)):
                 treatments.append(Treatment(defect.name, cure, reason))
-            elif cure.mends and not enabled.isdisjoint({"all", *cure.mends}):
+            elif cure.mends and ("all" in enabled or enabled.issuperset(cure.mends)):
                 treatments.append(Treatment(defect.name, cure, "RMAGUARD_ENABLE names it"))
     return treatments
 
@@ -111,19 +113,12 @@ def guard_for(
 ) -> Guard:
     """An unknown MPI gets the shim alone, which is safe with any. No libraries means only settings."""
     treatments = treatments_for(release, defects, saved, environment, libraries is not None)
-    settings = {
-        name: value
-        for treatment in treatments
-        for name, value in treatment.cure.settings.items()
-        if name != "RMAGUARD_ENABLE"
-    }
-    if libraries is None:
-        return Guard([], settings, {}, treatments)
     wrapping = [treatment.cure for treatment in treatments if treatment.cure.wraps_calls]
-    calls = libraries.calls if wrapping or wrap_calls else None
-    if calls is None:
-        return Guard([libraries.shim], settings, {}, [t for t in treatments if not t.cure.wraps_calls])
+    calls = libraries.calls if libraries and (wrapping or wrap_calls) else None
+    if calls is None or environment.get(WHOLE_JOB, "1") != "1":
+        treatments = [t for t in treatments if not t.cure.wraps_calls or (calls and not t.cure.settings)]
+    settings = {name: value for t in treatments for name, value in t.cure.settings.items() if name != ENABLE}
+    if libraries is None or calls is None:
+        return Guard([libraries.shim] if libraries else [], settings, {}, treatments)
     needed = ",".join(sorted({mend for cure in wrapping for mend in cure.mends})) or "none"
-    return Guard(
-        [calls, libraries.shim], {**settings, "RMAGUARD_WHOLE_JOB": "1"}, {NEEDED: needed}, treatments
-    )
+    return Guard([calls, libraries.shim], {**settings, WHOLE_JOB: "1"}, {NEEDED: needed}, treatments)

@@ -2,6 +2,7 @@
  * round. It prints how many windows held another rank's data, and how many could not be made. */
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
@@ -11,9 +12,10 @@ int main(int argc, char** argv) {
     MPI_Comm_split(MPI_COMM_WORLD, me / 2, 0, &pair);
     MPI_Comm_set_errhandler(pair, MPI_ERRORS_RETURN);
 
+    const long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 200;
     enum { FOREIGN, REFUSED };
     int mine[2] = {0, 0};
-    for (int stamp = me; stamp < 200 * 64; stamp += 64) {
+    for (int stamp = me; stamp < rounds * 64; stamp += 64) {
         volatile int* cell = NULL;
         MPI_Win window = MPI_WIN_NULL;
         MPI_Barrier(MPI_COMM_WORLD);

@@ -70,6 +70,9 @@ TEST(Paths, AgreeWithTheirPatterns) {
         const std::vector<char> bare(path.begin(), path.end());
         const std::string_view view(bare.data(), bare.size());
         ASSERT_EQ(shim::kind_of(view), expected_kind(path)) << path;
+        const bool is_mended =
+            shim::kind_of(view) != PathKind::foreign && shim::kind_of(view) != PathKind::other_window;
+        ASSERT_TRUE(!is_mended || shim::may_be_mpis(path.c_str())) << path;
         std::smatch found;
         ASSERT_EQ(shim::job_directory_of(view),
                   std::regex_match(path, found, in_job_directory) ? found.str(1) : "")

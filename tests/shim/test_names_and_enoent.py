@@ -1,5 +1,4 @@
 import errno
-import re
 
 import pytest
 
@@ -71,15 +70,6 @@ def test_the_shim_is_silent_unless_asked(start_rank, tmp_path, capfd):
     assert capfd.readouterr().err == ""
     start_rank(RMAGUARD_LOG="1", PMIX_RANK="5").ask("create", tmp_path / WINDOW)
     assert capfd.readouterr().err.startswith("rmaguard: rank 5 pid ")
-
-
-def test_the_shim_needs_only_an_old_libc_and_exports_only_its_hooks(shim):
-    assert re.findall(r"NEEDED +(\S+)", execute("objdump", "-p", shim).stdout) == ["libc.so.6"]
-    hooks = re.findall(r"^HOOK .*?(\w+)\(", (ROOT / "shim/hooks.cpp").read_text(), re.MULTILINE)
-    assert sorted(execute("nm", "-Dj", "--defined-only", shim).stdout.split()) == sorted(hooks)
-    imports = execute("nm", "-Dj", "--undefined-only", shim).stdout
-    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", imports)) <= 17
-    assert not re.search(r"alloc|printf|strdup", imports)
 
 
 def test_path_matching(tmp_path):

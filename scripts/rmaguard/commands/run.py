@@ -112,7 +112,7 @@ def _describe(job: Job, guard: Guard, title: str) -> str:
     lines = [title, ""]
     for treatment in guard.treatments:
         cure = treatment.cure
-        means = [*cure.mends] or [*map("=".join, cure.settings.items())] or ["a look at this node"]
+        means = [*map("=".join, cure.settings.items()), *cure.mends] or ["a look at this node"]
         lines.append(f"  {treatment.defect:<32}{', '.join(means)}: {treatment.reason}")
     lines += [
         "  The mends of librmaguard.so are on for any MPI, and act only on Open MPI's own files.",

@@ -1,8 +1,7 @@
-// split-by-job (opt-in, collective), for mpich-spawned-shared-window.
+// split-by-job (collective), for mpich-spawned-shared-window.
 //
 // MPICH says that parents and their spawned children can share memory, and then cannot make them do so. This
-// splits such a communicator once more, by job. A program that only wants to know its node gets less than it
-// asked for.
+// splits such a communicator once more, by job. The standard lets such a communicator be smaller than a node.
 #include "mends.hpp"
 
 namespace shim {
@@ -35,7 +34,7 @@ int color_in(MPI_Comm communicator) {
 
 }  // namespace
 
-bool wants_split_by_job() { return whole_job_is_guarded() && is_opted_into(mend); }
+bool wants_split_by_job() { return whole_job_is_guarded() && needs<mend>(); }
 
 int split_by_job(MPI_Comm communicator, int kind, int key, MPI_Info info, MPI_Comm* part) {
     int code = REAL(Comm_split_type)(communicator, kind, key, info, part);

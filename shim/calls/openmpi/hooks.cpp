@@ -22,8 +22,9 @@ int Creation::outcome(int code, MPI_Win* window) const { return end_allocation(c
 
 void Creation::describe(MPI_Win window, WindowFacts& facts) const {
     facts.component = component_serving(window);
-    facts.is_mapped_by_all = facts.component == Component::rdma && flavor_ == MPI_WIN_FLAVOR_ALLOCATE &&
-                             is_on_one_node(communicator_);
+    facts.is_on_one_node = facts.component == Component::rdma && is_on_one_node(communicator_);
+    facts.is_mapped_by_all = facts.is_on_one_node && flavor_ == MPI_WIN_FLAVOR_ALLOCATE;
+    facts.sizes_to_swap = sizes_to_swap_under_lock(facts);
     if (facts.component == Component::ucx || facts.component == Component::pt2pt) {
         watch::add(window);
     }

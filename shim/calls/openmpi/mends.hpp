@@ -68,9 +68,10 @@ void note_poll();
 // compare_by_sign.cpp
 void correct_comparisons();
 
-// Each of these gives nothing if the call is not its concern, and else has started it.
+// Each function below that gives an optional has started the call, or gives nothing if it is not its concern.
 
 // swap_under_lock.cpp
+unsigned sizes_to_swap_under_lock(const WindowFacts& facts);
 std::optional<int> swap_under_lock(const Accumulation& call, const void* compared, const WindowFacts& facts);
 
 // fetch_by_accumulate.cpp

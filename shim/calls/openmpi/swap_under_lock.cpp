@@ -1,7 +1,11 @@
-// swap-under-lock, for compare-and-swap-crash and ucx-atomics-by-width.
+// swap-under-lock, for compare-and-swap-crash, ucx-atomics-by-width and rdma-short-accumulate.
 //
-// Where the component's own compare-and-swap fails, an MPI_Get_accumulate with a reduction of ours does it.
-// Both components run that reduction before the call returns.
+// An MPI_Get_accumulate with a reduction of ours does the compare-and-swap. Both components run that
+// reduction before the call returns.
+//
+// Where osc/rdma swaps through the transport it takes no lock, and so is atomic only against the transport's
+// other atomics. The cure of rdma-short-accumulate does away with those, so then every swap must take the
+// lock, in every rank: there the mend is collective.
 #include <cstring>
 
 #include "internals.hpp"
@@ -25,23 +29,42 @@ OwnReduction swap_if_equal([](const void* origin, void* target, const int*, void
     }
 });
 
+MPI_Datatype integer_of(int size) {
+    if (size > 2) {
+        return size == 8 ? MPI_UINT64_T : MPI_UINT32_T;
+    }
+    return size == 2 ? MPI_UINT16_T : MPI_UINT8_T;
+}
+
 }  // namespace
 
-std::optional<int> swap_under_lock(const Accumulation& call, const void* compared, const WindowFacts& facts) {
-    const bool local_rdma = facts.component == Component::rdma && facts.is_mapped_by_all;
-    if (OMPI_MAJOR_VERSION >= 5 || !(local_rdma || facts.component == Component::ucx) || !needs<mend>()) {
-        return std::nullopt;
+unsigned sizes_to_swap_under_lock(const WindowFacts& facts) {
+    constexpr bool is_old = OMPI_MAJOR_VERSION < 5;
+    if (facts.component == Component::ucx && needs<mend>()) {
+        return is_old ? 1 + 2 : 0;
     }
+    if (facts.component != Component::rdma || !needs<mend>() ||
+        !(facts.is_mapped_by_all || whole_job_is_guarded())) {
+        return 0;
+    }
+    if (is_old) {
+        return 8;
+    }
+    return facts.is_on_one_node ? 0 : 4 + 8;
+}
+
+std::optional<int> swap_under_lock(const Accumulation& call, const void* compared, const WindowFacts& facts) {
     int size = 0;
-    REAL(Type_size)(call.target.type, &size);
-    if (!(local_rdma ? size == 8 : size == 1 || size == 2) || swap_if_equal.handle() == nullptr) {
+    if (facts.sizes_to_swap != 0) {
+        REAL(Type_size)(call.target.type, &size);
+    }
+    if ((facts.sizes_to_swap & size) == 0 || (size & (size - 1)) != 0 || swap_if_equal.handle() == nullptr) {
         return std::nullopt;
     }
     count(mend);
     Accumulation swap = call;
     swap.op = swap_if_equal.handle();
-    swap.origin.type = swap.result.type = swap.target.type =
-        size == 8 ? MPI_UINT64_T : (size == 2 ? MPI_UINT16_T : MPI_UINT8_T);
+    swap.origin.type = swap.result.type = swap.target.type = integer_of(size);
     comparison = {compared, size};
     return swap.start();
 }

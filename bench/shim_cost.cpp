@@ -1,0 +1,201 @@
+// The calls whose cost shim_cost.py compares. Both ranks run every benchmark, and rank 0 reports. Under
+// callgrind each also dumps its count of instructions.
+#include <benchmark/benchmark.h>
+#include <mpi.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <valgrind/callgrind.h>
+
+#include <cstdint>
+#include <fstream>
+#include <iostream>
+#include <string>
+
+namespace {
+
+constexpr int calls = 20'000;
+int rank = 0;
+MPI_Group partner;
+MPI_Datatype strided;
+alignas(16) char buffer[256];
+alignas(16) char result[256];
+
+enum class Flavor { allocate, create, shared };
+
+MPI_Win make_window(Flavor flavor) {
+    alignas(16) static char memory[256];
+    MPI_Win window = MPI_WIN_NULL;
+    void* base = nullptr;
+    if (flavor == Flavor::create) {
+        MPI_Win_create(memory, sizeof memory, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    } else {
+        (flavor == Flavor::shared ? MPI_Win_allocate_shared : MPI_Win_allocate)(
+            sizeof memory, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
+    }
+    return window;
+}
+
+enum class Who { rank_0_under_lock_all, rank_0, both };
+
+template <typename Call>
+void add(const char* name, Flavor flavor, Who who, Call call, int iterations = calls) {
+    const auto body = [=](benchmark::State& state) {
+        MPI_Win window = make_window(flavor);
+        const bool acts = rank == 0 || who == Who::both;
+        if (who == Who::rank_0_under_lock_all) {
+            MPI_Win_lock_all(0, window);
+        }
+        if (acts) {
+            call(window);  // The first call finds its symbols.
+        }
+        CALLGRIND_ZERO_STATS;
+        while (state.KeepRunning()) {
+            if (acts) {
+                call(window);
+            }
+        }
+        CALLGRIND_DUMP_STATS_AT(name);
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (who == Who::rank_0_under_lock_all) {
+            MPI_Win_unlock_all(window);
+        }
+        MPI_Win_free(&window);
+    };
+    benchmark::RegisterBenchmark(name, body)->Iterations(iterations);  // NOLINT: the library keeps it
+}
+
+template <typename Call>
+void add_flushed(const char* name, Flavor flavor, Call call) {
+    add(name, flavor, Who::rank_0_under_lock_all, [=](MPI_Win window) {
+        call(window);
+        MPI_Win_flush(1, window);
+    });
+}
+
+auto accumulate(int count, MPI_Datatype type, MPI_Op op) {
+    return [=](MPI_Win window) { MPI_Accumulate(buffer, count, type, 1, 0, count, type, op, window); };
+}
+
+auto fetch(MPI_Datatype type, MPI_Op op) {
+    return [=](MPI_Win window) { MPI_Fetch_and_op(buffer, result, type, 1, 0, op, window); };
+}
+
+auto swap(MPI_Datatype type) {
+    return [=](MPI_Win window) { MPI_Compare_and_swap(buffer, buffer + 8, result, type, 1, 0, window); };
+}
+
+void add_calls_that_need_no_mend() {
+    const Flavor local = Flavor::allocate;
+    add_flushed("plain/put_flush", local,
+                [](MPI_Win window) { MPI_Put(buffer, 8, MPI_BYTE, 1, 0, 8, MPI_BYTE, window); });
+    add_flushed("plain/get_flush", local,
+                [](MPI_Win window) { MPI_Get(result, 8, MPI_BYTE, 1, 0, 8, MPI_BYTE, window); });
+    add_flushed("plain/accumulate", local, accumulate(1, MPI_DOUBLE, MPI_SUM));
+    add_flushed("plain/fetch_and_op", local, fetch(MPI_LONG, MPI_SUM));
+    add_flushed("plain/get_accumulate", local, [](MPI_Win window) {
+        MPI_Get_accumulate(buffer, 1, MPI_INT, result, 1, MPI_INT, 1, 0, 1, MPI_INT, MPI_SUM, window);
+    });
+    add_flushed("plain/swap_32", local, swap(MPI_INT));
+    add("plain/lock_and_unlock", local, Who::rank_0, [](MPI_Win window) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, window);
+        MPI_Win_unlock(1, window);
+    });
+    add("plain/unlink_refused", local, Who::rank_0, [](MPI_Win) { unlink("/proc/self"); });
+    add("plain/unlink_missing", local, Who::rank_0, [](MPI_Win) { unlink("/nonexistent/results/run.out"); });
+    add("plain/mkdir_existing", local, Who::rank_0, [](MPI_Win) { mkdir("/proc", 0700); });
+    add("plain/mkdir_missing", local, Who::rank_0,
+        [](MPI_Win) { mkdir("/nonexistent/results/run.d", 0700); });
+}
+
+void add_calls_that_may_be_mended() {
+    for (const auto& kind : {std::pair("window/allocate", Flavor::allocate),
+                             {"window/create", Flavor::create},
+                             {"window/shared", Flavor::shared}}) {
+        add(
+            kind.first, kind.second, Who::both,
+            [flavor = kind.second](MPI_Win) {
+                MPI_Win window = make_window(flavor);
+                MPI_Win_free(&window);
+            },
+            500);
+    }
+    add_flushed("mended/short_accumulate", Flavor::create, accumulate(1, MPI_INT, MPI_SUM));
+    add_flushed("mended/fetch_double", Flavor::allocate, fetch(MPI_DOUBLE, MPI_SUM));
+    add_flushed("mended/poll", Flavor::allocate, fetch(MPI_INT, MPI_NO_OP));
+    add_flushed("mended/rget_strided", Flavor::allocate, [](MPI_Win window) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Rget(result, 1, strided, 1, 0, 4, MPI_INT, window, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    });
+    add("mended/post_start", Flavor::allocate, Who::both, [](MPI_Win window) {
+        MPI_Win_post(partner, 0, window);
+        MPI_Win_start(partner, 0, window);
+        MPI_Win_complete(window);
+        MPI_Win_wait(window);
+    });
+    // These can crash without their mends.
+    add_flushed("unsafe/swap_64", Flavor::allocate, swap(MPI_INT64_T));
+    add_flushed("unsafe/four_pairs", Flavor::create, accumulate(4, MPI_DOUBLE_INT, MPI_REPLACE));
+}
+
+// In KiB: the whole process, or only the mappings of files with this in their names.
+long resident(const std::string& name) {
+    std::ifstream maps("/proc/self/smaps");
+    long sum = 0;
+    bool counts = false;
+    for (std::string line; std::getline(maps, line);) {
+        if (line.find('-') < line.find(' ')) {
+            counts = line.find(name) != std::string::npos;
+        } else if (counts && line.rfind("Rss:", 0) == 0) {
+            sum += std::stol(line.substr(4));
+        }
+    }
+    return sum;
+}
+
+void show_memory() {
+    long early = 0;
+    for (int made = 0; made < 101'000; ++made) {
+        early = made == 1000 ? resident("") : early;
+        MPI_Win window = make_window(Flavor::allocate);
+        MPI_Win_free(&window);
+    }
+    if (rank == 0) {
+        std::cout << resident("librmaguard") << ' ' << resident("") - early << '\n';
+    }
+}
+
+class Silence : public benchmark::BenchmarkReporter {
+    bool ReportContext(const Context& /*context*/) override { return true; }
+    void ReportRuns(const std::vector<Run>& /*runs*/) override {}
+};
+
+void run_benchmarks(int argc, char** argv) {
+    const int other = 1 - rank;
+    MPI_Group all = MPI_GROUP_NULL;
+    MPI_Comm_group(MPI_COMM_WORLD, &all);
+    MPI_Group_incl(all, 1, &other, &partner);
+    MPI_Type_vector(4, 1, 2, MPI_INT, &strided);
+    MPI_Type_commit(&strided);
+    add_calls_that_need_no_mend();
+    add_calls_that_may_be_mended();
+    benchmark::Initialize(&argc, argv);
+    Silence silence;
+    benchmark::RunSpecifiedBenchmarks(rank == 0 ? nullptr : &silence);
+    MPI_Type_free(&strided);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    const std::string mode = argc > 1 ? argv[1] : "empty";
+    if (mode == "memory") {
+        show_memory();
+    } else if (mode != "empty") {
+        run_benchmarks(argc, argv);
+    }
+    // A mark for strace.
+    return access("teardown begins", F_OK) == 0 ? 1 : MPI_Finalize();
+}

@@ -1,0 +1,182 @@
+#!/usr/bin/env python3
+"""What the guard costs: guarded against unguarded, in turns, in one run.
+
+It needs Google Benchmark, valgrind and strace.
+
+usage: bench/shim_cost.py MPI [instructions] [times] [launch] [memory] [teardown]
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT / "scripts"))
+
+from rmaguard.families.openmpi import forcing  # noqa: E402
+from rmaguard.installation import Installation, find_installation  # noqa: E402
+from rmaguard.places import temporary_root  # noqa: E402
+
+CALLS = 20_000  # as in shim_cost.cpp
+ROUNDS = 21
+STUDENTS_T = 2.086  # for 95%, with 20 degrees of freedom
+WAITS = (
+    "poll",
+    "ppoll",
+    "epoll_wait",
+    "futex",
+    "sched_yield",
+    "nanosleep",
+    "clock_nanosleep",
+    "read",
+    "write",
+)
+Settings = Mapping[str, str]
+
+
+def ratio(after: Sequence[float], before: Sequence[float]) -> str:
+    """The geometric mean of the rounds' ratios, and its 95% confidence interval."""
+    logs = [math.log(a / b) for a, b in zip(after, before)]
+    mean, margin = statistics.mean(logs), STUDENTS_T * statistics.stdev(logs) / math.sqrt(len(logs))
+    return f"{math.exp(mean):.3f} ({math.exp(mean - margin):.3f} to {math.exp(mean + margin):.3f})"
+
+
+class Bench:
+    def __init__(self, installation: Installation, directory: Path) -> None:
+        self.installation, self.directory = installation, directory
+        self.program = str(directory / "shim_cost")
+        self.run = [sys.executable, str(ROOT / "rmaguard"), "run", "--mpi", str(installation.wrapper), "--"]
+        self.base = {**installation.family.test_settings(installation.release), "TMPDIR": str(directory)}
+        flags = [
+            "-O2",
+            "-std=c++17",
+            "-DOMPI_SKIP_MPICXX",
+            "-DMPICH_SKIP_MPICXX",
+            "-lbenchmark",
+            "-o",
+            self.program,
+        ]
+        rpath = f"-Wl,-rpath,{installation.wrapper.parents[1]}/lib"
+        source = str(ROOT / "bench/shim_cost.cpp")
+        self.output([str(installation.wrapper), source, *flags, rpath], {"OMPI_CC": "c++", "MPICH_CC": "c++"})
+        applied = self.output([*self.run, "env", "-0"], {}).split("\0")
+        self.guard = dict(entry.partition("=")[::2] for entry in applied if entry)
+        self.sides: Sequence[Settings] = ({}, self.guard)
+
+    def output(self, command: Sequence[str], settings: Settings) -> str:
+        environment = {**os.environ, **self.base, **settings}
+        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    def job(self, *arguments: str, ranks: int = 2, tool: Sequence[str] = ()) -> list[str]:
+        """Only rank 0 runs under the tool."""
+        launcher = self.installation.family.local_launch(self.installation.launcher, ranks)[:-1]
+        program = [self.program, *arguments]
+        return [*launcher, "1", *tool, *program, ":", "-n", str(ranks - 1), *program]
+
+    def instructions(self) -> None:
+        def counts(settings: Settings) -> dict[str, float]:
+            tool = ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={self.directory}/counts"]
+            self.output(self.job("--benchmark_filter=plain/", tool=tool), settings)
+            dumps = [path.read_text() for path in self.directory.glob("counts.*")]
+            pairs = (re.findall(r"(?s)Client Request: (\S+).*?summary: (\d+)", dump)[0] for dump in dumps)
+            return {name: int(total) / CALLS for name, total in sorted(pairs)}
+
+        before, after = counts({}), counts(self.guard)
+        for name in before:
+            print(f"{name:<28}{before[name]:8.0f} instructions, {after[name] - before[name]:+.0f} guarded")
+        calls = (
+            self._traced(self.job("--benchmark_filter=unlink|mkdir", tool=self._strace()), s)
+            for s in self.sides
+        )
+        few, more = (len(re.findall(rf"(?m)^(?!(?:{'|'.join(WAITS)})\()\w+\(", trace)) for trace in calls)
+        print(f"system calls added to each file call: {(more - few) / (4 * CALLS):.2f}")
+
+    def times(self) -> None:
+        setups: dict[str, tuple[Settings, str]] = {"guarded": (self.guard, "."), "bare": ({}, "-unsafe")}
+        if "pt2pt" in self.installation.family.describe(self.installation.wrapper).get("osc", []):
+            setups["osc=pt2pt"] = (forcing(osc="pt2pt").settings, "put_flush|mended|unsafe")
+        seconds: dict[str, dict[str, list[float]]] = {}
+        for turn in range(ROUNDS):
+            for setup in list(setups)[:: 1 if turn % 2 else -1]:
+                settings, chosen = setups[setup]
+                job = self.job(f"--benchmark_filter={chosen}", "--benchmark_format=json")
+                for entry in json.loads(self.output(job, settings))["benchmarks"]:
+                    name = entry["name"].rpartition("/")[0]
+                    seconds.setdefault(name, {}).setdefault(setup, []).append(entry["real_time"])
+        for name, by_setup in sorted(seconds.items()):
+            base = "bare" if "bare" in by_setup else "guarded"
+            others = [
+                f"{setup} {ratio(times, by_setup[base])}"
+                for setup, times in by_setup.items()
+                if setup != base
+            ]
+            print(f"{name:<28}{base} {statistics.median(by_setup[base]):.0f} ns;", "; ".join(others))
+
+    def launch(self) -> None:
+        def seconds(command: Sequence[str], settings: Settings) -> float:
+            start = time.monotonic()
+            self.output(command, settings)
+            return time.monotonic() - start
+
+        job = self.job("empty", ranks=4)
+        rounds = [
+            (seconds(job, {}), seconds(job, self.guard), seconds([*self.run, "true"], {}))
+            for _ in range(ROUNDS)
+        ]
+        bare, preloaded, alone = zip(*rounds)
+        print(f"an empty job of 4 ranks: {statistics.median(bare):.3f} s; preloaded {ratio(preloaded, bare)}")
+        print(f"`run` itself: {statistics.median(alone) * 1000:.0f} ms")
+
+    def memory(self) -> None:
+        (_, bare), (own, guarded) = (self.output(self.job("memory"), s).split() for s in self.sides)
+        print(f"resident in the two libraries: {own} KiB")
+        print(f"growth over 100,000 windows: {guarded} KiB guarded, {bare} KiB bare")
+
+    def _strace(self) -> list[str]:
+        return ["strace", "-o", str(self.directory / "trace")]
+
+    def _traced(self, job: Sequence[str], settings: Settings) -> str:
+        self.output(job, settings)
+        return (self.directory / "trace").read_text()
+
+    def teardown(self) -> None:
+        """Counts the kinds of call that the shim makes. How long MPI waits varies from run to run."""
+        for ranks in (4, 16, 64):
+            job = self.job("empty", ranks=ranks, tool=self._strace())
+            traces = (self._traced(job, s).partition("teardown begins")[2] for s in self.sides)
+            bare, guarded = (
+                len(re.findall(r"(?m)^(flock|\w*stat\w*|open\w*|unlink\w*|close)\(", t)) for t in traces
+            )
+            print(f"teardown of {ranks} ranks: {bare} calls on files in rank 0, {guarded - bare:+} guarded")
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory(dir=temporary_root(os.environ)) as directory:
+        bench = Bench(find_installation(sys.argv[1]), Path(directory))
+        parts: list[Callable[[], None]] = [
+            bench.instructions,
+            bench.times,
+            bench.launch,
+            bench.memory,
+            bench.teardown,
+        ]
+        print(bench.installation.release)
+        for part in parts:
+            if len(sys.argv) == 2 or part.__name__ in sys.argv[2:]:
+                part()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""The promises that let a site preload librmaguard.so into every process."""
+
+import re
+import shutil
+import sys
+
+import pytest
+
+from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, on
+from driving import ROOT, execute
+from rmaguard.build import build_calls
+from rmaguard.installation import find_installation
+
+WORK = {
+    "sh": "mkdir -p a/b.1; mkdir x/y.2; touch a/f; unlink a/f; unlink a/osc_rdma.1; ulimit -n; find .",
+    "python3": f"""{sys.executable} -c '
+import os
+for call, path in (os.unlink, "ompi.x.1/none"), (os.mkdir, "no/ompi.vm.0"), (os.unlink, "."), (os.mkdir, "d"):
+    try: print(call(path))
+    except OSError as problem: print(problem)
+os.posix_fallocate(os.open("f", os.O_CREAT | os.O_RDWR), 0, 9)
+print(sorted(os.listdir("/proc/self/fd")), sorted(os.listdir()), os.path.getsize("f"))'""",
+    "make": "printf 'all: x.1\\n.INTERMEDIATE: x.1\\nx.1:\\n\\ttouch $@\\n' >Makefile; make; make none; ls",
+    "git": "git init -qb m; echo 1 >f; git add f; git -c user.name=n -c user.email=e@example.org"
+    " commit -qm m; git rm f; git gc -q; git status -s; git fsck; git ls-tree HEAD",
+}
+
+
+def exports_of(library):
+    return set(execute("nm", "-Dj", "--defined-only", library).stdout.split())
+
+
+def calls_for(build):
+    return build_calls(find_installation(str(build.wrapper)), print)
+
+
+def test_the_shim_needs_only_an_old_libc_and_exports_only_its_hooks(shim):
+    assert re.findall(r"NEEDED +(\S+)", execute("objdump", "-p", shim).stdout) == ["libc.so.6"]
+    hooks = re.findall(r"^HOOK .*?(\w+)\(", (ROOT / "shim/hooks.cpp").read_text(), re.MULTILINE)
+    assert exports_of(shim) == set(hooks)
+    imports = execute("nm", "-Dj", "--undefined-only", shim).stdout
+    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", imports)) <= 17
+    assert not re.search(r"alloc|printf|strdup", imports)
+
+
+@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
+def test_the_manual_lists_every_hook_and_put_get_and_flush_have_none(build, shim):
+    hooks = {name.removeprefix("P") for name in exports_of(shim) | exports_of(calls_for(build))}
+    manual = (ROOT / "docs/shim.md").read_text()
+    assert [hook for hook in hooks if f"`{hook.removesuffix('_c')}`" not in manual] == []
+    assert [hook for hook in hooks if re.fullmatch(r"MPI_(Put|Get|Win_flush\w*)(_c)?", hook)] == []
+    assert re.findall(r"NEEDED +(\S+)", execute("objdump", "-p", calls_for(build)).stdout) == ["libc.so.6"]
+
+
+@pytest.mark.parametrize("tool", WORK)
+def test_other_programs_behave_as_without_it(tool, shim, tmp_path):
+    outcomes = []
+    for preload in ("", f"{calls_for(DEBIAN_OPENMPI)} {shim}"):
+        (tmp_path / "work").mkdir()
+        done = execute(
+            "sh", "-c", WORK[tool], cwd=tmp_path / "work", env={"LD_PRELOAD": preload, "RMAGUARD_LOG": "1"}
+        )
+        outcomes.append((done.returncode, done.stdout, done.stderr))
+        shutil.rmtree(tmp_path / "work")
+    assert outcomes[0][1]
+    assert outcomes[1] == outcomes[0]
+
+
+def test_the_shim_names_no_path_of_its_own_that_could_be_planted(shim):
+    """It writes only beside what MPI has made, and to the log that the user names."""
+    paths = set(re.findall(r"(?m)^/\w\S*$", execute("strings", shim).stdout))
+    assert paths <= {
+        "/dev/shm",
+        "/dev/shm/",
+        "/open_mpi.",
+        "/proc/self/exe",
+        "/proc/self/fd/",
+        "/tmp",
+        "/var/tmp",
+    }
+    assert "/var/tmp" in paths
+
+
+def test_a_planted_link_is_never_written_through(start_rank, tmp_path):
+    victim = tmp_path / "victim"
+    victim.write_text("precious")
+    for name in ("log", "vader_segment.vm.0.2cf60001.3", "osc_rdma.vm.2cf60001.4"):
+        (tmp_path / name).symlink_to(victim)
+    rank = start_rank(RMAGUARD_LOG=str(tmp_path / "log"))
+    for name in ("vader_segment.vm.0.2cf60001.3", "osc_rdma.vm.2cf60001.4"):
+        assert rank.ask("create", tmp_path / name).startswith(f"{tmp_path / name}.rmaguard-")
+    assert victim.read_text() == "precious"
+
+
+@pytest.mark.full
+@pytest.mark.skipif(not shutil.which("clang++"), reason="libFuzzer needs Clang")
+def test_fuzzing_finds_no_fault_in_path_matching(tmp_path):
+    sources = [ROOT / "tests/shim/paths_fuzzer.cpp", ROOT / "shim/mpi_paths.cpp"]
+    flags = ["-std=c++17", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+    built = execute("clang++", *flags, f"-I{ROOT}/shim", *sources, "-o", tmp_path / "fuzzer")
+    assert built.returncode == 0, built.stderr
+    (tmp_path / "seeds").mkdir()
+    for place, path in enumerate(
+        ["/t/ompi.vm.0/pid.7/1/vader_segment.vm.2c.3", "osc_sm.v.2c.0.4.rmaguard-1-2"]
+    ):
+        (tmp_path / "seeds" / str(place)).write_text(path)
+    done = execute(tmp_path / "fuzzer", "-seed=1", "-runs=3000000", "-max_len=120", "seeds", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr[-3000:]

@@ -1,0 +1,59 @@
+"""The mends reach a job whatever it is written in."""
+
+import re
+import shutil
+import sys
+
+import pytest
+
+from builds import DEBIAN_OPENMPI
+from driving import ROOT, execute, fired, rmaguard
+
+SOURCES = ROOT / "tests/programs/languages"
+FORTRAN = ["mpif90.openmpi", SOURCES / "swap.F90"]
+COMPILERS = {
+    "C++": ["mpicxx.openmpi", "-DOMPI_SKIP_MPICXX", SOURCES / "swap.cpp"],
+    "mpif.h": FORTRAN,
+    "use mpi": [*FORTRAN, "-DUSE_MPI"],
+    "use mpi_f08": [*FORTRAN, "-DUSE_MPI_F08"],
+    "ARMCI-MPI": ["mpicc.openmpi", SOURCES / "armci.c", "-larmci-openmpi", "-lm"],
+    "OpenCoarrays": ["mpif90.openmpi", "-fcoarray=lib", SOURCES / "coarrays.f90", "-lcaf_openmpi"],
+}
+SETTINGS = {"RMAGUARD_LOG": "1", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+
+
+def job_in(language, directory):
+    if language == "mpi4py":
+        return [*DEBIAN_OPENMPI.launch(2), sys.executable, SOURCES / "swap.py"]
+    built = execute(*COMPILERS[language], "-o", directory / "program", cwd=directory)
+    assert built.returncode == 0, built.stderr
+    return [*DEBIAN_OPENMPI.launch(2), directory / "program"]
+
+
+@pytest.mark.parametrize("language", ["C++", "mpif.h", "use mpi", "use mpi_f08", "mpi4py"])
+def test_a_swap_that_crashes_is_mended(language, tmp_path):
+    job, settings = job_in(language, tmp_path), {**DEBIAN_OPENMPI.settings(), **SETTINGS}
+    done = rmaguard("run", "--require-guard", "--", *job, env=settings)
+    assert (done.returncode, done.stdout) == (0, "right\nright\n"), done.stderr
+    assert fired(done.stderr, "swap-under-lock") == {"0": 1, "1": 1}
+
+
+@pytest.mark.parametrize("language", ["ARMCI-MPI", "OpenCoarrays"])
+def test_a_library_on_top_of_mpi_is_guarded_and_right(language, tmp_path):
+    job, settings = job_in(language, tmp_path), {**DEBIAN_OPENMPI.settings(), **SETTINGS}
+    done = rmaguard("run", "--require-guard", "--", *job, env=settings)
+    assert (done.returncode, done.stdout) == (0, "right\nright\n"), done.stderr
+    assert fired(done.stderr, "unique-names")
+
+
+@pytest.mark.full
+@pytest.mark.skipif(not shutil.which("nwchem.openmpi"), reason="NWChem is not installed")
+def test_nwchem_gives_the_same_energy(tmp_path):
+    job = [*DEBIAN_OPENMPI.launch(2), "nwchem.openmpi", SOURCES / "water.nw"]
+    options = {"env": {**DEBIAN_OPENMPI.settings(), **SETTINGS}, "cwd": tmp_path}
+    runs = [execute(*job, **options), rmaguard("run", "--require-guard", "--", *job, **options)]
+    assert [done.returncode for done in runs] == [0, 0], runs[1].stderr
+    bare, guarded = (float(re.search(r"Total MP2 energy +(\S+)", done.stdout)[1]) for done in runs)
+    assert guarded == pytest.approx(bare, abs=1e-9)
+    assert bare == pytest.approx(-76.2, abs=0.05)
+    assert fired(runs[1].stderr, "unique-names")

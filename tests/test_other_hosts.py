@@ -1,0 +1,166 @@
+"""The shim and its settings reach ranks on other hosts, under Slurm, and in containers."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
+from driving import RMAGUARD, execute, fired, rmaguard, wait_until
+from namespaces import needs_namespaces, two_hosts
+from rmaguard.guard import Guard
+from rmaguard.places import cache_root
+from rmaguard.slurm import forward_through_srun
+
+APPTAINER = cache_root() / "conda/apptainer/bin"
+
+
+@pytest.fixture(scope="module")
+def hosts(tmp_path_factory):
+    with two_hosts(tmp_path_factory.mktemp("hosts")) as pair:
+        yield pair
+
+
+def across_hosts(build, agent):
+    """The launcher's command for two ranks on each, and its environment."""
+    launcher = build.launch(4)[0]
+    if build == DEBIAN_MPICH:
+        options = ["-launcher", "rsh", "-launcher-exec", agent, "-hosts", "first:2,second:2", "-n", "4"]
+        return [launcher, *options], {"UCX_TLS": "tcp,self", "UCX_NET_DEVICES": "eth7"}
+    options = ["--allow-run-as-root", "--host", "first:2,second:2", "--bind-to", "none", "-n", "4"]
+    agents = dict.fromkeys(("OMPI_MCA_plm_rsh_agent", "PRTE_MCA_plm_ssh_agent"), agent)
+    return [launcher, *options], {**agents, "OMPI_MCA_mpi_yield_when_idle": "1"}
+
+
+@needs_namespaces
+@on(DEBIAN_OPENMPI, OPENMPI_5, DEBIAN_MPICH)
+@pytest.mark.parametrize("way", ["command", "script", "env"])
+def test_remote_ranks_are_guarded(build, way, hosts, witness):
+    enter, agent = hosts
+    launcher, settings = across_hosts(build, agent)
+    # A script's own -x must not clash with what brings the guard.
+    exports = [] if build == DEBIAN_MPICH else ["-x", "PLANTED=1"]
+    line = shlex.join(map(str, [*launcher, *exports, witness(build)]))
+    ours = [*RMAGUARD, "--mpi", str(build.wrapper)]
+    job = {
+        "command": [*ours, "run", "--require-guard", "--", *shlex.split(line)],
+        "script": [*ours, "run", "--require-guard", "--", "sh", "-c", line],
+        "env": ["sh", "-c", f'eval "$({shlex.join(ours)} env)"; {line}'],
+    }[way]
+    done = execute(*enter, *job, env=settings, timeout=120)
+    assert (done.returncode, done.stdout) == (0, "4 ranks, 0 wrong\n"), done.stderr
+
+
+@needs_namespaces
+@on(OPENMPI_5)
+def test_atomics_stay_atomic_across_hosts(build, hosts, compiled):
+    enter, agent = hosts
+    launcher, settings = across_hosts(build, agent)
+    job = [*launcher, compiled("contention", build=build), "create", "100"]
+    done = execute(*enter, *RMAGUARD, "run", "--", *job, env={**settings, "RMAGUARD_LOG": "1"}, timeout=300)
+    assert done.stdout == "lost 0 wide, 0 narrow, 0 real, 0 pairs\n", done.stderr
+    assert fired(done.stderr, "swap-under-lock").keys() == {"0", "1", "2", "3"}
+
+
+@pytest.mark.parametrize(
+    ("given", "exported", "expected", "expected_export"),
+    [
+        ("srun -n 2 a", None, "srun -n 2 a", None),
+        ("srun --export=ALL,A=1 a", None, "srun --export=ALL,A=1 a", None),
+        ("srun --export=none a", None, "srun --export=LD_PRELOAD a", None),
+        ("srun --export A,LD_PRELOAD=x.so a", None, "srun --export A,LD_PRELOAD=x.so:/ours.so a", None),
+        ("job.sh --export=A", "NONE", "job.sh --export=A", "LD_PRELOAD"),
+    ],
+)
+def test_sruns_list_of_exports_is_extended(given, exported, expected, expected_export, tmp_path):
+    environment = {"SLURM_EXPORT_ENV": exported} if exported else {}
+    merge = Guard([tmp_path.parents[-1] / "ours.so"], {}).merge
+    assert " ".join(forward_through_srun(given.split(), environment, ["LD_PRELOAD"], merge)) == expected
+    assert environment.get("SLURM_EXPORT_ENV") == expected_export
+
+
+SLURM_CONF = """ClusterName=test
+SlurmctldHost=first
+AuthInfo=socket={home}/munge
+StateSaveLocation={home}
+SlurmdSpoolDir={home}/spool
+SlurmctldPidFile={home}/ctld.pid
+SlurmdPidFile={home}/d.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SlurmdParameters=config_overrides
+NodeName=first CPUs=4 State=IDLE
+PartitionName=all Nodes=first Default=YES State=UP
+"""
+
+
+@pytest.fixture(scope="module")
+def slurm(tmp_path_factory):
+    home = tmp_path_factory.mktemp("slurm")
+    (home / "slurm.conf").write_text(SLURM_CONF.format(home=home))
+    (home / "key").write_bytes(os.urandom(64))
+    (home / "key").chmod(0o600)
+    files = {"socket": "munge", "key-file": "key", "pid-file": "munge.pid", "seed-file": "seed"}
+    munged = [
+        "munged",
+        "--foreground",
+        "--force",
+        *(f"--{name}={home / file}" for name, file in files.items()),
+    ]
+    with two_hosts(home, as_real_root=True) as (enter, _), ExitStack() as daemons:
+        enter = [*enter, "env", f"SLURM_CONF={home}/slurm.conf"]
+        for command in (munged, ["slurmctld", "-D"], ["slurmd", "-D"]):
+            log = daemons.enter_context((home / f"{command[0]}.log").open("w"))
+            daemon = daemons.enter_context(subprocess.Popen([*enter, *command], stdout=log, stderr=log))
+            daemons.callback(daemon.terminate)
+            wait_until((home / "munge").exists, "munged", 30)
+        wait_until(lambda: execute(*enter, "sinfo", "-ho", "%T").stdout == "idle\n", "the node", 90)
+        yield enter
+
+
+@pytest.mark.full
+@pytest.mark.skipif(
+    os.geteuid() != 0 or not shutil.which("slurmd"), reason="Slurm needs its packages, and root"
+)
+@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
+@pytest.mark.parametrize("export", ["ALL", "NONE"])
+def test_ranks_under_srun_are_guarded(build, export, slurm, witness):
+    protocol = "pmix" if build == DEBIAN_OPENMPI else "pmi2"
+    srun = ["srun", f"--mpi={protocol}", f"--export={export}", "-n", "2", witness(build)]
+    bare = execute(*slurm, *srun, timeout=120)
+    assert "0 wrong" not in bare.stdout
+    done = execute(
+        *slurm, *RMAGUARD, "run", "--mpi", build.wrapper, "--require-guard", "--", *srun, timeout=120
+    )
+    assert (done.returncode, done.stdout) == (0, "2 ranks, 0 wrong\n"), done.stderr
+
+
+@needs_namespaces
+@pytest.mark.skipif(not APPTAINER.exists(), reason="Apptainer is not installed")
+@on(DEBIAN_OPENMPI)
+@pytest.mark.parametrize("clean", [False, True])
+def test_ranks_in_a_container_are_guarded(build, clean, witness, tmp_path):
+    image = tmp_path / "image"
+    for folder in ("usr", "etc", "tmp", "proc", "sys", "dev", "var/tmp"):
+        (image / folder).mkdir(parents=True)
+    for folder in ("bin", "lib", "lib64"):
+        (image / folder).symlink_to(f"usr/{folder}")
+    # Without the home directory, only `run` can bring the cache inside.
+    apptainer = ["apptainer", "--silent", "exec", "--userns", "--no-home", "--pwd", "/", "-B", "/usr,/etc"]
+    # A clean environment lacks the launcher's variables too, so the program is then a singleton.
+    ranks = 1 if clean else 2
+    inside = [*apptainer, *(["--cleanenv"] if clean else []), image]
+    settings = {
+        **build.settings(),
+        "PATH": f"{os.environ['PATH']}:{APPTAINER}",
+        "RMAGUARD_LOG": "1",
+        "OMPI_MCA_btl_vader_single_copy_mechanism": "emulated",  # Each rank has its own user namespace.
+    }
+    settings.update({f"APPTAINERENV_{name}": value for name, value in build.settings().items()})
+    job = [*build.launch(ranks), *inside, "sh", "-c", 'printenv OMPI_MCA_osc_rdma_network_max_amo; "$0"']
+    done = rmaguard("run", "--require-guard", "--", *job, witness(build), env=settings, cwd="/", timeout=120)
+    assert (done.returncode, done.stdout) == (0, "0\n" * ranks + f"{ranks} ranks, 0 wrong\n"), done.stderr
+    assert clean or fired(done.stderr, "swap-under-lock") == {"0": 1, "1": 1}
