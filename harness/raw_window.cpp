@@ -1,5 +1,6 @@
 #include "raw_window.hpp"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -13,6 +14,15 @@ namespace {
 constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t guard_bytes = 64;
 constexpr char guard = 0x2d;
+
+// A completion that Open MPI 5 handles after the free can crash any later case. One case is about that.
+void finish_pending_work() {
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION >= 5
+    static const auto progress = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "opal_progress"));
+    while (progress != nullptr && progress() > 0) {
+    }
+#endif
+}
 
 }  // namespace
 
@@ -105,6 +115,9 @@ RawWindow::~RawWindow() {
         if (shape_.bytes > 0) {
             CHECKED(MPI_Win_detach(handle_, base_));
         }
+    }
+    if (!shape_.is_freed_at_once) {
+        finish_pending_work();
     }
     CHECKED(MPI_Win_free(&handle_));
     if (handle_ != MPI_WIN_NULL) {

@@ -22,13 +22,13 @@ def shown_in(document):
     }
 
 
-def measured_on(build, catalogue, sweep):
+def measured_on(build, catalogue, sweep=False, sometimes=False):
     return {
         (defect.name, configuration)
         for defect in catalogue
         for row in defect.measurements
         for configuration in row.configurations
-        if build.name in row.builds and row.sweep == sweep
+        if build.name in row.builds and (row.sweep, row.sometimes) == (sweep, sometimes)
     }
 
 
@@ -36,7 +36,7 @@ def measured_on(build, catalogue, sweep):
 @on(*BUILDS)
 def test_defects_are_the_measured_ones(build, catalogue):
     done, document = whole_check(build)
-    assert shown_in(document) == measured_on(build, catalogue, sweep=False)
+    assert shown_in(document) - measured_on(build, catalogue, sometimes=True) == measured_on(build, catalogue)
     assert done.returncode == 0, done.stdout
 
 

@@ -92,7 +92,7 @@ SlurmdPidFile={home}/d.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SlurmdParameters=config_overrides
-NodeName=first CPUs=4 State=IDLE
+NodeName=first CPUs=4
 PartitionName=all Nodes=first Default=YES State=UP
 """
 
@@ -101,6 +101,8 @@ PartitionName=all Nodes=first Default=YES State=UP
 def slurm(tmp_path_factory):
     home = tmp_path_factory.mktemp("slurm")
     (home / "slurm.conf").write_text(SLURM_CONF.format(home=home))
+    (home / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # It is loaded, but never used.
+    (home / "spool").mkdir()
     (home / "key").write_bytes(os.urandom(64))
     (home / "key").chmod(0o600)
     files = {"socket": "munge", "key-file": "key", "pid-file": "munge.pid", "seed-file": "seed"}
@@ -117,7 +119,7 @@ def slurm(tmp_path_factory):
             daemon = daemons.enter_context(subprocess.Popen([*enter, *command], stdout=log, stderr=log))
             daemons.callback(daemon.terminate)
             wait_until((home / "munge").exists, "munged", 30)
-        wait_until(lambda: execute(*enter, "sinfo", "-ho", "%T").stdout == "idle\n", "the node", 90)
+        wait_until(lambda: execute(*enter, "sinfo", "-ho", "%T").stdout == "idle\n", "the node", 30)
         yield enter
 
 
@@ -129,7 +131,7 @@ def slurm(tmp_path_factory):
 @pytest.mark.parametrize("export", ["ALL", "NONE"])
 def test_ranks_under_srun_are_guarded(build, export, slurm, witness):
     protocol = "pmix" if build == DEBIAN_OPENMPI else "pmi2"
-    srun = ["srun", f"--mpi={protocol}", f"--export={export}", "-n", "2", witness(build)]
+    srun = ["srun", "--immediate=30", f"--mpi={protocol}", f"--export={export}", "-n", "2", witness(build)]
     bare = execute(*slurm, *srun, timeout=120)
     assert "0 wrong" not in bare.stdout
     done = execute(

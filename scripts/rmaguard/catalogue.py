@@ -42,6 +42,7 @@ class Measurement:
     builds: tuple[str, ...]
     configurations: tuple[str, ...]
     sweep: bool
+    sometimes: bool
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,12 @@ def read_defect(path: Path) -> Defect:
         cures=tuple(sorted(map(_cure, table.tables("cure")), key=lambda cure: CURE_KINDS.index(cure.kind))),
         messages=tuple(map(_message, table.tables("message"))),
         measurements=tuple(
-            Measurement(row.texts("builds"), row.texts("configurations"), row.get("sweep", bool, False))
+            Measurement(
+                row.texts("builds"),
+                row.texts("configurations"),
+                row.get("sweep", bool, False),
+                row.get("sometimes", bool, False),
+            )
             for row in table.tables("measured")
         ),
     )

@@ -57,6 +57,7 @@ int free_window(MPI_Win* window) {
     }
     MPI_Win handle = *window;
     const WindowFacts facts = forget(handle);
+    prepare_to_free(facts);
     const int code = REAL(Win_free)(window);
     if (code == MPI_SUCCESS) {
         release(facts);

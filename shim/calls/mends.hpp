@@ -29,7 +29,7 @@ void keep_session();
 bool wants_roll_call();
 int answer_roll_call(int code_of_init);
 
-// Each family's hooks.cpp defines these. One of the first lives around each call that makes a window.
+// Each family's folder defines these. One of the first lives around each call that makes a window.
 class Creation {
 public:
     Creation(MPI_Comm communicator, MPI_Info info, int flavor);
@@ -52,6 +52,7 @@ private:
     int flavor_;
 };
 
+void prepare_to_free(const WindowFacts& facts);
 void release(const WindowFacts& of_freed_window);
 
 }  // namespace shim

@@ -15,6 +15,8 @@ int Creation::outcome(int code, MPI_Win* /*window*/) const { return code; }
 
 void Creation::describe(MPI_Win /*window*/, WindowFacts& facts) const { open_channel(communicator_, facts); }
 
+void prepare_to_free(const WindowFacts& /*facts*/) {}
+
 void release(const WindowFacts& of_freed_window) { close_channel(of_freed_window.channel); }
 
 namespace {

@@ -54,11 +54,9 @@ int* table_entry_of(MPI_Datatype type) {
 
 }  // namespace
 
-void make_progress() {
-    static Next<void()> progress("opal_progress");
-    if (auto* const call = progress.get()) {
-        call();
-    }
+int make_progress() {
+    static Next<int()> progress("opal_progress");
+    return progress.get() != nullptr ? progress.get()() : 0;
 }
 
 // Every component but sm names a new window "COMPONENT window CID".

@@ -6,7 +6,8 @@
 
 namespace shim {
 
-void make_progress();
+// Since 5.0 it gives the number of events that it has handled.
+int make_progress();
 
 // For a window that the application has not yet renamed.
 Component component_serving(MPI_Win window);
