@@ -95,7 +95,7 @@ void add_calls_that_need_no_mend() {
     add_flushed("plain/get_accumulate", local, [](MPI_Win window) {
         MPI_Get_accumulate(buffer, 1, MPI_INT, result, 1, MPI_INT, 1, 0, 1, MPI_INT, MPI_SUM, window);
     });
-    add_flushed("plain/swap_32", local, swap(MPI_INT));
+    add_flushed("mended/swap_32", local, swap(MPI_INT));
     add("plain/lock_and_unlock", local, Who::rank_0, [](MPI_Win window) {
         MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, window);
         MPI_Win_unlock(1, window);

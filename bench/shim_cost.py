@@ -12,6 +12,7 @@ import json
 import math
 import os
 import re
+import shlex
 import statistics
 import subprocess
 import sys
@@ -41,6 +42,7 @@ WAITS = (
     "read",
     "write",
 )
+NO_YIELD = {"OMPI_MCA_mpi_yield_when_idle": "0"}  # Each of the two ranks has a core.
 Settings = Mapping[str, str]
 
 
@@ -57,6 +59,7 @@ class Bench:
         self.program = str(directory / "shim_cost")
         self.run = [sys.executable, str(ROOT / "rmaguard"), "run", "--mpi", str(installation.wrapper), "--"]
         self.base = {**installation.family.test_settings(installation.release), "TMPDIR": str(directory)}
+        self.base.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(directory / "bytecode"))
         flags = [
             "-O2",
             "-std=c++17",
@@ -75,7 +78,10 @@ class Bench:
 
     def output(self, command: Sequence[str], settings: Settings) -> str:
         environment = {**os.environ, **self.base, **settings}
-        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            sys.exit(f"{shlex.join(command)} failed:\n{done.stderr}")
+        return done.stdout
 
     def job(self, *arguments: str, ranks: int = 2, tool: Sequence[str] = ()) -> list[str]:
         """Only rank 0 runs under the tool."""
@@ -86,7 +92,7 @@ class Bench:
     def instructions(self) -> None:
         def counts(settings: Settings) -> dict[str, float]:
             tool = ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={self.directory}/counts"]
-            self.output(self.job("--benchmark_filter=plain/", tool=tool), settings)
+            self.output(self.job("--benchmark_filter=plain/|swap_32|poll", tool=tool), settings)
             dumps = [path.read_text() for path in self.directory.glob("counts.*")]
             pairs = (re.findall(r"(?s)Client Request: (\S+).*?summary: (\d+)", dump)[0] for dump in dumps)
             return {name: int(total) / CALLS for name, total in sorted(pairs)}
@@ -110,7 +116,7 @@ class Bench:
             for setup in list(setups)[:: 1 if turn % 2 else -1]:
                 settings, chosen = setups[setup]
                 job = self.job(f"--benchmark_filter={chosen}", "--benchmark_format=json")
-                for entry in json.loads(self.output(job, settings))["benchmarks"]:
+                for entry in json.loads(self.output(job, {**settings, **NO_YIELD}))["benchmarks"]:
                     name = entry["name"].rpartition("/")[0]
                     seconds.setdefault(name, {}).setdefault(setup, []).append(entry["real_time"])
         for name, by_setup in sorted(seconds.items()):

@@ -52,7 +52,9 @@ HOOK int unlink(const char* path) noexcept {
             result = 0;
         }
     }
-    shim::pass_gate(path);
+    if (shim::gate.load(std::memory_order_relaxed) >= 0) {
+        shim::pass_gate(path);
+    }
     return result;
 }
 

@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <atomic>
+
 #include "text.hpp"
 
 namespace shim {
@@ -29,6 +31,7 @@ bool tolerate_enoent(const char* path);
 // teardown_gate.cpp
 void enter_gate(const char* created_segment);
 void pass_gate(const char* unlinked_path);
+inline std::atomic<int> gate{-1};  // Below 0 there is none to pass.
 
 // early_unlink.cpp. Each `descriptor` is an opal_shmem_ds_t.
 void open_roll(const void* descriptor, const char* created_segment);

@@ -10,7 +10,6 @@
 #include <sys/file.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "kernel.hpp"
 #include "log.hpp"
@@ -24,7 +23,6 @@ namespace {
 constexpr std::string_view mend = "teardown-gate";
 constexpr std::uint64_t millisecond = 1'000'000;
 
-std::atomic<int> gate{-1};
 struct stat directory {};
 bool watching_forks = false;
 
@@ -86,7 +84,7 @@ void enter_gate(const char* created_segment) {
 }
 
 void pass_gate(const char* unlinked_path) {
-    if (gate.load(std::memory_order_relaxed) < 0 || kind_of(unlinked_path) != PathKind::btl_segment) {
+    if (kind_of(unlinked_path) != PathKind::btl_segment) {
         return;
     }
     const KeepErrno keep_errno;

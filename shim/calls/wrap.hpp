@@ -31,31 +31,37 @@ template <typename... Parameters, bool (*is_wanted)(), typename Sieve, int (*men
 struct Wrap<int(Parameters...), is_wanted, Sieve, mended, profiling_name> {
     using Entry = int(WordFor<Parameters>...);
 
-    static int sift(Parameters... arguments) {
+    // With a branch here, GCC would copy the arguments that are on the stack.
+    __attribute__((flatten)) static int sift(WordFor<Parameters>... words) {
         if constexpr (std::is_void_v<Sieve>) {
-            return mended(arguments...);
+            return mend(words...);
         } else {
-            return (Sieve::concerns(arguments...) ? mended
-                                                  : library.load(std::memory_order_relaxed))(arguments...);
+            return routes[Sieve::concerns(words...)](words...);
         }
     }
+
+    static int find_library(WordFor<Parameters>... words) {
+        routes[0] = reinterpret_cast<Entry*>(find_next_definition(profiling_name));
+        return routes[0](words...);
+    }
+
+    static int mend(WordFor<Parameters>... words) { return mended((Parameters)words...); }
 
     template <bool is_profiling>
     static int decide(WordFor<Parameters>... words) {
         void* real = find_next_definition(profiling_name);
         void* next = is_profiling ? real : find_next_definition(profiling_name + 1);
-        library = reinterpret_cast<int (*)(Parameters...)>(real);
-        const bool mend =
+        const bool mends =
             in_same_object(next, real) && !only_observes() && is_built_for_this_mpi() && is_wanted();
-        Entry* entry = reinterpret_cast<Entry*>(mend ? reinterpret_cast<void*>(sift) : next);
-        target<is_profiling> = entry;
-        return entry(words...);
+        target<is_profiling> = mends ? sift : reinterpret_cast<Entry*>(next);
+        return target<is_profiling>(words...);
     }
 
-    static inline std::atomic<int (*)(Parameters...)> library{nullptr};
+    // Any value that a thread sees in these is valid. Around an atomic, GCC would copy every argument.
+    static inline Entry* volatile routes[2] = {find_library, mend};
 
     template <bool is_profiling>
-    static inline std::atomic<Entry*> target{decide<is_profiling>};
+    static inline Entry* volatile target = decide<is_profiling>;
 };
 
 }  // namespace shim
@@ -78,7 +84,7 @@ struct Wrap<int(Parameters...), is_wanted, Sieve, mended, profiling_name> {
     extern "C" __attribute__((visibility("default"))) int hook_##symbol(WORDS_##arity(shim::Word)) __asm__( \
         #symbol);                                                                                           \
     int hook_##symbol(WORDS_##arity(shim::Word)) {                                                          \
-        return Wrap_##name::target<is_profiling>.load(std::memory_order_acquire)(WORDS_##arity());          \
+        return Wrap_##name::target<is_profiling>(WORDS_##arity());                                          \
     }
 
 #define WRAP_IF(name, arity, is_wanted, mended, ...)                                                    \

@@ -23,8 +23,8 @@ namespace {
 
 struct FetchesShortInt {
     template <typename... Rest>
-    static bool concerns(const void* /*origin*/, void* /*result*/, MPI_Datatype type, Rest... /*rest*/) {
-        return type == MPI_SHORT_INT;
+    static bool concerns(Word /*origin*/, Word /*result*/, Word type, Rest... /*rest*/) {
+        return static_cast<MPI_Datatype>(type) == MPI_SHORT_INT;
     }
 };
 

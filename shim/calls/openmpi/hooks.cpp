@@ -24,7 +24,7 @@ void Creation::describe(MPI_Win window, WindowFacts& facts) const {
     facts.component = component_serving(window);
     facts.is_on_one_node = facts.component == Component::rdma && is_on_one_node(communicator_);
     facts.is_mapped_by_all = facts.is_on_one_node && flavor_ == MPI_WIN_FLAVOR_ALLOCATE;
-    facts.sizes_to_swap = sizes_to_swap_under_lock(facts);
+    choose_sizes_to_swap(facts);
     if (facts.component == Component::ucx || facts.component == Component::pt2pt) {
         watch::add(window);
     }
@@ -43,7 +43,7 @@ namespace {
 bool has_pt2pt() { return OMPI_MAJOR_VERSION < 5; }
 
 struct AssertsNocheck {
-    static bool concerns(MPI_Group /*group*/, int assertion, MPI_Win /*window*/) {
+    static bool concerns(Word /*group*/, Word assertion, Word /*window*/) {
         return (assertion & MPI_MODE_NOCHECK) != 0;
     }
 };

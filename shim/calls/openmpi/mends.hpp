@@ -1,7 +1,6 @@
 // The mends that wrap Open MPI's calls, one file each. The hooks files show where each one acts.
 #pragma once
 
-#include <iterator>
 #include <optional>
 #include <tuple>
 
@@ -14,21 +13,19 @@ namespace shim {
 // nobody's concern. Others may share a slot with them, and then merely take the longer way.
 namespace watch {
 
-inline std::atomic<bool> slots[4096];
+// Volatile for the same reason as the pointers in wrap.hpp. A slot is set before its handle can be in use.
+inline volatile bool slots[1U << 16U];  // Only the pages that are written take memory.
 
-inline std::atomic<bool>& slot_of(const void* handle) {
-    return slots[reinterpret_cast<Word>(handle) / 512 % std::size(slots)];
-}
-
-inline void add(const void* handle) { slot_of(handle) = true; }
-inline bool has(const void* handle) { return slot_of(handle).load(std::memory_order_relaxed); }
+inline volatile bool& slot_of(Word handle) { return slots[static_cast<std::uint16_t>(handle)]; }
+inline void add(const void* handle) { slot_of(reinterpret_cast<Word>(handle)) = true; }
+inline bool has(const void* handle) { return slot_of(reinterpret_cast<Word>(handle)); }
 
 // For WRAP_IF: whether any of the call's arguments at these places, counted from 0, is watched.
 template <std::size_t... places>
 struct AnyOf {
     template <typename... Arguments>
     static bool concerns(Arguments... arguments) {
-        return (has(std::get<places>(std::tuple(arguments...))) || ...);
+        return (slot_of(std::get<places>(std::tuple(arguments...))) | ...);
     }
 };
 
@@ -71,7 +68,8 @@ void correct_comparisons();
 // Each function below that gives an optional has started the call, or gives nothing if it is not its concern.
 
 // swap_under_lock.cpp
-unsigned sizes_to_swap_under_lock(const WindowFacts& facts);
+void choose_sizes_to_swap(WindowFacts& facts);
+bool may_swap_under_lock(MPI_Datatype type);
 std::optional<int> swap_under_lock(const Accumulation& call, const void* compared, const WindowFacts& facts);
 
 // fetch_by_accumulate.cpp

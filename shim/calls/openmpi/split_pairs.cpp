@@ -81,7 +81,8 @@ int one_by_one(const Accumulation& call) {
 void watch_padded_pairs() {
     if (needs<mend>()) {
         for (const void* handle : std::initializer_list<const void*>{
-                 MPI_DOUBLE_INT, MPI_LONG_INT, MPI_SHORT_INT, MPI_LONG_DOUBLE_INT, MPI_MAXLOC, MPI_MINLOC}) {
+                 MPI_DOUBLE_INT, MPI_LONG_INT, MPI_SHORT_INT, MPI_LONG_DOUBLE_INT, MPI_MAXLOC, MPI_MINLOC,
+                 MPI_REPLACE, MPI_NO_OP}) {
             watch::add(handle);
         }
     }

@@ -36,9 +36,7 @@ MPI_Datatype integer_of(int size) {
     return size == 2 ? MPI_UINT16_T : MPI_UINT8_T;
 }
 
-}  // namespace
-
-unsigned sizes_to_swap_under_lock(const WindowFacts& facts) {
+unsigned sizes_to_swap(const WindowFacts& facts) {
     constexpr bool is_old = OMPI_MAJOR_VERSION < 5;
     if (facts.component == Component::ucx && needs<mend>()) {
         return is_old ? 1 + 2 : 0;
@@ -53,12 +51,29 @@ unsigned sizes_to_swap_under_lock(const WindowFacts& facts) {
     return facts.is_on_one_node ? 0 : 4 + 8;
 }
 
-std::optional<int> swap_under_lock(const Accumulation& call, const void* compared, const WindowFacts& facts) {
+std::atomic<unsigned> sizes_of_any_window{0};
+
+// 0 unless it is among these.
+int size_among(unsigned sizes, MPI_Datatype type) {
     int size = 0;
-    if (facts.sizes_to_swap != 0) {
-        REAL(Type_size)(call.target.type, &size);
+    if (sizes != 0) {
+        REAL(Type_size)(type, &size);
     }
-    if ((facts.sizes_to_swap & size) == 0 || (size & (size - 1)) != 0 || swap_if_equal.handle() == nullptr) {
+    return (sizes & size) != 0 && (size & (size - 1)) == 0 ? size : 0;
+}
+
+}  // namespace
+
+void choose_sizes_to_swap(WindowFacts& facts) {
+    facts.sizes_to_swap = sizes_to_swap(facts);
+    sizes_of_any_window |= facts.sizes_to_swap;
+}
+
+bool may_swap_under_lock(MPI_Datatype type) { return size_among(sizes_of_any_window, type) != 0; }
+
+std::optional<int> swap_under_lock(const Accumulation& call, const void* compared, const WindowFacts& facts) {
+    const int size = size_among(facts.sizes_to_swap, call.target.type);
+    if (size == 0 || swap_if_equal.handle() == nullptr) {
         return std::nullopt;
     }
     count(mend);

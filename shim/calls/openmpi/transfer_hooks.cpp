@@ -21,10 +21,9 @@ Side side_of(const void* buffer, int count, MPI_Datatype type) {
 
 // Null where no mend but poll-with-progress can apply.
 const WindowFacts* facts_for(const Accumulation& call) {
-    return (watch::has(call.window) || watch::has(call.target.type) || call.op != MPI_NO_OP) &&
-                   call.moves_data()
-               ? facts_of(call.window)
-               : nullptr;
+    const bool is_suspect = watch::has(call.window) || watch::has(call.target.type) ||
+                            call.op == MPI_MAXLOC || call.op == MPI_MINLOC;
+    return is_suspect && call.moves_data() ? facts_of(call.window) : nullptr;
 }
 
 int mended(const Accumulation& call) {
@@ -82,7 +81,7 @@ int compare_and_swap(const void* origin, const void* compared, void* result, MPI
                      MPI_Aint displacement, MPI_Win window) {
     note_poll();
     const Accumulation call = of_one_element(origin, result, type, rank, displacement, MPI_REPLACE, window);
-    const WindowFacts* facts = facts_for(call);
+    const WindowFacts* facts = call.moves_data() && may_swap_under_lock(type) ? facts_of(window) : nullptr;
     const std::optional<int> code = facts != nullptr ? swap_under_lock(call, compared, *facts) : std::nullopt;
     return code ? *code : REAL(Compare_and_swap)(origin, compared, result, type, rank, displacement, window);
 }
@@ -113,12 +112,12 @@ constexpr auto rget = request_transfer<real_rget, real_get, void>;
 }  // namespace
 }  // namespace shim
 
-// The places of the target's type, the reduction and the window.
-WRAP_IF(Accumulate, 9, shim::always, shim::accumulate, WATCHED(6, 7, 8))
-WRAP_IF(Raccumulate, 10, shim::always, shim::raccumulate, WATCHED(6, 7, 8))
-WRAP_IF(Get_accumulate, 12, shim::always, shim::get_accumulate, WATCHED(9, 10, 11))
-WRAP_IF(Rget_accumulate, 13, shim::always, shim::rget_accumulate, WATCHED(9, 10, 11))
-WRAP_IF(Fetch_and_op, 7, shim::always, shim::fetch_and_op, WATCHED(2, 5, 6))
+// The places of the reduction and the window.
+WRAP_IF(Accumulate, 9, shim::always, shim::accumulate, WATCHED(7, 8))
+WRAP_IF(Raccumulate, 10, shim::always, shim::raccumulate, WATCHED(7, 8))
+WRAP_IF(Get_accumulate, 12, shim::always, shim::get_accumulate, WATCHED(10, 11))
+WRAP_IF(Rget_accumulate, 13, shim::always, shim::rget_accumulate, WATCHED(10, 11))
+WRAP_IF(Fetch_and_op, 7, shim::always, shim::fetch_and_op, WATCHED(5, 6))
 WRAP(Compare_and_swap, 7, shim::always, shim::compare_and_swap)
 WRAP(Rput, 9, shim::mends_requests, shim::rput)
 WRAP(Rget, 9, shim::mends_requests, shim::rget)
