@@ -1,11 +1,14 @@
 """A whole check of each installation gives exactly what the catalogue has measured there."""
 
 import functools
+import os
+import subprocess
+from contextlib import ExitStack
 
 import pytest
 
 from builds import BUILDS, DEBIAN_OPENMPI, on
-from driving import check
+from driving import check, rmaguard, words
 from namespaces import needs_namespaces
 
 
@@ -41,6 +44,19 @@ def test_defects_are_the_measured_ones(build, catalogue):
 
 
 @pytest.mark.full
+@needs_namespaces
+@on(*BUILDS)
+def test_busy_cores_change_no_verdict(build, catalogue):
+    with ExitStack() as load:
+        for _ in os.sched_getaffinity(0):
+            spinner = load.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
+            load.callback(spinner.kill)
+        done, document = check(build, "--fail-on", "new", timeout=3600)
+    assert shown_in(document) - measured_on(build, catalogue, sometimes=True) == measured_on(build, catalogue)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.full
 @on(DEBIAN_OPENMPI)
 def test_the_fault_sweep_shows_the_measured_defects(build, catalogue):
     done, document = check(build, "--full", "--only", "FaultSweep", "--fail-on", "new")
@@ -57,6 +73,22 @@ def test_the_guard_makes_no_case_worse(build):
     assert [
         r for r in guarded if r["verdict"] not in ("pass", unguarded[r["case"], r["configuration"]])
     ] == []
+
+
+@on(*BUILDS)
+def test_no_guarded_case_gets_wrong_data_in_silence(build):
+    results = whole_check(build)[1]["results"]
+    assert any(r["symptom"] == "wrong data" and not r["guarded"] for r in results)
+    assert [
+        r for r in results if r["guarded"] and r["symptom"] == "wrong data" and r["verdict"] == "fail"
+    ] == []
+
+
+@on(DEBIAN_OPENMPI)
+def test_run_follows_the_saved_check(build):
+    whole_check(build)
+    done = rmaguard("run", "--dry-run", "--", *build.launch(2), "app", env={"RMAGUARD_SAVED_CHECK": ""})
+    assert "compare-and-swap-crash swap-under-lock: the check showed it" in words(done.stdout)
 
 
 @on(*BUILDS)

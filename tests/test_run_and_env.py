@@ -8,6 +8,7 @@ from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_4_0, OPENMPI_5, on
 from driving import RMAGUARD, execute, rmaguard
 from rmaguard.exports import WRITERS, Heading
 from rmaguard.families import FAMILIES
+from rmaguard.families.family import Release
 from rmaguard.guard import Guard
 from rmaguard.places import cache_root
 
@@ -96,6 +97,16 @@ def test_the_preload_is_forwarded(family, given, expected, tmp_path):
     guard = Guard([tmp_path.parents[-1] / "ours.so"], {})
     forwarded = FAMILIES[family].forward(given.split(), guard.changes({}), ["LD_PRELOAD"], guard.merge)
     assert " ".join(forwarded) == expected
+
+
+@pytest.mark.parametrize("awkward", ["a b", "a;b", "$(a)", "a'b"])
+def test_the_launch_agent_holds_nothing_that_a_shell_would_read(awkward):
+    def agent(**variables):
+        settings = FAMILIES["openmpi"].forward_unseen(Release("openmpi", "Open MPI", "4.1.4"), variables)
+        return list(settings.values())
+
+    assert agent(LD_PRELOAD="/a.so", RMAGUARD_LOG=awkward) == ["env LD_PRELOAD=/a.so orted"]
+    assert agent(LD_PRELOAD="a.so", LD_LIBRARY_PATH=awkward) == []
 
 
 @on(DEBIAN_OPENMPI)

@@ -29,7 +29,7 @@ def container_settings(
     # The host's own preloads go inside, as they do without a guard, unless the environment is cleaned.
     lists = {
         "LD_LIBRARY_PATH": "",
-        "LD_PRELOAD": "" if CLEANING & set(command) else environment["LD_PRELOAD"],
+        "LD_PRELOAD": "" if CLEANING & set(command[command.index(program) :]) else environment["LD_PRELOAD"],
     }
     settings = {}
     for name in names:

@@ -25,6 +25,7 @@ from ..slurm import forward_through_srun
 from ..terminal import printable
 
 UNGUARDED = 125
+ROLL = "RMAGUARD_ROLL"
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,9 @@ def _guarded(
     changes = {**guard.changes(os.environ), **more}
     environment = {**os.environ, **changes}
     names = list(dict.fromkeys([*changes, *(name for name in os.environ if name.startswith("RMAGUARD_"))]))
-    directories = [str(library.parent) for library in guard.libraries] + [
-        more[n] for n in more if n == "RMAGUARD_ROLL"
-    ]
+    directories = [str(library.parent) for library in guard.libraries]
+    if ROLL in more:
+        directories.append(more[ROLL])
     inside = container_settings(command, environment, names, directories, guard.merge)
     environment.update(inside)
     names += inside
@@ -114,18 +115,15 @@ def _describe(job: Job, guard: Guard, title: str) -> str:
         cure = treatment.cure
         means = [*map("=".join, cure.settings.items()), *cure.mends] or ["a look at this node"]
         lines.append(f"  {treatment.defect:<32}{', '.join(means)}: {treatment.reason}")
-    lines += [
-        "  The mends of librmaguard.so are on for any MPI, and act only on Open MPI's own files.",
-        "",
-    ] * bool(guard.treatments)
-    changes = (
-        f"{name}={shlex.quote(value)}"
-        for name, value in job.environment.items()
-        if os.environ.get(name) != value
-    )
-    return "\n".join(
-        map(printable, [*lines, *(f"{change} \\" for change in changes), shlex.join(job.command)])
-    )
+    if guard.treatments:
+        lines += [
+            "  The mends of librmaguard.so are on for any MPI, and act only on Open MPI's own files.",
+            "",
+        ]
+    for name, value in job.environment.items():
+        if os.environ.get(name) != value:
+            lines.append(f"{name}={shlex.quote(value)} \\")
+    return "\n".join(map(printable, [*lines, shlex.join(job.command)]))
 
 
 def _cannot_run(command: Sequence[str], problem: OSError) -> int:
@@ -147,7 +145,7 @@ def _run_with_roll_call(job_with: Callable[[Mapping[str, str]], Job]) -> int:
     from ..roll_call import absentees, answers_in, roll_directory, run_as_child
 
     with roll_directory() as roll:
-        job = job_with({"RMAGUARD_ROLL": str(roll)})
+        job = job_with({ROLL: str(roll)})
         try:
             status = run_as_child(job.command, job.environment)
         except OSError as problem:

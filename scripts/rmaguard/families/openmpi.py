@@ -135,8 +135,12 @@ class OpenMpi(Family):
     def forward_unseen(self, release: Release, variables: Mapping[str, str]) -> dict[str, str]:
         """Each host's daemon gets them, for its ranks. mca_base_env_list would clash with any -x."""
         # The launcher splits this setting at spaces, and hands it to a shell.
-        assignments = [f"{name}={value}" for name, value in variables.items() if not name.startswith("OMPI_")]
-        agent = " ".join(["env", *(word for word in assignments if re.fullmatch(r"[\w=/:,.+@-]+", word))])
+        plain = {name: value for name, value in variables.items() if re.fullmatch(r"[\w=/:,.+@-]*", value)}
+        if any(name.startswith("LD_") for name in variables.keys() - plain.keys()):
+            return {}
+        agent = " ".join(
+            ["env", *(f"{n}={value}" for n, value in plain.items() if not n.startswith("OMPI_"))]
+        )
         if version_numbers(release.version) < (5,):
             return {"OMPI_MCA_orte_launch_agent": f"{agent} orted"}
         return {"PRTE_MCA_prte_launch_agent": f"{agent} prted"}
