@@ -62,6 +62,18 @@ CASE(DynamicWindow, FindsRegionsAsTheyComeAndGo, pair_of_ranks().taints()) {
     }
 }
 
+CASE(DynamicWindow, TakesARequest, pair_of_ranks().taints()) {
+    const Window window(world(), Flavor::dynamic, 1);
+    const int other = world().next();
+    const Cell sent = cell_of(world_rank(), 1, 0);
+    with_lock_all(window, [&] {
+        MPI_Request request = MPI_REQUEST_NULL;
+        CHECKED(MPI_Rput(&sent, 1, MPI_INT, other, window.at(other), 1, MPI_INT, window, &request));
+        CHECKED(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    });
+    expect_cells(window.local(), {cell_of(other, 1, 0)}, "a put with a request");
+}
+
 // A library may refuse a region, with MPI_ERR_RMA_ATTACH. The window must go on working.
 CASE(DynamicWindow, SurvivesMoreRegionsThanItCanHold, pair_of_ranks().taints()) {
     constexpr int most = 80;

@@ -53,7 +53,7 @@ private:
 
 CASE_P(SharedWindow, SharesLoadsAndStores, four_ranks()) { expect_stores_to_be_shared(make(), cells_of); }
 
-CASE_P(SharedWindow, DescribesEachRanksPart, four_ranks()) {
+CASE_P(SharedWindow, DescribesEachRanksPart, Needs().ranks(4).across("osc").fully_across("shmem")) {
     const RawWindow window = make();
     for (const int rank : {0, 1, 2, 3, int{MPI_PROC_NULL}}) {
         const int owner = rank == MPI_PROC_NULL ? 1 : rank;  // the lowest rank whose part is not empty

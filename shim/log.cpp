@@ -26,13 +26,10 @@ const char* destination() {
 }
 
 bool is_counting() {
-    enum { unknown, yes, no };
-    static std::atomic<int> known{unknown};
-    if (known.load(std::memory_order_relaxed) == unknown) {
+    return asked_once([] {
         counting_process = getpid();
-        known = destination() != nullptr ? yes : no;
-    }
-    return known.load(std::memory_order_relaxed) == yes;
+        return destination() != nullptr;
+    });
 }
 
 // One write, so that the lines of many ranks never mix.

@@ -32,7 +32,9 @@ bool list_names(std::string_view list, std::string_view mend) {
     return false;
 }
 
-bool only_observes() { return number_in("RMAGUARD_OBSERVE", 0) == 1; }
+bool only_observes() {
+    return asked_once([] { return number_in("RMAGUARD_OBSERVE", 0) == 1; });
+}
 
 bool is_on(std::string_view mend) {
     const char* disabled = getenv("RMAGUARD_DISABLE");

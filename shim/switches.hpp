@@ -1,6 +1,7 @@
 // What the environment asks of the shim: which mends are on, and in what kind of process.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
@@ -9,6 +10,17 @@ namespace shim {
 
 // Whether a list such as "unique-names, Teardown_Gate" names the mend, or says "all".
 bool list_names(std::string_view list, std::string_view mend);
+
+// The first answer of a lambda, which must not change. Reading the environment takes a microsecond.
+template <typename Question>
+bool asked_once(Question ask) {
+    enum { unknown, yes, no };
+    static std::atomic<int> known{unknown};
+    if (known.load(std::memory_order_relaxed) == unknown) {
+        known = ask() ? yes : no;
+    }
+    return known.load(std::memory_order_relaxed) == yes;
+}
 
 // Under RMAGUARD_OBSERVE no mend is on.
 bool only_observes();

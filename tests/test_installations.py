@@ -25,13 +25,13 @@ def shown_in(document):
     }
 
 
-def measured_on(build, catalogue, sweep=False, sometimes=False):
+def measured_on(build, catalogue, sweep=False, full=False, sometimes=False):
     return {
         (defect.name, configuration)
         for defect in catalogue
         for row in defect.measurements
         for configuration in row.configurations
-        if build.name in row.builds and (row.sweep, row.sometimes) == (sweep, sometimes)
+        if build.name in row.builds and (row.sweep, row.full, row.sometimes) == (sweep, full, sometimes)
     }
 
 
@@ -64,15 +64,24 @@ def test_the_fault_sweep_shows_the_measured_defects(build, catalogue):
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.full
+@on(DEBIAN_OPENMPI)
+def test_the_largest_cases_show_the_measured_defects(build, catalogue):
+    only = ["--only", "Gibibytes|SixtyFive", "--configuration", "default", "--jobs", "1"]
+    done, document = check(build, "--full", *only, "--fail-on", "new")
+    assert shown_in(document) == measured_on(build, catalogue, full=True)
+    assert done.returncode == 0, done.stdout
+
+
 @on(*BUILDS)
-def test_the_guard_makes_no_case_worse(build):
+def test_the_guard_makes_no_case_worse(build, catalogue):
     results = whole_check(build)[1]["results"]
     unguarded = {(r["case"], r["configuration"]): r["verdict"] for r in results if not r["guarded"]}
     guarded = [result for result in results if result["guarded"]]
     assert len(guarded) >= sum(configuration == "default" for _, configuration in unguarded)
-    assert [
-        r for r in guarded if r["verdict"] not in ("pass", unguarded[r["case"], r["configuration"]])
-    ] == []
+    races = {defect.name for defect in catalogue if defect.comes_and_goes and not defect.is_mended}
+    worse = [r for r in guarded if r["verdict"] not in ("pass", unguarded[r["case"], r["configuration"]])]
+    assert [result for result in worse if result["defect"] not in races] == []
 
 
 @on(*BUILDS)

@@ -42,6 +42,7 @@ class Measurement:
     builds: tuple[str, ...]
     configurations: tuple[str, ...]
     sweep: bool
+    full: bool
     sometimes: bool
 
 
@@ -57,6 +58,10 @@ class Defect(Prescription):
     signatures: tuple[Signature, ...]
     messages: tuple[Message, ...]
     measurements: tuple[Measurement, ...]
+
+    @property
+    def comes_and_goes(self) -> bool:
+        return any(measurement.sometimes for measurement in self.measurements)
 
 
 Catalogue = Sequence[Defect]
@@ -103,6 +108,11 @@ def _message(table: Table) -> Message:
     return Message(needle, table.pattern("pattern", re.escape(needle)), table.prose("remark", ""))
 
 
+def _measurement(table: Table) -> Measurement:
+    flags = (table.get(flag, bool, False) for flag in ("sweep", "full", "sometimes"))
+    return Measurement(table.texts("builds"), table.texts("configurations"), *flags)
+
+
 def read_defect(path: Path) -> Defect:
     table = Table.load(path)
     if (found := table.get("format", int)) != FORMAT:
@@ -120,15 +130,7 @@ def read_defect(path: Path) -> Defect:
         signatures=tuple(map(_signature, table.tables("signature"))),
         cures=tuple(sorted(map(_cure, table.tables("cure")), key=lambda cure: CURE_KINDS.index(cure.kind))),
         messages=tuple(map(_message, table.tables("message"))),
-        measurements=tuple(
-            Measurement(
-                row.texts("builds"),
-                row.texts("configurations"),
-                row.get("sweep", bool, False),
-                row.get("sometimes", bool, False),
-            )
-            for row in table.tables("measured")
-        ),
+        measurements=tuple(map(_measurement, table.tables("measured"))),
     )
     table.refuse_unread_keys()
     return defect

@@ -102,7 +102,9 @@ def try_cures(runner: Runner, findings: Sequence[Finding], results: Sequence[Res
     def trial(finding: Finding, cure: Cure, setup: Setup) -> Trial:
         after = results_beside(finding, guarded=True) if cure.automatic else tried[str(setup)]
         before = results_beside(finding, guarded=False)
-        known = {result.case for result in before}
+        # An uncured race says nothing about this cure, whichever run it shows in.
+        races = {d.name for d in runner.catalogue if d.comes_and_goes and d is not finding.defect}
+        known = {r.case for r in before} - {r.case for r in after if r.defect in races}
         return Trial(cure, _objection(finding.example.cause, before, [r for r in after if r.case in known]))
 
     return [replace(f, trials=[trial(f, cure, setup) for cure, setup in cures_of(f)]) for f in findings]

@@ -1,7 +1,8 @@
-// complete-at-once, for mpich-request-completes-early and rdma-request-freed-early.
+// complete-at-once, for mpich-request-completes-early, rdma-request-freed-early and
+// ucx-dynamic-request-crash.
 //
-// Both libraries lose track of a request whose transfer goes in pieces. So such a transfer is made without a
-// request and flushed, and the application gets a request that is complete.
+// A transfer whose request the library would get wrong is made without one and flushed, and the application
+// gets a request that is complete.
 #include "mends.hpp"
 
 namespace shim {

@@ -67,7 +67,9 @@ int refuse_call(std::string_view mend, std::string_view reason, MPI_Win window) 
     return MPI_ERR_TYPE;
 }
 
-bool whole_job_is_guarded() { return number_in("RMAGUARD_WHOLE_JOB", 0) == 1; }
+bool whole_job_is_guarded() {
+    return asked_once([] { return number_in("RMAGUARD_WHOLE_JOB", 0) == 1; });
+}
 
 bool in_same_object(const void* first, const void* second) {
     Dl_info one{};

@@ -35,15 +35,9 @@ namespace shim {
 
 using Word = std::uintptr_t;
 
-// is_needed, asked once.
 template <const std::string_view& mend>
 bool needs() {
-    enum { unknown, yes, no };
-    static std::atomic<int> known{unknown};
-    if (known.load(std::memory_order_relaxed) == unknown) {
-        known = is_needed(mend) ? yes : no;
-    }
-    return known.load(std::memory_order_relaxed) == yes;
+    return asked_once([] { return is_needed(mend); });
 }
 
 // Whether the job is between MPI_Init and MPI_Finalize, and so does not live by sessions alone.

@@ -79,7 +79,9 @@ bool node_has_room(MPI_Comm communicator, long long wanted) {
 
 }  // namespace
 
-bool wants_reserved_pages() { return is_opted_into(mend) && whole_job_is_guarded(); }
+bool wants_reserved_pages() {
+    return asked_once([] { return is_opted_into(mend); }) && whole_job_is_guarded();
+}
 
 int reserve_pages(MPI_Aint size, MPI_Comm communicator, void* base_pointer, MPI_Win* window) {
     const KeepErrno keep_errno;

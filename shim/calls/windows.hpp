@@ -12,6 +12,7 @@ struct Channel;
 
 struct WindowFacts {
     Component component = Component::other;
+    bool is_dynamic = false;
     bool is_on_one_node = false;    // known only for osc/rdma
     bool is_mapped_by_all = false;  // Every rank reaches every part with loads and stores.
     unsigned sizes_to_swap = 0;     // for swap-under-lock: a sum of powers of two

@@ -24,7 +24,11 @@ void Creation::describe(MPI_Win window, WindowFacts& facts) const {
     facts.component = component_serving(window);
     facts.is_on_one_node = facts.component == Component::rdma && is_on_one_node(communicator_);
     facts.is_mapped_by_all = facts.is_on_one_node && flavor_ == MPI_WIN_FLAVOR_ALLOCATE;
+    facts.is_dynamic = flavor_ == MPI_WIN_FLAVOR_DYNAMIC;
     choose_sizes_to_swap(facts);
+    if (facts.component == Component::ucx && (facts.is_dynamic || flavor_ == MPI_WIN_FLAVOR_CREATE)) {
+        note_ucx_window_on_own_memory();
+    }
     if (facts.component == Component::ucx || facts.component == Component::pt2pt) {
         watch::add(window);
     }
@@ -81,6 +85,7 @@ WRAP(Win_test, 2, shim::wants_progress_in_test, shim::test_with_progress)
 WRAP_IF(Win_lock, 4, shim::has_pt2pt, shim::lock, WATCHED(3))
 WRAP_IF(Win_lock_all, 2, shim::has_pt2pt, shim::lock_all, WATCHED(1))
 WRAP_IF(Win_unlock, 2, shim::has_pt2pt, shim::unlock_after_flush, WATCHED(1))
+WRAP(Win_shared_query, 5, shim::wants_first_part_queried, shim::query_first_part)
 WRAP(Win_set_info, 2, shim::wants_no_locks_dropped, shim::set_info)
 
 HOOK int opal_shmem_segment_create(void* descriptor, const char* path, std::size_t size) {

@@ -86,6 +86,15 @@ std::optional<int> with_plain_bounds(const Accumulation& call, const WindowFacts
 using LocalCopy = int(const void*, int, MPI_Datatype, void*, int, MPI_Datatype);
 int copy_through_buffer(LocalCopy* copy, const Side& source, const Side& target);
 
+// finish_emulated_transfers.cpp
+inline std::atomic<bool> transfers_are_emulated{false};
+void note_ucx_window_on_own_memory();
+int finish_emulated_transfer(int status, void* endpoint);
+
+// query_first_part.cpp
+bool wants_first_part_queried();
+int query_first_part(MPI_Win window, int rank, MPI_Aint* size, int* unit, void* base);
+
 // pace_requests.cpp
 bool wants_requests_paced();
 int pace_requests(int code, MPI_Win window);

@@ -88,11 +88,23 @@ int compare_and_swap(const void* origin, const void* compared, void* result, MPI
 
 bool mends_requests() { return wants_requests_paced() || wants_completion_at_once(); }
 
+bool loses_its_request(MPI_Win window, int rank, MPI_Datatype type, MPI_Datatype target_type) {
+    constexpr int release = OMPI_MAJOR_VERSION * 100 + OMPI_MINOR_VERSION;
+    if (release < 500 && watch::has(window) && wants_completion_at_once() && rank != MPI_PROC_NULL) {
+        if (const WindowFacts* facts = facts_of(window);
+            facts != nullptr && facts->component == Component::ucx) {
+            return facts->is_dynamic;
+        }
+    }
+    return release < 401 && goes_in_pieces(rank, type, target_type) &&
+           component_of(window) == Component::rdma;
+}
+
 // `with_request` and `plain` are the library's calls in one direction.
 template <auto with_request, auto plain, typename Buffer>
 int request_transfer(Buffer* buffer, int count, MPI_Datatype type, TARGET, MPI_Win window,
                      MPI_Request* request) {
-    if (goes_in_pieces(rank, type, target_type) && component_of(window) == Component::rdma) {
+    if (loses_its_request(window, rank, type, target_type)) {
         return complete_at_once(
             plain()(buffer, count, type, rank, displacement, target_count, target_type, window), rank, window,
             request);
@@ -133,4 +145,18 @@ HOOK int ompi_datatype_sndrcv(const void* source, int source_count, MPI_Datatype
                : shim::copy_through_buffer(copy, shim::side_of(source, source_count, source_type),
                                            shim::side_of(target, target_count, target_type));
 }
+#endif
+
+#if OMPI_MAJOR_VERSION < 5
+#define UCX_TRANSFER(name)                                                                                 \
+    HOOK int name(void* endpoint, void* buffer, std::size_t size, std::uint64_t address, void* key) {      \
+        static shim::Next<int(void*, void*, std::size_t, std::uint64_t, void*)> next(#name);               \
+        if (!shim::transfers_are_emulated.load(std::memory_order_relaxed)) {                               \
+            return next.get()(endpoint, buffer, size, address, key);                                       \
+        }                                                                                                  \
+        return shim::finish_emulated_transfer(next.get()(endpoint, buffer, size, address, key), endpoint); \
+    }
+
+UCX_TRANSFER(ucp_put_nbi)
+UCX_TRANSFER(ucp_get_nbi)
 #endif
