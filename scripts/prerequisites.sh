@@ -30,7 +30,7 @@ install_packages() {
     echo "Installing: ${missing[*]}"
     # One source that cannot be reached need not stop the others.
     apt-get -qq update || true
-    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-remove --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 conda_root=${RMAGUARD_CACHE:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/rmaguard}/conda

@@ -104,6 +104,8 @@ def test_only_passes_where_it_would_show_rule_a_defect_out(catalogue, verdicts, 
     assert is_ruled_out(defect, results) == ruled_out
     hidden = replace(defect, spans=(replace(defect.spans[0], hidden_on_one_node=True),))
     assert not is_ruled_out(hidden, results)
+    racy = replace(defect, measurements=(replace(defect.measurements[0], sometimes=True),))
+    assert not is_ruled_out(racy, results)
 
 
 @pytest.mark.parametrize("change", ["none", "library", "new file", "setting", "damage", "format"])

@@ -95,6 +95,11 @@ def test_a_journal_reads_the_same_in_pieces(pieces):
     assert pieced == whole
 
 
+def test_a_padded_pid_makes_no_other_shape():
+    assert Sign("warning", "[vm:8951 :0] UCX WARN").shape == Sign("warning", "[vm:10960:0] UCX WARN").shape
+    assert Sign("warning", "[vm:8951 :0] UCX WARN").shape != Sign("warning", "[vm:8951 :0] UCX ERROR").shape
+
+
 def test_a_help_text_is_one_message():
     rule = "-" * 74
     assert messages_in(["before", rule, "A call", "", "  failed", rule, "after", "after"]) == [

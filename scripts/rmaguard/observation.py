@@ -21,8 +21,8 @@ class Sign:
 
     @property
     def shape(self) -> str:
-        """The same for signs that differ only in ranks, pids, addresses and generated names."""
-        return f"{self.symptom}: " + re.sub(r"rmaguard-\w+|_tmp\w{6}|\b\w*\d\w*", "#", self.text)
+        """The same for signs that differ only in ranks, pids, addresses, padding and generated names."""
+        return f"{self.symptom}: " + re.sub(r"rmaguard-\w+|_tmp\w{6}| *\b\w*\d\w* *", "#", self.text)
 
 
 @dataclass

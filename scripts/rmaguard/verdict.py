@@ -100,9 +100,8 @@ def is_ruled_out(defect: Defect, unguarded: Sequence[Result]) -> bool:
         for result in unguarded
         if signature.case.search(result.case) and signature.context.search(result.context)
     }
-    return verdicts - {"unsupported"} == {"pass"} and not any(
-        span.hidden_on_one_node for span in defect.spans
-    )
+    can_hide = defect.comes_and_goes or any(span.hidden_on_one_node for span in defect.spans)
+    return verdicts - {"unsupported"} == {"pass"} and not can_hide
 
 
 def counts_against(result: Result, fail_on: str, catalogue: Catalogue) -> bool:
