@@ -81,6 +81,10 @@ def test_the_guard_makes_no_case_worse(build, catalogue):
     assert len(guarded) >= sum(configuration == "default" for _, configuration in unguarded)
     races = {defect.name for defect in catalogue if defect.comes_and_goes and not defect.is_mended}
     worse = [r for r in guarded if r["verdict"] not in ("pass", unguarded[r["case"], r["configuration"]])]
+    # A mended failure may leave a hazard that it had outranked.
+    worse = [
+        r for r in worse if (unguarded[r["case"], r["configuration"]], r["verdict"]) != ("fail", "hazard")
+    ]
     assert [result for result in worse if result["defect"] not in races] == []
 
 

@@ -27,23 +27,19 @@ def hosts(tmp_path_factory):
 def across_hosts(build, agent):
     """The launcher's command for two ranks on each, and its environment."""
     launcher = build.launch(4)[0]
-    if build == DEBIAN_MPICH:
-        options = ["-launcher", "rsh", "-launcher-exec", agent, "-hosts", "first:2,second:2", "-n", "4"]
-        return [launcher, *options], {"UCX_TLS": "tcp,self", "UCX_NET_DEVICES": "eth7"}
     options = ["--allow-run-as-root", "--host", "first:2,second:2", "--bind-to", "none", "-n", "4"]
     agents = dict.fromkeys(("OMPI_MCA_plm_rsh_agent", "PRTE_MCA_plm_ssh_agent"), agent)
     return [launcher, *options], {**agents, "OMPI_MCA_mpi_yield_when_idle": "1"}
 
 
 @needs_namespaces
-@on(DEBIAN_OPENMPI, OPENMPI_5, DEBIAN_MPICH)
+@on(DEBIAN_OPENMPI, OPENMPI_5)
 @pytest.mark.parametrize("way", ["command", "script", "env"])
 def test_remote_ranks_are_guarded(build, way, hosts, witness):
     enter, agent = hosts
     launcher, settings = across_hosts(build, agent)
     # A script's own -x must not clash with what brings the guard.
-    exports = [] if build == DEBIAN_MPICH else ["-x", "PLANTED=1"]
-    line = shlex.join(map(str, [*launcher, *exports, witness(build)]))
+    line = shlex.join(map(str, [*launcher, "-x", "PLANTED=1", witness(build)]))
     ours = [*RMAGUARD, "--mpi", str(build.wrapper)]
     job = {
         "command": [*ours, "run", "--require-guard", "--", *shlex.split(line)],
@@ -52,6 +48,23 @@ def test_remote_ranks_are_guarded(build, way, hosts, witness):
     }[way]
     done = execute(*enter, *job, env=settings, timeout=120)
     assert (done.returncode, done.stdout) == (0, "4 ranks, 0 wrong\n"), done.stderr
+
+
+@needs_namespaces
+@on(DEBIAN_MPICH)
+@pytest.mark.parametrize("restriction", [[], ["-genvnone"]])
+def test_hydras_remote_ranks_get_both_libraries_and_the_setting(build, restriction, hosts):
+    """The ranks start no MPI, since this MPICH can hang in MPI_Finalize over UCX's TCP."""
+    enter, agent = hosts
+    options = [*restriction, "-launcher", "rsh", "-launcher-exec", agent, "-hosts", "first,second", "-n", "2"]
+    loaded = "grep -o 'librmaguard.*' /proc/self/maps | sort -u"
+    show = f"echo $(uname -n) $MPIR_CVAR_ENABLE_YAKSA_REDUCTION $({loaded})"
+    done = execute(
+        *enter, *RMAGUARD, "run", "--", build.launch(2)[0], *options, "/bin/sh", "-c", show, timeout=120
+    )
+    assert {tuple(sorted(line.split())) for line in done.stdout.splitlines()} == {
+        tuple(sorted([host, "0", "librmaguard-calls.so", "librmaguard.so"])) for host in ("first", "second")
+    }
 
 
 @needs_namespaces
