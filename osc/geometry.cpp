@@ -139,8 +139,8 @@ CASE_P(Geometry, DisplacementsMayPassTwoAndFourGibibytes, pair_of_ranks().full()
 CASE_P(Geometry, OneTransferMayPassTwoGibibytes, pair_of_ranks().full()) {
     constexpr int count = (1 << 29) + 1024;
     require_memory(std::size_t{3} * count * sizeof(Cell));
+    const LongStep touching_filling_and_copying;
     const Window window(world(), GetParam(), world_rank() == 1 ? count : 0);
-    const LongStep filling_and_copying;
     Cells sent = pattern_of(0, world_rank() == 0 ? count : 0);
     window.fence();
     if (world_rank() == 0) {
