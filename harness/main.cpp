@@ -97,13 +97,16 @@ int main(int argc, char** argv) {
         harness::run_as_guest(argv[2], argv[3] + 1);  // A sign comes first: launchers drop an empty argument.
         return 0;
     }
-    testing::InitGoogleTest(&argc, argv);
     if (argc == 2 && std::strcmp(argv[1], "--list") == 0) {
+        testing::InitGoogleTest(&argc, argv);
         harness::list_cases();
         return 0;
     }
     harness::open_journal(false);
-    testing::GTEST_FLAG(filter) = harness::chosen_cases();
+    const std::string filter = harness::chosen_cases();
+    harness::choose_cases(filter);
+    testing::InitGoogleTest(&argc, argv);
+    testing::GTEST_FLAG(filter) = filter;
     testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
     delete listeners.Release(listeners.default_result_printer());
     listeners.Append(new harness::Reporter);

@@ -12,6 +12,8 @@ std::map<std::string, Needs>& declarations() {
     return by_case;
 }
 
+std::string chosen_cases;
+
 std::string folder_of(std::string file) {
     file.erase(file.rfind('/'));
     return file.substr(file.rfind('/') + 1);
@@ -32,6 +34,12 @@ const Needs& needs_of(const testing::TestInfo& test) {
         std::exit(2);
     }
     return found->second;
+}
+
+void choose_cases(const std::string& filter) { chosen_cases = ':' + filter; }
+
+bool is_chosen(const std::string& topic) {
+    return chosen_cases.empty() || chosen_cases.find(':' + topic + '.') != std::string::npos;
 }
 
 std::string name_of(const testing::TestInfo& test) {

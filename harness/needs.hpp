@@ -14,7 +14,7 @@ public:
     Needs& across(const std::string& framework) { return set("across", framework); }
     // The same, but only under --full.
     Needs& fully_across(const std::string& framework) { return set("fully_across", framework); }
-    // Without --full, only the parameters with this in their name run under the other components.
+    // Without --full, only the parameters with one such part in their name run under the other components.
     Needs& sampled_by(const std::string& part) { return set("sample", part); }
     // Its failure may have corrupted the library's memory, so what fails after it in a new way runs again.
     Needs& taints() { return set("taints", "yes"); }
@@ -22,7 +22,7 @@ public:
     Needs& threads() { return set("threads", "yes"); }
     // It judges what ranks share, so `check --hosts` keeps them together.
     Needs& one_node() { return set("one_node", "yes"); }
-    // Quick and broad: a cure on trial must not break it.
+    // Quick and broad: a cure on trial must not break it. All have two ranks, so that they share one launch.
     Needs& canary() { return set("canary", "yes"); }
     // The body gets a launch to itself, and calls start_mpi() and finish_mpi().
     Needs& own_job() { return set("own_job", "yes"); }
@@ -48,6 +48,10 @@ private:
 bool declare(const char* topic, const char* name, const Needs& needs);
 
 const Needs& needs_of(const testing::TestInfo& test);
+
+// Takes a filter of GoogleTest's, `Topic.Case:Topic.Case:`. Until then every topic is chosen.
+void choose_cases(const std::string& filter);
+bool is_chosen(const std::string& topic);
 
 // FOLDER/Topic.Case, then /parameters if it has any.
 std::string name_of(const testing::TestInfo& test);

@@ -5,6 +5,9 @@
 
 #include <string>
 #include <tuple>
+#include <vector>
+
+#include "needs.hpp"
 
 namespace harness {
 
@@ -27,7 +30,19 @@ struct ParameterName {
     }
 };
 
+// Every rank registers its tests anew, and all of them would take a third of its start.
+template <typename Parameter, typename Values>
+testing::internal::ParamGenerator<Parameter> values_if_chosen(const char* topic, Values values) {
+    if (is_chosen(topic)) {
+        return values();
+    }
+    return testing::ValuesIn(std::vector<Parameter>());
+}
+
 }  // namespace harness
 
 // Runs every CASE_P of a topic with each of these values.
-#define PARAMETERS(topic, ...) INSTANTIATE_TEST_SUITE_P(, topic, (__VA_ARGS__), harness::ParameterName())
+#define PARAMETERS(topic, ...)                                                                        \
+    INSTANTIATE_TEST_SUITE_P(                                                                         \
+        , topic, (harness::values_if_chosen<topic::ParamType>(#topic, [] { return (__VA_ARGS__); })), \
+        harness::ParameterName())

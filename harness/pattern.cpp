@@ -1,6 +1,7 @@
 #include "pattern.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "lifetime.hpp"
 
@@ -33,8 +34,8 @@ Cells pattern_of(int writer, std::size_t count, int round) {
     Cells cells(count);
     const Cell first = cell_of(writer, round, 0);
     Cell* next = cells.data();
-    for (std::size_t index = 0; index < count; ++index) {
-        next[index] = first | static_cast<Cell>(index % index_period);
+    for (std::size_t start = 0; start < count; start += index_period) {
+        std::iota(next + start, next + std::min(count, start + index_period), first);
     }
     return cells;
 }

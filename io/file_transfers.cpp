@@ -36,7 +36,7 @@ void write_and_read_back(const WriteCall& call, const Interleaving& layout, int 
 
 class FileTransfers : public testing::TestWithParam<std::tuple<WriteCall, Interleaving, Writers>> {};
 
-CASE_P(FileTransfers, LeaveEveryByteInItsPlace, Needs().ranks(4).across("io").canary()) {
+CASE_P(FileTransfers, LeaveEveryByteInItsPlace, Needs().ranks(4).across("io")) {
     const auto& [call, layout, writers] = GetParam();
     write_and_read_back(call, layout, world_size() - writers.idle_ranks);
 }
@@ -46,6 +46,10 @@ PARAMETERS(FileTransfers, testing::Combine(testing::Values(independent_write, co
                                            testing::Values(Interleaving{"contiguous", 3001, 1},
                                                            Interleaving{"strided", 37, 21}),
                                            testing::Values(Writers{"all", 0}, Writers{"two_idle", 2})));
+
+CASE(CollectiveWriteOfAPair, LeavesEveryByteInItsPlace, Needs().ranks(2).across("io").canary()) {
+    write_and_read_back(collective_write, {"", 37, 21}, world_size());
+}
 
 CASE(NonblockingCollectiveWrite, LeavesEveryByteInItsPlace, Needs().ranks(2).across("io").own_job()) {
     start_mpi();

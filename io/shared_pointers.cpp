@@ -49,7 +49,11 @@ void append_records(const Communicator& writers, const ScratchPath& path) {
     expect_no_difference(writers, [&] { return difference_in_log(path.c_str(), writers); });
 }
 
-CASE(SharedPointer, GivesEachRecordItsOwnPlace, Needs().ranks(4).across("io").canary()) {
+CASE(SharedPointer, GivesEachRecordItsOwnPlace, Needs().ranks(4).across("io")) {
+    append_records(world(), ScratchPath(world()));
+}
+
+CASE(SharedPointer, ServesAPairOfRanks, Needs().ranks(2).across("io").canary()) {
     append_records(world(), ScratchPath(world()));
 }
 

@@ -70,7 +70,8 @@ const Ending endings[] = {
 
 class AbnormalEnd : public testing::TestWithParam<Ending> {};
 
-CASE_P(AbnormalEnd, LeavesNoSegment, Needs().ranks(ranks).stage().across("shmem")) {
+CASE_P(AbnormalEnd, LeavesNoSegment,
+       Needs().ranks(ranks).stage().across("shmem").sampled_by("exit").sampled_by("sigkill_to_all")) {
     const Sandbox sandbox;
     Job job(doomed_job, GetParam().name);
     job.start();

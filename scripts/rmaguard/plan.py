@@ -76,6 +76,11 @@ class Batch:
     cases: tuple[Case, ...]
 
     @property
+    def effort(self) -> int:
+        """A guess, for starting the slowest first. A stage may wait out a launcher that ends its job."""
+        return len(self.cases) * self.cases[0].ranks + 20 * self.cases[0].stage
+
+    @property
     def is_long(self) -> bool:
         return len(self.cases) * self.cases[0].ranks > 90
 
@@ -91,11 +96,9 @@ def parse_listing(listing: str, full: bool) -> list[Case]:
         across = frozenset(
             value for key, value in needs if key == "across" or (full and key == "fully_across")
         )
-        if (
-            not full
-            and "/" in name.partition(".")[2]
-            and values.get("sample", "") not in name.rpartition("/")[2]
-        ):
+        samples = [value for key, value in needs if key == "sample"]
+        parameters = name.partition(".")[2].partition("/")[2]
+        if not full and parameters and samples and not any(sample in parameters for sample in samples):
             across = frozenset()
         flags = {
             flag: flag in values

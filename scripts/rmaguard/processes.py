@@ -59,6 +59,7 @@ class ProcessTree:
         self.pid = self._root.pid
         self._started = int(status_fields(self.pid)[START_TIME])
         self._ended = threading.Event()
+        self._is_extinct = False
         threading.Thread(target=self._await_root, daemon=True).start()
 
     def _await_root(self) -> None:
@@ -71,13 +72,17 @@ class ProcessTree:
         return self._ended.wait(seconds)
 
     def members(self) -> set[int]:
-        found = set()
+        found: set[int] = set()
+        if self._is_extinct:
+            return found
+        root_had_ended = self._ended.is_set()
         for name in filter(str.isdigit, os.listdir("/proc")):
             fields = status_fields(name)
             if not fields or fields[0] == b"Z" or int(fields[START_TIME]) < self._started:
                 continue
             if int(fields[3]) == self.pid or self._mark in read_proc(name, "environ"):
                 found.add(int(name))
+        self._is_extinct = root_had_ended and not found
         return found
 
     def freeze(self) -> set[int]:

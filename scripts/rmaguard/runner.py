@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ from .observation import Observation, Sign, observe
 from .plan import PROBE, Batch, Case, Setup, batches
 from .probe import Probe, read_probe, verify_identity
 from .progress import Progress
+from .scheduling import run_mixed
 from .testbed import Testbed
 from .verdict import Result, is_explained_by, judge
 
@@ -77,7 +77,7 @@ class Runner:
             for index, pair in enumerate(work)
             for batch in batches(*pair, self._testbed.placement.spreads)
         ]
-        planned.sort(key=lambda pair: -len(pair[1].cases) * pair[1].cases[0].ranks)
+        planned.sort(key=lambda pair: -pair[1].effort)
         self.progress.begin(title, sum(len(batch.cases) for _, batch in planned))
         finished = self._run_batches([batch for _, batch in planned])
         by_key = {(index, r.case): r for (index, _), results in zip(planned, finished) for r in results}
@@ -95,6 +95,7 @@ class Runner:
             if not self._cases[result.case].own_job
             and (result.case, str(self.setup_of(result))) not in self._ran_alone
         ]
+        shared.sort(key=lambda result: result.symptom != "hang")  # They take longest.
         work = [(self.setup_of(result), [self._cases[result.case]]) for result in shared]
         reruns = self.run("Confirming each failure alone", work)
         doubtful = [first for first, (again,) in zip(shared, reruns) if again.verdict == "pass"]
@@ -117,16 +118,7 @@ class Runner:
 
     def _run_batches(self, planned: Sequence[Batch]) -> list[list[Result]]:
         """Long batches spin, and slow each other down. The others mostly sleep, and fill the gaps."""
-        jobs = self._testbed.jobs
-        busy_jobs = math.ceil(jobs / 3)
-        with ThreadPoolExecutor(busy_jobs) as busy, ThreadPoolExecutor(max(jobs - busy_jobs, 1)) as idle:
-            pools = [busy if jobs == 1 or batch.is_long else idle for batch in planned]
-            futures = [pool.submit(self._run_batch, batch) for pool, batch in zip(pools, planned)]
-            try:
-                return [future.result() for future in futures]
-            finally:
-                for future in futures:
-                    future.cancel()
+        return run_mixed(self._run_batch, planned, lambda batch: batch.is_long, self._testbed.jobs)
 
     def _launch(self, batch: Batch, done_before: int = 0, whole: Batch | None = None) -> Launch:
         probe = self.probes.get(batch.setup.configuration.name)
