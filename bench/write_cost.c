@@ -1,7 +1,8 @@
 /* usage, guarded: write_cost FILE independent|collective BYTES ROUNDS
  *
- * Prints for each round the median seconds of a write through the library's own entry, and through the
- * guard's. The hooks on the system calls are in both, and cost a comparison. */
+ * Prints for each round the mean seconds of a write through the library's own entry, and through the
+ * guard's: a median would hide what the guard does only now and then. The hooks on the system calls are in
+ * both, and cost a comparison. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
@@ -9,14 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { writes_per_round = 101 };
+enum { bytes_per_round = 1 << 29 };
 
 typedef int Write(MPI_File, MPI_Offset, const void*, int, MPI_Datatype, MPI_Status*);
-
-static int ascending(const void* first, const void* second) {
-    return (*(const double*)first > *(const double*)second) -
-           (*(const double*)first < *(const double*)second);
-}
 
 static Write* own_entry(const char* name) {
     Dl_info library;
@@ -39,21 +35,19 @@ int main(int argc, char** argv) {
     MPI_File file = MPI_FILE_NULL;
     MPI_File_open(MPI_COMM_WORLD, argv[1], MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
     MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL);
-    const int count = size > 1 << 20 ? writes_per_round / 10 : writes_per_round;
+    const int count = bytes_per_round / size;
     for (long round = strtol(argv[4], NULL, 10); round > 0; --round) {
-        double seconds[2][writes_per_round];
+        double seconds[2] = {0, 0};
         for (int turn = 0; turn < 2 * count; ++turn) {
             const int way = (int)((turn + round) % 2);
             MPI_Barrier(MPI_COMM_WORLD);
             const double start = MPI_Wtime();
             ways[way](file, (MPI_Offset)rank * size, bytes, size, MPI_BYTE, MPI_STATUS_IGNORE);
             MPI_Barrier(MPI_COMM_WORLD);
-            seconds[way][turn / 2] = MPI_Wtime() - start;
+            seconds[way] += MPI_Wtime() - start;
         }
-        qsort(seconds[0], count, sizeof(double), ascending);
-        qsort(seconds[1], count, sizeof(double), ascending);
         if (rank == 0) {
-            printf("%.9f %.9f\n", seconds[0][count / 2], seconds[1][count / 2]);
+            printf("%.9f %.9f\n", seconds[0] / count, seconds[1] / count);
         }
     }
     MPI_File_close(&file);

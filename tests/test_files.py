@@ -70,6 +70,16 @@ def test_a_file_that_ends_up_whole_gives_no_error(build, write, fault):
     assert (done.returncode, done.stdout, path.read_bytes()) == (0, "sync ok, close ok\n" * 2, WHOLE)
 
 
+@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
+def test_in_a_stream_of_quick_writes_the_failing_rank_is_told_at_once_and_the_other_soon(
+    build, launch, compiled, tmp_path
+):
+    done = launch(build, compiled("quick_writes", "-ldl", build=build), tmp_path / tmp_path.name)
+    (_, other, *other_ends), failing = sorted([*map(int, line.split())] for line in done.stdout.splitlines())
+    assert (failing, other_ends, done.returncode) == ([1, 0, 1, 1], [1, 1], 74)
+    assert 0 <= other < 256
+
+
 @on(DEBIAN_OPENMPI)
 def test_a_fatal_error_handler_ends_the_job(build, write):
     done, _ = write(build, "close", errno.EDQUOT, "fatal")

@@ -1,13 +1,14 @@
 // report-lost-writes (collective), for ompio-loses-failed-writes and its kin.
 //
-// After each blocking collective write, sync and close, the ranks of a file ask each other whether a write
-// to it has failed. If so all return one error, which names the file, the rank, the offset and the errno. An
-// independent write that fails returns it at once too.
+// After a blocking collective write, sync and close, the ranks of a file ask each other whether a write to
+// it has failed. If so all return one error, which names the file, the rank, the offset and the errno. A
+// blocking write after which they do not ask returns it at once to the rank where it failed.
 #include <cstring>
 
 #include "../../kernel.hpp"
 #include "../../text.hpp"
 #include "../wrap.hpp"
+#include "agreement.hpp"
 #include "private_semaphore.hpp"
 #include "watched_files.hpp"
 
@@ -75,22 +76,6 @@ int open_file(MPI_Comm communicator, const char* path, int mode, MPI_Info info, 
         watch(*file, *handle);
     }
     return code;
-}
-
-// That of the lowest rank that has one.
-Loss agreed_loss(const WatchedFile& file) {
-    Loss loss = loss_of(file);
-    if (file.communicator != MPI_COMM_NULL) {
-        int first = INT_MAX;
-        if (loss.error != 0) {
-            REAL(Comm_rank)(file.communicator, &first);
-        }
-        REAL(Allreduce)(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, file.communicator);
-        if (first != INT_MAX) {
-            REAL(Bcast)(&loss, sizeof loss, MPI_BYTE, first, file.communicator);
-        }
-    }
-    return loss;
 }
 
 // Under Open MPI the sentence is the error's string. The rank that failed prints it too, since
@@ -172,7 +157,7 @@ int close_file(MPI_File* handle) {
     return code;
 }
 
-enum class Write { collective, independent, nonblocking };
+enum class Write { sync, collective, independent, nonblocking };
 
 // Has the signature of the library's call, whatever follows the file.
 template <typename Function, const char* name, Write kind>
@@ -183,17 +168,22 @@ struct Reporting<int(MPI_File, Rest...), name, kind> {
     static int call(MPI_File handle, Rest... rest) {
         static Next<int(MPI_File, Rest...)> real(name);
         int code = MPI_SUCCESS;
-        bool must_ask = kind == Write::collective;
+        bool has_failed = false;
         {
             const DeferredErrors deferred;
             code = real.get()(handle, rest...);
-            must_ask =
-                must_ask || (kind == Write::independent && deferred.took_any() && can_take_an_error_alone());
+            has_failed = deferred.took_any();
         }
-        WatchedFile* file = must_ask ? watched(handle) : nullptr;
-        return file == nullptr
-                   ? code
-                   : raise_loss(kind == Write::collective ? agreed_loss(*file) : loss_of(*file), *file, code);
+        const bool is_collective = kind == Write::sync || kind == Write::collective;
+        WatchedFile* file = is_collective || has_failed ? watched(handle) : nullptr;
+        if (file == nullptr) {
+            return code;
+        }
+        if (kind == Write::sync || (kind == Write::collective && is_time_to_agree(*file))) {
+            return raise_loss(agreed_loss(*file), *file, code);
+        }
+        const bool tells = has_failed && kind != Write::nonblocking && can_take_an_error_alone();
+        return tells ? raise_loss(loss_of(*file), *file, code) : code;
     }
 };
 
@@ -213,7 +203,7 @@ struct Reporting<int(MPI_File, Rest...), name, kind> {
 
 WRAP(File_open, 5, shim::mends_opening, shim::open_file)
 WRAP(File_close, 1, shim::watches, shim::close_file)
-WRAP_REPORTING(collective, File_sync, 1)
+WRAP_REPORTING(sync, File_sync, 1)
 WRAP_WRITE(collective, File_write_all, 5)
 WRAP_WRITE(collective, File_write_at_all, 6)
 WRAP_WRITE(collective, File_write_ordered, 5)

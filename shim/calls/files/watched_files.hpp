@@ -21,12 +21,21 @@ struct Loss {
 
 inline constexpr std::int64_t unknown_offset = -1;
 
+// The counts are of collective writes, and are the same on all ranks.
+struct Pace {
+    std::int64_t writes;
+    std::int64_t agreed_after;
+    int stride;
+    std::int64_t agreed_at;  // in nanoseconds
+};
+
 struct WatchedFile {
     MPI_File handle;
     MPI_Comm communicator;  // of the mend's own; or null, where each rank answers for itself
     struct stat identity;
     char path[1024];
     Loss loss;
+    Pace pace;
     bool has_spoken;
     int error_code;
 };
