@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How many programs the explorer generates, runs and judges in a second, at 2 ranks.
 
-It avoids all that the catalogue has a trigger for on this release, so that no failure stops it.
+It avoids the triggers of all that the catalogue has measured on this release, so that no failure stops it.
 
 usage: bench/explorer_speed.py [MPI]
 """
@@ -15,20 +15,31 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
 
 from rmaguard.build import build_explorer
-from rmaguard.catalogue import load_catalogue
+from rmaguard.catalogue import Catalogue, Trigger, load_catalogue
 from rmaguard.exploring.explorer import Explorer
-from rmaguard.families.family import DEFAULT
+from rmaguard.families.family import DEFAULT, Release
 from rmaguard.installation import find_installation
 from rmaguard.plan import Setup
 from rmaguard.testbed import Testbed
 
-SECONDS = 5
+SECONDS = 10
+
+
+def known_triggers(catalogue: Catalogue, release: Release) -> list[Trigger]:
+    build = f"-{release.family}-{release.version}"
+    return [
+        trigger
+        for defect in catalogue
+        for row in defect.measurements
+        if DEFAULT.name in row.configurations and any(name.endswith(build) for name in row.builds)
+        for trigger in defect.triggers
+    ]
 
 
 def main() -> None:
     installation, catalogue = find_installation(sys.argv[1] if len(sys.argv) > 1 else None), load_catalogue()
     explorer = Explorer(Testbed(installation, build_explorer(installation, print), catalogue), Setup(DEFAULT))
-    triggers = [t for defect in catalogue if defect.affects(installation.release) for t in defect.triggers]
+    triggers = known_triggers(catalogue, installation.release)
     with tempfile.NamedTemporaryFile("w") as rules:
         print(*(" ".join(trigger.features) for trigger in triggers), sep="\n", file=rules, flush=True)
         outcome = explorer.search(2, 1, 0, SECONDS, Path(rules.name))

@@ -17,25 +17,34 @@ void require(bool condition, const char* rule) {
 }
 
 void check_window(const Window& window) {
-    require(0 < window.cells && window.cells <= most_cells, "a window has 1 to 65536 cells");
-    const bool brings_memory = window.flavor == Flavor::create || window.flavor == Flavor::dynamic;
-    require(0 <= window.skew && window.skew <= (brings_memory ? 64 : 0),
+    require(0 < window.cells && window.cells <= most_cells, "a window has 1 to 262144 cells");
+    require(0 <= window.skew && window.skew <= (window.brings_memory() ? 64 : 0),
             "only the program's own memory can be skewed");
     require(!window.wide || is_integral(window.element()), "only integers can be wide");
+    require(0 <= window.lead && window.lead <= longest_lead / window.element().extent,
+            "a lead has at most 32 MiB");
+    require(!window.peeks || (window.flavor == Flavor::shared && !window.hinted && window.lead == 0),
+            "only the cells of a shared window without hints or lead follow each other");
 }
 
 std::size_t size_of(const Layout& layout) {
     require(layout.count >= 0, "a count may not be negative");
     for (const auto& [constructor, a, b, c] : layout.wrappings) {
-        const bool has_blocks = constructor == Constructor::vector || constructor == Constructor::indexed;
-        require((!has_blocks || b > 0) && (constructor != Constructor::subarray || (0 <= b && b < c)),
-                "a block may not be empty");
+        const bool is_subarray =
+            constructor == Constructor::subarray || constructor == Constructor::transposed;
+        const bool has_no_blocks = is_subarray || constructor == Constructor::contiguous ||
+                                   constructor == Constructor::displaced ||
+                                   constructor == Constructor::resized || constructor == Constructor::dup ||
+                                   constructor == Constructor::darray;
+        require((has_no_blocks || b > 0) && (!is_subarray || (0 <= b && b < c)), "a block may not be empty");
+        require(constructor != Constructor::darray || b == 0 || b == 1, "a distributed array has two parts");
     }
-    const std::vector<int> places = layout.places();
-    require(std::set<int>(places.begin(), places.end()).size() == places.size(),
+    std::vector<int> places = layout.places();
+    std::sort(places.begin(), places.end());
+    require(std::adjacent_find(places.begin(), places.end()) == places.end(),
             "a datatype's entries may not overlap");
-    require(std::all_of(places.begin(), places.end(), [](int place) { return place < most_cells; }),
-            "a datatype is too large");
+    require(places.empty() || places.front() >= 0, "a datatype has a negative displacement");
+    require(places.empty() || places.back() < most_cells, "a datatype is too large");
     return places.size();
 }
 
@@ -44,8 +53,13 @@ void check_operation(const Program& program, const Step& epoch, const Operation&
     const ElementType& type = window.element();
     require(0 <= operation.origin && operation.origin < program.ranks, "the origin must be a rank");
     const std::vector<int> members = members_of(window.division, program.ranks, operation.origin);
-    require(std::count(members.begin(), members.end(), operation.target) == 1,
-            "the target must be in the window's group");
+    if (operation.target == null_target) {
+        require(!has_single_locks(epoch.synchronization) && !operation.names_its_target_in_a_flush(),
+                "MPI_PROC_NULL cannot be locked or flushed");
+    } else {
+        require(std::count(members.begin(), members.end(), operation.target) == 1,
+                "the target must be in the window's group");
+    }
     require(operation.seed >= 0 && operation.expected >= 0, "a seed may not be negative");
 
     const std::size_t elements = size_of(operation.at_target);
@@ -75,8 +89,7 @@ void check_operation(const Program& program, const Step& epoch, const Operation&
 
     require(operation.completion == Completion::at_close || is_passive(epoch.synchronization),
             "flushes and requests need a passive target");
-    require(operation.completion != Completion::request || !operation.is_single(),
-            "this call has no form with a request");
+    require(!operation.has_request() || !operation.is_single(), "this call has no form with a request");
 }
 
 // Under the default hint, same_op_no_op. A swap counts as an operation of its own.
@@ -100,32 +113,45 @@ bool is_flushed_before(const std::vector<Operation>& operations, std::size_t fir
 
 using RankAndCell = std::pair<int, int>;
 
-void check_epoch(const Program& program, const Step& epoch, std::set<RankAndCell>& undetermined) {
+// `users` are the operations on one cell. Gives whether it may end with one of several values.
+bool check_cell(const Step& epoch, const std::vector<int>& turns, const std::vector<std::size_t>& users) {
     const std::vector<Operation>& operations = epoch.operations;
-    std::map<RankAndCell, std::vector<std::size_t>> users;
-    for (std::size_t index = 0; index < operations.size(); ++index) {
-        check_operation(program, epoch, operations[index]);
-        for (const int place : operations[index].at_target.places()) {
-            const RankAndCell cell{operations[index].target, operations[index].displacement + place};
-            require(undetermined.count(cell) == 0,
-                    "a cell for which ranks have contended may not be used again");
-            for (const std::size_t earlier : users[cell]) {
-                require(may_overlap(operations[earlier], operations[index]) ||
-                            is_flushed_before(operations, earlier, index),
-                        "two operations of one epoch conflict");
-            }
-            users[cell].push_back(index);
+    bool is_shared = false;
+    bool is_written = false;
+    for (auto later = users.begin(); later != users.end(); ++later) {
+        for (auto earlier = users.begin(); earlier != later; ++earlier) {
+            require(may_overlap(operations[*earlier], operations[*later]) ||
+                        is_flushed_before(operations, *earlier, *later) ||
+                        (excludes(epoch.synchronization) && turns[*earlier] != turns[*later]),
+                    "two operations of one epoch conflict");
+        }
+        is_shared = is_shared || operations[*later].origin != operations[users[0]].origin;
+        is_written = is_written || operations[*later].writes();
+    }
+    require(!(is_shared && is_written) || users.size() <= 6, "at most 6 operations may contend for a cell");
+    return is_shared && is_written;
+}
+
+void check_epoch(const Program& program, const Step& epoch, std::set<RankAndCell>& undetermined) {
+    std::vector<std::pair<RankAndCell, std::size_t>> accesses;
+    for (std::size_t index = 0; index < epoch.operations.size(); ++index) {
+        const Operation& operation = epoch.operations[index];
+        check_operation(program, epoch, operation);
+        for (const int place :
+             operation.target == null_target ? std::vector<int>() : operation.at_target.places()) {
+            accesses.push_back({{operation.target, operation.displacement + place}, index});
         }
     }
-    for (const auto& [cell, indices] : users) {
-        std::set<int> origins;
-        bool is_written = false;
-        for (const std::size_t index : indices) {
-            origins.insert(operations[index].origin);
-            is_written = is_written || operations[index].writes();
+    std::stable_sort(accesses.begin(), accesses.end());
+    const std::vector<int> turns = turns_of(epoch);
+    std::vector<std::size_t> users;
+    for (auto access = accesses.begin(); access != accesses.end(); users.clear()) {
+        const RankAndCell cell = access->first;
+        for (; access != accesses.end() && access->first == cell; ++access) {
+            users.push_back(access->second);
         }
-        if (origins.size() > 1 && is_written) {
-            require(indices.size() <= 6, "at most 6 operations may contend for a cell");
+        require(undetermined.count(cell) == 0, "a cell for which ranks have contended may not be used again");
+        if (check_cell(epoch, turns, users)) {
             undetermined.insert(cell);
         }
     }

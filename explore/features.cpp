@@ -25,12 +25,18 @@ Names features_of(const Window& window) {
     add_if(features, window.skew != 0, "skewed");
     add_if(features, window.in_bytes, "in_bytes");
     add_if(features, window.wide, "wide");
+    add_if(features, window.mixed_units, "mixed_units");
+    add_if(features, window.lead != 0, "far");
+    add_if(features, window.hinted, "hinted");
+    add_if(features, window.peeks, "peeks");
     return features;
 }
 
 Names features_of(const Window& window, Synchronization synchronization) {
     Names features = features_of(window);
     features.push_back(word_for(synchronization, synchronization_names));
+    add_if(features, synchronization == Synchronization::several_locks, "shared_lock");
+    add_if(features, synchronization > Synchronization::exclusive_lock, "exclusive_lock");
     return features;
 }
 
@@ -38,20 +44,25 @@ Names features_of(const Window& window, Synchronization synchronization, const O
     Names features = features_of(window, synchronization);
     features.push_back(word_for(operation.call, call_names));
     features.push_back(word_for(operation.completion, completion_names));
+    add_if(features, operation.completion == Completion::flush_local_all, "flush_local");
+    add_if(features, operation.completion == Completion::late_request, "request");
     if (operation.is_atomic()) {
         features.push_back(word_for(operation.reduction, reduction_names));
     }
     const std::size_t elements = operation.at_target.places().size();
     add_if(features, operation.origin == operation.target, "on_self");
+    add_if(features, operation.target == null_target, "null_target");
     add_if(features, elements == 0, "empty");
     add_if(features, elements > 1, "several");
     add_if(features, elements > 32, "long");
+    add_if(features, elements > 1000, "huge");
     for (const auto& [layout, word] : {std::pair{&operation.at_origin, "derived_origin"},
                                        {&operation.at_target, "derived_target"},
                                        {&operation.at_result, "derived_result"}}) {
         add_if(features, !layout->wrappings.empty(), word);
         for (const Wrapping& wrapping : layout->wrappings) {
             features.push_back(word_for(wrapping.constructor, constructor_names));
+            add_if(features, wrapping.c < 0, "backwards");
         }
     }
     return features;

@@ -1,6 +1,7 @@
 #include "handles.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "lifetime.hpp"
@@ -18,6 +19,8 @@ MPI_Datatype wrap(MPI_Datatype inner, const Wrapping& wrapping, MPI_Aint bytes) 
     const MPI_Aint shift = a * bytes;
     const int part[] = {a, c - b};
     const int corner[] = {0, b};
+    const MPI_Aint shifts[] = {shift, c * bytes};
+    const MPI_Datatype members[] = {inner, inner};
     MPI_Datatype outer = MPI_DATATYPE_NULL;
     switch (wrapping.constructor) {
         case Constructor::contiguous:
@@ -38,10 +41,46 @@ MPI_Datatype wrap(MPI_Datatype inner, const Wrapping& wrapping, MPI_Aint bytes) 
         case Constructor::subarray:
             CHECKED(MPI_Type_create_subarray(2, places, part, corner, MPI_ORDER_C, inner, &outer));
             break;
+        case Constructor::gapped:
+            CHECKED(
+                MPI_Type_indexed(3, std::array{1, 0, b}.data(), std::array{a, a, c}.data(), inner, &outer));
+            break;
+        case Constructor::blocked:
+            CHECKED(MPI_Type_create_indexed_block(2, b, places, inner, &outer));
+            break;
+        case Constructor::transposed:
+            CHECKED(MPI_Type_create_subarray(2, std::array{c, a}.data(), std::array{c - b, a}.data(),
+                                             std::array{b, 0}.data(), MPI_ORDER_FORTRAN, inner, &outer));
+            break;
+        case Constructor::darray:
+            CHECKED(MPI_Type_create_darray(
+                2, b, 1, std::array{2 * a}.data(), std::array<int, 1>{MPI_DISTRIBUTE_CYCLIC}.data(),
+                std::array{1}.data(), std::array{2}.data(), MPI_ORDER_C, inner, &outer));
+            break;
+        case Constructor::hvector:
+            CHECKED(MPI_Type_create_hvector(a, b, c * bytes, inner, &outer));
+            break;
+        case Constructor::hindexed:
+            CHECKED(MPI_Type_create_hindexed(2, lengths, shifts, inner, &outer));
+            break;
+        case Constructor::paired:
+            CHECKED(MPI_Type_create_struct(2, lengths, shifts, members, &outer));
+            break;
         default:
             CHECKED(MPI_Type_dup(inner, &outer));
     }
     return outer;
+}
+
+MPI_Info hints_for(const Window& window) {
+    MPI_Info info = MPI_INFO_NULL;
+    if (window.hinted) {
+        CHECKED(MPI_Info_create(&info));
+        for (const std::string& key : window.hints()) {
+            CHECKED(MPI_Info_set(info, key.c_str(), "true"));
+        }
+    }
+    return info;
 }
 
 }  // namespace
@@ -69,7 +108,11 @@ MPI_Datatype handle_of(const ElementType& type) {
                                                    MPI_2INT,
                                                    MPI_FLOAT_INT,
                                                    MPI_DOUBLE_INT,
-                                                   MPI_SHORT_INT};
+                                                   MPI_SHORT_INT,
+                                                   MPI_UNSIGNED_SHORT,
+                                                   MPI_LONG_LONG,
+                                                   MPI_C_LONG_DOUBLE_COMPLEX,
+                                                   MPI_LONG_DOUBLE_INT};
     return handles.at(&type - element_types().data());
 }
 
@@ -98,12 +141,15 @@ Datatype::~Datatype() {
     }
 }
 
-// The allocator aligns to 16 bytes, and so do 16 cells.
-Buffer::Buffer(const Window& window, int cells, int skew)
+// The allocator aligns to 16 bytes, and so do 16 cells. It leaves the pages of a long lead untouched.
+Buffer::Buffer(const Window& window, int cells, int skipped)
     : type_(window.element()),
       cells_(cells),
-      start_(static_cast<std::ptrdiff_t>(16 + skew) * type_.extent),
-      bytes_(start_ + static_cast<std::size_t>(cells + 16) * type_.extent) {
+      start_(static_cast<std::ptrdiff_t>(16 + skipped) * type_.extent),
+      bytes_(static_cast<char*>(std::calloc(16 + skipped + cells + 16, type_.extent)), std::free) {
+    if (!bytes_) {
+        harness::broken("no memory is left for a buffer");
+    }
     const Value filler = filler_of(window);
     for (int cell = -guards; cell < cells + guards; ++cell) {
         store(cell, filler);
@@ -113,8 +159,9 @@ Buffer::Buffer(const Window& window, int cells, int skew)
 LiveWindow::LiveWindow(const Program& program, int number)
     : shape_(program.windows[number]),
       members_(members_of(shape_.division, program.ranks, harness::world_rank())),
-      own_memory_(shape_, shape_.cells, shape_.skew),
-      base_(own_memory_.at(0)),
+      own_memory_(shape_, shape_.brings_memory() ? shape_.cells : 0,
+                  shape_.brings_memory() ? shape_.skew + shape_.lead : 0),
+      base_(shape_.brings_memory() ? own_memory_.at(-shape_.lead) : nullptr),
       addresses_(members_.size()) {
     const int rank = harness::world_rank();
     if (shape_.division == Division::duplicate) {
@@ -123,16 +170,20 @@ LiveWindow::LiveWindow(const Program& program, int number)
         CHECKED(MPI_Comm_split(MPI_COMM_WORLD, members_[0], rank_of(rank), &communicator_));
     }
     const int extent = shape_.element().extent;
-    const MPI_Aint bytes = static_cast<MPI_Aint>(shape_.cells) * extent;
-    const int unit = shape_.in_bytes ? 1 : extent;
+    const MPI_Aint bytes = static_cast<MPI_Aint>(shape_.lead + shape_.cells) * extent;
+    const int unit = shape_.counts_bytes(rank) ? 1 : extent;
+    MPI_Info info = hints_for(shape_);
     if (shape_.flavor == Flavor::allocate) {
-        CHECKED(MPI_Win_allocate(bytes, unit, MPI_INFO_NULL, communicator_, &base_, &handle_));
+        CHECKED(MPI_Win_allocate(bytes, unit, info, communicator_, &base_, &handle_));
     } else if (shape_.flavor == Flavor::shared) {
-        CHECKED(MPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, communicator_, &base_, &handle_));
+        CHECKED(MPI_Win_allocate_shared(bytes, unit, info, communicator_, &base_, &handle_));
     } else if (shape_.flavor == Flavor::create) {
-        CHECKED(MPI_Win_create(base_, bytes, unit, MPI_INFO_NULL, communicator_, &handle_));
+        CHECKED(MPI_Win_create(base_, bytes, unit, info, communicator_, &handle_));
     } else {
-        CHECKED(MPI_Win_create_dynamic(MPI_INFO_NULL, communicator_, &handle_));
+        CHECKED(MPI_Win_create_dynamic(info, communicator_, &handle_));
+    }
+    if (shape_.hinted) {
+        CHECKED(MPI_Info_free(&info));
     }
     CHECKED(MPI_Win_set_errhandler(handle_, MPI_ERRORS_RETURN));
     if (shape_.flavor == Flavor::dynamic) {
@@ -143,8 +194,7 @@ LiveWindow::LiveWindow(const Program& program, int number)
     }
     CHECKED(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank_of(rank), 0, handle_));
     for (int cell = 0; cell < shape_.cells; ++cell) {
-        shape_.element().store(base_ + static_cast<std::ptrdiff_t>(cell) * extent,
-                               first_value(program, number, rank, cell));
+        shape_.element().store(address_of(cell), first_value(program, number, rank, cell));
     }
     CHECKED(MPI_Win_unlock(rank_of(rank), handle_));
     CHECKED(MPI_Barrier(MPI_COMM_WORLD));
@@ -161,14 +211,32 @@ LiveWindow::~LiveWindow() {
     }
 }
 
+std::optional<std::pair<int, Value>> LiveWindow::peek() const {
+    std::optional<std::pair<int, Value>> found;
+    if (const int next = rank_of(harness::world_rank()) + 1; next < static_cast<int>(members_.size())) {
+        CHECKED(MPI_Win_lock(MPI_LOCK_SHARED, next, 0, handle_));
+        CHECKED(MPI_Win_sync(handle_));
+        found.emplace(members_[next], load(shape_.cells));
+        CHECKED(MPI_Win_unlock(next, handle_));
+    }
+    CHECKED(MPI_Barrier(communicator_));
+    return found;
+}
+
 int LiveWindow::rank_of(int world_rank) const {
+    if (world_rank == null_target) {
+        return MPI_PROC_NULL;
+    }
     return static_cast<int>(std::find(members_.begin(), members_.end(), world_rank) - members_.begin());
 }
 
 MPI_Aint LiveWindow::displacement_of(int world_rank, int cell) const {
-    const bool in_bytes = shape_.in_bytes || shape_.flavor == Flavor::dynamic;
+    if (world_rank == null_target) {
+        return cell;
+    }
     return addresses_[rank_of(world_rank)] +
-           static_cast<MPI_Aint>(cell) * (in_bytes ? shape_.element().extent : 1);
+           static_cast<MPI_Aint>(shape_.lead + cell) *
+               (shape_.counts_bytes(world_rank) ? shape_.element().extent : 1);
 }
 
 // Every osc component but sm names a new window "COMPONENT window CID".

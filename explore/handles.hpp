@@ -3,6 +3,10 @@
 
 #include <mpi.h>
 
+#include <cstdlib>
+#include <memory>
+#include <optional>
+
 #include "program.hpp"
 
 namespace explore {
@@ -30,9 +34,9 @@ class Buffer {
 public:
     static constexpr int guards = 4;
 
-    Buffer(const Window& window, int cells, int skew = 0);
+    Buffer(const Window& window, int cells, int skipped = 0);
 
-    char* at(int cell) { return bytes_.data() + start_ + static_cast<std::ptrdiff_t>(cell) * type_.extent; }
+    char* at(int cell) { return bytes_.get() + start_ + static_cast<std::ptrdiff_t>(cell) * type_.extent; }
     Value load(int cell) { return type_.load(at(cell)); }
     void store(int cell, Value value) { type_.store(at(cell), value); }
     int cells() const { return cells_; }
@@ -41,7 +45,7 @@ private:
     const ElementType& type_;
     int cells_;
     std::ptrdiff_t start_;
-    std::vector<char> bytes_;
+    std::unique_ptr<char, void (*)(void*)> bytes_;
 };
 
 // A window with its communicator and its memory, filled with its first values. Both ends are collective.
@@ -58,18 +62,22 @@ public:
     MPI_Aint displacement_of(int world_rank, int cell) const;
 
     // The cells from -guards() on may be read.
-    Value load(int cell) const {
-        return shape_.element().load(base_ + static_cast<std::ptrdiff_t>(cell) * shape_.element().extent);
-    }
-    int guards() const {
-        return shape_.flavor == Flavor::create || shape_.flavor == Flavor::dynamic ? Buffer::guards : 0;
-    }
+    Value load(int cell) const { return type_.load(address_of(cell)); }
+    int guards() const { return shape_.brings_memory() ? Buffer::guards : 0; }
+
+    // Collective. The next world rank of the window, if there is one, and what lies behind this rank's cells.
+    std::optional<std::pair<int, Value>> peek() const;
 
     // Under Open MPI, as in "osc=rdma".
     std::string component() const;
 
 private:
+    char* address_of(int cell) const {
+        return base_ + static_cast<std::ptrdiff_t>(shape_.lead + cell) * type_.extent;
+    }
+
     const Window& shape_;
+    const ElementType& type_ = shape_.element();
     std::vector<int> members_;
     Buffer own_memory_;
     char* base_;

@@ -6,9 +6,10 @@
 #include <list>
 #include <memory>
 #include <set>
+#include <utility>
 
+#include "contests.hpp"
 #include "handles.hpp"
-#include "model.hpp"
 #include "outcomes.hpp"
 #include "shaking.hpp"
 
@@ -39,6 +40,7 @@ struct Transfer {
     Buffer origin;
     Buffer result;
     Buffer comparand;
+    MPI_Request request = MPI_REQUEST_NULL;
     bool is_complete = false;
     std::vector<Value> fetched;
 };
@@ -61,13 +63,16 @@ public:
         for (int index = 0; index < static_cast<int>(step_.operations.size()); ++index) {
             if (step_.operations[index].origin == rank_) {
                 shaking_.pause();
-                lock_only(window_.rank_of(step_.operations[index].target));
+                lock(window_.rank_of(step_.operations[index].target));
                 issue(transfers_.emplace_back(shape_, step_.operations[index], index));
             }
         }
         close();
         for (Transfer& transfer : transfers_) {
             take_result(transfer);
+            if (transfer.operation.completion == Completion::late_request) {
+                CHECKED(MPI_Wait(&transfer.request, MPI_STATUS_IGNORE));
+            }
         }
         // After an active epoch the target looks at once: no barrier may hide a wait that ended too early.
         if (is_passive(kind_)) {
@@ -92,7 +97,7 @@ private:
     MPI_Group group_of(int Operation::*mine, int Operation::*theirs) const {
         std::set<int> members;
         for (const Operation& operation : step_.operations) {
-            if (operation.*mine == rank_) {
+            if (operation.*mine == rank_ && operation.target != null_target) {
                 members.insert(operation.*theirs);
             }
         }
@@ -126,43 +131,48 @@ private:
 
     void open() {
         shaking_.pause();
-        if (kind_ <= Synchronization::asserted_fence) {
-            CHECKED(MPI_Win_fence(kind_ == Synchronization::fence ? 0 : MPI_MODE_NOPRECEDE, window_));
+        if (is_fence(kind_)) {
+            CHECKED(
+                MPI_Win_fence(kind_ == Synchronization::asserted_fence ? MPI_MODE_NOPRECEDE : 0, window_));
         } else if (!is_passive(kind_)) {
             post_and_start();
         } else {
             CHECKED(MPI_Barrier(window_.communicator()));
-            if (!locks_each_target(kind_)) {
-                CHECKED(MPI_Win_lock_all(kind_ == Synchronization::lock_all ? 0 : MPI_MODE_NOCHECK, window_));
+            if (lock_ == Lock::all) {
+                CHECKED(MPI_Win_lock_all(kind_ == Synchronization::nocheck_lock_all ? MPI_MODE_NOCHECK : 0,
+                                         window_));
             }
         }
     }
 
-    // One lock at a time, so that exclusive ones cannot deadlock.
-    void lock_only(int target) {
-        if (!locks_each_target(kind_) || target == locked_) {
+    // Where some are exclusive, a rank holds one at a time or all at once, so they cannot deadlock.
+    void lock(int target) {
+        if (lock_ <= Lock::all || locked_.count(target) != 0) {
             return;
         }
-        if (locked_ != none) {
-            CHECKED(MPI_Win_unlock(locked_, window_));
+        if (!keeps_locks(kind_, rank_)) {
+            unlock();
         }
-        if ((locked_ = target) != none) {
-            CHECKED(
-                MPI_Win_lock(kind_ == Synchronization::exclusive_lock ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED,
-                             target, kind_ == Synchronization::nocheck_lock ? MPI_MODE_NOCHECK : 0, window_));
+        locked_.insert(target);
+        CHECKED(MPI_Win_lock(lock_ == Lock::exclusive ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED, target,
+                             kind_ == Synchronization::nocheck_lock ? MPI_MODE_NOCHECK : 0, window_));
+    }
+
+    void unlock() {
+        for (const int target : std::exchange(locked_, {})) {
+            CHECKED(MPI_Win_unlock(target, window_));
         }
     }
 
     void close() {
         shaking_.pause();
-        if (kind_ <= Synchronization::asserted_fence) {
-            CHECKED(
-                MPI_Win_fence(MPI_MODE_NOSUCCEED |
-                                  (kind_ == Synchronization::fence ? 0 : MPI_MODE_NOPUT | MPI_MODE_NOSTORE),
-                              window_));
-        } else if (locks_each_target(kind_)) {
-            lock_only(none);
-        } else if (is_passive(kind_)) {
+        if (is_fence(kind_)) {
+            const int assertions[] = {MPI_MODE_NOSUCCEED,
+                                      MPI_MODE_NOSUCCEED | MPI_MODE_NOPUT | MPI_MODE_NOSTORE, 0};
+            CHECKED(MPI_Win_fence(assertions[static_cast<int>(kind_)], window_));
+        } else if (lock_ > Lock::all) {
+            unlock();
+        } else if (lock_ == Lock::all) {
             CHECKED(MPI_Win_unlock_all(window_));
         } else if (CHECKED(MPI_Win_complete(window_)); kind_ != Synchronization::tested_post) {
             CHECKED(MPI_Win_wait(window_));
@@ -212,10 +222,10 @@ private:
             transfer.origin.store(transfer.sources[element], operand_of(shape_, operation, element));
         }
         transfer.comparand.store(0, comparand_of(program_, step_.window, operation));
-        MPI_Request request = MPI_REQUEST_NULL;
-        call(transfer, operation.completion == Completion::request ? &request : nullptr);
+        call(transfer, operation.has_request() ? &transfer.request : nullptr);
         switch (operation.completion) {
             case Completion::at_close:
+            case Completion::late_request:
                 return;
             case Completion::flush:
                 CHECKED(MPI_Win_flush(window_.rank_of(operation.target), window_));
@@ -226,8 +236,11 @@ private:
             case Completion::flush_local:
                 CHECKED(MPI_Win_flush_local(window_.rank_of(operation.target), window_));
                 break;
+            case Completion::flush_local_all:
+                CHECKED(MPI_Win_flush_local_all(window_));
+                break;
             default:
-                CHECKED(MPI_Wait(&request, MPI_STATUS_IGNORE));
+                CHECKED(MPI_Wait(&transfer.request, MPI_STATUS_IGNORE));
         }
         take_result(transfer);
     }
@@ -257,11 +270,12 @@ private:
 
     // Gives this rank's share of the contests' outcomes, and zeros for the others' shares.
     std::vector<Value> look_at_window() {
+        const Value filler = filler_of(shape_);
         for (int cell = -window_.guards(); cell < shape_.cells + window_.guards(); ++cell) {
             const Value found = window_.load(cell);
             const bool is_inside = 0 <= cell && cell < shape_.cells;
-            expect(found, is_inside ? model_.memory_of(rank_)[cell].value_or(found) : filler_of(shape_),
-                   "its window", cell);
+            expect(found, is_inside ? model_.memory_of(rank_)[cell].value_or(found) : filler, "its window",
+                   cell);
         }
         std::vector<Value> seen;
         for (const Contest& contest : expectation_.contests) {
@@ -284,21 +298,11 @@ private:
         }
         CHECKED(MPI_Allreduce(MPI_IN_PLACE, seen.data(), static_cast<int>(2 * seen.size()), MPI_INT64_T,
                               MPI_BOR, MPI_COMM_WORLD));
-        auto next = seen.begin();
-        for (const Contest& contest : expectation_.contests) {
-            const std::vector<Value> outcome(next, next + static_cast<long>(contest.accesses.size()) + 1);
-            next += static_cast<long>(outcome.size());
-            if (contest.rank == rank_ && complaint_.empty() &&
-                std::count(contest.outcomes.begin(), contest.outcomes.end(), outcome) == 0) {
-                complaint_ =
-                    text("no order of the ", contest.accesses.size(), " atomics on cell ", contest.cell,
-                         " of rank ", rank_, " gives what they fetched and left, which ends in ",
-                         literal(shape_.element(), outcome.back()));
-            }
+        if (complaint_.empty()) {
+            complaint_ = objection_to(seen, expectation_.contests, step_, shape_.element(), rank_);
         }
     }
 
-    static constexpr int none = -1;
     const Program& program_;
     const Step& step_;
     const Window& shape_;
@@ -310,7 +314,8 @@ private:
     const Synchronization kind_ = step_.synchronization;
     const int rank_ = harness::world_rank();
     std::list<Transfer> transfers_;
-    int locked_ = none;
+    const Lock lock_ = lock_of(kind_, rank_);
+    std::set<int> locked_;
 };
 
 }  // namespace
@@ -329,6 +334,14 @@ std::string interpret(const Program& program, bool describes) {
         } else {
             windows[step.window].emplace(program, step.window);
             models[step.window].emplace(program, step.window);
+            if (program.windows[step.window].peeks) {
+                const auto behind = windows[step.window]->peek();
+                if (behind && complaint.empty() &&
+                    behind->second != first_value(program, step.window, behind->first, 0)) {
+                    complaint = text("the first cell of rank ", behind->first,
+                                     " does not follow the last of rank ", harness::world_rank());
+                }
+            }
             if (describes && harness::is_open_mpi()) {
                 harness::record("note", windows[step.window]->component());
             }

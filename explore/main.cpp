@@ -12,6 +12,7 @@
 #include <fstream>
 #include <iostream>
 #include <sstream>
+#include <utility>
 
 #include "checker.hpp"
 #include "generator.hpp"
@@ -97,6 +98,10 @@ void shrink(const std::string& path, int times) {
     Program smallest = load(path);
     for (bool has_shrunk = true; std::exchange(has_shrunk, false);) {
         for (const Program& candidate : simplifications_of(smallest)) {
+            harness::step("checking a simpler program");
+            if (!violation_in(candidate).empty()) {
+                continue;
+            }
             save(candidate, path + ".tried");
             if (fails(candidate, times, false)) {
                 save(smallest = candidate, path);

@@ -1,88 +1,113 @@
 #include "model.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
-#include <tuple>
 
 namespace explore {
 
 Model::Model(const Program& program, int window)
     : program_(program), window_(window), memory_(program.ranks) {
     for (int rank = 0; rank < program.ranks; ++rank) {
+        memory_[rank].reserve(program.windows[window].cells);
         for (int cell = 0; cell < program.windows[window].cells; ++cell) {
             memory_[rank].push_back(first_value(program, window, rank, cell));
         }
     }
 }
 
-Expectation Model::advance(const Step& epoch) {
+Value Model::after(Value old, const Operation& operation, int element) const {
     const Window& window = program_.windows[window_];
+    const bool misses =
+        operation.call == Call::compare_and_swap && old != comparand_of(program_, window_, operation);
+    return !operation.writes() || misses
+               ? old
+               : reduced(window.element(), operation.reduction, old, operand_of(window, operation, element));
+}
+
+// `turns` has one number for the operations that nothing comes between.
+void Model::list_outcomes(Contest& contest, const Step& epoch, const std::vector<int>& turns) const {
+    std::vector<int> waiting;  // the turns on this cell, each origin's in its order
+    std::vector<int> origins;
+    for (const auto& access : contest.accesses) {
+        if (std::count(waiting.begin(), waiting.end(), turns[access.first]) == 0) {
+            waiting.push_back(turns[access.first]);
+            origins.push_back(epoch.operations[access.first].origin);
+        }
+    }
+    std::sort(origins.begin(), origins.end());
+    do {
+        std::vector<int> order = waiting;
+        std::vector<Value> outcome(contest.accesses.size());
+        Value value = *memory_[contest.rank][contest.cell];
+        auto turn = order.begin();
+        for (const int origin : origins) {
+            const auto next = std::find_if(
+                turn, order.end(), [&](int first) { return epoch.operations[first].origin == origin; });
+            std::rotate(turn, next, next + 1);
+            for (std::size_t place = 0; place < contest.accesses.size(); ++place) {
+                if (const auto [index, element] = contest.accesses[place]; turns[index] == *turn) {
+                    outcome[place] = epoch.operations[index].fetches() ? value : Value{};
+                    value = after(value, epoch.operations[index], element);
+                }
+            }
+            ++turn;
+        }
+        outcome.push_back(value);
+        contest.outcomes.push_back(std::move(outcome));
+        if (excludes(epoch.synchronization)) {
+            contest.orders.push_back(std::move(order));
+        }
+    } while (std::next_permutation(origins.begin(), origins.end()));
+}
+
+Expectation Model::advance(const Step& epoch) {
     const std::vector<Operation>& operations = epoch.operations;
-    const auto after = [&](Value old, int index, int element) {
-        const Operation& operation = operations[index];
-        const bool misses =
-            operation.call == Call::compare_and_swap && old != comparand_of(program_, window_, operation);
-        return !operation.writes() || misses ? old
-                                             : reduced(window.element(), operation.reduction, old,
-                                                       operand_of(window, operation, element));
-    };
+    std::vector<int> turns = turns_of(epoch);
+    if (!excludes(epoch.synchronization)) {
+        std::iota(turns.begin(), turns.end(), 0);
+    }
+
+    // One bit for each origin that uses a cell, and one for whether it is written.
+    constexpr unsigned written = 1U << most_ranks;
+    const std::size_t cells = program_.windows[window_].cells;
+    std::vector<unsigned> uses(cells * program_.ranks);
+    std::vector<std::vector<int>> places;
+    for (const Operation& operation : operations) {
+        for (const int place : places.emplace_back(operation.at_target.places())) {
+            if (operation.target != null_target) {
+                uses[operation.target * cells + operation.displacement + place] |=
+                    1U << operation.origin | (operation.writes() ? written : 0);
+            }
+        }
+    }
 
     Expectation expectation;
-    std::vector<std::tuple<int, int, int, int>> accesses;  // rank, cell, operation, element
+    std::map<std::pair<int, int>, Contest> contests;
     for (int index = 0; index < static_cast<int>(operations.size()); ++index) {
-        int element = 0;
-        for (const int place : operations[index].at_target.places()) {
-            accesses.emplace_back(operations[index].target, operations[index].displacement + place, index,
-                                  element++);
-        }
-        expectation.fetched.emplace_back(element);
-    }
-    std::sort(accesses.begin(), accesses.end());
-
-    Contest contest{};
-    std::vector<int> origins;
-    for (auto access = accesses.begin(); access != accesses.end();) {
-        std::tie(contest.rank, contest.cell, std::ignore, std::ignore) = *access;
-        contest.accesses.clear();
-        origins.clear();
-        bool is_written = false;
-        for (; access != accesses.end() && std::get<0>(*access) == contest.rank &&
-               std::get<1>(*access) == contest.cell;
-             ++access) {
-            contest.accesses.emplace_back(std::get<2>(*access), std::get<3>(*access));
-            origins.push_back(operations[std::get<2>(*access)].origin);
-            is_written = is_written || operations[std::get<2>(*access)].writes();
-        }
-        std::optional<Value>& content = memory_[contest.rank][contest.cell];
-        std::sort(origins.begin(), origins.end());
-        if (!is_written || origins.front() == origins.back()) {
-            for (const auto& [index, element] : contest.accesses) {
-                expectation.fetched[index][element] = content;
-                content = after(*content, index, element);
-            }
+        const Operation& operation = operations[index];
+        Certain& fetched = expectation.fetched.emplace_back(places[index].size());
+        if (operation.target == null_target) {
+            std::fill(fetched.begin(), fetched.end(), filler_of(program_.windows[window_]));
             continue;
         }
-        // Each order of the origins' turns is one interleaving.
-        contest.outcomes.clear();
-        do {
-            std::vector<Value> outcome(origins.size());
-            std::vector<bool> is_done(origins.size());
-            Value value = *content;
-            for (const int origin : origins) {
-                std::size_t next = 0;
-                while (is_done[next] || operations[contest.accesses[next].first].origin != origin) {
-                    ++next;
-                }
-                const auto [index, element] = contest.accesses[next];
-                is_done[next] = true;
-                outcome[next] = operations[index].fetches() ? value : Value{};
-                value = after(value, index, element);
+        for (int element = 0; element < static_cast<int>(fetched.size()); ++element) {
+            const int cell = operation.displacement + places[index][element];
+            if (const unsigned use = uses[operation.target * cells + cell];
+                use > written && use != (written | 1U << operation.origin)) {
+                contests.try_emplace({operation.target, cell}, Contest{operation.target, cell, {}, {}, {}})
+                    .first->second.accesses.emplace_back(index, element);
+            } else {
+                std::optional<Value>& content = memory_[operation.target][cell];
+                fetched[element] = content;
+                content = after(*content, operation, element);
             }
-            outcome.push_back(value);
-            contest.outcomes.push_back(outcome);
-        } while (std::next_permutation(origins.begin(), origins.end()));
-        expectation.contests.push_back(contest);
-        content.reset();
+        }
+    }
+    for (auto& [place, contest] : contests) {
+        list_outcomes(contest, epoch, turns);
+        memory_[contest.rank][contest.cell].reset();
+        expectation.contests.push_back(std::move(contest));
     }
     return expectation;
 }

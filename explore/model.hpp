@@ -1,7 +1,8 @@
 // What the standard allows a program to see.
 //
 // Atomics act on one element at a time, and those of one origin keep their order. So a cell's legal outcomes
-// are those of every interleaving of the origins' sequences on that cell.
+// are those of every interleaving of the origins' sequences on that cell. Where locks exclude each other,
+// whole turns interleave instead, and in one order for all the cells of a target.
 #pragma once
 
 #include <optional>
@@ -18,6 +19,7 @@ struct Contest {
 
     // Each has what every access fetches, or zero if it fetches nothing, and last the cell's value.
     std::vector<std::vector<Value>> outcomes;
+    std::vector<std::vector<int>> orders;  // of the turns, for each outcome; only where locks exclude
 };
 
 using Certain = std::vector<std::optional<Value>>;  // empty where it depends on a contest
@@ -35,6 +37,9 @@ public:
     const Certain& memory_of(int rank) const { return memory_[rank]; }
 
 private:
+    Value after(Value old, const Operation& operation, int element) const;
+    void list_outcomes(Contest& contest, const Step& epoch, const std::vector<int>& turns) const;
+
     const Program& program_;
     int window_;
     std::vector<Certain> memory_;

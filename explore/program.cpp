@@ -1,6 +1,7 @@
 #include "program.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 
 namespace explore {
@@ -17,10 +18,11 @@ struct TypeMap {
     TypeMap at(const std::vector<long>& shifts) const {
         const auto [least, most] = std::minmax_element(shifts.begin(), shifts.end());
         if (shifts.empty() || shifts.size() * places.size() > most_cells || *most > most_cells ||
-            *least < 0) {
-            throw std::invalid_argument("a datatype is empty or too large, or has a negative displacement");
+            *least < -most_cells) {
+            throw std::invalid_argument("a datatype is empty or too large");
         }
         TypeMap map{{}, lower + *least, upper + *most};
+        map.places.reserve(shifts.size() * places.size());
         for (const long shift : shifts) {
             for (const int place : places) {
                 map.places.push_back(static_cast<int>(place + shift));
@@ -29,12 +31,22 @@ struct TypeMap {
         return map;
     }
 
+    // The stride and the start are in elements.
     std::vector<long> blocks(long count, long length, long stride, long start = 0) const {
         std::vector<long> shifts;
-        for (long copy = 0; count > 0 && copy < std::min<long>(count * length, most_cells + 1); ++copy) {
-            shifts.push_back((start + copy / length * stride + copy % length) * extent());
+        for (long block = 0; block < count && length > 0 && shifts.size() <= most_cells; ++block) {
+            for (long copy = 0; copy < length && shifts.size() <= most_cells; ++copy) {
+                shifts.push_back(start + block * stride + copy * extent());
+            }
         }
         return shifts;
+    }
+
+    TypeMap two_blocks(long first_length, long first, long second_length, long second) const {
+        std::vector<long> shifts = blocks(1, first_length, 0, first);
+        const std::vector<long> more = blocks(1, second_length, 0, second);
+        shifts.insert(shifts.end(), more.begin(), more.end());
+        return at(shifts);
     }
 
     TypeMap wrapped(const Wrapping& wrapping) const {
@@ -43,27 +55,33 @@ struct TypeMap {
             case Constructor::contiguous:
                 return at(blocks(1, a, 0));
             case Constructor::vector:
+                return at(blocks(a, b, c * extent()));
+            case Constructor::hvector:
                 return at(blocks(a, b, c));
-            case Constructor::indexed: {
-                std::vector<long> shifts = blocks(1, b, 0, c);
-                shifts.insert(shifts.begin(), a * extent());
-                return at(shifts);
-            }
+            case Constructor::indexed:
+            case Constructor::gapped:
+                return two_blocks(1, a * extent(), b, c * extent());
+            case Constructor::blocked:
+                return two_blocks(b, a * extent(), b, c * extent());
+            case Constructor::hindexed:
+            case Constructor::paired:
+                return two_blocks(1, a, b, c);
             case Constructor::displaced:
                 return at({a});
             case Constructor::resized:
                 return {places, a, static_cast<long>(a) + b};
             case Constructor::subarray:
-                return {at(blocks(a, c - b, c, b)).places, 0, extent() * a * c};
+            case Constructor::transposed:
+                return {at(blocks(a, c - b, c * extent(), b * extent())).places, 0, extent() * a * c};
+            case Constructor::darray:
+                return {at(blocks(a, 1, 2 * extent(), b * extent())).places, 0, extent() * a * 2};
             default:
                 return *this;
         }
     }
 };
 
-}  // namespace
-
-std::vector<int> Layout::places() const {
+TypeMap map_of(const std::vector<Wrapping>& wrappings) {
     TypeMap map;
     for (const Wrapping& wrapping : wrappings) {
         map = map.wrapped(wrapping);
@@ -71,7 +89,62 @@ std::vector<int> Layout::places() const {
             throw std::invalid_argument("a datatype's extent is out of range");
         }
     }
+    return map;
+}
+
+}  // namespace
+
+std::vector<int> Layout::places() const {
+    if (wrappings.empty() && 0 <= count && count <= most_cells) {
+        std::vector<int> places(count);
+        std::iota(places.begin(), places.end(), 0);
+        return places;
+    }
+    const TypeMap map = map_of(wrappings);
     return count == 0 ? std::vector<int>() : map.at(map.blocks(1, count, 0)).places;
+}
+
+int Layout::extent() const { return static_cast<int>(map_of(wrappings).extent()); }
+
+Names Window::hints() const {
+    Names keys{"same_size", "alloc_shared_noncontig"};
+    if (!mixed_units) {
+        keys.emplace_back("same_disp_unit");
+    }
+    return keys;
+}
+
+Lock lock_of(Synchronization kind, int rank) {
+    if (!has_single_locks(kind)) {
+        return is_passive(kind) ? Lock::all : Lock::none;
+    }
+    if (kind == Synchronization::exclusive_lock || (excludes(kind) && rank != 1)) {
+        return Lock::exclusive;
+    }
+    return kind == Synchronization::exclusive_and_all ? Lock::all : Lock::shared;
+}
+
+bool keeps_locks(Synchronization kind, int rank) {
+    return lock_of(kind, rank) <= Lock::all || kind == Synchronization::several_locks;
+}
+
+std::vector<int> turns_of(const Step& epoch) {
+    std::vector<int> turns;
+    for (const Operation& operation : epoch.operations) {
+        int turn = static_cast<int>(turns.size());
+        for (int earlier = turn - 1; earlier >= 0; --earlier) {
+            const Operation& other = epoch.operations[earlier];
+            if (other.origin == operation.origin && other.target == operation.target) {
+                turn = turns[earlier];
+                break;
+            }
+            if (other.origin == operation.origin && !keeps_locks(epoch.synchronization, operation.origin)) {
+                break;
+            }
+        }
+        turns.push_back(turn);
+    }
+    return turns;
 }
 
 std::vector<int> members_of(Division division, int ranks, int rank) {
@@ -98,8 +171,9 @@ Value operand_of(const Window& window, const Operation& operation, int index) {
 
 Value comparand_of(const Program& program, int window, const Operation& operation) {
     const Window& shape = program.windows[window];
-    return operation.expected == 0 ? first_value(program, window, operation.target, operation.displacement)
-                                   : value_at(shape.element(), shape.wide, operation.expected, 0);
+    return operation.expected == 0
+               ? first_value(program, window, std::max(operation.target, 0), operation.displacement)
+               : value_at(shape.element(), shape.wide, operation.expected, 0);
 }
 
 }  // namespace explore

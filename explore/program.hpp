@@ -18,9 +18,13 @@ inline const Names division_names{"world", "duplicate", "reversed", "pairs", "al
 enum class Flavor { allocate, create, dynamic, shared };
 inline const Names flavor_names{"allocate", "create", "dynamic", "shared"};
 
+// `open_fence` closes without MPI_MODE_NOSUCCEED. `several_locks` keeps each shared lock to the end, while
+// the other kinds lock one target at a time. In the last two, world rank 1 takes shared locks or locks all,
+// and the others take exclusive ones.
 enum class Synchronization {
     fence,
     asserted_fence,
+    open_fence,
     post,
     tested_post,
     nocheck_post,
@@ -28,28 +32,71 @@ enum class Synchronization {
     nocheck_lock_all,
     shared_lock,
     nocheck_lock,
-    exclusive_lock
+    several_locks,
+    exclusive_lock,
+    exclusive_and_shared,
+    exclusive_and_all
 };
-inline const Names synchronization_names{
-    "fence",    "asserted_fence",   "post",        "tested_post",  "nocheck_post",
-    "lock_all", "nocheck_lock_all", "shared_lock", "nocheck_lock", "exclusive_lock"};
+inline const Names synchronization_names{"fence",
+                                         "asserted_fence",
+                                         "open_fence",
+                                         "post",
+                                         "tested_post",
+                                         "nocheck_post",
+                                         "lock_all",
+                                         "nocheck_lock_all",
+                                         "shared_lock",
+                                         "nocheck_lock",
+                                         "several_locks",
+                                         "exclusive_lock",
+                                         "exclusive_and_shared",
+                                         "exclusive_and_all"};
+inline bool is_fence(Synchronization kind) { return kind <= Synchronization::open_fence; }
 inline bool is_passive(Synchronization kind) { return kind >= Synchronization::lock_all; }
-inline bool locks_each_target(Synchronization kind) { return kind >= Synchronization::shared_lock; }
+inline bool has_single_locks(Synchronization kind) { return kind >= Synchronization::shared_lock; }
+// Whether no two origins ever hold a lock on one target together.
+inline bool excludes(Synchronization kind) { return kind >= Synchronization::exclusive_lock; }
+
+enum class Lock { none, all, shared, exclusive };
+Lock lock_of(Synchronization kind, int rank);
+bool keeps_locks(Synchronization kind, int rank);  // to the end of the epoch
 
 enum class Call { put, get, accumulate, get_accumulate, fetch_and_op, compare_and_swap };
 inline const Names call_names{
     "put", "get", "accumulate", "get_accumulate", "fetch_and_op", "compare_and_swap"};
 
-// What follows an operation. `request` makes it the request-based call, and waits.
-enum class Completion { at_close, flush, flush_all, flush_local, request };
-inline const Names completion_names{"at_close", "flush", "flush_all", "flush_local", "request"};
+// What follows an operation. `request` makes it the request-based call, and waits; `late_request` waits only
+// after the epoch.
+enum class Completion { at_close, flush, flush_all, flush_local, flush_local_all, request, late_request };
+inline const Names completion_names{"at_close",        "flush",   "flush_all",   "flush_local",
+                                    "flush_local_all", "request", "late_request"};
 
-// Each wraps the type before it. All sizes are in elements of the window's type.
-//   contiguous(a)  vector(a blocks of b, stride c)  indexed(one at a, then b at c)  displaced(by a)
-//   resized(lower bound a, extent b)  subarray(columns b to the end of a rows of c)  duplicate()
-enum class Constructor { contiguous, vector, indexed, displaced, resized, subarray, dup };
-inline const Names constructor_names{"contiguous", "vector",   "indexed", "displaced",
-                                     "resized",    "subarray", "dup"};
+// Each wraps the type before it, and counts in that type's extents:
+//   contiguous(a)  vector(a blocks of b, stride c)  indexed(one at a, then b at c)  dup()
+//   gapped(as indexed, with an empty block between)  blocked(b at a, then b at c)
+//   subarray(columns b to the end of a rows of c)  transposed(the same in Fortran's order)
+//   darray(part b of two, dealt from 2a in turn)
+// These place it in elements of the window's type:
+//   displaced(by a)  resized(lower bound a, extent b)  hvector  hindexed  paired(as hindexed, by a struct)
+enum class Constructor {
+    contiguous,
+    vector,
+    indexed,
+    displaced,
+    resized,
+    subarray,
+    dup,
+    gapped,
+    blocked,
+    transposed,
+    darray,
+    hvector,
+    hindexed,
+    paired
+};
+inline const Names constructor_names{"contiguous", "vector",  "indexed",  "displaced", "resized",
+                                     "subarray",   "dup",     "gapped",   "blocked",   "transposed",
+                                     "darray",     "hvector", "hindexed", "paired"};
 
 struct Wrapping {
     Constructor constructor;
@@ -64,6 +111,7 @@ struct Layout {
 
     // Where its elements are, in the order of the type map.
     std::vector<int> places() const;
+    int extent() const;  // of its type, in elements
 };
 
 struct Window {
@@ -71,12 +119,23 @@ struct Window {
     Flavor flavor = Flavor::allocate;
     int type = 0;  // among element_types()
     int cells = 1;
-    int skew = 0;           // cells between an aligned address and the memory that the program brings
-    bool in_bytes = false;  // its displacement unit is 1
-    bool wide = false;      // see value_at
+    int skew = 0;              // cells between an aligned address and the memory that the program brings
+    bool in_bytes = false;     // its displacement unit is 1
+    bool wide = false;         // see value_at
+    bool mixed_units = false;  // on odd world ranks the unit is the other one
+    int lead = 0;              // elements of the window before its cells, which nothing touches
+    bool hinted = false;       // with every standard hint that holds for it
+    bool peeks = false;        // each rank reads the next one's first cell, just behind its own shared part
 
     const ElementType& element() const { return element_types()[type]; }
+    bool brings_memory() const { return flavor == Flavor::create || flavor == Flavor::dynamic; }
+    Names hints() const;  // the keys that are true
+    bool counts_bytes(int rank) const {
+        return flavor == Flavor::dynamic || in_bytes != (mixed_units && rank % 2 == 1);
+    }
 };
+
+inline constexpr int null_target = -1;
 
 // The ranks are those of the world.
 struct Operation {
@@ -96,6 +155,10 @@ struct Operation {
     bool writes() const { return call != Call::get && reduction != Reduction::no_op; }
     bool is_atomic() const { return call >= Call::accumulate; }
     bool is_single() const { return call >= Call::fetch_and_op; }
+    bool has_request() const { return completion >= Completion::request; }
+    bool names_its_target_in_a_flush() const {
+        return completion == Completion::flush || completion == Completion::flush_local;
+    }
 };
 
 enum class Action { make, epoch, free };
@@ -115,11 +178,16 @@ struct Program {
 };
 
 inline constexpr int most_ranks = 16;
-inline constexpr int most_cells = 1 << 16;
-inline constexpr int most_operations = 40;  // More could overflow a sum of plain values.
+inline constexpr int most_cells = 1 << 18;
+inline constexpr int longest_lead = 1 << 25;  // in bytes
+inline constexpr int most_operations = 40;    // More could overflow a sum of plain values.
 
 // The world ranks of the communicator that has this rank, in its order.
 std::vector<int> members_of(Division division, int ranks, int rank);
+
+// A turn is what one origin does to one target under one lock. Gives for each operation the first of its
+// turn.
+std::vector<int> turns_of(const Step& epoch);
 
 Value first_value(const Program& program, int window, int rank, int cell);
 Value operand_of(const Window& window, const Operation& operation, int index);

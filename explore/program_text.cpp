@@ -29,6 +29,10 @@ void window_fields(Visitor& visit, Shape& window) {
     visit.number("skew", window.skew);
     visit.number("in_bytes", window.in_bytes);
     visit.number("wide", window.wide);
+    visit.number("mixed_units", window.mixed_units);
+    visit.number("lead", window.lead);
+    visit.number("hinted", window.hinted);
+    visit.number("peeks", window.peeks);
 }
 
 template <typename Visitor, typename Access>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace explore {
 
@@ -19,6 +20,7 @@ public:
     int below(std::size_t limit) { return static_cast<int>(next() % limit); }
     int between(int least, int most) { return least + below(most - least + 1); }
     bool one_in(int chances) { return below(chances) == 0; }
+    int pick(const std::vector<int>& choices) { return choices[below(choices.size())]; }
 
 private:
     std::uint64_t state_;

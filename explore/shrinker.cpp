@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <set>
-
-#include "checker.hpp"
+#include <stdexcept>
 
 namespace explore {
 namespace {
@@ -28,8 +27,12 @@ private:
     template <typename Change>
     void propose(Change change) {
         Program candidate = program_;
-        change(candidate);
-        if (violation_in(candidate).empty() && known_.insert(as_text(candidate)).second) {
+        try {
+            change(candidate);
+        } catch (const std::invalid_argument&) {  // It has left a datatype without a valid extent.
+            return;
+        }
+        if (known_.insert(as_text(candidate)).second) {
             found_.push_back(std::move(candidate));
         }
     }
@@ -94,8 +97,9 @@ private:
 
     void simplify_epoch(std::size_t place) {
         const Step& epoch = program_.steps[place];
-        for (const Synchronization kind : {Synchronization::fence, Synchronization::post,
-                                           Synchronization::lock_all, Synchronization::shared_lock}) {
+        for (const Synchronization kind :
+             {Synchronization::fence, Synchronization::post, Synchronization::lock_all,
+              Synchronization::shared_lock, Synchronization::exclusive_lock}) {
             propose([&](Program& program) {
                 program.steps[place].synchronization = std::min(kind, epoch.synchronization);
             });
@@ -120,9 +124,11 @@ private:
             change([&](Operation& operation) { flatten(operation, count); });
         }
         change([](Operation& operation) { operation.completion = Completion::at_close; });
-        change([](Operation& operation) {
-            operation.completion = std::min(operation.completion, Completion::flush);
-        });
+        for (const Completion simpler : {Completion::flush, Completion::flush_local, Completion::request}) {
+            change([&](Operation& operation) {
+                operation.completion = std::min(operation.completion, simpler);
+            });
+        }
         change([](Operation& operation) { operation.displacement = 0; });
         for (const Call call : {Call::put, Call::get, Call::accumulate, Call::get_accumulate}) {
             change([&](Operation& operation) {
@@ -135,6 +141,9 @@ private:
         change([](Operation& operation) {
             operation.reduction = std::min(operation.reduction, Reduction::sum);
         });
+        if (original.target == null_target) {
+            change([&](Operation& operation) { operation.target = (operation.origin ^ 1) % program_.ranks; });
+        }
         if (original.origin == original.target) {
             change([&](Operation& operation) { operation.origin = (operation.origin ^ 1) % program_.ranks; });
         }
@@ -172,12 +181,14 @@ private:
             propose([&](Program& program) { edit(program.windows[number]); });
         };
         change([](Window& window) { window.division = Division::world; });
-        change([](Window& window) {
-            window.skew = 0, window.in_bytes = false, window.wide = false, window.type = 0;
-        });
+        change([](Window& window) { window = {window.division, window.flavor, 0, window.cells}; });
+        change([](Window& window) { window = {window.division, window.flavor, window.type, window.cells}; });
         change([](Window& window) { window.skew = 0; });
-        change([](Window& window) { window.in_bytes = false; });
-        change([](Window& window) { window.wide = false; });
+        change([](Window& window) { window.lead = 0; });
+        for (bool Window::*flag :
+             {&Window::in_bytes, &Window::wide, &Window::mixed_units, &Window::hinted, &Window::peeks}) {
+            change([&](Window& window) { window.*flag = false; });
+        }
         change([](Window& window) { window.type = 0; });
         change([](Window& window) { window.flavor = Flavor::allocate; });
         change([](Window& window) { window.flavor = std::min(window.flavor, Flavor::create); });

@@ -4,7 +4,8 @@
 
 namespace explore {
 
-// Valid programs that are each one step simpler, the boldest steps first. Following them always ends.
+// Programs that are each one step simpler, the boldest steps first. Some are not valid. Following them always
+// ends.
 std::vector<Program> simplifications_of(const Program& program);
 
 }  // namespace explore

@@ -26,6 +26,35 @@ std::string braced(const Items& items, Show show) {
     return '{' + list + '}';
 }
 
+// All but its last argument. T@ is the element's type.
+std::string constructor_call(const Wrapping& wrapping, const std::string& inner) {
+    const auto [constructor, a, b, c] = wrapping;
+    const auto ints = [](std::initializer_list<int> numbers) {
+        return "(int[])" + braced(numbers, [](int number) { return number; }) + ", ";
+    };
+    const auto bytes = [](int elements) { return text(elements, " * (MPI_Aint)sizeof(T@)"); };
+    const std::string two_blocks =
+        text("2, ", ints({1, b}), "(MPI_Aint[]){", bytes(a), ", ", bytes(c), "}, ");
+    const Names calls{
+        text("contiguous(", a, ", ", inner),
+        text("vector(", a, ", ", b, ", ", c, ", ", inner),
+        text("indexed(2, ", ints({1, b}), ints({a, c}), inner),
+        text("create_struct(1, ", ints({1}), "(MPI_Aint[]){", bytes(a), "}, (MPI_Datatype[]){", inner, '}'),
+        text("create_resized(", inner, ", ", bytes(a), ", ", bytes(b)),
+        text("create_subarray(2, ", ints({a, c}), ints({a, c - b}), ints({0, b}), "MPI_ORDER_C, ", inner),
+        text("dup(", inner),
+        text("indexed(3, ", ints({1, 0, b}), ints({a, a, c}), inner),
+        text("create_indexed_block(2, ", b, ", ", ints({a, c}), inner),
+        text("create_subarray(2, ", ints({c, a}), ints({c - b, a}), ints({b, 0}), "MPI_ORDER_FORTRAN, ",
+             inner),
+        text("create_darray(2, ", b, ", 1, ", ints({2 * a}), "(int[]){MPI_DISTRIBUTE_CYCLIC}, ", ints({1}),
+             ints({2}), "MPI_ORDER_C, ", inner),
+        text("create_hvector(", a, ", ", b, ", ", bytes(c), ", ", inner),
+        text("create_hindexed(", two_blocks, inner),
+        text("create_struct(", two_blocks, "(MPI_Datatype[]){", inner, ", ", inner, '}')};
+    return "MPI_Type_" + calls.at(static_cast<int>(constructor));
+}
+
 class CWriter {
 public:
     explicit CWriter(const Program& program) : program_(program) {}
@@ -39,7 +68,7 @@ public:
             } else if (step.action == Action::epoch) {
                 epoch(step, *models[number_]);
             } else {
-                line(shape().flavor == Flavor::dynamic ? "MPI_Barrier(comm@); MPI_Win_detach(win@, base@); "
+                line(shape().flavor == Flavor::dynamic ? "MPI_Barrier(comm@); MPI_Win_detach(win@, start@); "
                                                        : "",
                      "MPI_Win_free(&win@);",
                      shape().division == Division::world ? "" : " MPI_Comm_free(&comm@);");
@@ -52,7 +81,9 @@ public:
             "}\n\nint main(int argc, char** argv) {\n    MPI_Init(&argc, &argv);\n    "
             "MPI_Comm_rank(MPI_COMM_WORLD, &rank);\n"
             "    for (int round = 0; round < ",
-            program_.shake != 0 ? 200 : 20,
+            program_.shake != 0 ? 200
+            : has_contests_     ? 2000
+                                : 20,
             " && !wrong; ++round) {\n        attempt(round);\n"
             "        MPI_Allreduce(MPI_IN_PLACE, &wrong, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);\n    }\n"
             "    if (!wrong && rank == 0) puts(\"OK\");\n    MPI_Finalize();\n    return wrong;\n}\n");
@@ -67,9 +98,6 @@ private:
 
     const Window& shape() const { return program_.windows[number_]; }
     const char* late() const { return program_.shake != 0 ? "LATE; " : ""; }
-    bool brings_memory() const {
-        return shape().flavor == Flavor::create || shape().flavor == Flavor::dynamic;
-    }
 
     // @ stands for the window's number.
     template <typename... Pieces>
@@ -86,9 +114,11 @@ private:
         body_ += numbered("    ", pieces..., '\n');
     }
 
-    int rank_of(int world_rank) const {
+    std::string rank_of(int world_rank) const {
         const std::vector<int> members = members_of(shape().division, program_.ranks, world_rank);
-        return static_cast<int>(std::find(members.begin(), members.end(), world_rank) - members.begin());
+        return world_rank == null_target
+                   ? "MPI_PROC_NULL"
+                   : text(std::find(members.begin(), members.end(), world_rank) - members.begin());
     }
 
     std::string cells(const Certain& values) const {
@@ -105,11 +135,10 @@ private:
     void make(const Model& model) {
         const bool is_struct = shape().element().in_c[0] == 's' && shape().element().in_c[1] == 't';
         types_ += numbered(
-            "typedef ", shape().element().in_c, " T@;\n",
+            "typedef ", shape().element().in_c, " T@;\n", "static int differ@(T@ one, T@ other) { return ",
+            is_struct ? "one.first != other.first || one.second != other.second" : "one != other", "; }\n",
             "static void expect@(const char* what, const T@* found, const T@* wanted, int first, int end) {\n"
-            "    for (int i = first; i < end; ++i)\n        if (",
-            is_struct ? "found[i].first != wanted[i].first || found[i].second != wanted[i].second"
-                      : "found[i] != wanted[i]",
+            "    for (int i = first; i < end && !wrong; ++i)\n        if (differ@(found[i], wanted[i])"
             ")\n            wrong = printf(\"WRONG: rank %d has %.20Lg in %s[%d], not %.20Lg\\n\", rank, "
             "(long double)found[i]",
             is_struct ? ".first" : "", ", what, i, (long double)wanted[i]", is_struct ? ".first" : "",
@@ -123,49 +152,67 @@ private:
                  : text(" MPI_Comm_split(MPI_COMM_WORLD, ", colors[division],
                         shape().division == Division::reversed ? ", -rank" : ", rank", ", &comm@);"),
              " MPI_Comm_rank(comm@, &self@);");
-        const std::string size = text(shape().cells, " * sizeof(T@)");
-        const std::string arguments =
-            text(size, shape().in_bytes ? ", 1" : ", sizeof(T@)", ", MPI_INFO_NULL, comm@, ");
-        if (brings_memory()) {
-            line("static _Alignas(16) T@ memory@[", shape().cells + 32 + shape().skew,
-                 "]; T@* base@ = memory@ + ", 16 + shape().skew, ';');
-        }
-        if (shape().flavor == Flavor::dynamic) {
-            line("MPI_Win_create_dynamic(MPI_INFO_NULL, comm@, &win@); MPI_Win_attach(win@, base@, ", size,
-                 ");");
-            line("MPI_Aint own@, at@[", program_.ranks,
-                 "]; MPI_Get_address(base@, &own@); MPI_Allgather(&own@, 1, MPI_AINT, at@, 1, MPI_AINT, "
-                 "comm@);");
-        } else if (brings_memory()) {
-            line("MPI_Win_create(base@, ", arguments, "&win@);");
-        } else {
-            line("T@* base@; MPI_Win_allocate", shape().flavor == Flavor::shared ? "_shared(" : "(",
-                 arguments, "&base@, &win@);");
-        }
-        line("const T@ first@[][", shape().cells, "] = ", for_each_rank(model), ';');
+        create();
+        line("static const T@ first@[][", shape().cells, "] = ", for_each_rank(model), "; T@* base@ = start@",
+             shape().lead != 0 ? text(" + ", shape().lead) : "", ';');
         line(
             "MPI_Win_lock(MPI_LOCK_EXCLUSIVE, self@, 0, win@); memcpy(base@, first@[rank], sizeof "
             "first@[0]); MPI_Win_unlock(self@, win@);");
         line("MPI_Barrier(MPI_COMM_WORLD);");
+        for (int rank = 0; shape().peeks && rank < program_.ranks; ++rank) {
+            const std::vector<int> members = members_of(shape().division, program_.ranks, rank);
+            if (const auto next = std::find(members.begin(), members.end(), rank) + 1;
+                next != members.end()) {
+                line("if (rank == ", rank,
+                     ") { MPI_Win_lock(MPI_LOCK_SHARED, self@ + 1, 0, win@); MPI_Win_sync(win@); ",
+                     "expect@(\"the next rank's part\", base@ + ", shape().cells, ", first@[", *next,
+                     "], 0, 1); MPI_Win_unlock(self@ + 1, win@); }");
+            }
+        }
+        if (shape().peeks) {
+            line("MPI_Barrier(comm@);");
+        }
+    }
+
+    void create() {
+        const std::string info = shape().hinted ? "info@" : "MPI_INFO_NULL";
+        if (shape().hinted) {
+            std::string settings;
+            for (const std::string& key : shape().hints()) {
+                settings += text(" MPI_Info_set(info@, \"", key, "\", \"true\");");
+            }
+            line("MPI_Info info@; MPI_Info_create(&info@);", settings);
+        }
+        const auto unit_of = [&](int rank) { return shape().counts_bytes(rank) ? "1" : "sizeof(T@)"; };
+        const std::string size = text(shape().lead + shape().cells, " * sizeof(T@)");
+        const std::string arguments =
+            text(size, ", ", shape().mixed_units ? text("rank % 2 ? ", unit_of(1), " : ") : "", unit_of(0),
+                 ", ", info, ", comm@, ");
+        if (shape().brings_memory()) {
+            line("static _Alignas(16) T@ memory@[", shape().lead + shape().cells + 32 + shape().skew,
+                 "]; T@* start@ = memory@ + ", 16 + shape().skew, ';');
+        }
+        if (shape().flavor == Flavor::dynamic) {
+            line("MPI_Win_create_dynamic(", info, ", comm@, &win@); MPI_Win_attach(win@, start@, ", size,
+                 ");");
+            line("MPI_Aint own@, at@[", program_.ranks,
+                 "]; MPI_Get_address(start@, &own@); MPI_Allgather(&own@, 1, MPI_AINT, at@, 1, MPI_AINT, "
+                 "comm@);");
+        } else if (shape().brings_memory()) {
+            line("MPI_Win_create(start@, ", arguments, "&win@);");
+        } else {
+            line("T@* start@; MPI_Win_allocate", shape().flavor == Flavor::shared ? "_shared(" : "(",
+                 arguments, "&start@, &win@);");
+        }
     }
 
     // Gives its count and its handle, as arguments.
     std::string datatype(const Layout& layout) {
         std::string type = mpi_name(shape().element().name);
-        for (const auto& [constructor, a, b, c] : layout.wrappings) {
-            const Names starts{
-                text("contiguous(", a, ", ", type),
-                text("vector(", a, ", ", b, ", ", c, ", ", type),
-                text("indexed(2, (int[]){1, ", b, "}, (int[]){", a, ", ", c, "}, ", type),
-                text("create_struct(1, (int[]){1}, (MPI_Aint[]){", a, " * sizeof(T@)}, (MPI_Datatype[]){",
-                     type, '}'),
-                text("create_resized(", type, ", ", a, " * (MPI_Aint)sizeof(T@), ", b, " * sizeof(T@)"),
-                text("create_subarray(2, (int[]){", a, ", ", c, "}, (int[]){", a, ", ", c - b,
-                     "}, (int[]){0, ", b, "}, MPI_ORDER_C, ", type),
-                text("dup(", type)};
+        for (const Wrapping& wrapping : layout.wrappings) {
+            const std::string call = constructor_call(wrapping, type);
             type = text("type", names_++);
-            line("MPI_Datatype ", type, "; MPI_Type_", starts[static_cast<int>(constructor)], ", &", type,
-                 "); MPI_Type_commit(&", type, ");");
+            line("MPI_Datatype ", type, "; ", call, ", &", type, "); MPI_Type_commit(&", type, ");");
         }
         return text(layout.count, ", ", type);
     }
@@ -193,8 +240,14 @@ private:
         return checks;
     }
 
-    // Declares its buffers. Gives the call, and what to check once it is complete.
-    std::pair<std::string, std::string> prepare(const Operation& operation, const Certain& fetched) {
+    struct Prepared {
+        int name;
+        std::string call;
+        std::string checks;  // for when it is complete
+    };
+
+    // Declares its buffers.
+    Prepared prepare(const Operation& operation, const Certain& fetched) {
         const int name = names_++;
         Certain operands;
         for (std::size_t element = 0; element < operation.at_origin.places().size(); ++element) {
@@ -209,21 +262,22 @@ private:
              operation.fetches() ? text(", out", name, "[] = ", cells(Certain(wanted.size())), ", right",
                                         name, "[] = ", cells(wanted))
                                  : "",
-             ';');
+             operation.has_request() ? text("; MPI_Request request", name, ';') : ";");
 
-        const int rank = rank_of(operation.target);
-        const bool is_dynamic = shape().flavor == Flavor::dynamic;
+        const std::string rank = rank_of(operation.target);
         const std::string place =
-            text(rank, ", ", is_dynamic ? text("at@[", rank, "] + ") : "", operation.displacement,
-                 is_dynamic || shape().in_bytes ? " * sizeof(T@)" : "");
+            operation.target == null_target
+                ? text(rank, ", ", operation.displacement)
+                : text(rank, ", ", shape().flavor == Flavor::dynamic ? text("at@[", rank, "] + ") : "",
+                       shape().lead + operation.displacement,
+                       shape().counts_bytes(operation.target) ? " * sizeof(T@)" : "");
         const std::string reduction =
             operation.is_atomic() ? ", " + mpi_name(reduction_names[static_cast<int>(operation.reduction)])
                                   : "";
         const std::string type = mpi_name(shape().element().name);
         std::string function = call_names[static_cast<int>(operation.call)];
-        function = operation.completion == Completion::request
-                       ? 'R' + function
-                       : mpi_name(function.substr(0, 1)).substr(4) + function.substr(1);
+        function = operation.has_request() ? 'R' + function
+                                           : mpi_name(function.substr(0, 1)).substr(4) + function.substr(1);
         std::string arguments;
         if (operation.call == Call::compare_and_swap) {
             arguments = text("in", name, ", &if", name, ", out", name, ", ", type, ", ", place);
@@ -237,15 +291,24 @@ private:
                 operation.fetches() ? text("out", name, ", ", datatype(operation.at_result), ", ") : "";
             arguments += text(place, ", ", datatype(operation.at_target), reduction);
         }
-        const Names endings{");", text("); MPI_Win_flush(", rank, ", win@);"), "); MPI_Win_flush_all(win@);",
+        const Names endings{");",
+                            text("); MPI_Win_flush(", rank, ", win@);"),
+                            "); MPI_Win_flush_all(win@);",
                             text("); MPI_Win_flush_local(", rank, ", win@);"),
-                            ", &request); MPI_Wait(&request, MPI_STATUS_IGNORE);"};
-        const bool spoils = operation.completion != Completion::at_close && operation.writes();
+                            "); MPI_Win_flush_local_all(win@);",
+                            text(", &request", name, "); MPI_Wait(&request", name, ", MPI_STATUS_IGNORE);"),
+                            text(", &request", name, ");")};
+        const bool spoils = !completes_at_close(operation) && operation.writes();
         return {
-            text(operation.completion == Completion::request ? "MPI_Request request; " : "", "MPI_", function,
-                 '(', arguments, ", win@", endings[static_cast<int>(operation.completion)],
+            name,
+            text("MPI_", function, '(', arguments, ", win@", endings[static_cast<int>(operation.completion)],
                  spoils ? text(" memset(in", name, ", 0, sizeof in", name, ");") : ""),
             operation.fetches() ? checks_of("a result", text("out", name), text("right", name), wanted) : ""};
+    }
+
+    static bool completes_at_close(const Operation& operation) {
+        return operation.completion == Completion::at_close ||
+               operation.completion == Completion::late_request;
     }
 
     std::string group(const Step& step, int Operation::*mine, int Operation::*theirs) {
@@ -254,7 +317,7 @@ private:
         for (int rank = 0; rank < program_.ranks; ++rank) {
             std::set<int> members;
             for (const Operation& operation : step.operations) {
-                if (operation.*mine == rank) {
+                if (operation.*mine == rank && operation.target != null_target) {
                     members.insert(operation.*theirs);
                 }
             }
@@ -272,19 +335,22 @@ private:
     // Gives the calls that close it.
     std::string open(const Step& step) {
         const Synchronization kind = step.synchronization;
-        if (kind <= Synchronization::asserted_fence) {
-            line(late(), "MPI_Win_fence(", kind == Synchronization::fence ? "0" : "MPI_MODE_NOPRECEDE",
-                 ", win@);");
-            return text("MPI_Win_fence(MPI_MODE_NOSUCCEED",
-                        kind == Synchronization::fence ? "" : " | MPI_MODE_NOPUT | MPI_MODE_NOSTORE",
-                        ", win@);");
+        if (is_fence(kind)) {
+            const Names assertions{"MPI_MODE_NOSUCCEED",
+                                   "MPI_MODE_NOSUCCEED | MPI_MODE_NOPUT | MPI_MODE_NOSTORE", "0"};
+            line(late(), "MPI_Win_fence(",
+                 kind == Synchronization::asserted_fence ? "MPI_MODE_NOPRECEDE" : "0", ", win@);");
+            return text("MPI_Win_fence(", assertions[static_cast<int>(kind)], ", win@);");
         }
         if (is_passive(kind)) {
-            line("MPI_Barrier(comm@);", locks_each_target(kind) ? ""
-                                        : kind == Synchronization::lock_all
-                                            ? " MPI_Win_lock_all(0, win@);"
-                                            : " MPI_Win_lock_all(MPI_MODE_NOCHECK, win@);");
-            return text(locks_each_target(kind) ? "" : "MPI_Win_unlock_all(win@); ",
+            const bool locks_all = lock_of(kind, 1) == Lock::all;
+            const char* who = has_single_locks(kind) ? "if (rank == 1) " : "";
+            line("MPI_Barrier(comm@);",
+                 locks_all
+                     ? text(' ', who, "MPI_Win_lock_all(",
+                            kind == Synchronization::nocheck_lock_all ? "MPI_MODE_NOCHECK" : "0", ", win@);")
+                     : "");
+            return text(locks_all ? text(who, "MPI_Win_unlock_all(win@); ") : "",
                         "MPI_Barrier(comm@); MPI_Win_lock(MPI_LOCK_EXCLUSIVE, self@, 0, win@);");
         }
         const std::string origins = group(step, &Operation::target, &Operation::origin);
@@ -298,56 +364,57 @@ private:
                    : "MPI_Win_complete(win@); MPI_Win_wait(win@);";
     }
 
-    // Whether this operation's origin has its target locked already, or keeps it so, looking back or ahead.
-    static bool shares_lock(const std::vector<Operation>& operations, int index, int direction) {
-        for (int other = index + direction; 0 <= other && other < static_cast<int>(operations.size());
-             other += direction) {
-            if (operations[other].origin == operations[index].origin) {
-                return operations[other].target == operations[index].target;
-            }
-        }
-        return false;
-    }
-
     void epoch(const Step& step, Model& model) {
+        const Synchronization kind = step.synchronization;
         const Expectation expectation = model.advance(step);
-        std::vector<std::pair<std::string, std::string>> prepared;
+        std::vector<Prepared> prepared;
         for (std::size_t index = 0; index < step.operations.size(); ++index) {
             prepared.push_back(prepare(step.operations[index], expectation.fetched[index]));
         }
         const std::string closing = open(step);
+        const std::vector<int> turns = turns_of(step);
+        std::string unlocks;
         std::string later;
         for (int index = 0; index < static_cast<int>(prepared.size()); ++index) {
             const Operation& operation = step.operations[index];
-            const auto& [call, checks] = prepared[index];
-            const bool locks = locks_each_target(step.synchronization);
-            const int rank = rank_of(operation.target);
-            const std::string lock = text(
-                "MPI_Win_lock(",
-                step.synchronization == Synchronization::exclusive_lock ? "MPI_LOCK_EXCLUSIVE, "
-                                                                        : "MPI_LOCK_SHARED, ",
-                rank, step.synchronization == Synchronization::nocheck_lock ? ", MPI_MODE_NOCHECK" : ", 0",
-                ", win@); ");
-            const bool waits = operation.completion == Completion::at_close;
-            line("if (rank == ", operation.origin, ") { ", late(),
-                 locks && !shares_lock(step.operations, index, -1) ? lock : "", call, ' ',
-                 waits ? "" : checks,
-                 locks && !shares_lock(step.operations, index, 1) ? text("MPI_Win_unlock(", rank, ", win@); ")
-                                                                  : "",
+            const std::string only = text("if (rank == ", operation.origin, ") ");
+            const Lock lock = lock_of(kind, operation.origin);
+            const std::string rank = rank_of(operation.target);
+            const bool opens = lock > Lock::all && turns[index] == index;
+            const bool closes =
+                lock > Lock::all && std::count(turns.begin() + index, turns.end(), turns[index]) == 1;
+            const std::string unlock = closes ? text("MPI_Win_unlock(", rank, ", win@); ") : "";
+            const std::string checks =
+                prepared[index].checks +
+                (operation.completion == Completion::late_request
+                     ? text("MPI_Wait(&request", prepared[index].name, ", MPI_STATUS_IGNORE); ")
+                     : "");
+            const bool keeps = keeps_locks(kind, operation.origin);
+            line(only, "{ ", late(),
+                 opens
+                     ? text("MPI_Win_lock(",
+                            lock == Lock::exclusive ? "MPI_LOCK_EXCLUSIVE, " : "MPI_LOCK_SHARED, ", rank,
+                            kind == Synchronization::nocheck_lock ? ", MPI_MODE_NOCHECK" : ", 0", ", win@); ")
+                     : "",
+                 prepared[index].call, ' ', completes_at_close(operation) ? "" : checks, keeps ? "" : unlock,
                  '}');
+            unlocks += keeps && closes ? only + unlock : "";
             later +=
-                waits && !checks.empty() ? text(" if (rank == ", operation.origin, ") { ", checks, '}') : "";
+                completes_at_close(operation) && !checks.empty() ? text(' ', only, "{ ", checks, '}') : "";
         }
-        line(closing, later);
-        check_window(model, expectation);
-        if (is_passive(step.synchronization)) {
+        line(unlocks, closing, later);
+        check_window(model);
+        if (is_passive(kind)) {
             line("MPI_Win_unlock(self@, win@);");
+        }
+        for (std::size_t index = 0; index < std::min(expectation.contests.size(), most_contests); ++index) {
+            check_contest(expectation.contests[index], step, prepared);
         }
     }
 
-    void check_window(const Model& model, const Expectation& expectation) {
+    void check_window(const Model& model) {
         const std::string name = text("last", names_++);
-        line("T@ ", name, "[][", shape().cells, "] = ", for_each_rank(model), ';');
+        line("static const T@ ", name, "[][", shape().cells, "] = ", for_each_rank(model), ';');
         std::string checks;
         bool is_certain = true;
         for (int rank = 0; rank < program_.ranks; ++rank) {
@@ -357,19 +424,40 @@ private:
                            checks_of("its window", "base@", name + "[rank]", values), "} ");
         }
         line(is_certain ? checks_of("its window", "base@", name + "[rank]", model.memory_of(0)) : checks);
-        for (const Contest& contest : expectation.contests) {
-            const Value last = contest.outcomes[0].back();
-            if (std::all_of(contest.outcomes.begin(), contest.outcomes.end(),
-                            [&](const auto& outcome) { return outcome.back() == last; })) {
-                line("if (rank == ", contest.rank, ") expect@(\"its contended cell\", base@ + ", contest.cell,
-                     ", (T@[])", cells({last}), ", 0, 1);");
-            }
-        }
     }
 
+    // The ranks pool what they fetched and what the cell holds, which must be a row of the table.
+    void check_contest(const Contest& contest, const Step& step, const std::vector<Prepared>& prepared) {
+        has_contests_ = true;
+        const std::size_t last = contest.accesses.size();
+        std::string shares =
+            text("if (rank == ", contest.rank, ") seen[", last, "] = base@[", contest.cell, "];");
+        for (std::size_t place = 0; place < last; ++place) {
+            const auto [index, element] = contest.accesses[place];
+            if (const Operation& operation = step.operations[index]; operation.fetches()) {
+                shares += text(" if (rank == ", operation.origin, ") seen[", place, "] = out",
+                               prepared[index].name, '[', operation.at_result.places()[element], "];");
+            }
+        }
+        const auto row = [&](const std::vector<Value>& outcome) {
+            return cells({outcome.begin(), outcome.end()});
+        };
+        line("{ T@ seen[", last + 1, "], legal[][", last + 1, "] = ", braced(contest.outcomes, row),
+             "; memset(seen, 0, sizeof seen); ", shares);
+        line(
+            "  MPI_Allreduce(MPI_IN_PLACE, seen, sizeof seen, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD); int "
+            "fitting = 0;");
+        line("  for (int row = 0, i; row < ", contest.outcomes.size(), "; ++row, fitting += i > ", last,
+             ") for (i = 0; i <= ", last, " && !differ@(seen[i], legal[row][i]);) ++i;");
+        line("  if (!fitting && rank == 0) wrong = puts(\"WRONG: no order of the operations gives what cell ",
+             contest.cell, " of rank ", contest.rank, " showed\") >= 0; }");
+    }
+
+    static constexpr std::size_t most_contests = 2;  // in one epoch, to keep it short
     const Program& program_;
     int number_ = 0;
     int names_ = 0;
+    bool has_contests_ = false;
     std::string types_;
     std::string body_;
 };

@@ -73,6 +73,12 @@ const std::vector<ElementType>& element_types() {
         type_of<float, int>("float_int", "struct { float first; int second; }", Group::pair),
         type_of<double, int>("double_int", "struct { double first; int second; }", Group::pair),
         type_of<short, int>("short_int", "struct { short first; int second; }", Group::pair),
+        type_of<unsigned short>("unsigned_short", "unsigned short", Group::integer),
+        type_of<long long>("long_long", "long long", Group::integer),
+        type_of<long double, long double>("c_long_double_complex", "struct { long double first, second; }",
+                                          Group::complex),
+        type_of<long double, int>("long_double_int", "struct { long double first; int second; }",
+                                  Group::pair),
     };
     return types;
 }
