@@ -12,7 +12,7 @@ from driving import ROOT, execute, rmaguard
 from rmaguard import testbed
 from rmaguard.build import build_explorer
 from rmaguard.errors import Refusal
-from rmaguard.exploring.causes import known_cause, widened
+from rmaguard.exploring.causes import are_alike, known_cause, widened
 from rmaguard.exploring.explorer import Explorer
 from rmaguard.families.family import DEFAULT
 from rmaguard.plan import Setup
@@ -64,6 +64,15 @@ def test_what_is_avoided_is_not_generated(explorer_with, tmp_path):
 def test_a_rule_that_let_its_failure_through_loses_what_that_program_lacked():
     rule = ("create", "flush_all", "get|put", "shared_lock")
     assert widened(rule, {"dynamic", "flush_all", "put", "shared_lock", "int"}) == rule[1:]
+
+
+def test_programs_are_alike_only_if_they_share_much():
+    words = ["allocate", "backwards", "derived_target", "put", "uint8_t", "vector"]
+    assert are_alike(words, ["allocate", "backwards", "derived_target", "get", "int8_t", "vector"])
+    assert not are_alike(words, ["allocate", "derived_target", "put", "resized"])
+    assert not are_alike(
+        ["accumulate", "allocate", "max", "offset"], ["accumulate", "allocate", "max", "count"]
+    )
 
 
 def test_triggers_use_only_the_generators_words(explorer_with, catalogue):

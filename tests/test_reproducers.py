@@ -18,6 +18,7 @@ MPICH_3, MPICH_5 = (
 AFFECTED_AND_SOUND = {
     "close-error-lost": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "comma-in-tmpdir": (DEBIAN_OPENMPI, OPENMPI_5),
+    "mpich-long-fetch-cut-short": (MPICH_5, DEBIAN_MPICH),
     "mpich-no-communicator-left": (DEBIAN_MPICH, MPICH_3),
     "mpich-request-completes-early": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "mpich-short-int-fetch": (MPICH_5, DEBIAN_OPENMPI),
@@ -34,6 +35,7 @@ AFFECTED_AND_SOUND = {
     "rdma-short-accumulate": (DEBIAN_OPENMPI, OPENMPI_4_0),
     "shared-query-rounds-up": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "sm-nocheck-wait-early": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "stride-of-minus-one": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ucx-atomics-by-width": (DEBIAN_OPENMPI, MPICH_5),
     "ucx-emulated-transfers-unfinished": (DEBIAN_OPENMPI, MPICH_5),
     "ucx-origin-datatype": (DEBIAN_OPENMPI, MPICH_5),

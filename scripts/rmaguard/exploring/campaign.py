@@ -6,7 +6,7 @@ import itertools
 import shlex
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..catalogue import Catalogue
@@ -15,7 +15,7 @@ from ..places import write_atomically
 from ..plan import PROBE, Setup
 from ..steps import Announce
 from ..verdict import Result, defect_behind
-from .causes import known_cause, widened
+from .causes import are_alike, known_cause, widened
 from .explorer import Explorer, Outcome
 
 SECONDS_PER_LAUNCH = 4.0
@@ -44,6 +44,7 @@ class Campaign:
     programs: int = 0
     discoveries: dict[str, Discovery] = field(default_factory=dict)
     _rules: list[tuple[str, ...]] = field(default_factory=list)
+    _essences: dict[str, tuple[str, ...]] = field(default_factory=dict)  # what all forms of a new cause share
     _start: float = field(default_factory=time.monotonic)
 
     @property
@@ -102,13 +103,35 @@ class Campaign:
         context = "\n".join([self.release, *notes, failure.text])
         # A program that is not shrunk has the words of many defects.
         defect, rule = known_cause(features, failure.symptom, context, [] if remark else self.catalogue)
+        if defect and defect.name not in self.discoveries:
+            self._rules += [
+                t.features for t in defect.triggers if t.features != rule and t.context.search(context)
+            ]
         self._rules.append(rule)
+        if not defect and not remark and self._is_another_form(program, failure, rule):
+            return
         key = defect.name if defect else failure.shape if remark else " ".join(rule)
         if key not in self.discoveries or not self.discoveries[key].program:
             name = defect.name if defect else f"new-{failure.symptom.replace(' ', '-')}"
             saved = self._hand_over(name, program, failure) if hands_over else program
             evidence = [f"uses: {' '.join(features)}", *notes, *filter(None, [remark])]
             self._note(key, defect.name if defect else None, failure, evidence, saved)
+            if not defect and not remark:
+                self._essences[key] = rule
+
+    def _is_another_form(self, program: Path, failure: Sign, words: tuple[str, ...]) -> bool:
+        """If so it is saved beside the first, and from now on all that the two share is avoided."""
+        for key, essence in self._essences.items():
+            first = self.discoveries[key]
+            if first.result.symptom == failure.symptom and first.program and are_alike(essence, words):
+                if not set(essence) <= set(words):
+                    self._essences[key] = tuple(word for word in essence if word in words)
+                    self._rules.insert(0, self._essences[key])
+                    saved = self._hand_over(f"{first.program.stem}-alike", program, failure)
+                    evidence = (*first.result.evidence, f"alike: {saved.name}")
+                    self.discoveries[key] = replace(first, result=replace(first.result, evidence=evidence))
+                return True
+        return False
 
     def _pursue(self, program: Path, first: Sign) -> None:
         """Shrinks it, if it fails in a launch of its own too."""
@@ -118,7 +141,8 @@ class Campaign:
             if not (alone := self.explorer.replay(program, times)).failure:
                 continue
             self.explorer.shrink(program, times)
-            if (shrunk := self.explorer.replay(program, REPLAYS)).failure:
+            # Shrinking keeps whatever has failed once, so a race may have grown rarer.
+            if (shrunk := self.explorer.replay(program, times * REPLAYS // 2)).failure:
                 self.judge(program, shrunk.failure, shrunk.notes)
                 if self._rules[-1] in self._rules[:-1]:
                     self._rules.append(widened(self._rules[-1], original_features))

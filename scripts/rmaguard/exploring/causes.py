@@ -8,6 +8,7 @@ from ..catalogue import Catalogue, Defect
 
 # Shrinking moves towards these, so they say little. The flavor and the call always count.
 SIMPLEST = frozenset(("world", "int", "fence", "at_close", "replace"))
+LEAST_SHARED = 4  # Fewer words than these say little more than the flavor and the call.
 
 
 def is_met(parts: Sequence[str], features: Collection[str]) -> bool:
@@ -21,6 +22,12 @@ def essence_of(features: Collection[str]) -> tuple[str, ...]:
 def widened(rule: Sequence[str], features: Collection[str]) -> tuple[str, ...]:
     """For a program that got past `rule` and then shrank into it: a part that it lacked is not the cause."""
     return tuple(part for part in rule if is_met([part], features))
+
+
+def are_alike(first: Collection[str], second: Collection[str]) -> bool:
+    """Whether two shrunk programs with one symptom are so close that they probably share their cause."""
+    shared = len(set(first) & set(second))
+    return shared >= LEAST_SHARED and 3 * shared >= 2 * min(len(first), len(second))
 
 
 def known_cause(
