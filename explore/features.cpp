@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 namespace explore {
 namespace {
@@ -22,6 +23,7 @@ void add_if(Names& features, bool condition, const char* word) {
 Names features_of(const Window& window) {
     Names features{word_for(window.flavor, flavor_names), word_for(window.division, division_names),
                    window.element().name};
+    features.reserve(24);
     add_if(features, window.skew != 0, "skewed");
     add_if(features, window.in_bytes, "in_bytes");
     add_if(features, window.wide, "wide");
@@ -83,29 +85,35 @@ std::set<std::string> features_of(const Program& program) {
 
 Avoidance::Avoidance(const std::string& rules) {
     std::istringstream lines(rules);
+    std::size_t next_part = 0;
     for (std::string line; std::getline(lines, line);) {
         std::istringstream parts(line);
-        std::vector<std::set<std::string>> rule;
-        for (std::string part; parts >> part;) {
+        for (std::string part; parts >> part; ++next_part) {
             std::istringstream words(part);
-            rule.emplace_back();
             for (std::string word; std::getline(words, word, '|');) {
-                rule.back().insert(word);
+                parts_with_[word].push_back(next_part);
             }
         }
-        if (!rule.empty()) {
-            rules_.push_back(rule);
+        if (next_part != (ends_.empty() ? 0 : ends_.back())) {
+            ends_.push_back(next_part);
         }
     }
 }
 
 bool Avoidance::covers(const Names& features) const {
-    const auto is_met = [&](const std::set<std::string>& part) {
-        return std::any_of(features.begin(), features.end(),
-                           [&](const std::string& word) { return part.count(word) != 0; });
-    };
-    return std::any_of(rules_.begin(), rules_.end(),
-                       [&](const auto& rule) { return std::all_of(rule.begin(), rule.end(), is_met); });
+    std::vector<char> is_met(ends_.empty() ? 0 : ends_.back());
+    for (const std::string& word : features) {
+        if (const auto parts = parts_with_.find(word); parts != parts_with_.end()) {
+            for (const std::size_t part : parts->second) {
+                is_met[part] = 1;
+            }
+        }
+    }
+    std::size_t start = 0;
+    return std::any_of(ends_.begin(), ends_.end(), [&](std::size_t end) {
+        return std::all_of(is_met.data() + std::exchange(start, end), is_met.data() + end,
+                           [](char met) { return met != 0; });
+    });
 }
 
 }  // namespace explore

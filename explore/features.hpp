@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <unordered_map>
 
 #include "program.hpp"
 
@@ -17,11 +18,13 @@ public:
     // One rule per line, as in "create|dynamic accumulate max|min": what has a word of every part is avoided.
     explicit Avoidance(const std::string& rules);
 
-    bool is_empty() const { return rules_.empty(); }
+    bool is_empty() const { return ends_.empty(); }
     bool covers(const Names& features) const;
 
 private:
-    std::vector<std::vector<std::set<std::string>>> rules_;
+    // The parts of all rules are numbered in one row, and each rule ends before one of these.
+    std::vector<std::size_t> ends_;
+    std::unordered_map<std::string, std::vector<std::size_t>> parts_with_;
 };
 
 }  // namespace explore

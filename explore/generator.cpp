@@ -11,7 +11,7 @@ namespace explore {
 namespace {
 
 constexpr int attempts = 12;
-constexpr int cheap_count = 3000;  // Longer ones are drawn so rarely that they take no more of the time.
+constexpr int cheap_count = 4000;  // Longer ones are drawn so rarely that they take no more of the time.
 
 // Libraries change their ways at round sizes.
 const std::vector<int>& round_counts() {
@@ -33,11 +33,11 @@ public:
     Generator(std::uint64_t seed, int ranks, const Avoidance& avoidance)
         : random_(seed), avoidance_(avoidance) {
         program_.ranks = ranks;
-        program_.shake = random_.one_in(ranks > 2 ? 6 : 40) ? random_.between(1, 9999) : 0;
+        program_.shake = random_.one_in(ranks > 2 ? 6 : 80) ? random_.between(1, 9999) : 0;
     }
 
     Program build() {
-        const int windows = random_.one_in(3) ? random_.between(2, 3) : 1;
+        const int windows = round_count_ < cheap_count && random_.one_in(3) ? random_.between(2, 3) : 1;
         for (int round = 0; operations_ < usual_operations && round < 3 * attempts; ++round) {
             if (static_cast<int>(program_.windows.size()) < windows && (live_.empty() || random_.one_in(2))) {
                 make_window();
@@ -137,6 +137,10 @@ private:
         Operation operation;
         operation.call =
             static_cast<Call>(random_.one_in(8) ? random_.below(call_names.size()) : random_.pick(calls_));
+        const bool is_round = round_count_ != 0 && random_.one_in(2);
+        if (is_round && round_count_ > cheap_count) {  // Such programs are too few to leave calls out.
+            operation.call = static_cast<Call>(random_.below(static_cast<int>(Call::fetch_and_op)));
+        }
         operation.origin = random_.below(program_.ranks);
         operation.target = random_.pick(members_of(window.division, program_.ranks, operation.origin));
         operation.seed = random_.between(50, 999);
@@ -157,7 +161,7 @@ private:
                                  ? window.cells / 3
                                  : 4;
             operation.at_target.count = random_.one_in(40) ? 0 : random_.between(1, most);
-            if (round_count_ != 0 && random_.one_in(2)) {
+            if (is_round) {
                 const int size = static_cast<int>(Layout{1, operation.at_target.wrappings}.places().size());
                 operation.at_target = round_count_ % size == 0 && round_count_ < cheap_count
                                           ? Layout{round_count_ / size, operation.at_target.wrappings}

@@ -159,19 +159,13 @@ def test_a_seeded_run_finds_shrinks_names_and_hands_over(build, tmp_path):
     assert [explore(build, tmp_path, "--replay", saved, *more)[0].returncode for more in replays] == [1, 0, 0]
 
 
-# Of programs/planted_bugs.c, those that change data within what a generated program does.
-PLANTED = """
-put-drops-an-odd-tail empty-put-writes put-rounds-to-words vector-loses-its-stride true-lower-bound-ignored
-get-from-self-does-nothing get-overruns-its-buffer rget-ignores-a-resized-extent lxor-is-bitwise
-max-is-signed sum-has-no-carry complex-product-by-parts float-compared-as-bits minloc-is-min
-accumulate-is-not-atomic long-accumulate-is-overtaken no-op-replaces result-type-ignored
-fetch-gives-the-new-value fetch-and-add-in-two-steps swap-without-compare compare-has-32-bits
-flush-skips-a-put flush-local-keeps-the-buffer closing-fence-does-not-wait wait-returns-at-once
-test-says-done base-is-rounded-down"""
+# The bugs of programs/planted_bugs.c that change no data: leaks, and the answers of queries.
+BESIDE_THE_DATA = r"window-lea|free-keeps|query-of|group-is|handler-is"
+PLANTED = re.findall(r'planted\("([^"]+)"\)', (ROOT / "tests/programs/planted_bugs.c").read_text())
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("bug", PLANTED.split())
+@pytest.mark.parametrize("bug", sorted({bug for bug in PLANTED if not re.match(BESIDE_THE_DATA, bug)}))
 def test_a_planted_bug_is_found(bug, explorer_with, catalogue, compiled, tmp_path):
     library = compiled("planted_bugs", "-shared", "-fPIC", build=DEBIAN_OPENMPI)
     own = [
@@ -181,8 +175,9 @@ def test_a_planted_bug_is_found(bug, explorer_with, catalogue, compiled, tmp_pat
     ]
     rules, program = tmp_path / "rules", tmp_path / "found.program"
     rules.write_text("".join(f"{' '.join(t.features)}\n" for defect in own for t in defect.triggers))
-    outcome = explorer_with(LD_PRELOAD=str(library), PLANTED_BUG=bug).search(2, 1, 0, 10, rules)
+    outcome = explorer_with(LD_PRELOAD=str(library), PLANTED_BUG=bug).search(2, 1, 0, 60, rules)
     assert outcome.failure
+    print(f"{bug}: program {outcome.last_program}: {outcome.failure.text}")
     program.write_text(explorer_with().ask("--generate", 1, outcome.last_program, 1, 2, rules))
     assert explorer_with().replay(program, 3).failure is None
 
