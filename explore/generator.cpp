@@ -88,7 +88,9 @@ private:
         window.wide = is_integral(window.element()) && random_.one_in(2);
         window.hinted = random_.one_in(6);
         if (random_.one_in(16)) {
-            const int edge = random_.pick({1 << 15, 1 << 16, (1 << 24) / window.element().extent});
+            // A library may clear the whole window, so the largest edge is rare.
+            const int edge = (random_.one_in(10) ? 1 << 24 : random_.pick({1 << 15, 1 << 16, 1 << 18})) /
+                             window.element().extent;
             window.lead = std::max(0, edge - random_.below(window.cells));
         }
         window.peeks =

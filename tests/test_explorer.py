@@ -92,6 +92,14 @@ def test_triggers_use_only_the_generators_words(explorer_with, catalogue):
         ("kind=lock_all\nput completion=flush_local\nget", "conflict"),
         ("kind=lock_all\nput completion=flush\nget origin=1", "conflict"),
         ("\naccumulate reduction=sum\naccumulate origin=1 reduction=max", "conflict"),
+        ("kind=exclusive_and_all\nput\nput origin=1", ""),
+        ("kind=exclusive_lock\nput\nput target=1\nget", ""),
+        ("kind=exclusive_lock\nput\nput origin=1\nget", "conflict"),
+        ("kind=exclusive_and_all\nput origin=1\nput origin=1 target=1\nget origin=1", "conflict"),
+        ("kind=several_locks\nput\nput origin=1", "conflict"),
+        ("\nput target=-1\nput target=-1", ""),
+        ("kind=shared_lock\nput target=-1", "cannot be locked"),
+        ("\nput at_origin=2 at_target=1/vector,2,1,-1", "negative displacement"),
         ("\naccumulate\ncompare_and_swap", "conflict"),
         ("\naccumulate\naccumulate origin=1\nepoch\nget", "contended"),
         ("\nput displacement=7 at_origin=2 at_target=2", "in the window"),
@@ -131,10 +139,10 @@ def explore(build, tmp_path, *arguments):
     return done, json.loads((tmp_path / "found.json").read_text())["results"]
 
 
-def run_c(build, source):
+def run_c(build, source, *more_sources, **more_settings):
     program = source.with_suffix("")
-    assert execute(build.wrapper, source, "-o", program).returncode == 0
-    settings = {**build.settings(), "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+    assert execute(build.wrapper, source, *more_sources, "-o", program).returncode == 0
+    settings = {**build.settings(), "OMPI_MCA_odls_base_sigkill_timeout": "0", **more_settings}
     return execute("timeout", "60", *build.launch(2), program, env=settings)
 
 
@@ -146,9 +154,46 @@ def test_a_program_of_the_first_format_replays_and_its_c_form_passes(build, expl
     assert run_c(build, tmp_path / "stored.c").stdout == "OK\n"
 
 
+@pytest.fixture
+def rules(catalogue, tmp_path):
+    """A file that avoids the defects of Debian's Open MPI."""
+    own = [
+        d
+        for d in catalogue
+        if any(DEBIAN_OPENMPI.name in m.builds and "default" in m.configurations for m in d.measurements)
+    ]
+    (tmp_path / "rules").write_text("".join(f"{' '.join(t.features)}\n" for d in own for t in d.triggers))
+    return tmp_path / "rules"
+
+
+@on(DEBIAN_OPENMPI)
+@pytest.mark.parametrize("numbers", [range(4), pytest.param(range(4, 120), marks=pytest.mark.full)])
+def test_the_c_form_of_a_generated_program_passes(build, numbers, explorer_with, rules, tmp_path):
+    for number in numbers:
+        (tmp_path / "some.program").write_text(explorer_with().ask("--generate", 1, number, 1, 2, rules))
+        (tmp_path / "some.c").write_text(explorer_with().ask("--c", tmp_path / "some.program"))
+        assert run_c(build, tmp_path / "some.c").stdout == "OK\n", number
+
+
+@on(DEBIAN_OPENMPI)
+def test_the_c_form_judges_a_contended_cell(build, explorer_with, tmp_path):
+    fetches = "fetch_and_op reduction=bor seed=51\nfetch_and_op origin=1 reduction=bor seed=99\n"
+    (tmp_path / "some.program").write_text(f"{HEAD[:-1]} flavor=shared wide=1\nepoch\n{fetches}free\n")
+    (tmp_path / "some.c").write_text(explorer_with().ask("--c", tmp_path / "some.program"))
+    assert run_c(build, tmp_path / "some.c").stdout == "OK\n"
+    planted = run_c(
+        build,
+        tmp_path / "some.c",
+        ROOT / "tests/programs/planted_bugs.c",
+        PLANTED_BUG="fetch-gives-the-new-value",
+    )
+    assert planted.stdout.startswith("WRONG: no order")
+
+
 @on(DEBIAN_OPENMPI)
 def test_a_seeded_run_finds_shrinks_names_and_hands_over(build, tmp_path):
-    done, results = explore(build, tmp_path, "--seed", "1", "--seconds", "2", "--ranks", "2")
+    # This seed's first program has the defect.
+    done, results = explore(build, tmp_path, "--seed", "1150", "--seconds", "2", "--ranks", "2")
     assert done.returncode == 1
     assert "offset-compared-unsigned" in [result["defect"] for result in results]
     saved = tmp_path / "out/offset-compared-unsigned.program"
@@ -164,17 +209,19 @@ BESIDE_THE_DATA = r"window-lea|free-keeps|query-of|group-is|handler-is"
 PLANTED = re.findall(r'planted\("([^"]+)"\)', (ROOT / "tests/programs/planted_bugs.c").read_text())
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("bug", sorted({bug for bug in PLANTED if not re.match(BESIDE_THE_DATA, bug)}))
-def test_a_planted_bug_is_found(bug, explorer_with, catalogue, compiled, tmp_path):
+@pytest.mark.parametrize(
+    "bug",
+    [
+        pytest.param(
+            bug, marks=[] if bug in ("put-rounds-to-words", "put-drops-an-odd-tail") else [pytest.mark.full]
+        )
+        for bug in sorted(set(PLANTED))
+        if not re.match(BESIDE_THE_DATA, bug)
+    ],
+)
+def test_a_planted_bug_is_found(bug, explorer_with, rules, compiled, tmp_path):
     library = compiled("planted_bugs", "-shared", "-fPIC", build=DEBIAN_OPENMPI)
-    own = [
-        d
-        for d in catalogue
-        if any(DEBIAN_OPENMPI.name in m.builds and "default" in m.configurations for m in d.measurements)
-    ]
-    rules, program = tmp_path / "rules", tmp_path / "found.program"
-    rules.write_text("".join(f"{' '.join(t.features)}\n" for defect in own for t in defect.triggers))
+    program = tmp_path / "found.program"
     outcome = explorer_with(LD_PRELOAD=str(library), PLANTED_BUG=bug).search(2, 1, 0, 60, rules)
     assert outcome.failure
     print(f"{bug}: program {outcome.last_program}: {outcome.failure.text}")
