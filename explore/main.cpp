@@ -9,6 +9,7 @@
 //
 //   --generate SEED FIRST COUNT RANKS RULES   prints programs that have passed the checker
 //   --features FILE, --c FILE                 check a saved one, and print its features or its C program
+#include <cstdio>
 #include <fstream>
 #include <iostream>
 #include <sstream>
@@ -48,9 +49,11 @@ bool on_any_rank(bool condition) {
     return holds != 0;
 }
 
+// The launch may be ended at any moment, for another rank's crash.
 void save(const Program& program, const std::string& path) {
     if (harness::world_rank() == 0) {
-        std::ofstream(path) << as_text(program);
+        std::ofstream(path + ".part") << as_text(program);
+        std::rename((path + ".part").c_str(), path.c_str());
     }
     CHECKED(MPI_Barrier(MPI_COMM_WORLD));
 }
