@@ -83,6 +83,22 @@ std::set<std::string> features_of(const Program& program) {
     return all;
 }
 
+Names features_of_one_part(const Program& program) {
+    Names most;
+    for (const Step& step : program.steps) {
+        const Window& window = program.windows[step.window];
+        std::vector<Names> parts{step.action == Action::epoch ? features_of(window, step.synchronization)
+                                                              : features_of(window)};
+        for (const Operation& operation : step.operations) {
+            parts.push_back(features_of(window, step.synchronization, operation));
+        }
+        for (const Names& part : parts) {
+            most = part.size() > most.size() ? part : most;
+        }
+    }
+    return most;
+}
+
 Avoidance::Avoidance(const std::string& rules) {
     std::istringstream lines(rules);
     std::size_t next_part = 0;

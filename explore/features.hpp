@@ -13,6 +13,10 @@ Names features_of(const Window& window, Synchronization synchronization);
 Names features_of(const Window& window, Synchronization synchronization, const Operation& operation);
 std::set<std::string> features_of(const Program& program);
 
+// Of the operation, or else the epoch or window, that has the most. The generator avoids one such part at a
+// time.
+Names features_of_one_part(const Program& program);
+
 class Avoidance {
 public:
     // One rule per line, as in "create|dynamic accumulate max|min": what has a word of every part is avoided.

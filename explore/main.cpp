@@ -8,7 +8,8 @@
 // launcher, and without MPI:
 //
 //   --generate SEED FIRST COUNT RANKS RULES   prints programs that have passed the checker
-//   --features FILE, --c FILE                 check a saved one, and print its features or its C program
+//   --features FILE, --part FILE, --c FILE    check a saved one, and print its features, those of its
+//                                             richest part, or its C program
 #include <cstdio>
 #include <fstream>
 #include <iostream>
@@ -146,6 +147,10 @@ void run_alone(const Names& words) {
         }
     } else if (words.at(0) == "--c") {
         std::cout << as_c(load(words.at(1)));
+    } else if (words.at(0) == "--part") {
+        for (const std::string& feature : features_of_one_part(load(words.at(1)))) {
+            std::cout << feature << ' ';
+        }
     } else {
         const Program program = load(words.at(1));
         std::cout << program.ranks;

@@ -27,6 +27,27 @@ CASE_P(SingleLock, IsCoveredByFlushAll, pair_of_ranks()) {
 
 PARAMETERS(SingleLock, every_flavor());
 
+// A library may skip its own lock for atomics then, but not their order.
+CASE(ExclusiveLock, KeepsTheOrderOfAtomics, Needs().ranks(2).across("osc")) {
+    constexpr int rounds = 50;
+    const Window window(world(), Flavor::create, 1);
+    const int next = world().next();
+    for (int round = 0; round < rounds; ++round) {
+        window.store({cell_of(world_rank(), round, 0)});
+        window.settle();
+        const Cell first = cell_of(world_rank(), round, 1);
+        const Cell second = cell_of(world_rank(), round, 2);
+        Cell fetched = 0;
+        CHECKED(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, next, 0, window));
+        CHECKED(MPI_Fetch_and_op(&first, &fetched, MPI_INT, next, window.at(next), MPI_REPLACE, window));
+        CHECKED(MPI_Accumulate(&second, 1, MPI_INT, next, window.at(next), 1, MPI_INT, MPI_REPLACE, window));
+        CHECKED(MPI_Win_unlock(next, window));
+        window.settle();
+        expect_cells({fetched, window.local()[0]}, {cell_of(next, round, 0), cell_of(next, round, 2)},
+                     "a swap and then an accumulate");
+    }
+}
+
 // An assertion holds for one epoch.
 CASE(NocheckLock, LeavesLaterLocksSound, Needs().ranks(2).across("osc").own_job()) {
     start_mpi();

@@ -12,7 +12,7 @@ from driving import ROOT, execute, rmaguard
 from rmaguard import testbed
 from rmaguard.build import build_explorer
 from rmaguard.errors import Refusal
-from rmaguard.exploring.causes import are_alike, known_cause, widened
+from rmaguard.exploring.causes import are_alike, essence_of, known_cause, widened
 from rmaguard.exploring.explorer import Explorer
 from rmaguard.families.family import DEFAULT
 from rmaguard.plan import Setup
@@ -64,6 +64,12 @@ def test_what_is_avoided_is_not_generated(explorer_with, tmp_path):
 def test_a_rule_that_let_its_failure_through_loses_what_that_program_lacked():
     rule = ("create", "flush_all", "get|put", "shared_lock")
     assert widened(rule, {"dynamic", "flush_all", "put", "shared_lock", "int"}) == rule[1:]
+
+
+def test_a_failure_of_several_operations_is_avoided_by_the_richest(explorer_with, tmp_path):
+    (tmp_path / "two.program").write_text(f"{HEAD}epoch\nput\nget displacement=1 at_result=1/dup\nfree\n")
+    words = explorer_with().ask("--part", tmp_path / "two.program").split()
+    assert essence_of(words) == ("allocate", "derived_result", "dup", "get", "on_self")
 
 
 def test_programs_are_alike_only_if_they_share_much():

@@ -38,6 +38,7 @@ AFFECTED_AND_SOUND = {
     "stride-of-minus-one": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ucx-atomics-by-width": (DEBIAN_OPENMPI, MPICH_5),
     "ucx-emulated-transfers-unfinished": (DEBIAN_OPENMPI, MPICH_5),
+    "ucx-fetch-overtaken": (OPENMPI_5, DEBIAN_MPICH),
     "ucx-origin-datatype": (DEBIAN_OPENMPI, MPICH_5),
     "ucx-query-of-proc-null": (OPENMPI_5, DEBIAN_MPICH),
     "unsigned-long-compared-signed": (DEBIAN_OPENMPI, OPENMPI_5),

@@ -19,7 +19,9 @@ struct WindowFacts {
     int locks = 0;                       // for unlock-after-flush
     unsigned requests = 0;               // for pace-requests
     std::uint64_t locked_ranks[8] = {};  // for flush-each-lock: a bit for each
-    Channel* channel = nullptr;          // these two for match-posts
+    int single_locks = 0;                // these two for finish-fetches
+    bool has_had_exclusive_lock = false;
+    Channel* channel = nullptr;  // these two for match-posts
     int tag = 0;
 };
 

@@ -15,7 +15,7 @@ from ..places import write_atomically
 from ..plan import PROBE, Setup
 from ..steps import Announce
 from ..verdict import Result, defect_behind
-from .causes import are_alike, known_cause, widened
+from .causes import are_alike, essence_of, known_cause, widened
 from .explorer import Explorer, Outcome
 
 SECONDS_PER_LAUNCH = 4.0
@@ -107,7 +107,10 @@ class Campaign:
             self._rules += [
                 t.features for t in defect.triggers if t.features != rule and t.context.search(context)
             ]
-        self._rules.append(rule)
+        # The words of several operations together would never fit one, and so avoid nothing.
+        self._rules.append(
+            rule if defect or remark else essence_of(self.explorer.ask("--part", program).split())
+        )
         if not defect and not remark and self._is_another_form(program, failure, rule):
             return
         key = defect.name if defect else failure.shape if remark else " ".join(rule)

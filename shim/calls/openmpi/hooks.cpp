@@ -46,7 +46,7 @@ void release(const WindowFacts& /*of_freed_window*/) {}
 namespace {
 
 bool has_pt2pt() { return OMPI_MAJOR_VERSION < 5; }
-bool sees_locks() { return has_pt2pt() || wants_each_lock_flushed(); }
+bool sees_locks() { return has_pt2pt() || wants_each_lock_flushed() || wants_fetches_finished(); }
 
 template <std::size_t place>
 struct LockMatters {
@@ -71,13 +71,18 @@ int lock(int kind, int rank, int assertion, MPI_Win window) {
     if (code == MPI_SUCCESS && rank != MPI_PROC_NULL) {
         note_lock(window);
         set_locked(window, rank, true);
+        count_single_lock(window, 1, kind == MPI_LOCK_EXCLUSIVE);
     }
     return code;
 }
 
 int unlock(int rank, MPI_Win window) {
     set_locked(window, rank, false);
-    return unlock_after_flush(rank, window);
+    const int code = unlock_after_flush(rank, window);
+    if (code == MPI_SUCCESS && rank != MPI_PROC_NULL) {
+        count_single_lock(window, -1, false);
+    }
+    return code;
 }
 
 int flush_all(MPI_Win window) {

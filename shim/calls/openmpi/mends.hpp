@@ -58,6 +58,11 @@ void expect_locks_on(const WindowFacts& facts);
 void set_locked(MPI_Win window, int rank, bool is_locked);
 int flush_each_lock(MPI_Win window);
 
+// finish_fetches.cpp
+bool wants_fetches_finished();
+void count_single_lock(MPI_Win window, int change, bool is_exclusive);
+int finish_fetch(int code, int rank, MPI_Win window);
+
 // unlock_after_flush.cpp
 void note_lock(MPI_Win window);
 int unlock_after_flush(int rank, MPI_Win window);

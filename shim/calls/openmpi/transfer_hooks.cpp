@@ -74,7 +74,9 @@ int fetch_and_op(const void* origin, void* result, MPI_Datatype type, int rank, 
     const WindowFacts* facts = facts_for(call);
     std::optional<int> code = facts != nullptr ? split_pairs(call, *facts) : std::nullopt;
     code = code || facts == nullptr ? code : fetch_by_accumulate(call, *facts);
-    return code ? *code : REAL(Fetch_and_op)(origin, result, type, rank, displacement, op, window);
+    return code ? *code
+                : finish_fetch(REAL(Fetch_and_op)(origin, result, type, rank, displacement, op, window), rank,
+                               window);
 }
 
 int compare_and_swap(const void* origin, const void* compared, void* result, MPI_Datatype type, int rank,
@@ -83,7 +85,10 @@ int compare_and_swap(const void* origin, const void* compared, void* result, MPI
     const Accumulation call = of_one_element(origin, result, type, rank, displacement, MPI_REPLACE, window);
     const WindowFacts* facts = call.moves_data() && may_swap_under_lock(type) ? facts_of(window) : nullptr;
     const std::optional<int> code = facts != nullptr ? swap_under_lock(call, compared, *facts) : std::nullopt;
-    return code ? *code : REAL(Compare_and_swap)(origin, compared, result, type, rank, displacement, window);
+    return code ? *code
+                : finish_fetch(
+                      REAL(Compare_and_swap)(origin, compared, result, type, rank, displacement, window),
+                      rank, window);
 }
 
 bool mends_requests() { return wants_requests_paced() || wants_completion_at_once(); }
