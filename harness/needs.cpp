@@ -12,7 +12,7 @@ std::map<std::string, Needs>& declarations() {
     return by_case;
 }
 
-std::string chosen_cases;
+std::string chosen_filter;
 
 std::string folder_of(std::string file) {
     file.erase(file.rfind('/'));
@@ -36,10 +36,10 @@ const Needs& needs_of(const testing::TestInfo& test) {
     return found->second;
 }
 
-void choose_cases(const std::string& filter) { chosen_cases = ':' + filter; }
+void choose_cases(const std::string& filter) { chosen_filter = ':' + filter; }
 
 bool is_chosen(const std::string& topic) {
-    return chosen_cases.empty() || chosen_cases.find(':' + topic + '.') != std::string::npos;
+    return chosen_filter.empty() || chosen_filter.find(':' + topic + '.') != std::string::npos;
 }
 
 std::string name_of(const testing::TestInfo& test) {
