@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, on
+from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, on
 from driving import ROOT, execute, rmaguard
 from rmaguard import testbed
 from rmaguard.build import build_explorer
@@ -208,6 +208,15 @@ def test_a_seeded_run_finds_shrinks_names_and_hands_over(build, tmp_path):
     assert [run_c(mpi, saved.with_suffix(".c")).stdout[:2] for mpi in (build, DEBIAN_MPICH)] == ["WR", "OK"]
     replays = (["--fail-on", "any"], ["--fail-on", "new"], ["--guarded"])
     assert [explore(build, tmp_path, "--replay", saved, *more)[0].returncode for more in replays] == [1, 0, 0]
+
+
+@on(*(build for build in BUILDS if build.name == "conda-mpich-5.0.2"))
+def test_long_fetches_of_pairs_and_wide_elements_are_right_guarded(build, tmp_path):
+    replay = ["--replay", ROOT / "tests/programs/long-fetches.program"]
+    assert [result["defect"] for result in explore(build, tmp_path, *replay)[1]] == [
+        "mpich-long-fetch-cut-short"
+    ]
+    assert explore(build, tmp_path, *replay, "--guarded")[1] == []
 
 
 # The bugs of programs/planted_bugs.c that change no data: leaks, and the answers of queries.

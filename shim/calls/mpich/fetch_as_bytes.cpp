@@ -3,6 +3,7 @@
 // The result buffer of a long fetch of awkward elements gets a type that covers the same bytes, but as bytes.
 // No piece of the answer can end inside one of those.
 #include <cstdlib>
+#include <memory>
 
 #include "../wrap.hpp"
 
@@ -26,13 +27,51 @@ struct ResultMayHaveGaps {
     }
 };
 
-// A pair counts as two elements, so a padded one gives an average that is no power of two.
-bool has_awkward_elements(MPI_Datatype type, MPI_Count size) {
-    MPI_Status status{};
-    MPI_Count elements = 0;
-    REAL(Status_set_elements_x)(&status, MPI_BYTE, size);
-    REAL(Get_elements_x)(&status, type, &elements);
-    return elements > 0 && (size % elements != 0 || 16 % (size / elements) != 0);
+template <typename Item>
+using Array = std::unique_ptr<Item[], void (*)(void*)>;
+
+template <typename Item>
+Array<Item> array_of(MPI_Count items) {
+    return {static_cast<Item*>(std::calloc(items + 1, sizeof(Item))), std::free};
+}
+
+// Fortran's sized types are predefined too.
+bool is_freeable(MPI_Datatype type) {
+    MPI_Count unused = 0;
+    MPI_Count members = 0;
+    int combiner = MPI_COMBINER_NAMED;
+    REAL(Type_get_envelope_c)(type, &unused, &unused, &unused, &members, &combiner);
+    return members > 0;
+}
+
+// An accumulate's type is made of one predefined type. MPI_Get_elements would be shorter, but crashes on
+// pairs.
+bool has_awkward_elements(MPI_Datatype type) {
+    MPI_Count counts[4] = {};
+    const auto& [integers, addresses, large_counts, types] = counts;
+    int combiner = MPI_COMBINER_NAMED;
+    REAL(Type_get_envelope_c)(type, &counts[0], &counts[1], &counts[2], &counts[3], &combiner);
+    if (types == 0) {
+        int size = 0;
+        REAL(Type_size)(type, &size);
+        return size > 0 && 16 % size != 0;
+    }
+    const auto small = array_of<int>(integers);
+    const auto places = array_of<MPI_Aint>(addresses);
+    const auto large = array_of<MPI_Count>(large_counts);
+    const auto members = array_of<MPI_Datatype>(types);
+    if (!small || !places || !large || !members ||
+        REAL(Type_get_contents_c)(type, integers, addresses, large_counts, types, small.get(), places.get(),
+                                  large.get(), members.get()) != MPI_SUCCESS) {
+        return false;
+    }
+    const bool is_awkward = has_awkward_elements(members[0]);
+    for (MPI_Count member = 0; member < types; ++member) {
+        if (is_freeable(members[member])) {
+            REAL(Type_free)(&members[member]);
+        }
+    }
+    return is_awkward;
 }
 
 // Null where the type needs no stand-in, or no memory is left for one.
@@ -40,24 +79,23 @@ MPI_Datatype bytes_of(MPI_Datatype type, MPI_Count result_count) {
     MPI_Count size = 0;
     MPI_Count runs = 0;
     if (result_count <= 0 || REAL(Type_size_x)(type, &size) != MPI_SUCCESS ||
-        size <= surely_in_one_piece / result_count || !has_awkward_elements(type, size) ||
+        size <= surely_in_one_piece / result_count || !has_awkward_elements(type) ||
         REAL_EXTENSION(Type_iov_len)(type, size, &runs, &size) != MPI_SUCCESS) {
         return MPI_DATATYPE_NULL;
     }
-    auto* const pieces = static_cast<MPIX_Iov*>(std::calloc(runs, sizeof(MPIX_Iov)));
-    auto* const numbers = static_cast<MPI_Count*>(std::calloc(2 * runs, sizeof(MPI_Count)));
+    const auto pieces = array_of<MPIX_Iov>(runs);
+    const auto lengths = array_of<MPI_Count>(runs);
+    const auto starts = array_of<MPI_Count>(runs);
     MPI_Datatype bare = MPI_DATATYPE_NULL;
     MPI_Datatype bytes = MPI_DATATYPE_NULL;
-    if (pieces != nullptr && numbers != nullptr &&
-        REAL_EXTENSION(Type_iov)(type, 0, pieces, runs, &runs) == MPI_SUCCESS) {
+    if (pieces && lengths && starts &&
+        REAL_EXTENSION(Type_iov)(type, 0, pieces.get(), runs, &runs) == MPI_SUCCESS) {
         for (MPI_Count run = 0; run < runs; ++run) {
-            numbers[run] = pieces[run].iov_len;
-            numbers[runs + run] = reinterpret_cast<MPI_Aint>(pieces[run].iov_base);
+            lengths[run] = pieces[run].iov_len;
+            starts[run] = reinterpret_cast<MPI_Aint>(pieces[run].iov_base);
         }
-        REAL(Type_create_hindexed_c)(runs, numbers, numbers + runs, MPI_BYTE, &bare);
+        REAL(Type_create_hindexed_c)(runs, lengths.get(), starts.get(), MPI_BYTE, &bare);
     }
-    std::free(pieces);
-    std::free(numbers);
     if (bare != MPI_DATATYPE_NULL) {
         MPI_Aint bound = 0;
         MPI_Aint extent = 0;
