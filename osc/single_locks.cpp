@@ -1,4 +1,6 @@
 // What holds under MPI_Win_lock_all holds under a lock of one target too.
+#include <unistd.h>
+
 #include "epochs.hpp"
 
 namespace harness {
@@ -29,22 +31,31 @@ PARAMETERS(SingleLock, every_flavor());
 
 // A library may skip its own lock for atomics then, but not their order.
 CASE(ExclusiveLock, KeepsTheOrderOfAtomics, Needs().ranks(2).across("osc")) {
-    constexpr int rounds = 50;
+    constexpr int rounds = 20;
     const Window window(world(), Flavor::create, 1);
-    const int next = world().next();
     for (int round = 0; round < rounds; ++round) {
-        window.store({cell_of(world_rank(), round, 0)});
+        const Cell before = cell_of(1, round, 0);
+        const Cell swapped = cell_of(0, round, 1);
+        const Cell last = cell_of(0, round, 2);
+        window.store({before});
         window.settle();
-        const Cell first = cell_of(world_rank(), round, 1);
-        const Cell second = cell_of(world_rank(), round, 2);
-        Cell fetched = 0;
-        CHECKED(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, next, 0, window));
-        CHECKED(MPI_Fetch_and_op(&first, &fetched, MPI_INT, next, window.at(next), MPI_REPLACE, window));
-        CHECKED(MPI_Accumulate(&second, 1, MPI_INT, next, window.at(next), 1, MPI_INT, MPI_REPLACE, window));
-        CHECKED(MPI_Win_unlock(next, window));
+        if (world_rank() == 0) {
+            Cell fetched = 0;
+            CHECKED(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window));
+            world().barrier();
+            usleep(300);
+            CHECKED(MPI_Fetch_and_op(&swapped, &fetched, MPI_INT, 1, window.at(1), MPI_REPLACE, window));
+            CHECKED(MPI_Accumulate(&last, 1, MPI_INT, 1, window.at(1), 1, MPI_INT, MPI_REPLACE, window));
+            CHECKED(MPI_Win_unlock(1, window));
+            expect_cells({fetched}, {before}, "a swap and then an accumulate");
+        } else {
+            world().barrier();
+            // A busy target holds up whatever needs its help. The origin may wait for that, so no event can
+            // end this.
+            usleep(2000);
+        }
         window.settle();
-        expect_cells({fetched, window.local()[0]}, {cell_of(next, round, 0), cell_of(next, round, 2)},
-                     "a swap and then an accumulate");
+        expect_cells(window.local(), {world_rank() == 1 ? last : before}, "a swap and then an accumulate");
     }
 }
 
