@@ -18,6 +18,20 @@ void add_if(Names& features, bool condition, const char* word) {
     }
 }
 
+// The features of each step, and of each operation.
+std::vector<Names> parts_of(const Program& program) {
+    std::vector<Names> parts;
+    for (const Step& step : program.steps) {
+        const Window& window = program.windows[step.window];
+        parts.push_back(step.action == Action::epoch ? features_of(window, step.synchronization)
+                                                     : features_of(window));
+        for (const Operation& operation : step.operations) {
+            parts.push_back(features_of(window, step.synchronization, operation));
+        }
+    }
+    return parts;
+}
+
 }  // namespace
 
 Names features_of(const Window& window) {
@@ -72,29 +86,16 @@ Names features_of(const Window& window, Synchronization synchronization, const O
 
 std::set<std::string> features_of(const Program& program) {
     std::set<std::string> all;
-    const auto add = [&](const Names& features) { all.insert(features.begin(), features.end()); };
-    for (const Step& step : program.steps) {
-        const Window& window = program.windows[step.window];
-        add(step.action == Action::epoch ? features_of(window, step.synchronization) : features_of(window));
-        for (const Operation& operation : step.operations) {
-            add(features_of(window, step.synchronization, operation));
-        }
+    for (const Names& part : parts_of(program)) {
+        all.insert(part.begin(), part.end());
     }
     return all;
 }
 
 Names features_of_one_part(const Program& program) {
     Names most;
-    for (const Step& step : program.steps) {
-        const Window& window = program.windows[step.window];
-        std::vector<Names> parts{step.action == Action::epoch ? features_of(window, step.synchronization)
-                                                              : features_of(window)};
-        for (const Operation& operation : step.operations) {
-            parts.push_back(features_of(window, step.synchronization, operation));
-        }
-        for (const Names& part : parts) {
-            most = part.size() > most.size() ? part : most;
-        }
+    for (const Names& part : parts_of(program)) {
+        most = part.size() > most.size() ? part : most;
     }
     return most;
 }

@@ -8,13 +8,14 @@
 #include "../wrap.hpp"
 
 #if MPICH_NUMVERSION >= 40100000
-#define REAL_EXTENSION(name) shim::Next<decltype(PMPIX_##name)>("PMPIX_" #name).get()
-
 namespace shim {
 namespace {
 
 constexpr std::string_view mend = "fetch-as-bytes";
 constexpr MPI_Count surely_in_one_piece = 4096;  // bytes
+
+Next<decltype(PMPIX_Type_iov_len)> count_runs("PMPIX_Type_iov_len");
+Next<decltype(PMPIX_Type_iov)> list_runs("PMPIX_Type_iov");
 
 bool is_wanted() { return needs<mend>(); }
 
@@ -80,7 +81,7 @@ MPI_Datatype bytes_of(MPI_Datatype type, MPI_Count result_count) {
     MPI_Count runs = 0;
     if (result_count <= 0 || REAL(Type_size_x)(type, &size) != MPI_SUCCESS ||
         size <= surely_in_one_piece / result_count || !has_awkward_elements(type) ||
-        REAL_EXTENSION(Type_iov_len)(type, size, &runs, &size) != MPI_SUCCESS) {
+        count_runs.get()(type, size, &runs, &size) != MPI_SUCCESS) {
         return MPI_DATATYPE_NULL;
     }
     const auto pieces = array_of<MPIX_Iov>(runs);
@@ -88,8 +89,7 @@ MPI_Datatype bytes_of(MPI_Datatype type, MPI_Count result_count) {
     const auto starts = array_of<MPI_Count>(runs);
     MPI_Datatype bare = MPI_DATATYPE_NULL;
     MPI_Datatype bytes = MPI_DATATYPE_NULL;
-    if (pieces && lengths && starts &&
-        REAL_EXTENSION(Type_iov)(type, 0, pieces.get(), runs, &runs) == MPI_SUCCESS) {
+    if (pieces && lengths && starts && list_runs.get()(type, 0, pieces.get(), runs, &runs) == MPI_SUCCESS) {
         for (MPI_Count run = 0; run < runs; ++run) {
             lengths[run] = pieces[run].iov_len;
             starts[run] = reinterpret_cast<MPI_Aint>(pieces[run].iov_base);
