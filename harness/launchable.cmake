@@ -5,7 +5,7 @@ function(add_launchable)
     find_package(Threads REQUIRED)
     find_package(GTest CONFIG REQUIRED)
     file(GLOB injector_files CONFIGURE_DEPENDS "${harness_folder}/injector/*.cpp")
-    add_preload_library(rmaguard-injector ${injector_files} "${harness_folder}/../shim/next_definition.cpp")
+    add_preload_library(rmaguard-injector ${injector_files} "${harness_folder}/../shim/runtime/next_definition.cpp")
 
     add_executable(cases ${ARGN})
     target_include_directories(cases PRIVATE "${harness_folder}")

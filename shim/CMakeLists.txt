@@ -7,27 +7,40 @@ if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
 endif()
 
-# A library that is preloaded into every process of a job may need nothing but libc.
-function(add_preload_library target)
-    add_library(${target} SHARED ${ARGN})
+function(compile_for_preloading target)
     target_compile_features(${target} PRIVATE cxx_std_17)
     target_compile_options(${target} PRIVATE -O2 -Wall -Wextra -fno-exceptions -fno-rtti
                                              -fno-threadsafe-statics -U_FORTIFY_SOURCE -fno-plt
                                              -fno-delete-null-pointer-checks)
-    target_link_options(${target} PRIVATE -nodefaultlibs LINKER:--as-needed LINKER:-z,now)
-    target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} c gcc)
     set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
-                                               LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
+                                               POSITION_INDEPENDENT_CODE ON)
 endfunction()
 
-file(GLOB mends CONFIGURE_DEPENDS *.cpp)
-add_preload_library(rmaguard ${mends})
+# A library that is preloaded into every process of a job may need nothing but libc.
+function(add_preload_library target)
+    add_library(${target} SHARED ${ARGN})
+    compile_for_preloading(${target})
+    target_link_options(${target} PRIVATE -nodefaultlibs LINKER:--as-needed LINKER:-z,now)
+    target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} c gcc)
+    set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
+endfunction()
+
+file(GLOB runtime CONFIGURE_DEPENDS runtime/*.cpp)
+add_library(rmaguard-runtime OBJECT ${runtime})
+compile_for_preloading(rmaguard-runtime)
+
+file(GLOB_RECURSE base CONFIGURE_DEPENDS base/*.cpp)
+add_preload_library(rmaguard ${base} $<TARGET_OBJECTS:rmaguard-runtime>)
+target_include_directories(rmaguard PRIVATE .)
 
 # The mends that wrap MPI calls depend on one installation's mpi.h, but do not link its library.
 if(MPI_C_COMPILER)
     include(find_mpi.cmake)
-    file(GLOB call_mends CONFIGURE_DEPENDS calls/*.cpp calls/files/*.cpp calls/${mpi_family}/*.cpp)
-    add_preload_library(rmaguard-calls ${call_mends} log.cpp mpi_paths.cpp next_definition.cpp switches.cpp)
+    file(GLOB_RECURSE calls CONFIGURE_DEPENDS
+         calls/core/*.cpp calls/any/*.cpp calls/files/*.cpp calls/${mpi_family}/*.cpp)
+    add_preload_library(rmaguard-calls ${calls} $<TARGET_OBJECTS:rmaguard-runtime>)
+    # "list.hpp" is the family's.
+    target_include_directories(rmaguard-calls PRIVATE . calls calls/${mpi_family})
     target_include_directories(rmaguard-calls SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
     target_compile_definitions(rmaguard-calls PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()

@@ -73,9 +73,9 @@ def test_affected_releases(tmp_path, family, version, affected):
 
 
 def test_every_mend_that_the_catalogue_names_is_in_the_shim(catalogue):
-    sources = "".join(path.read_text() for path in (ROOT / "shim").rglob("*.cpp"))
+    sources = "".join(path.read_text() for path in (ROOT / "shim").rglob("*.?pp"))
     named = {mend for defect in catalogue for cure in defect.cures for mend in cure.mends}
-    assert named == set(re.findall(r'mend = "([a-z-]+)"', sources))
+    assert named == set(re.findall(r'string_view (?:mend|name) = "([a-z-]+)"', sources))
 
 
 @given(

@@ -250,10 +250,10 @@ def test_nothing_of_an_earlier_release_outlives_an_install(tmp_path):
     dropped.parent.mkdir(parents=True)
     dropped.touch()
     built_earlier = dropped.stat().st_mtime
-    os.utime(checkout / "shim/hooks.cpp", (0, 0))
+    os.utime(checkout / "shim/base/hooks.cpp", (0, 0))
     installed = cmake_install(checkout, tmp_path / "prefix")
     assert not dropped.exists()
-    assert (installed.tree / "shim/hooks.cpp").stat().st_mtime > built_earlier
+    assert (installed.tree / "shim/base/hooks.cpp").stat().st_mtime > built_earlier
 
 
 def test_a_checkout_is_not_installed_over_itself(tmp_path):
@@ -261,7 +261,7 @@ def test_a_checkout_is_not_installed_over_itself(tmp_path):
     checkout = copy_checkout(tmp_path).rename(tmp_path / "share/rmaguard")
     with pytest.raises(AssertionError, match="itself"):
         cmake_install(checkout, tmp_path)
-    assert (checkout / "shim/hooks.cpp").exists()
+    assert (checkout / "shim/base/hooks.cpp").exists()
 
 
 @pytest.mark.full

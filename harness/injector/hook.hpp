@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../../shim/next_definition.hpp"
+#include "../../shim/runtime/next_definition.hpp"
 
 #define HOOK extern "C" __attribute__((visibility("default")))
 #define NEXT(symbol)                                       \

@@ -15,7 +15,7 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "../../shim/kernel.hpp"
+#include "../../shim/runtime/kernel.hpp"
 #include "hook.hpp"
 #include "injector.hpp"
 #include "ledger.hpp"

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "../../shim/kernel.hpp"
+#include "../../shim/runtime/kernel.hpp"
 
 namespace injector {
 

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <string_view>
 
-#include "../../shim/kernel.hpp"
-#include "../../shim/mpi_paths.hpp"
+#include "../../shim/runtime/kernel.hpp"
+#include "../../shim/runtime/mpi_paths.hpp"
 #include "ledger.hpp"
 
 namespace injector {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "../../shim/kernel.hpp"
+#include "../../shim/runtime/kernel.hpp"
 #include "hook.hpp"
 
 namespace {

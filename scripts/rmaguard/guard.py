@@ -14,6 +14,7 @@ from .prescriptions import Cure, Prescription
 from .saved_check import SavedCheck
 
 NEEDED, ENABLE, WHOLE_JOB = "RMAGUARD_NEEDED", "RMAGUARD_ENABLE", "RMAGUARD_WHOLE_JOB"
+WITH_MENDS = "RMAGUARD_WITH_"
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Libraries(Protocol):
 
 def mends_in(listing: str) -> set[str]:
     """As the shim reads RMAGUARD_ENABLE and RMAGUARD_DISABLE."""
-    return set(re.findall(r"[^\s,]+", listing.lower().replace("_", "-")))
+    return set(re.findall(r"[^\s,:]+", listing.lower().replace("_", "-")))
 
 
 def _reason_to_treat(defect: Prescription, release: Release | None, saved: SavedCheck) -> str:
@@ -103,6 +104,14 @@ def treatments_for(
     return treatments
 
 
+def exports_of(cure: Cure) -> dict[str, str]:
+    """A setting that goes with mends of the second library is left to the process that has them."""
+    settings = {name: value for name, value in cure.settings.items() if name != ENABLE}
+    if not (cure.wraps_calls and cure.mends):
+        return settings
+    return {f"{WITH_MENDS}{name}": f"{','.join(cure.mends)}={value}" for name, value in settings.items()}
+
+
 def guard_for(
     release: Release | None,
     defects: Sequence[Prescription],
@@ -115,9 +124,8 @@ def guard_for(
     treatments = treatments_for(release, defects, saved, environment, libraries is not None)
     wrapping = [treatment.cure for treatment in treatments if treatment.cure.wraps_calls]
     calls = libraries.calls if libraries and (wrapping or wrap_calls) else None
-    if calls is None or environment.get(WHOLE_JOB, "1") != "1":
-        treatments = [t for t in treatments if not t.cure.wraps_calls or (calls and not t.cure.settings)]
-    settings = {name: value for t in treatments for name, value in t.cure.settings.items() if name != ENABLE}
+    treatments = [t for t in treatments if calls or not t.cure.wraps_calls]
+    settings = {name: value for t in treatments for name, value in exports_of(t.cure).items()}
     if libraries is None or calls is None:
         return Guard([libraries.shim] if libraries else [], settings, {}, treatments)
     needed = ",".join(sorted({mend for cure in wrapping for mend in cure.mends})) or "none"

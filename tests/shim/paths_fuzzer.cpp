@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "mpi_paths.hpp"
+#include "runtime/mpi_paths.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
     const std::string_view path(reinterpret_cast<const char*>(bytes), size);

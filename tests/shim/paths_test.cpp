@@ -5,7 +5,7 @@
 #include <random>
 #include <regex>
 
-#include "mpi_paths.hpp"
+#include "runtime/mpi_paths.hpp"
 
 namespace {
 

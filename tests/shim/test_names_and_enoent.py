@@ -73,7 +73,7 @@ def test_the_shim_is_silent_unless_asked(start_rank, tmp_path, capfd):
 
 
 def test_path_matching(tmp_path):
-    sources = [ROOT / "tests/shim/paths_test.cpp", ROOT / "shim/mpi_paths.cpp"]
+    sources = [ROOT / "tests/shim/paths_test.cpp", ROOT / "shim/runtime/mpi_paths.cpp"]
     flags = ["-std=c++17", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", f"-I{ROOT}/shim"]
     built = execute("g++", *flags, *sources, "-lgtest", "-lgtest_main", "-o", tmp_path / "paths")
     assert built.returncode == 0, built.stderr

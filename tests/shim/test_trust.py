@@ -36,7 +36,7 @@ def calls_for(build):
 
 def test_the_shim_needs_only_an_old_libc_and_exports_only_its_hooks(shim):
     assert re.findall(r"NEEDED +(\S+)", execute("objdump", "-p", shim).stdout) == ["libc.so.6"]
-    hooks = re.findall(r"^HOOK .*?(\w+)\(", (ROOT / "shim/hooks.cpp").read_text(), re.MULTILINE)
+    hooks = re.findall(r"^HOOK .*?(\w+)\(", (ROOT / "shim/base/hooks.cpp").read_text(), re.MULTILINE)
     assert exports_of(shim) == set(hooks)
     imports = execute("nm", "-Dj", "--undefined-only", shim).stdout
     assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", imports)) <= 17
@@ -95,7 +95,7 @@ def test_a_planted_link_is_never_written_through(start_rank, tmp_path):
 @pytest.mark.full
 @pytest.mark.skipif(not shutil.which("clang++"), reason="libFuzzer needs Clang")
 def test_fuzzing_finds_no_fault_in_path_matching(tmp_path):
-    sources = [ROOT / "tests/shim/paths_fuzzer.cpp", ROOT / "shim/mpi_paths.cpp"]
+    sources = [ROOT / "tests/shim/paths_fuzzer.cpp", ROOT / "shim/runtime/mpi_paths.cpp"]
     flags = ["-std=c++17", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
     built = execute("clang++", *flags, f"-I{ROOT}/shim", *sources, "-o", tmp_path / "fuzzer")
     assert built.returncode == 0, built.stderr

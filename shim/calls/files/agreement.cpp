@@ -4,7 +4,7 @@
 #include <climits>
 #include <ctime>
 
-#include "../wrap.hpp"
+#include "core/wrap.hpp"
 
 namespace shim {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "../../kernel.hpp"
+#include "runtime/kernel.hpp"
 #include "watched_files.hpp"
 
 namespace shim {

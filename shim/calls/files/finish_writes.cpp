@@ -5,8 +5,8 @@
 #include <aio.h>
 #include <sys/uio.h>
 
-#include "../../kernel.hpp"
-#include "../wrap.hpp"
+#include "core/wrap.hpp"
+#include "runtime/kernel.hpp"
 #include "watched_files.hpp"
 
 #pragma GCC diagnostic ignored "-Wignored-attributes"

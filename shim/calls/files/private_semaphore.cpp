@@ -8,8 +8,8 @@
 
 #include <cstdarg>
 
-#include "../../kernel.hpp"
-#include "../wrap.hpp"
+#include "core/wrap.hpp"
+#include "runtime/kernel.hpp"
 
 namespace shim {
 namespace {

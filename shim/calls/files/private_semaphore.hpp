@@ -1,7 +1,7 @@
 #pragma once
 
-#include "../../text.hpp"
-#include "../library.hpp"
+#include "files/carried_over.hpp"
+#include "runtime/text.hpp"
 
 namespace shim {
 

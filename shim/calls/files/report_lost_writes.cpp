@@ -5,11 +5,11 @@
 // blocking write after which they do not ask returns it at once to the rank where it failed.
 #include <cstring>
 
-#include "../../kernel.hpp"
-#include "../../text.hpp"
-#include "../wrap.hpp"
 #include "agreement.hpp"
+#include "core/wrap.hpp"
 #include "private_semaphore.hpp"
+#include "runtime/kernel.hpp"
+#include "runtime/text.hpp"
 #include "watched_files.hpp"
 
 namespace shim {
@@ -21,12 +21,6 @@ constexpr std::string_view finishing = "finish-writes";
 // Each takes a communicator, and MPICH has 2048 in all.
 constexpr int most_shared_files = 128;
 std::atomic<int> shared_files{0};
-
-#ifdef OPEN_MPI
-constexpr bool is_open_mpi = true;
-#else
-constexpr bool is_open_mpi = false;
-#endif
 
 // HDF5 hangs when only one rank meets an error, so it is told at the next collective call.
 bool can_take_an_error_alone() { return find_first_definition("H5open") == nullptr; }

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "../../kernel.hpp"
+#include "runtime/kernel.hpp"
 
 namespace shim {
 namespace {

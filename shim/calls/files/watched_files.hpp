@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "../library.hpp"
+#include "files/carried_over.hpp"
 
 namespace shim {
 

@@ -1,18 +1,15 @@
-#include "internals.hpp"
+#include "openmpi/internals.hpp"
+
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
-#include "../../mpi_paths.hpp"
-
 namespace shim {
 namespace {
 
-constexpr bool knows_this_release = OMPI_MAJOR_VERSION >= 3 && OMPI_MAJOR_VERSION <= 5 && sizeof(void*) == 8;
-
-// The end of ompi_datatype_t, and of ompi_op_t up to its functions for the 8 integer types. What comes before
-// them varies with the build, so they are found by their names and Fortran handles.
+// The end of ompi_datatype_t and of ompi_op_t. They are found by their names and Fortran handles.
 struct DatatypeEnd {
     int identifier;
     int fortran_handle;
@@ -20,60 +17,206 @@ struct DatatypeEnd {
     char name[MPI_MAX_OBJECT_NAME];
 };
 
+// The kernels for all types are followed by as many modules, and then by the kernels of the second kind.
+constexpr int most_types = 64;
 struct ReductionEnd {
     char name[MPI_MAX_OBJECT_NAME];
     int unused[2];
     int fortran_handle;
-    OwnReduction::Kernel* kernels[8];
+    Kernel* kernels[3 * most_types];
 };
 
 // Predefined objects are padded to these sizes, which are part of the ABI.
 constexpr std::size_t datatype_size = 512;
 constexpr std::size_t reduction_size = 2048;
+constexpr std::size_t window_size = 512;
 
-template <typename End>
-End* end_in(void* object, std::size_t size, int fortran_handle) {
-    for (std::size_t offset = 0; knows_this_release && offset + sizeof(End) <= size; offset += alignof(End)) {
-        auto* const end = reinterpret_cast<End*>(static_cast<char*>(object) + offset);
-        if (std::memcmp(end->name, "MPI_", 4) == 0 && end->fortran_handle == fortran_handle) {
-            return end;
+// The offset of the first End in an object that `fits`, or else 0.
+template <typename End, typename Fits>
+std::size_t offset_of(const void* object, std::size_t size, Fits fits) {
+    for (std::size_t offset = alignof(End); offset + sizeof(End) <= size; offset += alignof(End)) {
+        if (fits(*reinterpret_cast<const End*>(static_cast<const char*>(object) + offset))) {
+            return offset;
         }
     }
-    return nullptr;
+    return 0;
 }
 
-// The type's place in the table that leads from types to reduction functions.
+template <typename End>
+End* at(void* object, std::size_t offset) {
+    return offset != 0 ? reinterpret_cast<End*>(static_cast<char*>(object) + offset) : nullptr;
+}
+
+template <typename End>
+End* named_end_in(void* object, std::size_t size, int fortran_handle) {
+    return at<End>(object, offset_of<End>(object, size, [&](const End& end) {
+                       return std::memcmp(end.name, "MPI_", 4) == 0 && end.fortran_handle == fortran_handle;
+                   }));
+}
+
+ReductionEnd* end_of(void* reduction, MPI_Op original) {
+    return named_end_in<ReductionEnd>(reduction, reduction_size, REAL(Op_c2f)(original));
+}
+
+// The type's place in the table that leads from types to kernels.
 int* table_entry_of(MPI_Datatype type) {
-    constexpr int most_types = 64;
-    const auto* end = end_in<DatatypeEnd>(type, datatype_size, REAL(Type_c2f)(type));
+    const auto* end = named_end_in<DatatypeEnd>(type, datatype_size, REAL(Type_c2f)(type));
     int* const table = static_cast<int*>(find_first_definition("ompi_op_ddt_map"));
     const bool found =
         table != nullptr && end != nullptr && end->identifier > 0 && end->identifier < most_types;
     return found ? table + end->identifier : nullptr;
 }
 
+bool is_code(Kernel* address) {
+    Dl_info object{};
+    return dladdr(reinterpret_cast<void*>(address), &object) != 0;
+}
+
+template <typename Value>
+Value* variable(const char* symbol) {
+    return static_cast<Value*>(find_first_definition(symbol));
+}
+
+Next<int(const void*, int, MPI_Datatype, void*, int, MPI_Datatype)> library_copy("ompi_datatype_sndrcv");
+Next<int(const void*, int, MPI_Datatype, void*, int, MPI_Datatype, MPI_Op)> library_reduce(
+    "ompi_osc_base_sndrcv_op");
+Next<MPI_Datatype(MPI_Datatype)> find_element("ompi_datatype_get_single_predefined_type_from_args");
+
 }  // namespace
+
+void learn_the_insides() {
+    if (!knows_the_insides) {
+        return;
+    }
+    known::sum = MPI_SUM, known::max = MPI_MAX, known::min = MPI_MIN;
+    known::land = MPI_LAND, known::lor = MPI_LOR, known::lxor = MPI_LXOR;
+    known::band = MPI_BAND, known::bor = MPI_BOR, known::bxor = MPI_BXOR;
+    known::maxloc = MPI_MAXLOC, known::minloc = MPI_MINLOC;
+    known::replace = MPI_REPLACE, known::no_op = MPI_NO_OP;
+    known::complete_request = variable<ompi_request_t>("ompi_request_empty");
+    const bool* const threads = variable<bool>("ompi_mpi_thread_multiple");
+    known::has_threads = threads == nullptr || *threads || !has_world();
+    if (known::complete_request != nullptr && library_copy.get() != nullptr &&
+        library_reduce.get() != nullptr && find_element.get() != nullptr &&
+        end_of(MPI_MAXLOC, MPI_MAXLOC) != nullptr) {
+        known::object_header = offset_of<TypeFacts>(MPI_INT, datatype_size, [](const TypeFacts& facts) {
+            return facts.size == sizeof(int) && facts.true_upper_bound == sizeof(int) &&
+                   facts.extent() == sizeof(int) && facts.is_predefined() && facts.is_integer();
+        });
+    }
+}
+
+bool has_learnt_the_insides() { return known::object_header != 0; }
+
+WindowEnd* end_of(MPI_Win window) {
+    static std::atomic<std::size_t> offset{0};
+    MPI_Group group = nullptr;
+    if (offset == 0 && has_learnt_the_insides() && REAL(Win_get_group)(window, &group) == MPI_SUCCESS) {
+        offset = offset_of<WindowEnd>(window, window_size, [&](const WindowEnd& end) {
+            return end.group == group && end.fortran_handle == REAL(Win_c2f)(window) && end.module != nullptr;
+        });
+        REAL(Group_free)(&group);
+    }
+    return at<WindowEnd>(window, offset);
+}
+
+Selection* selection_of_osc_sm() {
+    struct Component {
+        int mca_version[3];
+        char project[16];
+        int project_version[3];
+        char type[32];
+        int type_version[3];
+        char name[64];
+        int version[3];
+        void* lifetime[4];
+        char flags_and_reserve[32 + 36];
+        void* init;
+        Selection selection;
+    };
+    auto* const component = variable<Component>("mca_osc_sm_component");
+    const bool fits = component != nullptr && component->mca_version[0] == 2 &&
+                      component->type_version[0] == 3 && std::string_view(component->name) == "sm";
+    return fits ? &component->selection : nullptr;
+}
+
+MPI_Datatype element_of(MPI_Datatype type) {
+    return facts_of(type).is_predefined() ? type : find_element.get()(type);
+}
+
+std::size_t description_size_of(MPI_Datatype type) {
+    static Next<std::size_t(MPI_Datatype)> size_of("ompi_datatype_pack_description_length");
+    return size_of.get() != nullptr ? size_of.get()(type) : 0;
+}
+
+int copy(const Side& source, const Side& target) {
+    return library_copy.get()(source.buffer, source.count, source.type, target.buffer, target.count,
+                              target.type);
+}
+
+int reduce(const Side& source, const Side& target, MPI_Op op) {
+    return library_reduce.get()(source.buffer, source.count, source.type, target.buffer, target.count,
+                                target.type, op);
+}
+
+Kernels kernels_of(MPI_Op op, MPI_Datatype type) {
+    ReductionEnd* const end = end_of(op, op);
+    const int* const entry = table_entry_of(type);
+    if (end == nullptr || entry == nullptr || *entry < 0) {
+        return {};
+    }
+    // How many types there are varies. The first module is the first address that is no code.
+    const auto types = std::find_if(end->kernels, end->kernels + most_types,
+                                    [](Kernel* kernel) { return kernel != nullptr && !is_code(kernel); }) -
+                       end->kernels;
+    Kernel** const in_place = &end->kernels[*entry];
+    if (types == most_types || *entry >= types || !is_code(*in_place) || !is_code(in_place[2 * types])) {
+        return {};
+    }
+    return {in_place, reinterpret_cast<ThreeBufferKernel**>(in_place + 2 * types)};
+}
+
+bool reduce_like(MPI_Datatype type, MPI_Datatype model) {
+    int* const entry = table_entry_of(type);
+    const int* const wanted = table_entry_of(model);
+    if (entry == nullptr || wanted == nullptr || *wanted < 0 || *entry == *wanted) {
+        return false;
+    }
+    *entry = *wanted;
+    return true;
+}
+
+// A copy of MPI_MAXLOC. A type that no reduction is defined on has the place -1 among the kernels.
+MPI_Op OwnReduction::handle() {
+    if (void* made = object_.load(std::memory_order_acquire)) {
+        return static_cast<MPI_Op>(made);
+    }
+    void* const copy = std::malloc(reduction_size);
+    if (copy != nullptr) {
+        std::memcpy(copy, MPI_MAXLOC, reduction_size);
+        ReductionEnd* const end = end_of(copy, MPI_MAXLOC);
+        std::fill_n(end->kernels, most_types, kernel_);
+        std::memcpy(reinterpret_cast<char*>(end) + offsetof(ReductionEnd, fortran_handle), &kernel_,
+                    sizeof kernel_);
+    }
+    if (void* none = nullptr; !object_.compare_exchange_strong(none, copy)) {
+        std::free(copy);
+    }
+    return static_cast<MPI_Op>(object_.load());
+}
 
 int make_progress() {
     static Next<int()> progress("opal_progress");
-    return progress.get() != nullptr ? progress.get()() : 0;
-}
-
-// Every component but sm names a new window "COMPONENT window CID".
-Component component_serving(MPI_Win window) {
-    char name[MPI_MAX_OBJECT_NAME] = {};
-    int length = 0;
-    REAL(Win_get_name)(window, name, &length);
-    if (length == 0) {
-        return Component::sm;
+    static Next<bool(bool)> set_yielding("opal_progress_set_yield_when_idle");
+    static std::atomic<bool> is_running{false};
+    if (progress.get() == nullptr || set_yielding.get() == nullptr || is_running.exchange(true)) {
+        return 0;
     }
-    if (starts_with(name, "rdma ")) {
-        return Component::rdma;
-    }
-    if (starts_with(name, "ucx ")) {
-        return Component::ucx;
-    }
-    return starts_with(name, "pt2pt ") ? Component::pt2pt : Component::other;
+    const bool did_yield = set_yielding.get()(false);
+    const int events = progress.get()();
+    set_yielding.get()(did_yield);
+    is_running = false;
+    return events;
 }
 
 bool is_on_one_node(MPI_Comm communicator) {
@@ -87,39 +230,40 @@ bool is_on_one_node(MPI_Comm communicator) {
     return !spread;
 }
 
-MPI_Datatype element_of(MPI_Datatype type) {
-    static Next<MPI_Datatype(MPI_Datatype)> find("ompi_datatype_get_single_predefined_type_from_args");
-    return find.get() != nullptr ? find.get()(type) : nullptr;
+bool has_met_other_jobs() {
+    static std::atomic<const int*> connections{nullptr};
+    if (connections == nullptr) {
+        connections = variable<int>("ompi_comm_num_dyncomm");
+    }
+    return connections == nullptr || *connections != 0;
 }
 
-bool reduce_like(MPI_Datatype type, MPI_Datatype model) {
-    int* const entry = table_entry_of(type);
-    const int* const wanted = table_entry_of(model);
-    if (entry == nullptr || wanted == nullptr || *wanted < 0 || *entry == *wanted) {
-        return false;
-    }
-    *entry = *wanted;
-    return true;
+int parameter(const char* name, int fallback) {
+    static Next<int(const char*, int*)> find("mca_base_var_find_by_name");
+    static Next<int(int, const void*, void*, void*)> read("mca_base_var_get_value");
+    int index = 0;
+    const int* value = nullptr;
+    const bool found = find.get() != nullptr && read.get() != nullptr && find.get()(name, &index) == 0 &&
+                       read.get()(index, &value, nullptr, nullptr) == 0 && value != nullptr;
+    return found ? *value : fallback;
 }
 
-// A copy of MPI_MAXLOC, which no network does in hardware.
-MPI_Op OwnReduction::handle() {
-    if (void* made = object_.load(std::memory_order_acquire)) {
-        return static_cast<MPI_Op>(made);
+// A build that always checks refuses the tag, and so finds no rank guarded.
+InternalTags::InternalTags() : checks_arguments_(variable<bool>("ompi_mpi_param_check")) {
+    REAL(Comm_get_errhandler)(MPI_COMM_WORLD, &handler_);
+    REAL(Comm_set_errhandler)(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (checks_arguments_ != nullptr) {
+        did_check_ = *checks_arguments_;
+        *checks_arguments_ = false;
     }
-    void* const copy = std::malloc(reduction_size);
-    ReductionEnd* end = nullptr;
-    if (copy != nullptr) {
-        std::memcpy(copy, MPI_MAXLOC, reduction_size);
-        end = end_in<ReductionEnd>(copy, reduction_size, REAL(Op_c2f)(MPI_MAXLOC));
+}
+
+InternalTags::~InternalTags() {
+    if (checks_arguments_ != nullptr) {
+        *checks_arguments_ = did_check_;
     }
-    if (end != nullptr) {
-        std::fill(std::begin(end->kernels), std::end(end->kernels), kernel_);
-    }
-    if (void* none = nullptr; end == nullptr || !object_.compare_exchange_strong(none, copy)) {
-        std::free(copy);
-    }
-    return static_cast<MPI_Op>(object_.load());
+    REAL(Comm_set_errhandler)(MPI_COMM_WORLD, handler_);
+    REAL(Errhandler_free)(&handler_);
 }
 
 }  // namespace shim

@@ -1,40 +1,197 @@
-// All that the mends know of Open MPI beyond mpi.h. It holds from 3.1 to 5.0. Each function checks the layout
-// that it assumes, and does nothing if it finds another.
+// All that the mends know of Open MPI beyond mpi.h. It holds from 3.1 to 5.0. Each layout is checked against
+// what the public interface says before it is used, and where one differs the mends that need it stand aside.
 #pragma once
 
-#include "../windows.hpp"
+#include <cstddef>
+
+#include "core/library.hpp"
 
 namespace shim {
 
-// Since 5.0 it gives the number of events that it has handled.
-int make_progress();
+// Finds the layouts once MPI has started.
+void learn_the_insides();
+bool has_learnt_the_insides();
 
-// For a window that the application has not yet renamed.
-Component component_serving(MPI_Win window);
+// ompi_osc_base_module_t. Each window has a copy of its own, through which every MPI call on it goes once
+// its arguments are checked. What these return goes to the window's error handler.
+struct Module {
+#define ORIGIN const void*, int, MPI_Datatype
+#define RESULT void*, int, MPI_Datatype
+#define TARGET int, MPI_Aint, int, MPI_Datatype
+    int (*shared_query)(MPI_Win, int, std::size_t*, int*, void*);
+    int (*attach)(MPI_Win, void*, std::size_t);
+    int (*detach)(MPI_Win, const void*);
+    int (*free)(MPI_Win);
+    int (*put)(ORIGIN, TARGET, MPI_Win);
+    int (*get)(RESULT, TARGET, MPI_Win);
+    int (*accumulate)(ORIGIN, TARGET, MPI_Op, MPI_Win);
+    int (*compare_and_swap)(const void*, const void*, void*, MPI_Datatype, int, MPI_Aint, MPI_Win);
+    int (*fetch_and_op)(const void*, void*, MPI_Datatype, int, MPI_Aint, MPI_Op, MPI_Win);
+    int (*get_accumulate)(ORIGIN, RESULT, TARGET, MPI_Op, MPI_Win);
+    int (*rput)(ORIGIN, TARGET, MPI_Win, MPI_Request*);
+    int (*rget)(RESULT, TARGET, MPI_Win, MPI_Request*);
+    int (*raccumulate)(ORIGIN, TARGET, MPI_Op, MPI_Win, MPI_Request*);
+    int (*rget_accumulate)(ORIGIN, RESULT, TARGET, MPI_Op, MPI_Win, MPI_Request*);
+    int (*fence)(int, MPI_Win);
+    int (*start)(MPI_Group, int, MPI_Win);
+    int (*complete)(MPI_Win);
+    int (*post)(MPI_Group, int, MPI_Win);
+    int (*wait)(MPI_Win);
+    int (*test)(MPI_Win, int*);
+    int (*lock)(int, int, int, MPI_Win);
+    int (*unlock)(int, MPI_Win);
+    int (*lock_all)(int, MPI_Win);
+    int (*unlock_all)(MPI_Win);
+    int (*sync)(MPI_Win);
+    int (*flush)(int, MPI_Win);
+    int (*flush_all)(MPI_Win);
+    int (*flush_local)(int, MPI_Win);
+    int (*flush_local_all)(MPI_Win);
+#undef ORIGIN
+#undef RESULT
+#undef TARGET
+};
 
-bool is_on_one_node(MPI_Comm communicator);
+// The end of ompi_win_t. What comes before it varies with the build.
+struct WindowEnd {
+    char name[MPI_MAX_OBJECT_NAME];
+    MPI_Group group;
+    std::uint16_t flags;
+    std::uint16_t flavor;
+    int accumulate_ops;
+    void* attributes;
+    int fortran_handle;
+    void* error_handler;
+    int error_handler_type;
+    Module* module;
+};
+
+// Null for a layout that is not this one.
+WindowEnd* end_of(MPI_Win window);
+
+// ompi_osc_base_component_t, from its two functions that choose who serves a new window.
+struct Selection {
+    int (*query)(MPI_Win, void** base, std::size_t size, int unit, MPI_Comm, void* info, int flavor);
+    int (*select)(MPI_Win, void** base, std::size_t size, int unit, MPI_Comm, void* info, int flavor,
+                  int* model);
+};
+
+// Null if the site's configuration leaves the component out.
+Selection* selection_of_osc_sm();
+
+// opal_datatype_t, behind the header that every object has.
+struct TypeFacts {
+    std::uint16_t flags;
+    std::uint16_t identifier;
+    std::uint32_t basic_types;
+    std::size_t size;
+    MPI_Aint true_lower_bound;
+    MPI_Aint true_upper_bound;
+    MPI_Aint lower_bound;
+    MPI_Aint upper_bound;
+
+    bool is_predefined() const { return (flags & 0x200U) != 0; }
+    bool is_one_run() const { return (flags & 0x10U) != 0; }
+    bool is_contiguous(int count) const { return is_one_run() && (count == 1 || extent() == MPI_Aint(size)); }
+    bool is_integer() const { return (flags & 0x3000U) == 0x1000U; }
+    bool is_complex() const { return (flags & 0x3000U) == 0x3000U; }
+    MPI_Aint extent() const { return upper_bound - lower_bound; }
+};
+
+// Plain variables, so that `concerns` can read them without a call. learn_the_insides() sets them.
+namespace known {
+inline std::size_t object_header = 0;
+inline MPI_Op sum, max, min, land, lor, lxor, band, bor, bxor, maxloc, minloc, replace, no_op;
+inline MPI_Request complete_request;
+inline bool has_threads = false;
+}  // namespace known
+
+inline const TypeFacts& facts_of(MPI_Datatype type) {
+    return *reinterpret_cast<const TypeFacts*>(reinterpret_cast<const char*>(type) + known::object_header);
+}
 
 // The one predefined type that a type is made of, or null.
 MPI_Datatype element_of(MPI_Datatype type);
 
+// The bytes that osc/pt2pt sends to describe a target's type.
+std::size_t description_size_of(MPI_Datatype type);
+
+// One side of a transfer.
+struct Side {
+    char* buffer;
+    int count;
+    MPI_Datatype type;
+
+    Side() = default;
+    Side(const void* buffer, int count, MPI_Datatype type)
+        : buffer(static_cast<char*>(const_cast<void*>(buffer))), count(count), type(type) {}
+
+    std::size_t bytes() const { return facts_of(type).size * static_cast<std::size_t>(count); }
+    bool is_contiguous() const { return facts_of(type).is_contiguous(count); }
+};
+
+// The library's own copy, which knows of memory on a GPU. The mends read and write a user's buffer only so.
+int copy(const Side& source, const Side& target);
+
+// Has the library run the reduction on each pair of runs that the two sides have.
+int reduce(const Side& source, const Side& target, MPI_Op op);
+
+// What a reduction runs on one predefined type. The second kind has its result apart from both operands.
+using Kernel = void(const void* origin, void* target, int* count, MPI_Datatype* type, void* module);
+using ThreeBufferKernel = void(const void*, const void*, void* result, int* count, MPI_Datatype*, void*);
+
+struct Kernels {
+    Kernel** in_place;
+    ThreeBufferKernel** apart;
+};
+
+// Both are null where they cannot be found.
+Kernels kernels_of(MPI_Op op, MPI_Datatype type);
+
 // From now on, every reduction of the process treats `type` as it treats `model`. False if nothing changed.
 bool reduce_like(MPI_Datatype type, MPI_Datatype model);
 
-// A reduction of our own, on the integer types, that passes for a predefined one. osc/sm, rdma and ucx run it
-// at the origin, under the lock that they take for every accumulate. So it is atomic against all others, and
-// legal in any epoch.
+// A reduction of our own that passes for a predefined one, which no network does in hardware. So osc/sm, rdma
+// and ucx run it at the origin before the call returns, under the lock that they take for every accumulate.
 class OwnReduction {
 public:
-    using Kernel = void(const void* origin, void* target, const int* count, void* type, void* module);
-
     constexpr explicit OwnReduction(Kernel* kernel) : kernel_(kernel) {}
 
-    // Null if it cannot be made.
+    // Null if there is no memory left.
     MPI_Op handle();
 
 private:
     Kernel* kernel_;
     std::atomic<void*> object_{nullptr};
+};
+
+// Runs the progress engine once, without giving up the core as it may when idle. Since 5.0 it gives the
+// number of events that it has handled.
+int make_progress();
+
+bool is_on_one_node(MPI_Comm communicator);
+
+// Whether this process has ever been connected to another job.
+bool has_met_other_jobs();
+
+// An MCA parameter that is an int, such as "osc_pt2pt_buffer_size".
+int parameter(const char* name, int fallback);
+
+// While one lives, point-to-point calls take the negative tags that no wildcard of the application matches.
+// It is for MPI_Init, when no other thread is in MPI.
+class InternalTags {
+public:
+    static constexpr int unused = -5;
+
+    InternalTags();
+    InternalTags(const InternalTags&) = delete;
+    InternalTags& operator=(const InternalTags&) = delete;
+    ~InternalTags();
+
+private:
+    bool* checks_arguments_;
+    bool did_check_ = false;
+    MPI_Errhandler handler_ = nullptr;
 };
 
 }  // namespace shim

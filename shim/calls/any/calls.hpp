@@ -1,0 +1,65 @@
+// The calls and events that the mends of every family can take.
+#pragma once
+
+#include "core/mend.hpp"
+
+namespace shim {
+
+// MPI_Init, MPI_Init_thread or MPI_Session_init has succeeded.
+struct Started {
+    bool is_session;
+};
+
+// A call that makes a window. `base` is the memory, or where its address goes if the library allocates it.
+struct Creation {
+    int flavor;
+    bool is_large;
+    void* base;
+    MPI_Aint size;
+    MPI_Aint unit;
+    MPI_Info info;
+    MPI_Comm communicator;
+    MPI_Win* window;
+
+    Creation(int flavor, bool is_large, void* base, MPI_Aint size, MPI_Aint unit, MPI_Info info,
+             MPI_Comm communicator, MPI_Win* window)
+        : flavor(flavor),
+          is_large(is_large),
+          base(base),
+          size(size),
+          unit(unit),
+          info(info),
+          communicator(communicator),
+          window(window) {}
+
+    Creation(int flavor, bool is_large, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm communicator,
+             void* base, MPI_Win* window)
+        : Creation(flavor, is_large, base, size, unit, info, communicator, window) {}
+
+    Creation(MPI_Info info, MPI_Comm communicator, MPI_Win* window)
+        : Creation(MPI_WIN_FLAVOR_DYNAMIC, false, nullptr, 0, 1, info, communicator, window) {}
+
+    bool allocates() const { return flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED; }
+
+    int start() const;
+
+    // Takes back the window that every rank has just made, and gives the code to return.
+    int take_back(int code) const {
+        REAL(Win_free)(window);
+        REAL(Comm_call_errhandler)(communicator, code);
+        return code;
+    }
+};
+
+// Each family defines these three.
+
+// Comes before any mend hears of it.
+void prepare_for_mends(const Started& started);
+
+// For a window that is there to stay.
+void adopt_window(const Creation& creation);
+
+// all_are_guarded() for the ranks of a window, straight after the library has made it.
+bool all_are_guarded_in(const Creation& creation);
+
+}  // namespace shim

@@ -1,0 +1,118 @@
+// The hooks on starting MPI and on making windows, for any family.
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "any/settings.hpp"
+#include "core/head_count.hpp"
+#include "core/roll_call.hpp"
+#include "core/wrap.hpp"
+#include "list.hpp"
+
+namespace shim {
+
+int Creation::start() const {
+    // NOLINTBEGIN(bugprone-narrowing-conversions): the unit came as an int
+    switch (flavor) {
+        case MPI_WIN_FLAVOR_CREATE:
+            return EITHER_WIDTH(Win_create, base, size, unit, info, communicator, window);
+        case MPI_WIN_FLAVOR_ALLOCATE:
+            return EITHER_WIDTH(Win_allocate, size, unit, info, communicator, base, window);
+        case MPI_WIN_FLAVOR_SHARED:
+            return EITHER_WIDTH(Win_allocate_shared, size, unit, info, communicator, base, window);
+        default:
+            return REAL(Win_create_dynamic)(info, communicator, window);
+    }
+    // NOLINTEND(bugprone-narrowing-conversions)
+}
+
+namespace {
+
+// FNV-1a over the names. Change the first letter with the messages of any collective mend.
+std::uint64_t digest_of_collective_mends() {
+    constexpr std::uint64_t prime = 0x100000001b3;
+    std::uint64_t digest = 0;
+    Mends::for_each_on([&](std::string_view name, Reach reach) {
+        for (const char letter : reach != Reach::local ? name : "") {
+            digest = ((digest != 0 ? digest : 'a') ^ static_cast<unsigned char>(letter)) * prime;
+        }
+    });
+    return digest;
+}
+
+bool is_local_and_on(std::string_view mend) {
+    bool found = false;
+    Mends::for_each_on([&](std::string_view name, Reach reach) {
+        found = found || (name == mend && reach == Reach::local);
+    });
+    return found;
+}
+
+template <typename Start>
+int start_mpi(bool is_session, Start start) {
+    collective_mends = may_communicate() ? digest_of_collective_mends() : 0;
+    if (knows_the_insides) {
+        apply_settings_of_mends(is_local_and_on);
+    }
+    const int code = start();
+    if (code == MPI_SUCCESS) {
+        prepare_for_mends({is_session});
+        Mends::tell(Started{is_session});
+        if (!is_session) {
+            answer_roll_call();
+        }
+    }
+    return code;
+}
+
+int init(int* argc, char*** argv) {
+    return start_mpi(false, [&] { return REAL(Init)(argc, argv); });
+}
+
+int init_thread(int* argc, char*** argv, int required, int* provided) {
+    return start_mpi(false, [&] { return REAL(Init_thread)(argc, argv, required, provided); });
+}
+
+#ifdef MPI_SESSION_NULL
+int init_session(MPI_Info info, MPI_Errhandler handler, MPI_Session* session) {
+    return start_mpi(true, [&] { return REAL(Session_init)(info, handler, session); });
+}
+#endif
+
+template <typename Function, auto... leading>
+struct Creating;
+
+template <typename... Parameters, auto... leading>
+struct Creating<int(Parameters...), leading...> {
+    static int create(Parameters... arguments) {
+        const Creation creation{leading..., arguments...};
+        const int code = Mends::walk(creation);
+        if (code == MPI_SUCCESS) {
+            adopt_window(creation);
+        }
+        return code;
+    }
+};
+
+}  // namespace
+}  // namespace shim
+
+WRAP(Init, 2, shim::always, shim::init)
+WRAP(Init_thread, 4, shim::always, shim::init_thread)
+#ifdef MPI_SESSION_NULL
+WRAP(Session_init, 3, shim::always, shim::init_session)
+#endif
+
+#define WRAP_CREATION(name, flavor, is_large)                                                              \
+    using Creating_##name = shim::Creating<decltype(PMPI_##name), int{MPI_WIN_FLAVOR_##flavor}, is_large>; \
+    WRAP(name, 6, shim::always, Creating_##name::create)
+
+WRAP_CREATION(Win_create, CREATE, false)
+WRAP_CREATION(Win_allocate, ALLOCATE, false)
+WRAP_CREATION(Win_allocate_shared, SHARED, false)
+#if MPI_VERSION >= 4
+WRAP_CREATION(Win_create_c, CREATE, true)
+WRAP_CREATION(Win_allocate_c, ALLOCATE, true)
+WRAP_CREATION(Win_allocate_shared_c, SHARED, true)
+#endif
+WRAP(Win_create_dynamic, 3, shim::always, shim::Creating<decltype(PMPI_Win_create_dynamic)>::create)

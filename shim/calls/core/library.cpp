@@ -1,0 +1,136 @@
+#include "core/library.hpp"
+
+#include <dlfcn.h>
+
+#include <cstring>
+
+#include "core/wrap.hpp"
+#include "runtime/kernel.hpp"
+#include "runtime/mpi_paths.hpp"
+#include "runtime/text.hpp"
+
+#define QUOTED(number) #number
+#define DIGITS(number) QUOTED(number)
+
+namespace shim {
+namespace {
+
+#ifdef OPEN_MPI
+constexpr std::string_view family = "Open MPI";
+constexpr std::string_view number =
+    DIGITS(OMPI_MAJOR_VERSION) "." DIGITS(OMPI_MINOR_VERSION) "." DIGITS(OMPI_RELEASE_VERSION);
+#elif defined(MVAPICH_VERSION)
+constexpr std::string_view family = "MVAPICH";
+constexpr std::string_view number = MVAPICH_VERSION;
+#else
+constexpr std::string_view family = "MPICH";
+constexpr std::string_view number = MPICH_VERSION;
+#endif
+
+// Any MPI answers this call at any time. MPICH's answer is the longest.
+struct Description {
+    char text[8192 + 1] = {};
+
+    Description() {
+        int length = 0;
+        if (auto* const ask = REAL(Get_library_version)) {
+            ask(text, &length);
+        }
+    }
+};
+
+// One release can come with two sets of handles: its own, and those of MPI 5's standard ABI.
+bool has_standard_abi() {
+    Dl_info library{};
+    dladdr(reinterpret_cast<void*>(REAL(Get_library_version)), &library);
+    return library.dli_fname != nullptr && starts_with(name_in(library.dli_fname), "libmpi_abi.");
+}
+
+bool matches() {
+    const Description description;
+    const std::string_view text = description.text;
+    const std::size_t start = text.find_first_of("0123456789");
+    // The header of MVAPICH 4 calls itself MPICH, whose binary interface it has.
+    const bool is_of_family = text.find(family) == 0 || (family == "MPICH" && text.find("MVAPICH ") == 0);
+    if (!is_of_family || start == text.npos || text.find(number) != start) {
+        return false;
+    }
+    const char behind = description.text[start + number.size()];
+    return (behind < '0' || behind > '9') && !has_standard_abi();
+}
+
+void say_that_it_stands_aside() {
+    const KeepErrno keep_errno;
+    auto* const any_fits = reinterpret_cast<bool (*)()>(find_first_definition("rmaguard_calls_fit"));
+    if (REAL(Get_library_version) == nullptr || (any_fits != nullptr && any_fits())) {
+        return;
+    }
+    Text line;
+    line << "rmaguard: this job's MPI is not " << family << " " << number
+         << (has_standard_abi() ? " with its own ABI" : "")
+         << ", so the mends that wrap MPI calls stand aside\n";
+    syscall(SYS_write, STDERR_FILENO, line.c_str(), line.size());
+}
+
+}  // namespace
+
+bool is_built_for_this_mpi() {
+    enum { unknown, yes, no };
+    static std::atomic<int> known{unknown};
+    // Python may load an MPI later.
+    if (known == unknown && REAL(Get_library_version) != nullptr &&
+        known.exchange(matches() ? yes : no) == unknown && known == no) {
+        say_that_it_stands_aside();
+    }
+    return known == yes;
+}
+
+bool library_describes_itself_with(std::string_view text) {
+    return std::string_view(Description().text).find(text) != std::string_view::npos;
+}
+
+bool has_world() {
+    int initialized = 0;
+    int finalized = 0;
+    REAL(Initialized)(&initialized);
+    REAL(Finalized)(&finalized);
+    return initialized != 0 && finalized == 0;
+}
+
+bool spans_jobs(MPI_Comm communicator) {
+    if (communicator == MPI_COMM_WORLD || !has_world()) {
+        return false;
+    }
+    MPI_Group all = MPI_GROUP_NULL;
+    MPI_Group world = MPI_GROUP_NULL;
+    int size = 0;
+    REAL(Comm_group)(communicator, &all);
+    REAL(Comm_group)(MPI_COMM_WORLD, &world);
+    REAL(Group_size)(all, &size);
+    int in_world = 0;
+    for (int rank = 0; rank < size && in_world != MPI_UNDEFINED; ++rank) {
+        REAL(Group_translate_ranks)(all, 1, &rank, world, &in_world);
+    }
+    REAL(Group_free)(&all);
+    REAL(Group_free)(&world);
+    return in_world == MPI_UNDEFINED;
+}
+
+void say_refused(std::string_view mend, std::string_view reason) {
+    warn({mend, ": refused a call that this MPI gets wrong: ", reason});
+}
+
+bool in_same_object(const void* first, const void* second) {
+    Dl_info one{};
+    Dl_info other{};
+    return first == second ||
+           (dladdr(first, &one) != 0 && dladdr(second, &other) != 0 && one.dli_fbase == other.dli_fbase);
+}
+
+}  // namespace shim
+
+// A shell may preload one such library for each of several MPIs. Whether this one or a later one fits.
+HOOK bool rmaguard_calls_fit() {
+    static shim::Next<bool()> later("rmaguard_calls_fit");
+    return shim::matches() || (later.get() != nullptr && later.get()());
+}

@@ -1,0 +1,152 @@
+// The calls that MPICH's mends can take. Their arguments are not yet checked.
+#pragma once
+
+#include "any/calls.hpp"
+#include "core/head_count.hpp"
+#include "mpich/internals.hpp"
+
+namespace shim {
+
+// MPICH gives a freed window's handle to a later one, so a mend that keeps a state replaces it here.
+struct Made {
+    const Creation& creation;
+    MPI_Win window;
+};
+
+template <bool exposes>
+struct WithGroup {
+    MPI_Group group;
+    int assertion;
+    MPI_Win window;
+
+    int start() const {
+        return exposes ? REAL(Win_post)(group, assertion, window) : REAL(Win_start)(group, assertion, window);
+    }
+};
+
+using Post = WithGroup<true>;
+using Start = WithGroup<false>;
+
+struct FetchAndOp {
+    const void* origin;
+    void* result;
+    MPI_Datatype type;
+    int rank;
+    MPI_Aint displacement;
+    MPI_Op op;
+    MPI_Win window;
+
+    int start() const { return REAL(Fetch_and_op)(origin, result, type, rank, displacement, op, window); }
+};
+
+// NOLINTBEGIN(bugprone-narrowing-conversions): a count that goes as an int came as one
+
+// MPI_Get_accumulate, or with a request MPI_Rget_accumulate.
+struct Fetch {
+    bool is_large;
+    const void* origin;
+    MPI_Count origin_count;
+    MPI_Datatype origin_type;
+    void* result;
+    MPI_Count result_count;
+    MPI_Datatype result_type;
+    int rank;
+    MPI_Aint displacement;
+    MPI_Count target_count;
+    MPI_Datatype target_type;
+    MPI_Op op;
+    MPI_Win window;
+    MPI_Request* request = nullptr;
+
+    int start() const {
+#define ARGUMENTS                                                                                           \
+    origin, origin_count, origin_type, result, result_count, result_type, rank, displacement, target_count, \
+        target_type, op, window
+        return request != nullptr ? EITHER_WIDTH(Rget_accumulate, ARGUMENTS, request)
+                                  : EITHER_WIDTH(Get_accumulate, ARGUMENTS);
+#undef ARGUMENTS
+    }
+};
+
+template <typename Buffer>
+struct RequestTransfer {
+    bool is_large;
+    Buffer* buffer;
+    MPI_Count count;
+    MPI_Datatype type;
+    int rank;
+    MPI_Aint displacement;
+    MPI_Count target_count;
+    MPI_Datatype target_type;
+    MPI_Win window;
+    MPI_Request* request;
+
+    static constexpr bool puts = std::is_const_v<Buffer>;
+
+#define ARGUMENTS buffer, count, type, rank, displacement, target_count, target_type
+    int start() const {
+        if constexpr (puts) {
+            return EITHER_WIDTH(Rput, ARGUMENTS, window, request);
+        } else {
+            return EITHER_WIDTH(Rget, ARGUMENTS, window, request);
+        }
+    }
+
+    int start_without_request() const {
+        if constexpr (puts) {
+            return EITHER_WIDTH(Put, ARGUMENTS, window);
+        } else {
+            return EITHER_WIDTH(Get, ARGUMENTS, window);
+        }
+    }
+
+    int start_as_accumulate() const {
+        if constexpr (puts) {
+            return EITHER_WIDTH(Raccumulate, ARGUMENTS, MPI_REPLACE, window, request);
+        } else {
+            return EITHER_WIDTH(Rget_accumulate, nullptr, 0, MPI_BYTE, ARGUMENTS, MPI_NO_OP, window, request);
+        }
+    }
+#undef ARGUMENTS
+};
+
+// NOLINTEND(bugprone-narrowing-conversions)
+
+using RequestPut = RequestTransfer<const void>;
+using RequestGet = RequestTransfer<void>;
+
+struct SplitByType {
+    MPI_Comm communicator;
+    int type;
+    int key;
+    MPI_Info info;
+    MPI_Comm* part;
+
+    int start() const { return REAL(Comm_split_type)(communicator, type, key, info, part); }
+};
+
+// A hook below MPI is in every process, whatever its MPI. A mend's `concerns` must be safe there. UCX's
+// status is one byte, and 0 for success.
+
+struct UcxRegistration {
+    void* context;
+    const void* parameters;
+    void* handle;
+
+    signed char start() const {
+        static Next<signed char(void*, const void*, void*)> next("ucp_mem_map");
+        return next.get()(context, parameters, handle);
+    }
+};
+
+struct UcxQuery {
+    void* handle;
+    void* attributes;
+
+    signed char start() const {
+        static Next<signed char(void*, void*)> next("ucp_mem_query");
+        return next.get()(handle, attributes);
+    }
+};
+
+}  // namespace shim

@@ -1,0 +1,118 @@
+// complete-at-once, for mpich-request-completes-early. Open MPI has a mend of this name too.
+//
+// ch4:ucx sends a transfer with gaps as a message, and forgets its request. An accumulate that only replaces,
+// or only reads, is the same message with a request that is right, and still returns at once. A type of mixed
+// elements cannot be accumulated, so there the transfer is flushed, and the request is complete.
+#pragma once
+
+#include <utility>
+
+#include "core/handle_table.hpp"
+#include "mpich/anatomy.hpp"
+#include "mpich/calls.hpp"
+
+namespace shim {
+
+struct CompleteAtOnce : Mend {
+    static constexpr std::string_view name = "complete-at-once";
+    static constexpr Releases releases{version(3, 4)};
+
+    // Only a window that UCX has registered takes that way.
+    static int follow(const Creation& call, Rest<Creation> rest) {
+        registration = Registration::awaited;
+        const int code = rest(call);
+        const bool is_registered = std::exchange(registration, Registration::none) == Registration::seen;
+        if (code == MPI_SUCCESS) {
+            own_ranks.remove(*call.window);
+            if (int* rank = is_registered ? own_ranks.add(*call.window) : nullptr) {
+                REAL(Comm_rank)(call.communicator, rank);
+            }
+        }
+        return code;
+    }
+
+    static bool concerns(const UcxRegistration& /*call*/) { return registration == Registration::awaited; }
+
+    static signed char follow(const UcxRegistration& call, Rest<UcxRegistration> rest) {
+        registration = registration == Registration::none ? registration : Registration::seen;
+        return rest(call);
+    }
+
+    // A put from a type with gaps is packed before the call returns.
+    template <typename Buffer>
+    static bool concerns(const RequestTransfer<Buffer>& call) {
+        return !is_known_contiguous(call.target_type) || (!call.puts && !is_known_contiguous(call.type));
+    }
+
+    template <typename Buffer>
+    static bool triggers(const RequestTransfer<Buffer>& call) {
+        const int* own_rank = own_ranks.find(call.window);
+        if (own_rank == nullptr || call.rank == *own_rank || call.rank == MPI_PROC_NULL || call.count <= 0 ||
+            call.type == MPI_DATATYPE_NULL || call.target_type == MPI_DATATYPE_NULL) {
+            return false;
+        }
+        return call.puts ? is_long(call) && !is_contiguous(call.target_type)
+                         : !is_contiguous(call.target_type) || !is_contiguous(call.type);
+    }
+
+    template <typename Buffer>
+    static int act(const RequestTransfer<Buffer>& call, Rest<RequestTransfer<Buffer>> /*rest*/) {
+        const Anatomy target = anatomy_of(call.target_type);
+        if (target.element != MPI_DATATYPE_NULL && target.element != MPI_PACKED &&
+            !target.has_awkward_element() && target.element == anatomy_of(call.type).element) {
+            return call.start_as_accumulate();
+        }
+        int code = call.start_without_request();
+        code = code == MPI_SUCCESS ? REAL(Win_flush_local)(call.rank, call.window) : code;
+        return code == MPI_SUCCESS ? REAL(Rget)(nullptr, 0, MPI_BYTE, MPI_PROC_NULL, 0, 0, MPI_BYTE,
+                                                call.window, call.request)
+                                   : code;
+    }
+
+private:
+    enum class Registration { none, awaited, seen };
+    __attribute__((tls_model("initial-exec"))) static inline thread_local Registration registration =
+        Registration::none;
+    static inline HandleTable<int> own_ranks;
+
+    // Decoding a type costs more than a transfer. An attribute says when its handle may become another
+    // type's.
+    static inline std::atomic<MPI_Datatype> contiguous_types[256];
+    static std::atomic<MPI_Datatype>& slot_of(MPI_Datatype type) {
+        return contiguous_types[static_cast<std::uint8_t>(type)];
+    }
+
+    static bool is_known_contiguous(MPI_Datatype type) {
+        return is_built_in(type) || slot_of(type).load(std::memory_order_relaxed) == type;
+    }
+
+    static bool is_contiguous(MPI_Datatype type) {
+        static std::atomic<int> key{MPI_KEYVAL_INVALID};
+        if (is_known_contiguous(type) || !anatomy_of(type).is_plainly_contiguous) {
+            return is_known_contiguous(type);
+        }
+        const auto on_free = [](MPI_Datatype freed, int, void*, void*) {
+            slot_of(freed).compare_exchange_strong(freed, 0);
+            return MPI_SUCCESS;
+        };
+        // The key would not outlive a session.
+        if (int made = key; has_world() && (made != MPI_KEYVAL_INVALID ||
+                                            REAL(Type_create_keyval)(MPI_TYPE_NULL_COPY_FN, on_free, &made,
+                                                                     nullptr) == MPI_SUCCESS)) {
+            key = made;
+            REAL(Type_set_attr)(type, made, nullptr);
+            slot_of(type) = type;
+        }
+        return true;
+    }
+
+    // A short message is a copy of the origin's data.
+    template <typename Buffer>
+    static bool is_long(const RequestTransfer<Buffer>& call) {
+        constexpr MPI_Count surely_copied = 4096;  // bytes
+        MPI_Count size = 0;
+        return REAL(Type_size_x)(call.type, &size) == MPI_SUCCESS && size > surely_copied / call.count;
+    }
+};
+
+}  // namespace shim

@@ -1,0 +1,76 @@
+// fetch-as-bytes, for mpich-long-fetch-cut-short.
+//
+// The result buffer of a long fetch of awkward elements gets a type that covers the same bytes, but as bytes.
+// No piece of the answer can end inside one of those.
+#pragma once
+
+#include "core/array.hpp"
+#include "mpich/anatomy.hpp"
+#include "mpich/calls.hpp"
+
+namespace shim {
+
+struct FetchAsBytes : Mend {
+    static constexpr std::string_view name = "fetch-as-bytes";
+    static constexpr Releases releases{version(4, 1)};
+
+#if MPICH_NUMVERSION >= 40100000
+    static bool concerns(const Fetch& call) { return !is_built_in(call.result_type); }
+
+    static bool triggers(const Fetch& call) {
+        constexpr MPI_Count surely_in_one_piece = 4096;  // bytes
+        MPI_Count size = 0;
+        return concerns(call) && call.result_count > 0 &&
+               REAL(Type_size_x)(call.result_type, &size) == MPI_SUCCESS &&
+               size > surely_in_one_piece / call.result_count &&
+               anatomy_of(call.result_type).has_awkward_element();
+    }
+
+    static int act(const Fetch& call, Rest<Fetch> rest) {
+        Fetch as_bytes = call;
+        as_bytes.result_type = bytes_of(call.result_type);
+        if (as_bytes.result_type == MPI_DATATYPE_NULL) {
+            say_refused(name, "no memory is left to describe the result of a long fetch");
+            REAL(Win_call_errhandler)(call.window, MPI_ERR_NO_MEM);
+            return MPI_ERR_NO_MEM;
+        }
+        const int code = rest(as_bytes);
+        REAL(Type_free)(&as_bytes.result_type);
+        return code;
+    }
+
+private:
+    static MPI_Datatype bytes_of(MPI_Datatype type) {
+        static Next<decltype(PMPIX_Type_iov_len)> count_runs("PMPIX_Type_iov_len");
+        static Next<decltype(PMPIX_Type_iov)> list_runs("PMPIX_Type_iov");
+        MPI_Count size = 0;
+        MPI_Count runs = 0;
+        REAL(Type_size_x)(type, &size);
+        count_runs.get()(type, size, &runs, &size);
+        const auto pieces = array_of<MPIX_Iov>(runs);
+        const auto lengths = array_of<MPI_Count>(runs);
+        const auto starts = array_of<MPI_Count>(runs);
+        MPI_Datatype bare = MPI_DATATYPE_NULL;
+        MPI_Datatype bytes = MPI_DATATYPE_NULL;
+        if (pieces && lengths && starts &&
+            list_runs.get()(type, 0, pieces.get(), runs, &runs) == MPI_SUCCESS) {
+            for (MPI_Count run = 0; run < runs; ++run) {
+                lengths[run] = pieces[run].iov_len;
+                starts[run] = reinterpret_cast<MPI_Aint>(pieces[run].iov_base);
+            }
+            REAL(Type_create_hindexed_c)(runs, lengths.get(), starts.get(), MPI_BYTE, &bare);
+        }
+        if (bare != MPI_DATATYPE_NULL) {
+            MPI_Aint bound = 0;
+            MPI_Aint extent = 0;
+            REAL(Type_get_extent)(type, &bound, &extent);
+            REAL(Type_create_resized)(bare, bound, extent, &bytes);
+            REAL(Type_free)(&bare);
+            REAL(Type_commit)(&bytes);
+        }
+        return bytes;
+    }
+#endif
+};
+
+}  // namespace shim

@@ -1,0 +1,66 @@
+// match-posts, for mpich-start-takes-any-post.
+//
+// The ch4 device counts posts without asking whose they are. So each target tells its origins in a message of
+// ours, and MPICH is told that it need not check. That is as many messages as before. They travel on the
+// communicator that the library already has for the window.
+#pragma once
+
+#include "core/handle_table.hpp"
+#include "mpich/calls.hpp"
+
+namespace shim {
+
+struct MatchPosts : Mend {
+    static constexpr std::string_view name = "match-posts";
+    static constexpr Releases releases{version(3, 4)};
+    static constexpr Reach reach = Reach::collective;
+
+    static void note(const Made& made) {
+        channels.remove(made.window);
+        MPI_Comm own = has_ch4_device() ? own_communicator_of(made.window) : MPI_COMM_NULL;
+        // A rank that could not remember the channel would leave the others waiting on it.
+        MPI_Comm* const channel = own != MPI_COMM_NULL ? channels.add(made.window) : nullptr;
+        if (channel != nullptr) {
+            *channel = all_are_guarded(own) ? own : MPI_COMM_NULL;
+        }
+    }
+
+    // With the assertion the application has done the matching itself.
+    template <bool exposes>
+    static bool triggers(const WithGroup<exposes>& call) {
+        const MPI_Comm* channel =
+            (call.assertion & MPI_MODE_NOCHECK) == 0 ? channels.find(call.window) : nullptr;
+        return channel != nullptr && *channel != MPI_COMM_NULL;
+    }
+
+    // The library's call returns at once, with any error. No access begins before ours has returned.
+    template <bool exposes>
+    static int act(const WithGroup<exposes>& call, Rest<WithGroup<exposes>> rest) {
+        const int code = rest({call.group, call.assertion | MPI_MODE_NOCHECK, call.window});
+        if (code != MPI_SUCCESS) {
+            return code;
+        }
+        MPI_Comm channel = *channels.find(call.window);
+        MPI_Group all = MPI_GROUP_NULL;
+        int size = 0;
+        REAL(Comm_group)(channel, &all);
+        REAL(Group_size)(call.group, &size);
+        for (int member = 0; member < size; ++member) {
+            int rank = MPI_UNDEFINED;
+            REAL(Group_translate_ranks)(call.group, 1, &member, all, &rank);
+            if (MPI_Request request = MPI_REQUEST_NULL; exposes) {
+                REAL(Isend)(nullptr, 0, MPI_BYTE, rank, tag, channel, &request);
+                REAL(Request_free)(&request);
+            } else {
+                REAL(Recv)(nullptr, 0, MPI_BYTE, rank, tag, channel, MPI_STATUS_IGNORE);
+            }
+        }
+        return REAL(Group_free)(&all);
+    }
+
+private:
+    static constexpr int tag = 0;
+    static inline HandleTable<MPI_Comm> channels;
+};
+
+}  // namespace shim

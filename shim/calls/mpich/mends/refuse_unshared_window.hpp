@@ -1,0 +1,34 @@
+// refuse-unshared-window, for mpich-spawned-shared-window.
+//
+// Where MPI_Win_allocate_shared succeeds over the processes of several jobs, each job has memory of its own,
+// and loads and stores never reach the others. Every rank gets an error in place of such a window.
+#pragma once
+
+#include "mpich/calls.hpp"
+
+namespace shim {
+
+struct RefuseUnsharedWindow : Mend {
+    static constexpr std::string_view name = "refuse-unshared-window";
+    static constexpr Releases releases{0, version(5, 1)};
+    static constexpr Reach reach = Reach::partly_collective;
+
+    static int follow(const Creation& call, Rest<Creation> rest) {
+        const int code = rest(call);
+        if (code != MPI_SUCCESS || call.flavor != MPI_WIN_FLAVOR_SHARED || !spans_jobs(call.communicator)) {
+            return code;
+        }
+        count(name);
+        say_refused(name,
+                    "a shared window over several jobs, whose memory is not shared. Try "
+                    "RMAGUARD_ENABLE=split-by-job");
+        if (all_are_guarded_in(call)) {
+            return call.take_back(MPI_ERR_RMA_SHARED);
+        }
+        // Freeing the window would wait for a rank that keeps it.
+        REAL(Comm_call_errhandler)(call.communicator, MPI_ERR_RMA_SHARED);
+        return MPI_ERR_RMA_SHARED;
+    }
+};
+
+}  // namespace shim

@@ -1,0 +1,102 @@
+// avoid-wrong-atomics, for rdma-short-accumulate.
+//
+// osc/rdma gives each short run of an accumulate on integers of 4 or 8 bytes to the transport's atomics.
+// Where those would compute it wrongly, or the component would lose what they fetch, the call takes the way
+// of a long one. Both ways take the same lock, so it stays atomic against the calls that are left alone.
+#pragma once
+
+#include "openmpi/at_origin.hpp"
+
+namespace shim {
+
+struct AvoidWrongAtomics : Mend {
+    static constexpr std::string_view name = "avoid-wrong-atomics";
+    static constexpr Releases releases{version(4, 1)};
+    static constexpr unsigned windows = osc::rdma;
+
+    static bool concerns(const Accumulation& call) {
+        const TypeFacts& type = facts_of(call.target.type);
+        const bool is_usual = call.op == known::sum && type.is_predefined() && !type.is_complex();
+        return call.reads_origin() && (!is_usual || (is_old && call.fetches() && !call.is_fetch_and_op));
+    }
+
+    static bool triggers(const Accumulation& call) {
+        MPI_Datatype element =
+            call.reads_origin() && call.moves_data() ? element_of(call.target.type) : nullptr;
+        return element != nullptr && may_use_atomics(call.op, facts_of(element)) &&
+               (computes_wrongly(call.op, element) ||
+                (is_old && call.fetches() && !goes_in_one_piece(call))) &&
+               may_have_a_short_run(call, facts_of(element).size);
+    }
+
+    static int act(const Accumulation& call, Rest<Accumulation> rest) {
+        Accumulation rerouted = call;
+        const OriginApart origin(rerouted);
+        // Given no result, 4.1 allocates one for the atomics, and loses it when they turn the call down.
+        alignas(16) char unwanted[longest_piece];
+        if (is_old && !call.fetches() && call.is_plain() && call.target.bytes() <= sizeof unwanted) {
+            rerouted.result = {unwanted, call.target.count, call.target.type};
+        }
+        // The lock is held until the put is seen to finish. The atomics would not have left it held.
+        MPI_Request request = nullptr;
+        rerouted.request = &request;
+        if (call.request != nullptr) {
+            *call.request = known::complete_request;
+        }
+        const int code = reduce_at_origin(rerouted, rest);
+        return code == MPI_SUCCESS ? REAL(Wait)(&request, MPI_STATUS_IGNORE) : code;
+    }
+
+private:
+    static constexpr bool is_old = release < version(5, 0);
+    static constexpr std::size_t longest_piece = 4096;  // by default
+
+    static bool is_logical(MPI_Op op) { return op == known::land || op == known::lor || op == known::lxor; }
+    static bool is_bitwise(MPI_Op op) { return op == known::band || op == known::bor || op == known::bxor; }
+    static bool compares(MPI_Op op) { return op == known::max || op == known::min; }
+
+    static bool may_use_atomics(MPI_Op op, const TypeFacts& element) {
+        return (element.size == 4 || element.size == 8) &&
+               (element.is_integer() || (is_old && element.is_complex())) &&
+               (op == known::sum || op == known::replace || compares(op) || is_logical(op) || is_bitwise(op));
+    }
+
+    static bool is_unsigned(MPI_Datatype type) {
+        return type == MPI_UNSIGNED || type == MPI_UNSIGNED_LONG || type == MPI_UNSIGNED_LONG_LONG ||
+               type == MPI_UINT32_T || type == MPI_UINT64_T;
+    }
+
+    static bool computes_wrongly(MPI_Op op, MPI_Datatype element) {
+        return is_logical(op) || (compares(op) && is_unsigned(element)) ||
+               (op == known::sum && facts_of(element).is_complex()) ||
+               (!is_old && is_bitwise(op) && facts_of(element).size == 8);
+    }
+
+    static std::size_t piece() {
+        static std::atomic<std::size_t> bytes{0};
+        if (bytes == 0) {
+            bytes = std::max(parameter("osc_rdma_buffer_size", 8 * longest_piece) / 8, 1);
+        }
+        return bytes;
+    }
+
+    static bool goes_in_one_piece(const Accumulation& call) {
+        return call.is_plain() && call.target.bytes() <= piece();
+    }
+
+    // The user's own limit of 0 leaves the atomics out, and so this mend.
+    static bool may_have_a_short_run(const Accumulation& call, std::size_t element_size) {
+        static std::atomic<int> limit{-1};
+        if (limit < 0) {
+            limit = std::max(parameter("osc_rdma_network_max_amo", 32), 0);
+        }
+        if (!call.origin.is_contiguous() || !call.target.is_contiguous()) {
+            return limit > 0;
+        }
+        const std::size_t bytes = call.target.bytes();
+        const std::size_t last_run = bytes % piece() != 0 ? bytes % piece() : piece();
+        return last_run / element_size <= static_cast<std::size_t>(limit);
+    }
+};
+
+}  // namespace shim

@@ -1,0 +1,34 @@
+// poll-with-progress, for flush-makes-no-progress.
+//
+// A loop that waits for a flag reads it with MPI_NO_OP or a compare-and-swap, and flushes. In osc/sm and
+// osc/ucx neither runs the progress engine, so now and then the read does. The flush itself stays untouched.
+#pragma once
+
+#include "openmpi/calls.hpp"
+#include "openmpi/pacing.hpp"
+
+namespace shim {
+
+struct PollWithProgress : Mend {
+    static constexpr std::string_view name = "poll-with-progress";
+    // osc/rdma's flush does run it, except on a fabric that has a flush of its own.
+    static constexpr unsigned windows = osc::sm | osc::lone | osc::ucx | osc::rdma;
+
+    static bool concerns(const Accumulation& call) {
+        return call.op == known::no_op && PacedProgress::count_poll();
+    }
+    static bool concerns(const Swap& /*call*/) { return PacedProgress::count_poll(); }
+
+    template <typename Call, typename = decltype(Call::result)>
+    static bool triggers(const Call& /*call*/) {
+        return PacedProgress::is_due();
+    }
+
+    template <typename Call, typename = decltype(Call::result)>
+    static int act(const Call& call, Rest<Call> rest) {
+        PacedProgress::run();
+        return rest(call);
+    }
+};
+
+}  // namespace shim

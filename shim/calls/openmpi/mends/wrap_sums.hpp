@@ -1,0 +1,105 @@
+// wrap-sums, for avx-sums-saturate.
+//
+// op/avx adds integers of 8 and 16 bits with instructions that saturate. As MPI starts, each kernel that is
+// seen to do so is replaced by one that wraps, as C does and as the library's other kernels do.
+#pragma once
+
+#include <cstring>
+
+#include "openmpi/calls.hpp"
+
+namespace shim {
+
+struct WrapSums : Mend {
+    static constexpr std::string_view name = "wrap-sums";
+    static constexpr Releases releases{version(4, 1)};
+    static constexpr Reach reach = Reach::collective;
+
+#ifdef __x86_64__
+    static void note(const Started& started) {
+        if (all_start_with_it(started) &&
+            (replace<std::uint8_t>(MPI_INT8_T) | replace<std::uint8_t>(MPI_UINT8_T) |
+             replace<std::uint16_t>(MPI_INT16_T) | replace<std::uint16_t>(MPI_UINT16_T))) {
+            log(name, "replaced", "the sums of narrow integers");
+        }
+    }
+
+private:
+    // The sum may be where either operand is.
+    template <typename Number, int width>
+    __attribute__((always_inline)) static void add(const void* first, const void* second, void* sum,
+                                                   int count) {
+        typedef Number Lanes
+            __attribute__((vector_size(width), aligned(1), may_alias));  // NOLINT: `using` drops these
+        constexpr int lanes = width / sizeof(Number);
+        const auto* left = static_cast<const Number*>(first);
+        const auto* right = static_cast<const Number*>(second);
+        auto* result = static_cast<Number*>(sum);
+        for (; count >= lanes; count -= lanes, left += lanes, right += lanes, result += lanes) {
+            *reinterpret_cast<Lanes*>(result) =
+                *reinterpret_cast<const Lanes*>(left) + *reinterpret_cast<const Lanes*>(right);
+        }
+        for (int index = 0; index < count; ++index) {
+            result[index] = static_cast<Number>(left[index] + right[index]);
+        }
+    }
+
+#define KERNELS(Name, instructions, width)                                                             \
+    template <typename Number>                                                                         \
+    struct Name {                                                                                      \
+        __attribute__((target(instructions))) static void in_place(const void* origin, void* target,   \
+                                                                   int* count, MPI_Datatype*, void*) { \
+            add<Number, width>(origin, target, target, *count);                                        \
+        }                                                                                              \
+        __attribute__((target(instructions))) static void apart(const void* first, const void* second, \
+                                                                void* sum, int* count, MPI_Datatype*,  \
+                                                                void*) {                               \
+            add<Number, width>(first, second, sum, *count);                                            \
+        }                                                                                              \
+    };
+    KERNELS(Widest, "avx512bw", 64)
+    KERNELS(Wide, "avx2", 32)
+    KERNELS(Narrow, "sse2", 16)
+#undef KERNELS
+
+    // All ones and the highest positive value overflow as unsigned, and that value twice as signed.
+    template <typename Number>
+    static bool saturates(Kernel* kernel, MPI_Datatype type) {
+        constexpr auto highest = static_cast<Number>(static_cast<Number>(-1) >> 1U);
+        Number origin[64];
+        Number target[64];
+        int count = 64;
+        for (int index = 0; index < count; ++index) {
+            origin[index] = index % 2 == 0 ? highest : static_cast<Number>(-1);
+            target[index] = highest;
+        }
+        kernel(origin, target, &count, &type, nullptr);
+        return target[0] != static_cast<Number>(2 * highest) || target[1] != static_cast<Number>(highest - 1);
+    }
+
+    template <typename Ours>
+    static void install(const Kernels& kernels) {
+        *kernels.in_place = Ours::in_place;
+        *kernels.apart = Ours::apart;
+    }
+
+    template <typename Number>
+    static bool replace(MPI_Datatype type) {
+        const Kernels kernels = kernels_of(MPI_SUM, type);
+        if (kernels.in_place == nullptr || !saturates<Number>(*kernels.in_place, type)) {
+            return false;
+        }
+        __builtin_cpu_init();
+        if (__builtin_cpu_supports("avx512bw")) {
+            install<Widest<Number>>(kernels);
+        } else if (__builtin_cpu_supports("avx2")) {
+            install<Wide<Number>>(kernels);
+        } else {
+            install<Narrow<Number>>(kernels);
+        }
+        return true;
+    }
+#endif
+};
+
+}  // namespace shim

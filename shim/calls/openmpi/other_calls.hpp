@@ -1,0 +1,83 @@
+// The calls that Open MPI's mends can take which have a symbol to hook: MPI's own, and those below it.
+#pragma once
+
+#include "any/calls.hpp"
+#include "openmpi/internals.hpp"
+
+namespace shim {
+
+// MPI_Type_vector, or MPI_Type_create_hvector if the stride is in bytes.
+struct VectorType {
+    bool is_in_bytes;
+    int blocks;
+    int length;
+    MPI_Aint stride;
+    MPI_Datatype old_type;
+    MPI_Datatype* type;
+
+    int start() const {
+        return is_in_bytes ? REAL(Type_create_hvector)(blocks, length, stride, old_type, type)
+                           : REAL(Type_vector)(blocks, length, static_cast<int>(stride), old_type, type);
+    }
+};
+
+struct SettingInfo {
+    MPI_Win window;
+    MPI_Info info;
+
+    int start() const { return REAL(Win_set_info)(window, info); }
+};
+
+// A hook below MPI is in every process, whatever its MPI. A mend's `concerns` must be safe there.
+
+struct SegmentCreation {
+    void* descriptor;
+    const char* path;
+    std::size_t size;
+
+    int start() const {
+        static Next<int(void*, const char*, std::size_t)> next("opal_shmem_segment_create");
+        return next.get()(descriptor, path, size);
+    }
+};
+
+struct SegmentAttach {
+    void* descriptor;
+
+    void* start() const {
+        static Next<void*(void*)> next("opal_shmem_segment_attach");
+        return next.get()(descriptor);
+    }
+};
+
+struct LocalCopy {
+    Side source;
+    Side target;
+
+    int start() const { return copy(source, target); }
+};
+
+// UCX's status is one byte.
+struct UcxTransfer {
+    Next<signed char(void*, void*, std::size_t, std::uint64_t, void*)>& function;
+    void* endpoint;
+    void* buffer;
+    std::size_t size;
+    std::uint64_t address;
+    void* key;
+
+    signed char start() const { return function.get()(endpoint, buffer, size, address, key); }
+};
+
+struct UcxWorkerFlush {
+    void* worker;
+    unsigned flags;
+    void* callback;
+
+    void* start() const {
+        static Next<void*(void*, unsigned, void*)> next("ucp_worker_flush_nb");
+        return next.get()(worker, flags, callback);
+    }
+};
+
+}  // namespace shim

@@ -1,0 +1,33 @@
+// Runs the progress engine for a program that polls, at a cost that it cannot notice.
+#pragma once
+
+#include <algorithm>
+
+#include "openmpi/internals.hpp"
+#include "runtime/kernel.hpp"
+
+namespace shim {
+
+// A tight loop has it run once in many polls, and a loop that sleeps or computes at every poll.
+class PacedProgress {
+public:
+    static bool count_poll() { return --polls_left < 0; }
+    static bool is_due() { return polls_left < 0; }
+
+    static void run() {
+        constexpr std::uint64_t nanoseconds_apart = 100'000;
+        constexpr int longest_stride = 1024;
+        const std::uint64_t now = kernel::nanoseconds(CLOCK_MONOTONIC);
+        stride = now - last_run < nanoseconds_apart ? std::min(2 * stride + 1, longest_stride) : stride / 4;
+        polls_left = stride;
+        last_run = now;
+        make_progress();
+    }
+
+private:
+    __attribute__((tls_model("initial-exec"))) static inline thread_local int polls_left = 0;
+    __attribute__((tls_model("initial-exec"))) static inline thread_local int stride = 0;
+    __attribute__((tls_model("initial-exec"))) static inline thread_local std::uint64_t last_run = 0;
+};
+
+}  // namespace shim

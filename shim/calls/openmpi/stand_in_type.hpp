@@ -1,0 +1,50 @@
+// Stands in for a side's type until the call has started, which is as long as a type must live.
+#pragma once
+
+#include "openmpi/internals.hpp"
+
+namespace shim {
+
+class StandInType {
+public:
+    StandInType() = default;
+    StandInType(const StandInType&) = delete;
+    StandInType& operator=(const StandInType&) = delete;
+    ~StandInType() {
+        if (type_ != nullptr) {
+            REAL(Type_free)(&type_);
+        }
+    }
+
+    // All of the side's elements as one, moved by `shift` bytes.
+    void gather(Side& side, MPI_Aint shift) {
+        if (REAL(Type_create_hindexed)(1, &side.count, &shift, side.type, &type_) == MPI_SUCCESS) {
+            stand_in(side, 1);
+        }
+    }
+
+    // The side's elements, each at its own offset.
+    void scatter(Side& side, const MPI_Aint* offsets) {
+        if (REAL(Type_create_hindexed_block)(side.count, 1, offsets, side.type, &type_) == MPI_SUCCESS) {
+            stand_in(side, 1);
+        }
+    }
+
+    void move_bound(Side& side, MPI_Aint bound) {
+        if (REAL(Type_create_resized)(side.type, bound, facts_of(side.type).extent(), &type_) ==
+            MPI_SUCCESS) {
+            stand_in(side, side.count);
+        }
+    }
+
+private:
+    void stand_in(Side& side, int count) {
+        REAL(Type_commit)(&type_);
+        side.type = type_;
+        side.count = count;
+    }
+
+    MPI_Datatype type_ = nullptr;
+};
+
+}  // namespace shim

@@ -1,0 +1,128 @@
+// Hooks the calls on each new window, in its own Module. A call that no mend takes on that kind of window
+// goes straight to the library, as without the guard.
+#include <cstring>
+
+#include "list.hpp"
+#include "runtime/mpi_paths.hpp"
+
+namespace shim {
+namespace {
+
+template <typename M, typename Call, typename = void>
+constexpr bool chooses_windows = false;
+template <typename M, typename Call>
+constexpr bool chooses_windows<M, Call, std::void_t<decltype(M::wants(Hook<Call>(), nullptr))>> = true;
+
+template <osc::Kind kind, typename Call, auto member>
+struct Slot;
+
+template <osc::Kind kind, typename Call, typename... Parameters, int (*Module::*member)(Parameters...)>
+struct Slot<kind, Call, member> {
+    static int walk(Parameters... arguments) { return Mends::walk<kind>(Call{kind, arguments...}); }
+
+    // With a branch here, GCC would copy the arguments that are on the stack.
+    __attribute__((flatten)) static int sift(Parameters... arguments) {
+        return routes[Mends::concerns<kind>(Call{kind, arguments...})](arguments...);
+    }
+
+    static void hook(Module& module, MPI_Win window) {
+        if constexpr (Mends::may_take<Call, kind>) {
+            const auto wants = [&](auto* mend) {
+                using M = std::remove_pointer_t<decltype(mend)>;
+                if constexpr (chooses_windows<M, Call>) {
+                    return M::wants(Hook<Call>(), window);
+                } else {
+                    return true;
+                }
+            };
+            if (Mends::is_taken_if<Call, kind>(wants)) {
+                routes[0] = library_for(kind).*member;
+                module.*member = sift;
+            }
+        }
+    }
+
+    static inline int (*volatile routes[2])(Parameters...) = {nullptr, walk};
+};
+
+template <osc::Kind kind>
+int free_window(MPI_Win window) {
+    const int code = Mends::walk<kind>(Freeing{kind, window});
+    if (code == MPI_SUCCESS) {
+        Mends::tell<kind>(Freed{window});
+    }
+    return code;
+}
+
+template <osc::Kind kind>
+void hook(MPI_Win window) {
+    Module& module = *end_of(window)->module;
+#define SLOT(Call, member) Slot<kind, Call, &Module::member>::hook(module, window)
+    SLOT(SharedQuery, shared_query);
+    SLOT(Put, put);
+    SLOT(Get, get);
+    SLOT(RequestPut, rput);
+    SLOT(RequestGet, rget);
+    SLOT(Accumulation, accumulate);
+    SLOT(Accumulation, raccumulate);
+    SLOT(Accumulation, get_accumulate);
+    SLOT(Accumulation, rget_accumulate);
+    SLOT(Accumulation, fetch_and_op);
+    SLOT(Swap, compare_and_swap);
+    SLOT(Post, post);
+    SLOT(Start, start);
+    SLOT(Complete, complete);
+    SLOT(Test, test);
+    SLOT(Lock, lock);
+    SLOT(Unlock, unlock);
+    SLOT(LockAll, lock_all);
+    SLOT(UnlockAll, unlock_all);
+    SLOT(FlushAll, flush_all);
+    SLOT(FlushLocalAll, flush_local_all);
+#undef SLOT
+    module.free = free_window<kind>;
+}
+
+// Calls `use` with the kind as a constant.
+template <typename Use>
+void with_kind(osc::Kind kind, Use use) {
+#define KIND(constant) kind == (constant) ? use(std::integral_constant<osc::Kind, constant>()) : void()
+    KIND(osc::sm), KIND(osc::lone), KIND(osc::mapped), KIND(osc::rdma), KIND(osc::ucx), KIND(osc::pt2pt);
+#undef KIND
+}
+
+// Every component but sm names a new window "COMPONENT window CID". 0 stands for any other.
+unsigned kind_of(const WindowEnd& window, const Creation& creation) {
+    if (window.name[0] == '\0') {
+        return creation.allocates() ? osc::sm : osc::lone;
+    }
+    if (starts_with(window.name, "rdma ")) {
+        return creation.allocates() && is_on_one_node(creation.communicator) ? osc::mapped : osc::rdma;
+    }
+    if (starts_with(window.name, "ucx ")) {
+        return osc::ucx;
+    }
+    return starts_with(window.name, "pt2pt ") ? unsigned{osc::pt2pt} : 0;
+}
+
+}  // namespace
+
+void hook_window(osc::Kind kind, MPI_Win window) {
+    with_kind(kind, [&](auto constant) { hook<constant()>(window); });
+}
+
+void adopt_window(const Creation& creation) {
+    MPI_Win window = *creation.window;
+    const WindowEnd* const end = end_of(window);
+    const auto kind = static_cast<osc::Kind>(end != nullptr ? kind_of(*end, creation) : 0);
+    with_kind(kind, [&](auto constant) {
+        // A later session may have loaded the component at another address.
+        if (std::memcmp(&library_for(kind), end->module, sizeof(Module)) != 0) {
+            library_for(kind) = *end->module;
+        }
+        Mends::tell<constant()>(Made{kind, window, creation.communicator, creation.flavor});
+        hook<constant()>(window);
+    });
+}
+
+}  // namespace shim

@@ -1,0 +1,48 @@
+// Builds a string in place. snprintf would do, but it may allocate and is unsafe in a signal handler.
+#pragma once
+
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace shim {
+
+class Text {
+public:
+    Text() { letters_[0] = '\0'; }
+
+    Text& operator<<(std::string_view piece) {
+        for (const char letter : piece) {
+            if (size_ + 1 == sizeof letters_) {
+                complete_ = false;
+                break;
+            }
+            letters_[size_++] = letter;
+        }
+        letters_[size_] = '\0';
+        return *this;
+    }
+
+    Text& operator<<(std::uint64_t number) {
+        char digits[20];
+        std::size_t first = sizeof digits;
+        do {
+            digits[--first] = static_cast<char>('0' + number % 10);
+            number /= 10;
+        } while (number != 0);
+        return *this << std::string_view(digits + first, sizeof digits - first);
+    }
+
+    const char* c_str() const { return letters_; }
+    std::size_t size() const { return size_; }
+    // False once something did not fit.
+    bool complete() const { return complete_; }
+
+private:
+    char letters_[PATH_MAX];
+    std::size_t size_ = 0;
+    bool complete_ = true;
+};
+
+}  // namespace shim
