@@ -30,6 +30,7 @@ bool make_with_parents(const char* path, mode_t mode, int (*mkdir)(const char*, 
         directory << std::string_view(path, end);
         if (mkdir(directory.c_str(), mode) == 0 || errno == EEXIST) {
             if (end == whole.size()) {
+                count(mend);
                 return true;
             }
             end = std::min(whole.find('/', end + 1), whole.size());

@@ -11,6 +11,7 @@
 //   void note(const Event&)              for what is no call, such as Started
 #pragma once
 
+#include <cstddef>
 #include <type_traits>
 
 #include "core/library.hpp"
@@ -33,16 +34,24 @@ struct Mend {
     static constexpr bool is_opt_in = false;
 };
 
+enum class Switch : char { unread, off, on };
+
+// Reading the environment takes a microsecond, so the answer goes into `kept`.
+__attribute__((noinline, cold)) inline bool read_switch(std::atomic<Switch>& kept, std::string_view mend,
+                                                        bool is_opt_in, Reach reach) {
+    if (kept == Switch::unread) {
+        const bool on = is_built_for_this_mpi() && (is_opt_in ? is_opted_into(mend) : is_needed(mend)) &&
+                        (reach != Reach::collective || may_communicate());
+        kept = on ? Switch::on : Switch::off;
+    }
+    return kept == Switch::on;
+}
+
 template <typename M>
 bool is_on() {
-    if constexpr (M::releases.include(release)) {
-        return asked_once([] {
-            return is_built_for_this_mpi() && (M::is_opt_in ? is_opted_into(M::name) : is_needed(M::name)) &&
-                   (M::reach != Reach::collective || may_communicate());
-        });
-    } else {
-        return false;
-    }
+    static std::atomic<Switch> kept{Switch::unread};
+    return M::releases.include(release) && (kept.load(std::memory_order_relaxed) == Switch::on ||
+                                            read_switch(kept, M::name, M::is_opt_in, M::reach));
 }
 
 template <typename Call>
@@ -63,38 +72,94 @@ DETECT(sifts, concerns, std::declval<const Call&>())
 DETECT(notes, note, std::declval<const Call&>())
 #undef DETECT
 
+// One copy serves every kind of window.
+template <typename M, typename Call>
+__attribute__((noinline)) ResultOf<Call> cure(const Call& call, Rest<Call> rest) {
+    count(M::name);
+    return M::act(call, rest);
+}
+
+// The mends of a list that take one call, in order.
+template <typename Call, typename... Mends>
+struct Chain {
+    static constexpr bool is_empty = sizeof...(Mends) == 0;
+
+    // Whether one of them is on and passes `test`, which gets a null pointer to it.
+    template <typename Test>
+    static bool has_one_on([[maybe_unused]] Test test) {
+        return ((is_on<Mends>() && test(static_cast<Mends*>(nullptr))) || ...);
+    }
+
+    static bool concerns([[maybe_unused]] const Call& call) {
+        return (0U | ... | static_cast<unsigned>(is_concerned<Mends>(call))) != 0;
+    }
+
+    static ResultOf<Call> walk(const Call& call) {
+        if constexpr (is_empty) {
+            return call.start();
+        } else {
+            return step<Mends...>(call);
+        }
+    }
+
+    template <typename M>
+    std::conditional_t<acts_on<M, Call> || follows<M, Call>, Chain<Call, Mends..., M>, Chain> operator+(
+        M*) const;
+    Chain operator+(std::nullptr_t) const;
+
+private:
+    template <typename M>
+    static bool is_concerned([[maybe_unused]] const Call& call) {
+        if constexpr (sifts<M, Call>) {
+            return M::concerns(call);
+        } else {
+            return true;
+        }
+    }
+
+    template <typename M, typename... Others>
+    static ResultOf<Call> step(const Call& call) {
+        constexpr Rest<Call> rest = Chain<Call, Others...>::walk;
+        if (!is_on<M>()) {
+            return rest(call);
+        }
+        if constexpr (acts_on<M, Call>) {
+            if (M::triggers(call)) {
+                return cure<M>(call, rest);
+            }
+        }
+        if constexpr (follows<M, Call>) {
+            return M::follow(call, rest);
+        } else {
+            return rest(call);
+        }
+    }
+};
+
 // `where` is the kind of window that the call is on, as one bit, or else `anywhere`.
 template <typename... Mends>
 class List {
     template <typename M, unsigned where>
     static constexpr bool fits = M::releases.include(release) && (M::windows & where) != 0;
 
-    template <typename M, unsigned where, typename Call>
-    static constexpr bool takes = fits<M, where> && (acts_on<M, Call> || follows<M, Call>);
-
 public:
     template <typename Call, unsigned where = anywhere>
-    static constexpr bool may_take = (takes<Mends, where, Call> || ...);
-
-    // Whether some mend that takes the call is on, and passes `test`, which gets a null pointer to it.
-    template <typename Call, unsigned where, typename Test>
-    static bool is_taken_if(Test test) {
-        return ((takes<Mends, where, Call> && is_on<Mends>() && test(static_cast<Mends*>(nullptr))) || ...);
-    }
+    using Taking =
+        decltype((Chain<Call>() + ... + std::conditional_t<fits<Mends, where>, Mends*, std::nullptr_t>()));
 
     template <typename Call>
     static bool is_taken() {
-        return is_taken_if<Call, anywhere>([](auto*) { return true; });
+        return Taking<Call>::has_one_on([](auto*) { return true; });
     }
 
-    template <unsigned where = anywhere, typename Call>
+    template <typename Call>
     static bool concerns(const Call& call) {
-        return (0U | ... | static_cast<unsigned>(is_concerned<Mends, where>(call))) != 0;
+        return Taking<Call>::concerns(call);
     }
 
-    template <unsigned where = anywhere, typename Call>
+    template <typename Call>
     static ResultOf<Call> walk(const Call& call) {
-        return walk_from<where, Call, Mends...>(call);
+        return Taking<Call>::walk(call);
     }
 
     // For a hook below MPI, which WRAP does not decide on.
@@ -111,19 +176,20 @@ public:
     // Calls `visit(name, reach)` for each mend that is on.
     template <typename Visit>
     static void for_each_on(Visit visit) {
-        ((is_on<Mends>() ? visit(Mends::name, Mends::reach) : void()), ...);
-    }
-
-private:
-    template <typename M, unsigned where, typename Call>
-    static bool is_concerned([[maybe_unused]] const Call& call) {
-        if constexpr (takes<M, where, Call> && sifts<M, Call>) {
-            return M::concerns(call);
-        } else {
-            return takes<M, where, Call>;
+        struct Entry {
+            std::string_view name;
+            Reach reach;
+            bool (*is_on)();
+        };
+        static constexpr Entry entries[] = {{Mends::name, Mends::reach, shim::is_on<Mends>}...};
+        for (const Entry& entry : entries) {
+            if (entry.is_on()) {
+                visit(entry.name, entry.reach);
+            }
         }
     }
 
+private:
     template <typename M, unsigned where, typename Event>
     static void tell_one([[maybe_unused]] const Event& event) {
         if constexpr (fits<M, where> && notes<M, Event>) {
@@ -131,28 +197,6 @@ private:
                 M::note(event);
             }
         }
-    }
-
-    template <unsigned where, typename Call>
-    static ResultOf<Call> walk_from(const Call& call) {
-        return call.start();
-    }
-
-    template <unsigned where, typename Call, typename M, typename... Others>
-    static ResultOf<Call> walk_from(const Call& call) {
-        constexpr Rest<Call> rest = walk_from<where, Call, Others...>;
-        if constexpr (fits<M, where> && acts_on<M, Call>) {
-            if (is_on<M>() && M::triggers(call)) {
-                count(M::name);
-                return M::act(call, rest);
-            }
-        }
-        if constexpr (fits<M, where> && follows<M, Call>) {
-            if (is_on<M>()) {
-                return M::follow(call, rest);
-            }
-        }
-        return rest(call);
     }
 };
 

@@ -242,13 +242,21 @@ struct LockAll {
     int start() const { return library_for(kind).lock_all(assertion, window); }
 };
 
-struct Unlock {
+template <auto Module::*function>
+struct OfOneTarget {
     osc::Kind kind;
     int rank;
     MPI_Win window;
 
-    int start() const { return library_for(kind).unlock(rank, window); }
+    int start() const { return (library_for(kind).*function)(rank, window); }
 };
+
+using Unlock = OfOneTarget<&Module::unlock>;
+using Flush = OfOneTarget<&Module::flush>;
+using FlushLocal = OfOneTarget<&Module::flush_local>;
+
+template <typename Call, typename... Calls>
+using IfAnyOf = std::enable_if_t<(std::is_same_v<Call, Calls> || ...), bool>;
 
 // Here the rank may be MPI_PROC_NULL.
 struct SharedQuery {

@@ -144,9 +144,13 @@ MPI_Datatype element_of(MPI_Datatype type) {
     return facts_of(type).is_predefined() ? type : find_element.get()(type);
 }
 
-std::size_t description_size_of(MPI_Datatype type) {
-    static Next<std::size_t(MPI_Datatype)> size_of("ompi_datatype_pack_description_length");
-    return size_of.get() != nullptr ? size_of.get()(type) : 0;
+bool is_long_for_pt2pt(const Side& target) {
+    constexpr std::size_t headers = 128;
+    static Next<std::size_t(MPI_Datatype)> size_of_description("ompi_datatype_pack_description_length");
+    static std::size_t buffer = 0;
+    buffer = buffer != 0 ? buffer : parameter("osc_pt2pt_buffer_size", 8192);
+    return size_of_description.get() == nullptr ||
+           headers + size_of_description.get()(target.type) + target.bytes() > buffer;
 }
 
 int copy(const Side& source, const Side& target) {

@@ -113,9 +113,6 @@ inline const TypeFacts& facts_of(MPI_Datatype type) {
 // The one predefined type that a type is made of, or null.
 MPI_Datatype element_of(MPI_Datatype type);
 
-// The bytes that osc/pt2pt sends to describe a target's type.
-std::size_t description_size_of(MPI_Datatype type);
-
 // One side of a transfer.
 struct Side {
     char* buffer;
@@ -129,6 +126,9 @@ struct Side {
     std::size_t bytes() const { return facts_of(type).size * static_cast<std::size_t>(count); }
     bool is_contiguous() const { return facts_of(type).is_contiguous(count); }
 };
+
+// Whether osc/pt2pt may send the data in a message of its own, which waits for the target.
+bool is_long_for_pt2pt(const Side& target);
 
 // The library's own copy, which knows of memory on a GPU. The mends read and write a user's buffer only so.
 int copy(const Side& source, const Side& target);

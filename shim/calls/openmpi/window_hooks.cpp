@@ -18,15 +18,17 @@ struct Slot;
 
 template <osc::Kind kind, typename Call, typename... Parameters, int (*Module::*member)(Parameters...)>
 struct Slot<kind, Call, member> {
-    static int walk(Parameters... arguments) { return Mends::walk<kind>(Call{kind, arguments...}); }
+    using Takers = Mends::Taking<Call, kind>;
+
+    static int walk(Parameters... arguments) { return Takers::walk(Call{kind, arguments...}); }
 
     // With a branch here, GCC would copy the arguments that are on the stack.
     __attribute__((flatten)) static int sift(Parameters... arguments) {
-        return routes[Mends::concerns<kind>(Call{kind, arguments...})](arguments...);
+        return routes[Takers::concerns(Call{kind, arguments...})](arguments...);
     }
 
     static void hook(Module& module, MPI_Win window) {
-        if constexpr (Mends::may_take<Call, kind>) {
+        if constexpr (!Takers::is_empty) {
             const auto wants = [&](auto* mend) {
                 using M = std::remove_pointer_t<decltype(mend)>;
                 if constexpr (chooses_windows<M, Call>) {
@@ -35,7 +37,7 @@ struct Slot<kind, Call, member> {
                     return true;
                 }
             };
-            if (Mends::is_taken_if<Call, kind>(wants)) {
+            if (Takers::has_one_on(wants)) {
                 routes[0] = library_for(kind).*member;
                 module.*member = sift;
             }
@@ -47,7 +49,7 @@ struct Slot<kind, Call, member> {
 
 template <osc::Kind kind>
 int free_window(MPI_Win window) {
-    const int code = Mends::walk<kind>(Freeing{kind, window});
+    const int code = Mends::Taking<Freeing, kind>::walk(Freeing{kind, window});
     if (code == MPI_SUCCESS) {
         Mends::tell<kind>(Freed{window});
     }
@@ -77,6 +79,8 @@ void hook(MPI_Win window) {
     SLOT(Unlock, unlock);
     SLOT(LockAll, lock_all);
     SLOT(UnlockAll, unlock_all);
+    SLOT(Flush, flush);
+    SLOT(FlushLocal, flush_local);
     SLOT(FlushAll, flush_all);
     SLOT(FlushLocalAll, flush_local_all);
 #undef SLOT

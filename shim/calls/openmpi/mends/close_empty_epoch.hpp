@@ -12,7 +12,7 @@ struct EmptyEpoch {};
 
 struct CloseEmptyEpoch : KeepsForEachWindow<EmptyEpoch> {
     static constexpr std::string_view name = "close-empty-epoch";
-    static constexpr Releases releases{0, version(5, 0)};
+    static constexpr Releases releases{0, version(4, 1, 4)};
     static constexpr unsigned windows = osc::mapped | osc::rdma;
 
     static int follow(const Start& call, Rest<Start> rest) {

@@ -85,7 +85,8 @@ struct DropNocheck : KeepsForEachWindow<UncheckedLocks> {
 
     template <typename Call, typename = std::enable_if_t<sends<Call>>>
     static bool triggers(const Call& call) {
-        return concerns(call) && unchecked_lock(call.window, call.rank) != nullptr && is_long(call.target);
+        return concerns(call) && unchecked_lock(call.window, call.rank) != nullptr &&
+               is_long_for_pt2pt(call.target);
     }
 
     // Nobody else may hold or want a lock that conflicts, so nothing can come between the two epochs.
@@ -125,13 +126,6 @@ private:
         const UncheckedLocks* locks = states.find(window);
         const bool is_known = locks != nullptr && locks->types && 0 <= rank && rank < locks->size;
         return is_known && locks->types[rank] != 0 ? &locks->types[rank] : nullptr;
-    }
-
-    static bool is_long(const Side& target) {
-        constexpr std::size_t headers = 128;
-        static std::size_t buffer = 0;
-        buffer = buffer != 0 ? buffer : parameter("osc_pt2pt_buffer_size", 8192);
-        return headers + description_size_of(target.type) + target.bytes() > buffer;
     }
 };
 

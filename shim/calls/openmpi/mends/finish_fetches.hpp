@@ -6,17 +6,12 @@
 // not.
 #pragma once
 
+#include "openmpi/open_targets.hpp"
 #include "openmpi/window_state.hpp"
 
 namespace shim {
 
-struct FetchesInFlight {
-    static constexpr int none = -1;
-    static constexpr int several = -2;
-    std::atomic<int> rank{none};
-};
-
-struct FinishFetches : KeepsForEachWindow<FetchesInFlight> {
+struct FinishFetches : KeepsForEachWindow<OpenTargets> {
     static constexpr std::string_view name = "finish-fetches";
     static constexpr Releases releases{version(5, 0)};
     static constexpr unsigned windows = osc::ucx;
@@ -37,33 +32,30 @@ struct FinishFetches : KeepsForEachWindow<FetchesInFlight> {
         return rest(call);
     }
 
-    template <typename Call, typename = decltype(Call::result)>
+    template <typename Call, IfAnyOf<Call, Accumulation, Swap> = true>
     static bool concerns(const Call& call) {
         return states.find(call.window) != nullptr;
     }
 
-    template <typename Call, typename = decltype(Call::result)>
+    template <typename Call, IfAnyOf<Call, Accumulation, Swap> = true>
     static bool triggers(const Call& call) {
-        const FetchesInFlight* fetches = is_atomic(call) ? nullptr : states.find(call.window);
-        return fetches != nullptr &&
-               (fetches->rank == call.rank || fetches->rank == FetchesInFlight::several);
+        const OpenTargets* fetches = is_atomic(call) ? nullptr : states.find(call.window);
+        return fetches != nullptr && fetches->may_have(call.rank);
     }
 
     // In an active epoch the flush is turned down, and is not needed.
-    template <typename Call, typename = decltype(Call::result)>
+    template <typename Call, IfAnyOf<Call, Accumulation, Swap> = true>
     static int act(const Call& call, Rest<Call> rest) {
         forget(call.window, call.rank);
         library_for(call.kind).flush_local(call.rank, call.window);
         return rest(call);
     }
 
-    template <typename Call, typename = decltype(Call::result)>
+    template <typename Call, IfAnyOf<Call, Accumulation, Swap> = true>
     static int follow(const Call& call, Rest<Call> rest) {
         const int code = rest(call);
-        FetchesInFlight* fetches = is_atomic(call) ? states.find(call.window) : nullptr;
-        if (int before = FetchesInFlight::none; fetches != nullptr && fetches->rank != call.rank &&
-                                                !fetches->rank.compare_exchange_strong(before, call.rank)) {
-            fetches->rank = FetchesInFlight::several;
+        if (OpenTargets* fetches = is_atomic(call) ? states.find(call.window) : nullptr) {
+            fetches->add(call.rank);
         }
         return code;
     }
@@ -81,8 +73,8 @@ private:
     }
 
     static void forget(MPI_Win window, int rank) {
-        if (FetchesInFlight* fetches = states.find(window); fetches != nullptr && fetches->rank == rank) {
-            fetches->rank.compare_exchange_strong(rank, FetchesInFlight::none);
+        if (OpenTargets* fetches = states.find(window)) {
+            fetches->remove(rank);
         }
     }
 };

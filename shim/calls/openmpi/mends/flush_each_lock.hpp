@@ -49,23 +49,20 @@ struct FlushEachLock : KeepsForEachWindow<SingleLocks> {
         return rest(call);
     }
 
-    template <typename Call>
-    static constexpr bool flushes = std::is_same_v<Call, FlushAll> || std::is_same_v<Call, FlushLocalAll>;
-
     // A flush is hooked only once its window has had such a lock.
-    template <typename Call, typename = std::enable_if_t<flushes<Call>>>
+    template <typename Call, IfAnyOf<Call, FlushAll, FlushLocalAll> = true>
     static bool wants(Hook<Call> /*call*/, MPI_Win window) {
         const SingleLocks* locks = states.find(window);
         return locks != nullptr && locks->end > 0;
     }
 
-    template <typename Call, typename = std::enable_if_t<flushes<Call>>>
+    template <typename Call, IfAnyOf<Call, FlushAll, FlushLocalAll> = true>
     static bool triggers(const Call& call) {
         const SingleLocks& locks = *states.find(call.window);
         return std::any_of(locks.ranks, locks.ranks + locks.end, [](const auto& rank) { return rank != 0; });
     }
 
-    template <typename Call, typename = std::enable_if_t<flushes<Call>>>
+    template <typename Call, IfAnyOf<Call, FlushAll, FlushLocalAll> = true>
     static int act(const Call& call, Rest<Call> rest) {
         SingleLocks& locks = *states.find(call.window);
         int code = MPI_SUCCESS;

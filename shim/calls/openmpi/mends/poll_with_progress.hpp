@@ -19,12 +19,12 @@ struct PollWithProgress : Mend {
     }
     static bool concerns(const Swap& /*call*/) { return PacedProgress::count_poll(); }
 
-    template <typename Call, typename = decltype(Call::result)>
+    template <typename Call, IfAnyOf<Call, Accumulation, Swap> = true>
     static bool triggers(const Call& /*call*/) {
         return PacedProgress::is_due();
     }
 
-    template <typename Call, typename = decltype(Call::result)>
+    template <typename Call, IfAnyOf<Call, Accumulation, Swap> = true>
     static int act(const Call& call, Rest<Call> rest) {
         PacedProgress::run();
         return rest(call);

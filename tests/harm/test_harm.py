@@ -1,0 +1,146 @@
+"""Holds every mend to its promises, by running jobs with and without the guard.
+
+No test measures time. A job shows a wait by having one rank stay outside MPI until another has got past the
+call, so a new wait is a job that never ends.
+"""
+
+import functools
+import importlib
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from table import EVERY_MEND, Cured, Promise, Spared
+
+from driving import RMAGUARD, ROOT, execute
+
+HERE = Path(__file__).parent
+ROWS = [row for path in sorted(HERE.glob("rows_*.py")) for row in importlib.import_module(path.stem).ROWS]
+SECONDS_TO_HANG = 25
+
+
+def runs_by_default(row, build):
+    """The builds that only --full checks are here for the mends that fire on no other."""
+    is_the_only_one = (
+        isinstance(row, Cured) and all(other.full for other in row.builds) and build == row.builds[0]
+    )
+    return not row.full and (not build.full or is_the_only_one)
+
+
+def each(kind):
+    def case(row, build):
+        marks = [pytest.mark.skipif(not build.wrapper.exists(), reason=f"{build.name} is not installed")]
+        marks += [] if runs_by_default(row, build) else [pytest.mark.full]
+        settings = [
+            value for name, value in row.settings.items() if re.search("_osc$|_io$|copy|ENABLE", name)
+        ]
+        absent = [f"without-{rank}" for rank in getattr(row, "without_guard", ())]
+        return pytest.param(
+            row, build, marks=marks, id="-".join([*row.job.split(), *settings, *absent, build.name])
+        )
+
+    cases = [case(row, build) for row in ROWS if isinstance(row, kind) for build in row.builds]
+    return pytest.mark.parametrize(("row", "build"), cases)
+
+
+@pytest.fixture(scope="module")
+def launch(compiled, tmp_path_factory):
+    def program(name, build, *flags):
+        source = name if (ROOT / f"tests/programs/{name}.c").exists() else f"../harm/programs/{name}"
+        return compiled(source, *flags, build=build, output=f"harm-{name}-{build.name}-{hash(flags)}")
+
+    @functools.cache
+    def guard(build):
+        words = [*RMAGUARD, "run", "--mpi", build.wrapper, "--"]
+        subprocess.run([*words, "true"], check=True)  # It may have to build.
+        return words
+
+    def prepare(row, build, guarded, **more):
+        """Gives a function that runs the job."""
+        name, *arguments = row.job.split()
+        rank = [program(name, build, "-pthread", "-rdynamic", "-ldl", *row.libraries), *arguments]
+        if row.preload:
+            preloads = ":".join(
+                str(program(name, build, "-shared", "-fPIC", "-ldl")) for name in row.preload.split()
+            )
+            rank = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', preloads, *rank]
+        job = [*build.launch(row.ranks), *rank]
+        if absent := getattr(row, "without_guard", ()):
+            ranks = [["env", "-u", "LD_PRELOAD"] * (number in absent) + rank for number in range(row.ranks)]
+            job = [
+                *build.launch(row.ranks)[:-2],
+                *(word for each in ranks for word in (":", "-n", "1", *each)),
+            ]
+            job.remove(":")
+        folder = tmp_path_factory.mktemp("job")
+        settings = {
+            **build.settings(),
+            "OMPI_MCA_odls_base_sigkill_timeout": "0",
+            "RMAGUARD_LOG": folder.with_suffix(".log"),
+            **{name: value.replace("$PWD", str(folder)) for name, value in row.settings.items()},
+            **more,
+        }
+        command = [*(guard(build) if guarded else ()), "timeout", "-k", "5", SECONDS_TO_HANG, *job]
+
+        def run():
+            done = execute(*command, env=settings, cwd=folder, stdin=subprocess.DEVNULL)
+            done.log = settings["RMAGUARD_LOG"].read_text() if settings["RMAGUARD_LOG"].exists() else ""
+            assert done.returncode != 124, (
+                f"it hangs, {'' if guarded else 'un'}guarded:\n{done.stdout}{done.stderr}"
+            )
+            return done
+
+        return run
+
+    return prepare
+
+
+def both(build, *jobs):
+    """Side by side, unless the ranks spin while they wait."""
+    with ThreadPoolExecutor(2 if re.search(r"openmpi-(4\.1|5)", build.name) else 1) as pool:
+        return list(pool.map(lambda job: job(), jobs))
+
+
+def outcome(done):
+    """A launcher's and a library's own lines name processes and hosts. The programs' start with a rank."""
+    return done.returncode, sorted(re.findall(r"(?m)^rank \d+:.*", done.stdout))
+
+
+def has_fired(mend, done):
+    return re.search(rf"pid \d+: {mend}( fired|:)", done.log)
+
+
+@each(Spared)
+def test_a_job_that_was_right_ends_the_same(row, build, launch):
+    bare, guarded = both(build, launch(row, build, guarded=False), launch(row, build, guarded=True))
+    assert bare.returncode == row.status, f"it is not right unguarded:\n{bare.stdout}{bare.stderr}"
+    assert outcome(bare)[1] or row.status != 0, "it prints nothing to compare"
+    assert outcome(guarded) == outcome(bare), guarded.stderr
+    assert "stand aside" not in guarded.stderr
+    assert [mend for mend in row.mends.split() if row.fires and not has_fired(mend, guarded)] == []
+
+
+@each(Cured)
+def test_a_mend_fires_and_its_job_is_red_without_it(row, build, launch):
+    jobs = [launch(row, build, guarded=True)]
+    jobs += [launch(row, build, guarded=True, RMAGUARD_DISABLE=row.mends)] if row.is_red_without else []
+    guarded, *without = both(build, *jobs)
+    assert guarded.returncode == 0, guarded.stdout + guarded.stderr
+    assert [mend for mend in row.mends.split() if not has_fired(mend, guarded)] == []
+    assert 0 not in [done.returncode for done in without]
+
+
+def mends_named_by(rows):
+    return {mend for row in rows for mend in row.mends.split()}
+
+
+def test_the_table_leaves_no_mend_out(catalogue):
+    mends = {mend for defect in catalogue for cure in defect.cures for mend in cure.mends}
+    by_default = [row for row in ROWS if any(runs_by_default(row, build) for build in row.builds)]
+    firing = [row for row in by_default if isinstance(row, Cured) or row.fires]
+    spared = [row for row in by_default if isinstance(row, Spared)]
+    assert mends_named_by(firing) == mends
+    assert mends_named_by(spared) == {*mends, EVERY_MEND}
+    assert {row.promise for row in spared if row.mends == EVERY_MEND} == set(Promise)
