@@ -1,5 +1,5 @@
-// The calls whose cost shim_cost.py compares. Both ranks run every benchmark, and rank 0 reports. Under
-// callgrind each also dumps its count of instructions.
+// The calls whose instructions shim_cost.py counts. Both ranks run every benchmark, and under callgrind each
+// dumps its count.
 #include <benchmark/benchmark.h>
 #include <mpi.h>
 #include <sys/stat.h>
@@ -15,8 +15,6 @@ namespace {
 
 constexpr int calls = 20'000;
 int rank = 0;
-MPI_Group partner;
-MPI_Datatype strided;
 alignas(16) char buffer[256];
 alignas(16) char result[256];
 
@@ -35,13 +33,13 @@ MPI_Win make_window(Flavor flavor) {
     return window;
 }
 
-enum class Who { rank_0_under_lock_all, rank_0, both };
+enum class Who { rank_0_under_lock_all, rank_0 };
 
 template <typename Call>
-void add(const char* name, Flavor flavor, Who who, Call call, int iterations = calls) {
+void add(const char* name, Flavor flavor, Who who, Call call) {
     const auto body = [=](benchmark::State& state) {
         MPI_Win window = make_window(flavor);
-        const bool acts = rank == 0 || who == Who::both;
+        const bool acts = rank == 0;
         if (who == Who::rank_0_under_lock_all) {
             MPI_Win_lock_all(0, window);
         }
@@ -61,7 +59,7 @@ void add(const char* name, Flavor flavor, Who who, Call call, int iterations = c
         }
         MPI_Win_free(&window);
     };
-    benchmark::RegisterBenchmark(name, body)->Iterations(iterations);  // NOLINT: the library keeps it
+    benchmark::RegisterBenchmark(name, body)->Iterations(calls);  // NOLINT: the library keeps it
 }
 
 template <typename Call>
@@ -95,7 +93,8 @@ void add_calls_that_need_no_mend() {
     add_flushed("plain/get_accumulate", local, [](MPI_Win window) {
         MPI_Get_accumulate(buffer, 1, MPI_INT, result, 1, MPI_INT, 1, 0, 1, MPI_INT, MPI_SUM, window);
     });
-    add_flushed("mended/swap_32", local, swap(MPI_INT));
+    add_flushed("plain/swap_32", local, swap(MPI_INT));
+    add_flushed("plain/atomic_read", local, fetch(MPI_INT, MPI_NO_OP));
     add("plain/lock_and_unlock", local, Who::rank_0, [](MPI_Win window) {
         MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, window);
         MPI_Win_unlock(1, window);
@@ -105,37 +104,6 @@ void add_calls_that_need_no_mend() {
     add("plain/mkdir_existing", local, Who::rank_0, [](MPI_Win) { mkdir("/proc", 0700); });
     add("plain/mkdir_missing", local, Who::rank_0,
         [](MPI_Win) { mkdir("/nonexistent/results/run.d", 0700); });
-}
-
-void add_calls_that_may_be_mended() {
-    for (const auto& kind : {std::pair("window/allocate", Flavor::allocate),
-                             {"window/create", Flavor::create},
-                             {"window/shared", Flavor::shared}}) {
-        add(
-            kind.first, kind.second, Who::both,
-            [flavor = kind.second](MPI_Win) {
-                MPI_Win window = make_window(flavor);
-                MPI_Win_free(&window);
-            },
-            500);
-    }
-    add_flushed("mended/short_accumulate", Flavor::create, accumulate(1, MPI_INT, MPI_SUM));
-    add_flushed("mended/fetch_double", Flavor::allocate, fetch(MPI_DOUBLE, MPI_SUM));
-    add_flushed("mended/poll", Flavor::allocate, fetch(MPI_INT, MPI_NO_OP));
-    add_flushed("mended/rget_strided", Flavor::allocate, [](MPI_Win window) {
-        MPI_Request request = MPI_REQUEST_NULL;
-        MPI_Rget(result, 1, strided, 1, 0, 4, MPI_INT, window, &request);
-        MPI_Wait(&request, MPI_STATUS_IGNORE);
-    });
-    add("mended/post_start", Flavor::allocate, Who::both, [](MPI_Win window) {
-        MPI_Win_post(partner, 0, window);
-        MPI_Win_start(partner, 0, window);
-        MPI_Win_complete(window);
-        MPI_Win_wait(window);
-    });
-    // These can crash without their mends.
-    add_flushed("unsafe/swap_64", Flavor::allocate, swap(MPI_INT64_T));
-    add_flushed("unsafe/four_pairs", Flavor::create, accumulate(4, MPI_DOUBLE_INT, MPI_REPLACE));
 }
 
 // In KiB: the whole process, or only the mappings of files with this in their names.
@@ -171,18 +139,10 @@ class Silence : public benchmark::BenchmarkReporter {
 };
 
 void run_benchmarks(int argc, char** argv) {
-    const int other = 1 - rank;
-    MPI_Group all = MPI_GROUP_NULL;
-    MPI_Comm_group(MPI_COMM_WORLD, &all);
-    MPI_Group_incl(all, 1, &other, &partner);
-    MPI_Type_vector(4, 1, 2, MPI_INT, &strided);
-    MPI_Type_commit(&strided);
     add_calls_that_need_no_mend();
-    add_calls_that_may_be_mended();
     benchmark::Initialize(&argc, argv);
     Silence silence;
     benchmark::RunSpecifiedBenchmarks(rank == 0 ? nullptr : &silence);
-    MPI_Type_free(&strided);
 }
 
 }  // namespace

@@ -2,13 +2,11 @@
 """What the guard costs: guarded against unguarded, in turns, in one run.
 
 It needs Google Benchmark, valgrind and strace.
-
-usage: bench/shim_cost.py MPI [instructions] [times] [launch] [memory] [teardown] [writes]
 """
 
 from __future__ import annotations
 
-import json
+import argparse
 import math
 import os
 import re
@@ -18,13 +16,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "scripts"))
 
-from rmaguard.families.openmpi import forcing  # noqa: E402
+from rmaguard.families.family import LOOPBACK  # noqa: E402
 from rmaguard.installation import Installation, find_installation  # noqa: E402
 from rmaguard.places import temporary_root  # noqa: E402
 
@@ -54,11 +52,14 @@ def ratio(after: Sequence[float], before: Sequence[float]) -> str:
 
 
 class Bench:
-    def __init__(self, installation: Installation, directory: Path) -> None:
-        self.installation, self.directory = installation, directory
+    def __init__(self, installation: Installation, directory: Path, options: argparse.Namespace) -> None:
+        self.installation, self.directory, self.options = installation, directory, options
         self.program = str(directory / "shim_cost")
         self.run = [sys.executable, str(ROOT / "rmaguard"), "run", "--mpi", str(installation.wrapper), "--"]
         self.base = {**installation.family.test_settings(installation.release), "TMPDIR": str(directory)}
+        self.base.update(installation.family.configuration_named(options.configuration).settings)
+        if options.hosts:
+            self.base = {name: value for name, value in self.base.items() if value != LOOPBACK}
         self.base.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(directory / "bytecode"))
         flags = [
             "-O2",
@@ -92,7 +93,7 @@ class Bench:
     def instructions(self) -> None:
         def counts(settings: Settings) -> dict[str, float]:
             tool = ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={self.directory}/counts"]
-            self.output(self.job("--benchmark_filter=plain/|swap_32|poll", tool=tool), settings)
+            self.output(self.job("--benchmark_filter=.", tool=tool), settings)
             dumps = [path.read_text() for path in self.directory.glob("counts.*")]
             pairs = (re.findall(r"(?s)Client Request: (\S+).*?summary: (\d+)", dump)[0] for dump in dumps)
             return {name: int(total) / CALLS for name, total in sorted(pairs)}
@@ -107,26 +108,29 @@ class Bench:
         few, more = (len(re.findall(rf"(?m)^(?!(?:{'|'.join(WAITS)})\()\w+\(", trace)) for trace in calls)
         print(f"system calls added to each file call: {(more - few) / (4 * CALLS):.2f}")
 
+    def compiled(self, name: str) -> str:
+        wrapper, program = self.installation.wrapper, str(self.directory / name)
+        flags = ["-O2", "-o", program, "-ldl", f"-Wl,-rpath,{wrapper.parents[1]}/lib"]
+        self.output(
+            [str(wrapper), str(ROOT / f"bench/{name}.c"), *flags], {"OMPI_CC": "cc", "MPICH_CC": "cc"}
+        )
+        return program
+
     def times(self) -> None:
-        setups: dict[str, tuple[Settings, str]] = {"guarded": (self.guard, "."), "bare": ({}, "-unsafe")}
-        if "pt2pt" in self.installation.family.describe(self.installation.wrapper).get("osc", []):
-            setups["osc=pt2pt"] = (forcing(osc="pt2pt").settings, "put_flush|mended|unsafe")
-        seconds: dict[str, dict[str, list[float]]] = {}
-        for turn in range(ROUNDS):
-            for setup in list(setups)[:: 1 if turn % 2 else -1]:
-                settings, chosen = setups[setup]
-                job = self.job(f"--benchmark_filter={chosen}", "--benchmark_format=json")
-                for entry in json.loads(self.output(job, {**settings, **NO_YIELD}))["benchmarks"]:
-                    name = entry["name"].rpartition("/")[0]
-                    seconds.setdefault(name, {}).setdefault(setup, []).append(entry["real_time"])
-        for name, by_setup in sorted(seconds.items()):
-            base = "bare" if "bare" in by_setup else "guarded"
-            others = [
-                f"{setup} {ratio(times, by_setup[base])}"
-                for setup, times in by_setup.items()
-                if setup != base
-            ]
-            print(f"{name:<28}{base} {statistics.median(by_setup[base]):.0f} ns;", "; ".join(others))
+        """Both ways take turns inside one job, so the settings that `run` makes are in both."""
+        family, launcher, ranks = self.installation.family, self.installation.launcher, self.options.ranks
+        hosts = self.options.hosts.split(",") if self.options.hosts else []
+        launch = (
+            family.spread_launch(launcher, ranks, hosts) if hosts else family.local_launch(launcher, ranks)
+        )
+        job = [*self.run, *launch, self.compiled("call_cost"), str(ROUNDS), self.options.only]
+        rounds: dict[str, list[tuple[float, float]]] = {}
+        output = self.output(job, NO_YIELD if ranks == 2 else {})
+        for name, bare, guarded in re.findall(r"(?m)^(\w+/\w+) (\S+) (\S+)$", output):
+            rounds.setdefault(name, []).append((float(bare), float(guarded)))
+        for name, pairs in sorted(rounds.items()):
+            bare, guarded = zip(*pairs)
+            print(f"{name:<28}{statistics.median(bare) * 1e9:9.0f} ns; guarded {ratio(guarded, bare)}")
 
     def launch(self) -> None:
         def seconds(command: Sequence[str], settings: Settings) -> float:
@@ -167,12 +171,8 @@ class Bench:
 
     def writes(self) -> None:
         """To the page cache, where the guard's share is largest. Both ways take turns inside one job."""
-        program = str(self.directory / "write_cost")
-        wrapper, source = self.installation.wrapper, ROOT / "bench/write_cost.c"
-        self.output(
-            [str(wrapper), "-O2", str(source), "-o", program, "-ldl"], {"OMPI_CC": "cc", "MPICH_CC": "cc"}
-        )
-        job = [*self.installation.family.local_launch(self.installation.launcher, 2), program]
+        launch = self.installation.family.local_launch(self.installation.launcher, 2)
+        job = [*launch, self.compiled("write_cost")]
         for kind in ("independent", "collective"):
             for size in (1 << 16, 1 << 20, 1 << 24):
                 arguments = [str(self.directory / "file"), kind, str(size), str(ROUNDS)]
@@ -181,23 +181,25 @@ class Bench:
                 print(f"{kind} writes of {size >> 10} KiB: {ratio(guarded, bare)} times as long")
 
 
+PARTS = ("instructions", "times", "launch", "memory", "teardown", "writes")
+
+
 def main() -> None:
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mpi")
+    parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
+    parser.add_argument("--configuration", default="default", help="as for `rmaguard check`")
+    parser.add_argument("--hosts", default="", help="for times: two hosts, separated by a comma")
+    parser.add_argument("--ranks", type=int, default=2, help="for times: more than 2 crowd the node")
+    parser.add_argument("--only", default="", help="for times: a piece of a call's name")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
     with tempfile.TemporaryDirectory(dir=temporary_root(os.environ)) as directory:
-        bench = Bench(find_installation(sys.argv[1]), Path(directory))
-        parts: list[Callable[[], None]] = [
-            bench.instructions,
-            bench.times,
-            bench.launch,
-            bench.memory,
-            bench.teardown,
-            bench.writes,
-        ]
+        bench = Bench(find_installation(options.mpi), Path(directory), options)
         print(bench.installation.release)
-        for part in parts:
-            if len(sys.argv) == 2 or part.__name__ in sys.argv[2:]:
-                part()
+        for part in options.parts:
+            getattr(bench, part)()
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from rmaguard.roll_call import absentees
 from rmaguard.saved_check import SavedCheck, read_saved_check, save_check
 from rmaguard.verdict import Result, is_ruled_out
 
-SETTING = "OMPI_MCA_osc_rdma_network_max_amo"
+SETTING = "OMPI_MCA_osc_rdma_max_attach"
 LAUNCHER = DEBIAN_OPENMPI.wrapper.with_name("mpiexec.openmpi")
 
 
@@ -51,25 +51,17 @@ def test_the_suites_own_settings_are_never_exported(build):
 @pytest.mark.parametrize("way", ["environment", "--mca", "-x", "file"])
 def test_the_users_setting_wins_with_a_warning(way, tmp_path):
     (tmp_path / ".openmpi").mkdir()
-    content = "\ufeff  osc_rdma_network_max_amo =  8 \r\n" if way == "file" else ""
+    content = "\ufeff  osc_rdma_max_attach =  8 \r\n" if way == "file" else ""
     (tmp_path / ".openmpi/mca-params.conf").write_text(content)
-    options = {"--mca": [way, "osc_rdma_network_max_amo", "8"], "-x": [way, f"{SETTING}=8"]}.get(way, [])
+    options = {"--mca": [way, "osc_rdma_max_attach", "8"], "-x": [way, f"{SETTING}=8"]}.get(way, [])
     done = dry_run(
         *options,
         HOME=tmp_path,
         RMAGUARD_CACHE=cache_root(),
         **({SETTING: "8"} if way == "environment" else {}),
     )
-    assert f"your {SETTING}=8 stands, although rdma-short-accumulate is cured by 0" in done.stderr
+    assert f"your {SETTING}=8 stands, although refused-attach-keeps-lock is cured by 1024" in done.stderr
     assert f"\n{SETTING}=" not in done.stdout
-
-
-@pytest.mark.parametrize("lack", ["RMAGUARD_DISABLE=swap-under-lock", "RMAGUARD_WHOLE_JOB=0", "the library"])
-def test_a_setting_that_needs_its_mends_goes_without_them(lack, shim):
-    name, _, value = lack.partition("=")
-    shown = dry_run(**({name: value} if value else {"RMAGUARD_LIBRARIES": shim.parent})).stdout
-    assert "max_attach" in shown
-    assert SETTING not in shown
 
 
 def test_a_setting_on_hydras_command_line_wins_with_a_warning():

@@ -18,16 +18,24 @@ COMPILERS = {
     "use mpi_f08": [*FORTRAN, "-DUSE_MPI_F08"],
     "ARMCI-MPI": ["mpicc.openmpi", SOURCES / "armci.c", "-larmci-openmpi", "-lm"],
     "OpenCoarrays": ["mpif90.openmpi", "-fcoarray=lib", SOURCES / "coarrays.f90", "-lcaf_openmpi"],
+    "ARMCI-MPI's groups": ["mpicc.openmpi", SOURCES / "armci_groups.c", "-larmci-openmpi", "-lm"],
+    "OpenCoarrays' one image": [
+        "mpif90.openmpi",
+        "-fcoarray=lib",
+        SOURCES / "one_image.f90",
+        "-lcaf_openmpi",
+    ],
 }
+SCRIPTS = {"mpi4py": "swap.py", "mpi4py's own window": "own_window.py"}
 SETTINGS = {"RMAGUARD_LOG": "1", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
 
 
-def job_in(language, directory):
-    if language == "mpi4py":
-        return [*DEBIAN_OPENMPI.launch(2), sys.executable, SOURCES / "swap.py"]
+def job_in(language, directory, ranks=2):
+    if language in SCRIPTS:
+        return [*DEBIAN_OPENMPI.launch(ranks), sys.executable, SOURCES / SCRIPTS[language]]
     built = execute(*COMPILERS[language], "-o", directory / "program", cwd=directory)
     assert built.returncode == 0, built.stderr
-    return [*DEBIAN_OPENMPI.launch(2), directory / "program"]
+    return [*DEBIAN_OPENMPI.launch(ranks), directory / "program"]
 
 
 @pytest.mark.parametrize("language", ["C++", "mpif.h", "use mpi", "use mpi_f08", "mpi4py"])
@@ -44,6 +52,19 @@ def test_a_library_on_top_of_mpi_is_guarded_and_right(language, tmp_path):
     done = rmaguard("run", "--require-guard", "--", *job, env=settings)
     assert (done.returncode, done.stdout) == (0, "right\nright\n"), done.stderr
     assert fired(done.stderr, "unique-names")
+
+
+@pytest.mark.parametrize(
+    ("library", "ranks"),
+    [("ARMCI-MPI's groups", 2), ("OpenCoarrays' one image", 1), ("mpi4py's own window", 2)],
+)
+def test_a_program_on_a_real_library_goes_from_red_to_green(library, ranks, tmp_path):
+    job, settings = job_in(library, tmp_path, ranks), {**DEBIAN_OPENMPI.settings(), **SETTINGS}
+    bare = execute(*job, env=settings)
+    assert (bare.returncode != 0, "MPI_ERR_WIN" in bare.stderr, bare.stdout) == (True, True, ""), bare.stderr
+    done = rmaguard("run", "--", *job, env=settings)
+    assert (done.returncode, done.stdout) == (0, "right\n" * ranks), done.stderr
+    assert len(fired(done.stderr, "lone-window")) == ranks
 
 
 @pytest.mark.full

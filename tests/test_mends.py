@@ -37,9 +37,9 @@ def test_the_witness_is_wrong_unguarded_and_right_guarded(build, witness):
     ("build", "component", "flavor", "mends"),
     [
         (DEBIAN_OPENMPI, "rdma", "allocate", ["swap-under-lock"]),
-        (DEBIAN_OPENMPI, "rdma", "create", ["swap-under-lock", "split-pairs"]),
+        (DEBIAN_OPENMPI, "rdma", "create", ["split-pairs"]),
         (DEBIAN_OPENMPI, "ucx", "allocate", ["swap-under-lock", "fetch-by-accumulate"]),
-        (OPENMPI_4_0, "rdma", "create", ["swap-under-lock", "split-pairs"]),
+        (OPENMPI_4_0, "rdma", "create", ["split-pairs"]),
         (OPENMPI_5, "rdma", "create", ["split-pairs"]),
     ],
     ids=lambda value: getattr(value, "name", None),
@@ -52,16 +52,6 @@ def test_a_rerouted_atomic_is_atomic_against_the_others(compiled, build, compone
     assert done.stdout == "lost 0 wide, 0 narrow, 0 real, 0 pairs\n", done.stderr
     for mend in mends:
         assert fired(done.stderr, mend).keys() == {"0", "1"}
-
-
-@on(DEBIAN_OPENMPI)
-@pytest.mark.parametrize("flavor", [[], ["allocated"]])
-def test_what_cannot_be_mended_fails_loudly(build, compiled, flavor):
-    job = [*build.launch(2), compiled("derived_pairs", build=build), *flavor]
-    assert execute(*job, env=build.settings()).stdout == "wrong\n"
-    done = run(build, *job, RMAGUARD_LOG="")
-    assert done.stdout == "refused\n"
-    assert done.stderr.count("split-pairs: refused a call that this MPI gets wrong") == 2
 
 
 @on(DEBIAN_OPENMPI)
@@ -133,12 +123,13 @@ def test_observing_changes_nothing_and_is_silent_without_a_collision(build, witn
     done = run(build, *build.launch(2), witness(build), "sound", options=["--observe"])
     assert (done.stdout, done.stderr) == (RIGHT, "")
     shown = run(build, "env", options=["--observe"]).stdout
-    assert "network_max_amo" not in shown
+    assert "max_attach" not in shown
     assert "librmaguard-calls" not in shown
 
 
 @on(DEBIAN_OPENMPI)
 def test_observing_logs_a_real_collision(build, compiled, tmp_path):
+    """The preload that forces it stands before the guard, and never calls the guard's unlink."""
     program, log = compiled("pair_windows", build=build), tmp_path / "log"
     holding = compiled("held_window_unlink", "-shared", "-fPIC")
     settings = {"RMAGUARD_LOG": log, "SLURM_JOB_ID": "4711", "LD_PRELOAD": holding}

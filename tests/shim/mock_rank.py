@@ -21,9 +21,7 @@ for line in sys.stdin:
         if answer == 0:
             os.close(1)
             libc.pause()
-    elif action == "reopen":
+    else:
         os.closerange(3, 64)
         answer = os.open(path, os.O_RDONLY)
-    else:
-        answer = os.readlink(f"/proc/self/fd/{path}")
     print(answer, flush=True)

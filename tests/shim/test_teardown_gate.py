@@ -103,12 +103,15 @@ def test_a_segment_outside_the_session_directory_needs_no_gate(join):
     assert_passes(rank, None)
 
 
-def test_a_descriptor_that_the_application_reused_is_left_alone(join):
-    rank, _sibling = join(0), join(1)
-    descriptor = rank.ask("reopen", "/etc/passwd")
+def test_the_gate_holds_no_descriptor_and_leaves_no_file(join):
+    rank, sibling = join(0), join(1)
+    sibling.ask("reopen", "/etc/passwd")
     start_unlink(rank)
-    assert_passes(rank, None)
-    assert rank.ask("describe", descriptor) == "/etc/passwd"
+    assert not has_answered(rank, 0.1), "closing every descriptor must not release the sibling's lock"
+    start_unlink(sibling)
+    for each in (rank, sibling):
+        assert_passes(each, "waited")
+    assert list(rank.segment.parent.iterdir()) == []
 
 
 @on(DEBIAN_OPENMPI)

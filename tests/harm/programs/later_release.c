@@ -1,0 +1,7 @@
+/* Passes the loaded Open MPI off as one whose insides nobody knows yet. */
+#include <stdio.h>
+
+int PMPI_Get_library_version(char* text, int* length) {
+    *length = sprintf(text, "Open MPI v9.1.4");
+    return 0;
+}
