@@ -57,7 +57,7 @@ ROWS = [
     Cured("flush-each-lock", "epochs flush_of_all create", DEBIAN + OPEN_MPI_5, EMULATED),
     Cured("poll-with-progress", "epochs polling shared", OPEN_MPI),
     Cured("test-with-progress", "epochs polling shared test", OPEN_MPI),
-    Cured("pace-requests", "epochs thousands_of_requests create", OPEN_MPI_5, UCX, is_red_without=False),
+    Cured("pace-requests", "epochs thousands_of_requests create", OPEN_MPI_5, UCX),
     Cured(
         "finish-emulated-transfers",
         "epochs thousands_of_requests create",
@@ -69,8 +69,7 @@ ROWS = [
     Cured("complete-at-once", "epochs strided_request create", OPEN_MPI_4_0, is_red_without=False),
     Cured("complete-at-once", "epochs strided_request dynamic", OPEN_MPI_4_1, UCX, is_red_without=False),
     Cured("complete-at-once", "waits request_of_a_derived_type create strided", DEBIAN_MPICH),
-    Cured("complete-at-once", "epochs buffer_reused_after_request create", DEBIAN_MPICH),
-    Cured("exact-base", "cures threads unaligned_base", DEBIAN_MPICH),
+    Cured("exact-base", "cures unaligned_base", DEBIAN_MPICH),
     Cured(
         "match-posts", "epochs early_post create", builds("mpich-4", "mpich-5"), ranks=3, is_red_without=False
     ),

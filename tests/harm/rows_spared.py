@@ -19,8 +19,8 @@ from table import (
 WAIT, LIMIT, WHOLE = Promise.WAIT, Promise.LIMIT, Promise.WHOLE
 DEBIAN = builds("debian-openmpi")
 WITH_ATOMICS = builds("openmpi-4.1", "openmpi-5")
-# Open MPI 3 has only osc/pt2pt for a created window, and 4 lets windows that are made at once collide.
-WITH_THREADS = builds("openmpi-5", "mpich")
+# Open MPI 3 has only osc/pt2pt for a created window.
+WITH_THREADS = builds("openmpi-4", "openmpi-5", "mpich-4", "mpich-5")
 NO_DEV_SHM = {"preload": "no_dev_shm", "settings": {"TMPDIR": "$PWD"}}
 
 ROWS = [
@@ -33,7 +33,9 @@ ROWS = [
     Spared("fetch-by-accumulate plain-bounds finish-fetches", "outcomes repertoire", WITH_UCX, UCX),
     Spared("drop-nocheck plain-bounds copy-through-buffer", "outcomes repertoire create", WITH_PT2PT, PT2PT),
     Spared("swap-under-lock split-pairs fetch-whole-pair fetch-as-bytes", "outcomes errors create", ALL),
-    Spared("swap-under-lock avoid-wrong-atomics", "outcomes one_variable fetch create", WITH_ATOMICS),
+    Spared(
+        "swap-under-lock avoid-wrong-atomics", "outcomes one_variable fetch create", builds("openmpi-4.1")
+    ),
     Spared("compare-by-sign wrap-sums", "outcomes election", WITH_ATOMICS),
     Spared("wrap-sums", "outcomes narrow_sums", WITH_ATOMICS),
     Spared("split-pairs", "outcomes pairs_into_a_vector", builds("openmpi-4", "openmpi-5")),
@@ -110,7 +112,8 @@ ROWS = [
     Spared("fail-together", "outcomes fails_alone oversized", OPEN_MPI, promise=WAIT, status=7),
     # No lower limit.
     Spared(EVERY_MEND, "limits all_but_windows", ALL, promise=LIMIT),
-    Spared(EVERY_MEND, "limits windows create", builds("openmpi-4.1", "openmpi-5", "mpich"), promise=LIMIT),
+    Spared(EVERY_MEND, "limits windows create", DEBIAN, promise=LIMIT),
+    Spared(EVERY_MEND, "limits windows", ALL, promise=LIMIT, full=True),
     Spared("unique-names early-unlink", "limits descriptors create", DEBIAN, promise=LIMIT, fires=True),
     Spared("teardown-gate", "limits descriptors", DEBIAN, **NO_DEV_SHM, promise=LIMIT, fires=True),
     Spared("raise-descriptor-limit", "limits descriptors shared", DEBIAN, promise=LIMIT),

@@ -60,7 +60,7 @@ def launch(compiled, tmp_path_factory):
     def prepare(row, build, guarded, **more):
         """Gives a function that runs the job."""
         name, *arguments = row.job.split()
-        rank = [program(name, build, "-pthread", "-rdynamic", "-ldl", *row.libraries), *arguments]
+        rank = [program(name, build, "-w", "-pthread", "-rdynamic", "-ldl", *row.libraries), *arguments]
         if row.preload:
             preloads = ":".join(
                 str(program(name, build, "-shared", "-fPIC", "-ldl")) for name in row.preload.split()

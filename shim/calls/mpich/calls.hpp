@@ -68,10 +68,9 @@ struct Fetch {
     }
 };
 
-template <typename Buffer>
-struct RequestTransfer {
+struct RequestGet {
     bool is_large;
-    Buffer* buffer;
+    void* buffer;
     MPI_Count count;
     MPI_Datatype type;
     int rank;
@@ -81,39 +80,16 @@ struct RequestTransfer {
     MPI_Win window;
     MPI_Request* request;
 
-    static constexpr bool puts = std::is_const_v<Buffer>;
-
 #define ARGUMENTS buffer, count, type, rank, displacement, target_count, target_type
-    int start() const {
-        if constexpr (puts) {
-            return EITHER_WIDTH(Rput, ARGUMENTS, window, request);
-        } else {
-            return EITHER_WIDTH(Rget, ARGUMENTS, window, request);
-        }
-    }
-
-    int start_without_request() const {
-        if constexpr (puts) {
-            return EITHER_WIDTH(Put, ARGUMENTS, window);
-        } else {
-            return EITHER_WIDTH(Get, ARGUMENTS, window);
-        }
-    }
-
-    int start_as_accumulate() const {
-        if constexpr (puts) {
-            return EITHER_WIDTH(Raccumulate, ARGUMENTS, MPI_REPLACE, window, request);
-        } else {
-            return EITHER_WIDTH(Rget_accumulate, nullptr, 0, MPI_BYTE, ARGUMENTS, MPI_NO_OP, window, request);
-        }
+    int start() const { return EITHER_WIDTH(Rget, ARGUMENTS, window, request); }
+    int start_without_request() const { return EITHER_WIDTH(Get, ARGUMENTS, window); }
+    int start_as_fetch() const {
+        return Fetch{is_large, nullptr, 0, MPI_BYTE, ARGUMENTS, MPI_NO_OP, window, request}.start();
     }
 #undef ARGUMENTS
 };
 
 // NOLINTEND(bugprone-narrowing-conversions)
-
-using RequestPut = RequestTransfer<const void>;
-using RequestGet = RequestTransfer<void>;
 
 struct SplitByType {
     MPI_Comm communicator;

@@ -29,7 +29,6 @@ TAKE(Win_post, 3, Post)
 TAKE(Win_start, 3, Start)
 TAKE(Fetch_and_op, 7, FetchAndOp)
 TAKE(Comm_split_type, 5, SplitByType)
-TAKE_BOTH(Rput, 9, RequestPut)
 TAKE_BOTH(Rget, 9, RequestGet)
 #if MPICH_NUMVERSION >= 40100000
 TAKE_BOTH(Get_accumulate, 12, Fetch)

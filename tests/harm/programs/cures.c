@@ -292,9 +292,7 @@ static void oversized(MPI_Comm comm) {
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     MPI_Error_class(MPI_Win_allocate_shared((MPI_Aint)1 << 44, 1, MPI_INFO_NULL, comm, &base, &window),
                     &class);
-    if (class != MPI_ERR_NO_MEM) {
-        MPI_Abort(comm, 1);
-    }
+    EXPECT(class == MPI_ERR_NO_MEM);
 }
 
 static void resident_pages(MPI_Comm comm) {

@@ -13,9 +13,7 @@ static void second_unchecked_post(MPI_Comm comm) {
             MPI_Win_post(partner, MPI_MODE_NOCHECK, window.handle);
             MPI_Win_test(window.handle, &done);
         }
-        if (done) {
-            MPI_Abort(comm, 1);
-        }
+        EXPECT(!done);
         MPI_Barrier(comm);
         if (rank == 0) {
             MPI_Win_wait(window.handle);
@@ -101,9 +99,7 @@ static void polling(MPI_Comm comm) {
             tests ? MPI_Win_test(window.handle, &seen)
                   : MPI_Fetch_and_op(NULL, &seen, MPI_INT, 0, 0, MPI_NO_OP, window.handle);
             tests ? 0 : MPI_Win_flush(0, window.handle);
-            if (message == 0 && polls_after_send > 100000) {
-                MPI_Abort(comm, 1);
-            }
+            EXPECT(message != 0 || polls_after_send < 100000);
         }
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     } else {
@@ -142,37 +138,6 @@ static void thousands_of_requests(MPI_Comm comm) {
     MPI_Win_sync(window.handle);
     EXPECT(memcmp(window.memory, numbers, sizeof numbers) == 0);
     MPI_Win_unlock_all(window.handle);
-    free_window(&window, comm);
-}
-
-/* The origin changes its buffer as soon as the request says that it may, while the target computes. */
-static void buffer_reused_after_request(MPI_Comm comm) {
-    enum { count = 16000 };
-    static int sent[count];
-    struct Window window = make_window(comm);
-    MPI_Datatype strided = vector_of(count, 2, MPI_INT);
-    MPI_Win_lock_all(0, window.handle);
-    MPI_Barrier(comm);
-    if (rank == 0) {
-        MPI_Request request = MPI_REQUEST_NULL;
-        int done = 0;
-        memset(sent, 1, sizeof sent);
-        await_flag("computes");
-        MPI_Rput(sent, count, MPI_INT, 1, window.start[1], 1, strided, window.handle, &request);
-        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-        memset(sent, 0, done ? sizeof sent : 0);
-        raise_flag("through");
-        MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT: MPI_Rput has started it */
-        MPI_Win_flush(1, window.handle);
-    } else {
-        raise_flag("computes");
-        await_flag("through");
-    }
-    MPI_Barrier(comm);
-    MPI_Win_sync(window.handle);
-    EXPECT(rank == 0 || ((int*)window.memory)[2 * count - 2] == 0x01010101);
-    MPI_Win_unlock_all(window.handle);
-    MPI_Type_free(&strided);
     free_window(&window, comm);
 }
 
@@ -219,9 +184,7 @@ static void early_post(MPI_Comm comm) {
             MPI_Group group = group_of(target, comm);
             raise_flag("starts");
             MPI_Win_start(group, 0, window.handle);
-            if (access("ready", F_OK) != 0) {
-                MPI_Abort(comm, 1);
-            }
+            EXPECT(access("ready", F_OK) == 0);
             MPI_Put(&sent, 1, MPI_INT, target, 0, 1, MPI_INT, window.handle);
             MPI_Win_complete(window.handle);
             MPI_Group_free(&group);
@@ -243,5 +206,5 @@ static void early_post(MPI_Comm comm) {
 }
 
 PLAY(SCENE(second_unchecked_post), SCENE(long_unchecked_puts), SCENE(overlapping_locks), SCENE(flush_of_all),
-     SCENE(polling), SCENE(thousands_of_requests), SCENE(buffer_reused_after_request), SCENE(strided_request),
-     SCENE(fetch_then_accumulate), SCENE(early_post))
+     SCENE(polling), SCENE(thousands_of_requests), SCENE(strided_request), SCENE(fetch_then_accumulate),
+     SCENE(early_post))

@@ -3,7 +3,7 @@
  *   PROGRAM [threads|multiple] SCENE [FLAVOR] [WORD...]
  *
  * `multiple` asks for MPI_THREAD_MULTIPLE. `threads` also plays the scene in two threads at once, on small
- * stacks. The job exits with 1 if any rank has found something wrong. */
+ * stacks. The job aborts with 1 when a rank finds something wrong. */
 #pragma once
 
 #include <fcntl.h>
@@ -25,7 +25,6 @@ struct Scene {
 
 static int rank;
 static int ranks;
-static _Atomic int wrong;
 static char** words;
 
 /* One write, so that the lines of the ranks never mix. */
@@ -38,7 +37,8 @@ __attribute__((format(printf, 1, 2))) static void say(const char* format, ...) {
     dprintf(STDOUT_FILENO, "rank %d: %s\n", rank, line);
 }
 
-#define EXPECT(condition) ((condition) ? (void)0 : (void)(++wrong, say("WRONG: %s", #condition)))
+/* A library that has got something wrong may go on to hang. */
+#define EXPECT(condition) ((condition) ? (void)0 : (void)(say("WRONG: %s", #condition), MPI_Abort(MPI_COMM_WORLD, 1)))
 
 static inline int has_word(const char* word) {
     char** place = words;
@@ -57,6 +57,18 @@ static inline void await_flag(const char* name) {
     }
 }
 
+/* Several libraries crash when two threads make windows at once, so the threads take turns at that. */
+static _Thread_local int own_turn = -1;
+static _Atomic int turn;
+
+static inline void await_turn(void) {
+    while (own_turn >= 0 && turn != own_turn) {
+        usleep(100);
+    }
+}
+
+static inline void pass_turn(void) { turn = 1 - own_turn; }
+
 /* Its unit is a byte, and it starts full of zeros. The words "create", "dynamic" and "shared" choose its flavor,
  * which is otherwise allocate. */
 struct Window {
@@ -69,6 +81,7 @@ struct Window {
 static inline struct Window make_window_with(MPI_Comm comm, MPI_Info info) {
     struct Window window = {MPI_WIN_NULL, NULL, {0}, has_word("create") || has_word("dynamic")};
     window.memory = window.owns_memory ? aligned_alloc(4096, window_bytes) : NULL;
+    await_turn();
     if (has_word("create")) {
         MPI_Win_create(window.memory, window_bytes, 1, info, comm, &window.handle);
     } else if (has_word("dynamic")) {
@@ -82,6 +95,7 @@ static inline struct Window make_window_with(MPI_Comm comm, MPI_Info info) {
     } else {
         MPI_Win_allocate(window_bytes, 1, info, comm, &window.memory, &window.handle);
     }
+    pass_turn();
     memset(window.memory, 0, window_bytes);
     MPI_Barrier(comm);
     return window;
@@ -94,7 +108,9 @@ static inline void free_window(struct Window* window, MPI_Comm comm) {
     if (has_word("dynamic")) {
         MPI_Win_detach(window->handle, window->memory);
     }
+    await_turn();
     MPI_Win_free(&window->handle);
+    pass_turn();
     free(window->owns_memory ? window->memory : NULL);
 }
 
@@ -118,16 +134,18 @@ struct Performance {
     const struct Scene* scene;
     MPI_Comm comm;
     pthread_t thread;
+    int turn;
 };
 
 static inline void* perform(void* argument) {
     const struct Performance* performance = argument;
+    own_turn = performance->turn;
     performance->scene->play(performance->comm);
     return NULL;
 }
 
 static inline void play_in_threads(const struct Scene* scene) {
-    struct Performance both[2] = {{scene, MPI_COMM_NULL, 0}, {scene, MPI_COMM_NULL, 0}};
+    struct Performance both[2] = {{scene, MPI_COMM_NULL, 0, 0}, {scene, MPI_COMM_NULL, 0, 1}};
     pthread_attr_t small_stack;
     pthread_attr_init(&small_stack);
     pthread_attr_setstacksize(&small_stack, 128 << 10);
@@ -163,7 +181,7 @@ static inline int play(int argc, char** argv, const struct Scene* scene) {
     }
     say("done");
     MPI_Finalize();
-    return wrong != 0;
+    return 0;
 }
 
 #define SCENE(name) \

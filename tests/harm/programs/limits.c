@@ -53,7 +53,8 @@ static int open_all_that_is_left(int* files, int most) {
 
 /* Counts them, and then makes a window and ends with as few as the library needs. */
 static void descriptors(MPI_Comm comm) {
-    enum { most = 256, spare = 4 };
+    enum { most = 256 };
+    const int spare = has_word("descriptors") ? 1 : 64; /* UCX opens dozens for a window. */
     struct Window window = use_a_window(comm);
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);

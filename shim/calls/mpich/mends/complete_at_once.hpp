@@ -1,8 +1,8 @@
 // complete-at-once, for mpich-request-completes-early. Open MPI has a mend of this name too.
 //
-// ch4:ucx sends a transfer with gaps as a message, and forgets its request. An accumulate that only replaces,
-// or only reads, is the same message with a request that is right, and still returns at once. A type of mixed
-// elements cannot be accumulated, so there the transfer is flushed, and the request is complete.
+// ch4:ucx sends a get with gaps as a message, and forgets its request. A fetch with MPI_NO_OP is the same
+// message with a request that is right, and still returns at once. A type of mixed elements cannot be
+// fetched, so there the get is flushed, and the request is complete.
 #pragma once
 
 #include <utility>
@@ -38,29 +38,24 @@ struct CompleteAtOnce : Mend {
         return rest(call);
     }
 
-    // A put from a type with gaps is packed before the call returns.
-    template <typename Buffer>
-    static bool concerns(const RequestTransfer<Buffer>& call) {
-        return !is_known_contiguous(call.target_type) || (!call.puts && !is_known_contiguous(call.type));
+    static bool concerns(const RequestGet& call) {
+        return !is_known_contiguous(call.target_type) || !is_known_contiguous(call.type);
     }
 
-    template <typename Buffer>
-    static bool triggers(const RequestTransfer<Buffer>& call) {
+    static bool triggers(const RequestGet& call) {
         const int* own_rank = own_ranks.find(call.window);
         if (own_rank == nullptr || call.rank == *own_rank || call.rank == MPI_PROC_NULL || call.count <= 0 ||
             call.type == MPI_DATATYPE_NULL || call.target_type == MPI_DATATYPE_NULL) {
             return false;
         }
-        return call.puts ? is_long(call) && !is_contiguous(call.target_type)
-                         : !is_contiguous(call.target_type) || !is_contiguous(call.type);
+        return !is_contiguous(call.target_type) || !is_contiguous(call.type);
     }
 
-    template <typename Buffer>
-    static int act(const RequestTransfer<Buffer>& call, Rest<RequestTransfer<Buffer>> /*rest*/) {
+    static int act(const RequestGet& call, Rest<RequestGet> /*rest*/) {
         const Anatomy target = anatomy_of(call.target_type);
         if (target.element != MPI_DATATYPE_NULL && target.element != MPI_PACKED &&
             !target.has_awkward_element() && target.element == anatomy_of(call.type).element) {
-            return call.start_as_accumulate();
+            return call.start_as_fetch();
         }
         int code = call.start_without_request();
         code = code == MPI_SUCCESS ? REAL(Win_flush_local)(call.rank, call.window) : code;
@@ -104,14 +99,6 @@ private:
             slot_of(type) = type;
         }
         return true;
-    }
-
-    // A short message is a copy of the origin's data.
-    template <typename Buffer>
-    static bool is_long(const RequestTransfer<Buffer>& call) {
-        constexpr MPI_Count surely_copied = 4096;  // bytes
-        MPI_Count size = 0;
-        return REAL(Type_size_x)(call.type, &size) == MPI_SUCCESS && size > surely_copied / call.count;
     }
 };
 

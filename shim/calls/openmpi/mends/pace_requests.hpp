@@ -1,20 +1,42 @@
 // pace-requests, for ucx-many-requests-crash.
 //
-// Each request of osc/ucx waits in a flush of its own, and UCX dies of thousands. The library hands a request
-// out again once the application has finished with it. So after a long row of new ones, all are completed.
-// Requests exist only in passive epochs, where a flush is legal.
+// Each request of osc/ucx waits in a flush of its own, and UCX dies when those no longer fit its queue. The
+// library hands a request out again once the application has finished with it, so no more can be outstanding
+// than there have been different ones. Before those are too many, all are completed. Requests exist only in
+// passive epochs, where a flush is legal.
 #pragma once
 
 #include "openmpi/window_state.hpp"
 
 namespace shim {
 
-struct RowOfRequests {
-    std::atomic<MPI_Request> first;
-    std::atomic<unsigned> length;
+// A set. Threads may count one twice between them, which only brings the flush a little sooner.
+struct SeenRequests {
+    static constexpr unsigned most = 250;
+    static constexpr unsigned places = 509;
+    std::atomic<MPI_Request> requests[places];
+    std::atomic<unsigned> count;
+
+    void add(MPI_Request request) {
+        Word place = reinterpret_cast<Word>(request) % places;
+        for (unsigned tried = 0; tried < places && requests[place] != request;
+             ++tried, place = (place + 1) % places) {
+            if (MPI_Request none = nullptr; requests[place].compare_exchange_strong(none, request)) {
+                ++count;
+                return;
+            }
+        }
+    }
+
+    void clear() {
+        count = 0;
+        for (auto& request : requests) {
+            request.store(nullptr, std::memory_order_relaxed);
+        }
+    }
 };
 
-struct PaceRequests : KeepsForEachWindow<RowOfRequests> {
+struct PaceRequests : KeepsForEachWindow<SeenRequests> {
     static constexpr std::string_view name = "pace-requests";
     static constexpr Releases releases{version(5, 0)};
     static constexpr unsigned windows = osc::ucx;
@@ -22,32 +44,24 @@ struct PaceRequests : KeepsForEachWindow<RowOfRequests> {
 
     static void note(const Made& made) { states.add(made.window); }
 
-    template <Direction direction>
-    static bool triggers(const Transfer<direction, true>& call) {
-        constexpr unsigned most_outstanding = 1024;
-        const RowOfRequests* row = states.find(call.window);
-        return row != nullptr && row->length.load(std::memory_order_relaxed) >= most_outstanding;
+    template <typename Call, IfAnyOf<Call, RequestPut, RequestGet> = true>
+    static bool triggers(const Call& call) {
+        const SeenRequests* seen = states.find(call.window);
+        return seen != nullptr && seen->count >= SeenRequests::most;
     }
 
-    template <Direction direction>
-    static int act(const Transfer<direction, true>& call, Rest<Transfer<direction, true>> rest) {
-        states.find(call.window)->length = 0;
+    template <typename Call, IfAnyOf<Call, RequestPut, RequestGet> = true>
+    static int act(const Call& call, Rest<Call> rest) {
+        states.find(call.window)->clear();
         library_for(call.kind).flush_all(call.window);
         return follow(call, rest);
     }
 
-    // Threads may lose a count between them, which only moves the limit a little.
-    template <Direction direction>
-    static int follow(const Transfer<direction, true>& call, Rest<Transfer<direction, true>> rest) {
+    template <typename Call, IfAnyOf<Call, RequestPut, RequestGet> = true>
+    static int follow(const Call& call, Rest<Call> rest) {
         const int code = rest(call);
-        if (RowOfRequests* row = code == MPI_SUCCESS ? states.find(call.window) : nullptr) {
-            const unsigned length = row->length.load(std::memory_order_relaxed);
-            const bool is_new_row =
-                length == 0 || *call.request == row->first.load(std::memory_order_relaxed);
-            if (is_new_row) {
-                row->first.store(*call.request, std::memory_order_relaxed);
-            }
-            row->length.store(is_new_row ? 1 : length + 1, std::memory_order_relaxed);
+        if (SeenRequests* seen = code == MPI_SUCCESS ? states.find(call.window) : nullptr) {
+            seen->add(*call.request);
         }
         return code;
     }

@@ -61,7 +61,7 @@ struct SwapUnderLock : KeepsForEachWindow<MappedPart> {
     }
 
 private:
-    static constexpr bool rdma_crashes = release < version(4, 1, 6);
+    static constexpr bool rdma_crashes = release < version(4, 1, 5);
     __attribute__((tls_model("initial-exec"))) static inline thread_local std::uint64_t compared_then_found;
 
     template <typename Number>
