@@ -79,8 +79,8 @@ def test_any_size_is_read_or_refused(typed):
 def test_doctor_needs_no_program_and_its_cures_work(tmp_path):
     (tmp_path / "a,b").mkdir()
     with private_node("32m") as (inside, dev_shm):
-        with open(f"{dev_shm}/open_mpi.0000", "w") as file:
-            file.write("stale")
+        with open(os.open(f"{dev_shm}/open_mpi.0000", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+            file.truncate(4096)
 
         def doctor(*cures):
             command = 'PATH= "$@" doctor --ranks-per-node 64 --window-size 1M'

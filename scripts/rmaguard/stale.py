@@ -1,7 +1,8 @@
 """Finds the segments and session directories of jobs that are gone, and keeps whatever it cannot prove so.
 
-The proof is a write lease. The kernel grants one only while no process has the file open or mapped, whatever
-its PID namespace, and an MPI holds each of its segments from the call that creates it.
+Its content proves that a file is an MPI's, and a write lease that its job is gone. The kernel grants one only
+while no process has the file open or mapped, whatever its PID namespace, and an MPI holds each of its
+segments from the call that creates it.
 """
 
 from __future__ import annotations
@@ -18,13 +19,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from .mpi_files import SEGMENT, belongs_in_session, is_segment, proves_session
 from .node import DEV_SHM, TEMPORARY_VARIABLES
 from .processes import read_proc
 
-SEGMENT = re.compile(
-    r"(?:(?:vader_segment|sm_segment|osc_rdma|osc_sm)\.(?P<host>.+?)(?:\.[0-9a-f]+){1,2}(?:\.\d+){1,2}"
-    r"(?:\.rmaguard-[-\d]+)?|open_mpi\.\d{4}|mpich_shar_tmp\w{6}|mpich_shm_[0-9a-f]+_\d+|ucx_shm_posix_[0-9a-f]+)"
-)
 # The top directory of Open MPI up to 5.0.0. It stays: removing it can stop a launcher that is starting.
 TOP = re.compile(r"(?:ompi|prte)\.(?P<host>.+)\.\d+")
 BELOW_TOP = re.compile(r"(?:pid|dvm)\.(?P<pid>\d+)|jf\.\d+")
@@ -35,6 +33,7 @@ WITNESS = re.compile(r"dstore_sm\.lock|pmix-gds-shmem\d?\..*\.session\..*")
 FIRST_PID_NAMESPACE = "pid:[4026531836]"  # From it every process is in sight.
 LOCAL_FILE_SYSTEMS = {"tmpfs", "ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "overlay"}
 IN_USE = "a running job uses it"
+UNPROVEN = "nothing in it shows that an MPI made it"
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def _judge_segment(path: Path, status: os.stat_result, host: str | None) -> Left
     elif status.st_size == 0 and time.time() - status.st_ctime < 60:
         objection = "a job that is starting may have just made it"
     else:
-        objection = _objection_to_file(path)
+        objection = _objection_to_file(path) or ("" if is_segment(path, status) else UNPROVEN)
     return Leftover(path, status.st_blocks * 512, objection)
 
 
@@ -118,15 +117,21 @@ def _objection_to_session(
     witnessed = any(WITNESS.fullmatch(file.name) and entries[file].st_size for file in files)
     if pid and _pid_may_live(pid):
         return IN_USE
+    if not any(proves_session(path, *entry) for entry in entries.items()):
+        return UNPROVEN
+    for entry, status in entries.items():
+        if not belongs_in_session(path, entry, status):
+            return f"it holds {entry.relative_to(path)}, which is not known as an MPI's"
     if witnessed or (pid and os.readlink("/proc/self/ns/pid") == FIRST_PID_NAMESPACE):
         return ""
     return "its launcher may live in another PID namespace"
 
 
 def _walk(directory: Path) -> Iterator[Path]:
+    """Unlike os.walk, it fails on a folder that it cannot look into."""
     yield directory
-    for parent, directories, files in os.walk(directory):
-        yield from (Path(parent, name) for name in (*directories, *files))
+    for entry in sorted(directory.iterdir()):
+        yield from _walk(entry) if entry.is_dir() and not entry.is_symlink() else [entry]
 
 
 def _judge_session(path: Path, pid: str | None, host: str | None) -> Leftover:
@@ -137,7 +142,7 @@ def _judge_session(path: Path, pid: str | None, host: str | None) -> Leftover:
 
 def judge(path: Path) -> Leftover | None:
     """None for what is not a segment or session directory of this user's, a symbolic link included."""
-    with suppress(OSError):  # A live job changes its files as we look.
+    with suppress(OSError, RecursionError):  # A live job changes its files as we look.
         status, parent = path.lstat(), path.parent.lstat()
         if status.st_uid != os.geteuid() or not stat.S_ISDIR(parent.st_mode):
             return None

@@ -1,0 +1,132 @@
+"""Tells the files that an MPI makes from a user's own with the same names, by what they hold."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+import stat
+import struct
+from collections.abc import Callable
+from pathlib import Path
+
+POSIX_SEGMENT = re.compile(r"open_mpi\.0(?:0\d\d|1[01]\d|12[0-7])")  # Open MPI has 128 such names.
+SEGMENT = re.compile(
+    r"(?:vader_segment|sm_segment|osc_rdma|osc_sm)\.(?P<host>.+?)(?:\.[0-9a-f]+){1,2}(?:\.\d+){1,2}"
+    rf"(?:\.rmaguard-[-\d]+)?|{POSIX_SEGMENT.pattern}"
+    r"|mpich_shar_tmp\w{6}|mpich_(?:shm|vci)_[0-9a-f]+_\d+|ucx_shm_posix_[0-9a-f]+"
+)
+PAGE = 4096
+LARGEST_PID = 1 << 22
+EMPTY_QUEUE = -2
+MPICH_READY = 0x12345678
+
+
+def _open(path: Path) -> int:
+    return os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
+def _first_page(path: Path) -> bytes:
+    with open(_open(path), "rb") as file:
+        return file.read(PAGE)
+
+
+def _is_blank(path: Path) -> bool:
+    """As a segment is from its creation until its first use. It may be huge, so the holes are skipped."""
+    with open(_open(path), "rb", buffering=0) as file:
+        try:
+            while True:
+                file.seek(file.tell(), os.SEEK_DATA)
+                if (data := file.read(1 << 20)).count(0) < len(data) or not data:
+                    return not data
+        except OSError as problem:
+            return problem.errno == errno.ENXIO  # No data follows.
+
+
+def _has_creators_header(page: bytes, size: int) -> bool:
+    """Open MPI up to 4 starts every segment with an open lock and its creator's pid."""
+    lock, creator = struct.unpack_from("=ii", page)
+    return lock == 0 and 0 < int(creator) <= LARGEST_PID
+
+
+def _has_queue(page: bytes, size: int) -> bool:
+    """Open MPI 5 starts its transport's segment with the two ends of a queue, on a line of their own."""
+    ends = struct.unpack_from("=qq", page)
+    # An end that is in use holds a rank above an offset into that rank's segment.
+    sound = (end == EMPTY_QUEUE or (0 <= end >> 32 < 1 << 16 and 0 < end % (1 << 32) < size) for end in ends)
+    return size % PAGE == 0 and all(sound) and not any(page[24:128])
+
+
+def _has_ready_mark(page: bytes, size: int) -> bool:
+    """MPICH 5 writes it for the ranks that attach."""
+    return MPICH_READY in struct.unpack_from("=8I", page)
+
+
+def is_segment(path: Path, status: os.stat_result) -> bool:
+    """For a file with a segment's name. Every MPI makes them private, and links to none."""
+    if stat.S_IMODE(status.st_mode) != 0o600 or status.st_nlink != 1:
+        return False
+    page, name = _first_page(path), path.name
+    headers = (
+        (_has_ready_mark,) if name.startswith(("mpich_", "ucx_")) else (_has_creators_header, _has_queue)
+    )
+    return (len(page) >= 128 and any(has(page, status.st_size) for has in headers)) or _is_blank(path)
+
+
+def _is_contact(path: Path, status: os.stat_result) -> bool:
+    """A launcher's name and address, perhaps PMIx's version, and its pid."""
+    return re.match(rb"\S+\.\d+;(tcp[46]?|usock):\S+\n(v?\d\S*\n)?\d+\n", _first_page(path)) is not None
+
+
+def _is_topology(path: Path, status: os.stat_result) -> bool:
+    """The header of hwloc gives its own version and length, an address, and the length of the file."""
+    version, length, _, size = struct.unpack_from("=IIQQ", _first_page(path).ljust(24, b"\0"))
+    return bool(version == 1 and length == 24 and size == status.st_size)
+
+
+def _is_mapped_store(path: Path, status: os.stat_result) -> bool:
+    return status.st_size % PAGE == 0 and (status.st_size == 0 or bytes(4) in _first_page(path))
+
+
+def _is_file_pointer(path: Path, status: os.stat_result) -> bool:
+    """A semaphore and an offset."""
+    return status.st_size <= 64 and (status.st_size == 0 or bytes(4) in _first_page(path))
+
+
+def _is_empty(path: Path, status: os.stat_result) -> bool:
+    return status.st_size == 0
+
+
+Test = Callable[[Path, os.stat_result], bool]
+# By their paths within a session directory. Only a launcher or its daemon writes the first kind.
+SIGNATURES: dict[str, Test] = {r"contact\.txt|pmix\.[^/]+": _is_contact, r"hwloc\.sm": _is_topology}
+OTHER_FILES: dict[str, Test] = {
+    r"pmix_dstor_\w+/(dstore_sm\.lock|(initial-pmix_shared-segment|sm\w*seg)-.+)": _is_mapped_store,
+    r"(\d+/)*pmix-gds-shmem\d?\..+": _is_mapped_store,
+    rf"(\d+/)*({SEGMENT.pattern}|(shared_window_|shared_mem_|coll-sm-cid-)[^/]+)": is_segment,
+    r"\d+/[^/]+_cid-[-\d]+\.sm": _is_file_pointer,
+    rf"(\d+/)*(output-[^/]+|aborted)|{'|'.join(SIGNATURES)}": _is_empty,
+}
+FOLDERS = r"\d+(/\d+)?|pmix_dstor_\w+"
+CHANNELS = r"(\d+/)?debugger_attach_fifo|pmix[-.][^/]+"
+
+
+def _is_among(kinds: dict[str, Test], session: Path, path: Path, status: os.stat_result) -> bool:
+    name = str(path.relative_to(session))
+    return stat.S_ISREG(status.st_mode) and any(
+        re.fullmatch(pattern, name) and holds(path, status) for pattern, holds in kinds.items()
+    )
+
+
+def proves_session(session: Path, path: Path, status: os.stat_result) -> bool:
+    """Whether this entry shows that an MPI made the directory."""
+    return _is_among(SIGNATURES, session, path, status)
+
+
+def belongs_in_session(session: Path, path: Path, status: os.stat_result) -> bool:
+    name = str(path.relative_to(session))
+    if stat.S_ISDIR(status.st_mode):
+        return path == session or re.fullmatch(FOLDERS, name) is not None
+    if stat.S_ISFIFO(status.st_mode) or stat.S_ISSOCK(status.st_mode):
+        return re.fullmatch(CHANNELS, name) is not None
+    return _is_among({**SIGNATURES, **OTHER_FILES}, session, path, status)
