@@ -112,8 +112,10 @@ def test_run_cures_in_one_line_and_leaves_the_ranks_their_limit(build, tmp_path,
     (tmp_path / "a,b").mkdir()
     variables = {**build.settings(), "TMPDIR": tmp_path / "a,b", "RMAGUARD_ENABLE": enabled}
     assert rmaguard("run", "--", *build.launch(1), "true", env=build.settings()).returncode == 0
-    # The last words only tell run that the job is large.
-    job = [*build.launch(1), "sh", "-c", 'echo "$(ulimit -Sn) $TMPDIR"', "-n", "300"]
+    # This srun only tells run that the job is large.
+    (tmp_path / "srun").write_text('#!/bin/sh\nshift\nexec "$@"\n')
+    (tmp_path / "srun").chmod(0o755)
+    job = [tmp_path / "srun", "-n300", *build.launch(1), "sh", "-c", 'echo "$(ulimit -Sn) $TMPDIR"']
     done = execute("prlimit", "--nofile=1100:2000", *RMAGUARD, "run", "--", *job, env=variables)
     assert done.stdout == f"{limit} {tmp_path}/a,b\n"
     (line,) = done.stderr.splitlines()

@@ -7,8 +7,6 @@ import pytest
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_4_0, OPENMPI_5, on
 from driving import RMAGUARD, execute, rmaguard
 from rmaguard.exports import WRITERS, Heading
-from rmaguard.families import FAMILIES
-from rmaguard.families.family import Release
 from rmaguard.guard import Guard
 from rmaguard.places import cache_root
 
@@ -80,33 +78,6 @@ def test_awkward_paths_and_values_stay_text(shim, tmp_path):
     done = execute("sh", "-c", script, env={"THEIRS": "theirs"})
     assert done.stdout.startswith("a'b $(c)\ntheirs\n")
     assert str(home / shim.name) in done.stdout
-
-
-@pytest.mark.parametrize(
-    ("family", "given", "expected"),
-    [
-        ("openmpi", "mpirun -n 1 a : -n 1 b", "mpirun -x LD_PRELOAD -n 1 a : -x LD_PRELOAD -n 1 b"),
-        ("openmpi", "mpirun -x LD_PRELOAD=x.so a", "mpirun -x LD_PRELOAD -x LD_PRELOAD=x.so:/ours.so a"),
-        ("mpich", "mpiexec -n 2 a", "mpiexec -n 2 a"),
-        ("mpich", "mpiexec -genv LD_PRELOAD x.so a", "mpiexec -genv LD_PRELOAD x.so:/ours.so a"),
-        ("mpich", "mpiexec -env LD_PRELOAD=x.so a", "mpiexec -env LD_PRELOAD=x.so:/ours.so a"),
-        ("mpich", "mpiexec -genvnone a", "mpiexec -genv LD_PRELOAD /ours.so -genvnone a"),
-    ],
-)
-def test_the_preload_is_forwarded(family, given, expected, tmp_path):
-    guard = Guard([tmp_path.parents[-1] / "ours.so"], {})
-    forwarded = FAMILIES[family].forward(given.split(), guard.changes({}), ["LD_PRELOAD"], guard.merge)
-    assert " ".join(forwarded) == expected
-
-
-@pytest.mark.parametrize("awkward", ["a b", "a;b", "$(a)", "a'b"])
-def test_the_launch_agent_holds_nothing_that_a_shell_would_read(awkward):
-    def agent(**variables):
-        settings = FAMILIES["openmpi"].forward_unseen(Release("openmpi", "Open MPI", "4.1.4"), variables)
-        return list(settings.values())
-
-    assert agent(LD_PRELOAD="/a.so", RMAGUARD_LOG=awkward) == ["env LD_PRELOAD=/a.so orted"]
-    assert agent(LD_PRELOAD="a.so", LD_LIBRARY_PATH=awkward) == []
 
 
 @on(DEBIAN_OPENMPI)

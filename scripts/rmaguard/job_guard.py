@@ -53,8 +53,14 @@ def reaching_other_hosts(guard: Guard, mpi: JobMpi, more: Sequence[tuple[str, st
     if mpi.release is None or not guard.libraries:
         return guard
     variables = {**preloading({}, guard.libraries), **guard.settings, **guard.facts, **dict(more)}
-    settings = FAMILIES[mpi.release.family].forward_unseen(mpi.release, variables)
-    taken = mpi.users_settings(list(settings))
-    return replace(
-        guard, settings={**guard.settings, **{n: v for n, v in settings.items() if n not in taken}}
+    family = FAMILIES[mpi.release.family]
+    if obstacle := family.obstacle_unseen(os.environ):
+        tell(
+            f"your {obstacle} keeps the guard from other hosts, unless the launcher follows `rmaguard run --`"
+        )
+    settings = family.forward_unseen(mpi.release, variables)
+    return (
+        guard
+        if mpi.users_settings(list(settings))
+        else replace(guard, settings={**guard.settings, **settings})
     )

@@ -3,39 +3,68 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from .families.family import Merge
+from .command_line import Grammar, joined, options_named, ranks_in
+from .families.family import Merge, without_users_entries
 
 EXPORTS = "SLURM_EXPORT_ENV"  # sbatch --export sets it for every srun of the script.
+GRAMMAR = Grammar(
+    flags="""contiguous X disable-status exact h help H hold l label multi-prog Z no-allocate O overcommit
+        overlap s oversubscribe E preserve-env pty Q quiet quit-on-interrupt reboot spread-job test-only u
+        unbuffered usage use-min-nodes v verbose V version""",
+    optional="""I immediate k no-kill K kill-on-bad-exit bcast compress exclusive nice propagate resv-ports
+        send-libs x11""",
+    valued="""A account acctg-freq accel-bind B extra-node-info b begin bb bbf bcast-exclude c cpus-per-task
+        comment C constraint cluster-constraint container cores-per-socket cpu-bind cpu_bind cpu-freq
+        cpus-per-gpu d dependency D chdir deadline delay-boot e error epilog export F nodefile G gpus
+        gpu-bind gpu-freq gpus-per-node gpus-per-socket gpus-per-task gres gres-flags het-group hint i input
+        J job-name jobid L licenses m distribution M clusters mail-type mail-user mcs-label mem mem-bind
+        mem-per-cpu mem-per-gpu mincpus mpi msg-timeout n ntasks N nodes network ntasks-per-core
+        ntasks-per-gpu ntasks-per-node ntasks-per-socket o output open-mode p partition power prefer
+        priority profile prolog q qos r relative reservation S core-spec signal slurmd-debug
+        sockets-per-node switches t time T threads task-epilog task-prolog thread-spec threads-per-core
+        time-min tmp w nodelist W wait wckey x exclude""",
+    letters=True,
+    abbreviations=True,
+)
 
 
-def _extended(listing: str, names: Sequence[str], merge: Merge) -> str:
+def is_srun(program: str) -> bool:
+    return os.path.basename(program) == "srun"
+
+
+def ranks_under_srun(command: Sequence[str]) -> int:
+    return ranks_in(GRAMMAR.parts(command[1:]), "n", "ntasks")
+
+
+def _extended(listing: str, environment: Mapping[str, str], names: Sequence[str], merge: Merge) -> str:
     entries = [entry for entry in listing.split(",") if entry.upper() not in ("", "NONE", "NIL")]
     given = dict.fromkeys(entry.partition("=")[0] for entry in entries)
     for place, entry in enumerate(entries):
         name, equals, value = entry.partition("=")
         entries[place] = f"{name}={merge(name, value)}" if equals and name in names else entry
-    everything = any(name.upper() == "ALL" for name in given)
-    return ",".join(entries + [name for name in names if name not in given and not everything])
+    if any(name.upper() == "ALL" for name in given):
+        return ",".join(entries)
+    for name in (name for name in names if name not in given):
+        value = without_users_entries(name, environment, merge)
+        entries.append(name if value == environment[name] or "," in value else f"{name}={value}")
+    return ",".join(entries)
 
 
 def forward_through_srun(
     command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
 ) -> list[str]:
-    """srun forwards the whole environment, unless it is given a list."""
-    words = list(command)
+    """srun forwards the whole environment, unless it is given a list. Any other command may start an srun."""
     for variable in (EXPORTS, "SRUN_EXPORT_ENV"):
         if variable in environment:
-            environment[variable] = _extended(environment[variable], names, merge)
-    start = next((place for place, word in enumerate(words) if os.path.basename(word) == "srun"), len(words))
-    for place in range(start + 1, len(words)):
-        option, equals, listing = words[place].partition("=")
-        if option == "--export" and equals:
-            words[place] = f"--export={_extended(listing, names, merge)}"
-        elif words[place - 1] == "--export":
-            words[place] = _extended(words[place], names, merge)
-    return words
+            environment[variable] = _extended(environment[variable], environment, names, merge)
+    if not command or not is_srun(command[0]):
+        return list(command)
+    parts = GRAMMAR.parts(command[1:])
+    for export in options_named(parts, "export"):
+        export.values = [_extended(listing, environment, names, merge) for listing in export.values]
+    return [command[0], *joined(parts)]
 
 
 def srun_launch(typed: Sequence[str], protocol: str, ranks: int, hosts: Sequence[str]) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
 import textwrap
 from typing import TextIO
@@ -25,6 +26,11 @@ def is_terminal(stream: TextIO) -> bool:
 def printable(text: str) -> str:
     """A job's output must not reach the terminal as control codes."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
+
+
+def shell_word(text: str) -> str:
+    """Quoted, and without a tab, which a terminal or an unquoted `eval $(...)` would turn into a space."""
+    return "\"$(printf '\\t')\"".join(map(shlex.quote, text.split("\t")))
 
 
 def text_width() -> int:

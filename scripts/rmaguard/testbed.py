@@ -62,8 +62,12 @@ class Testbed:
             if self.placement.hosts and not self.placement.launcher:
                 names = [name for name, value in environment.items() if os.environ.get(name) != value]
                 launcher = self.installation.family.forward(
-                    launcher, environment, names, lambda _, value: value
-                )
+                    self.installation.release,
+                    [*launcher, "./cases"],
+                    environment,
+                    names,
+                    lambda _, value: value,
+                )[:-1]
             return [*launcher, *self._executable()], environment
 
         write("launcher", launcher)

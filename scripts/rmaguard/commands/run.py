@@ -20,9 +20,11 @@ from ..families.family import Release
 from ..guard import Guard
 from ..installation import is_launcher, mpi_in_use, release_of_launcher
 from ..job_guard import JobMpi, find_guard, reaching_other_hosts, tell
+from ..launcher_files import copies
 from ..node import raise_soft_limit, read_node
-from ..slurm import forward_through_srun
-from ..terminal import printable
+from ..prefixes import place_of_program
+from ..slurm import forward_through_srun, is_srun, ranks_under_srun
+from ..terminal import printable, shell_word
 
 UNGUARDED = 125
 ROLL = "RMAGUARD_ROLL"
@@ -35,25 +37,30 @@ class Job:
 
 
 def _find_launcher(command: list[str]) -> tuple[int, Path, Release] | None:
-    """It may stand behind a prefix such as `time` or `nice`."""
-    for place, word in enumerate(command):
+    """Even one among the arguments of a debugger or a script tells which MPI is meant."""
+    start = place_of_program(command)
+    for place, word in enumerate(command[start:], start):
+        if is_srun(word):
+            break
         program = shutil.which(word) if is_launcher(word) else None
         if program and (release := release_of_launcher(Path(program).absolute())):
             return place, Path(program).absolute(), release
     return None
 
 
-def ranks_in(command: list[str]) -> int:
-    options = ("-n", "--n", "-np", "--np", "--ntasks")
-    return sum(
-        int(count) for word, count in zip(command, command[1:]) if word in options and count.isdecimal()
-    )
+def _ranks_of(command: list[str], mpi: JobMpi) -> int:
+    words = command[place_of_program(command) :]
+    if words and is_srun(words[0]):
+        return ranks_under_srun(words)
+    if mpi.release is None or not mpi.command:
+        return 0
+    return FAMILIES[mpi.release.family].ranks_started_by(mpi.command, os.environ)
 
 
-def _cure_node(command: list[str], release: Release | None, environment: dict[str, str]) -> dict[str, str]:
+def _cure_node(command: list[str], mpi: JobMpi, environment: dict[str, str]) -> dict[str, str]:
     """Applies the safe remedies, says in one line what it found, and gives the variables that it set."""
     cores = len(os.sched_getaffinity(0))
-    ranks = ranks_in(command) or cores
+    ranks, release = _ranks_of(command, mpi) or cores, mpi.release
     settings: dict[str, str] = {}
     remarks = []
     for check in diagnose(read_node(environment), Demand(min(ranks, cores)), ranks):
@@ -71,9 +78,11 @@ def _cure_node(command: list[str], release: Release | None, environment: dict[st
 
 
 def _find_mpi(command: list[str], choice: str | None) -> tuple[JobMpi, int | None]:
-    """And the place of its launcher in the command, if it is there."""
+    """And the place of its launcher, if that is what the command starts."""
     found = _find_launcher(command)
-    if found is None:
+    if found is None or found[0] != place_of_program(command):
+        if found and choice is None:
+            return JobMpi(found[2], str(found[1]), [str(found[1])]), None
         release, launcher = mpi_in_use(choice)
         return JobMpi(release, choice, [str(launcher)] if launcher else []), None
     place, launcher, own_release = found
@@ -99,14 +108,17 @@ def _guarded(
     if place is not None and mpi.release:
         family = FAMILIES[mpi.release.family]
         return Job(
-            command[:place] + family.forward(command[place:], environment, names, guard.merge), environment
+            command[:place] + family.forward(mpi.release, command[place:], environment, names, guard.merge),
+            environment,
         )
     ours = [(name, environment[name]) for name in names if name.startswith("RMAGUARD_")]
     for name, value in reaching_other_hosts(guard, mpi, ours).settings.items():
         # One that `rmaguard env` made is out of date by now.
         if "librmaguard" in environment.get(name, "librmaguard"):
             environment[name] = value
-    return Job(forward_through_srun(command, environment, names, guard.merge), environment)
+    start = place_of_program(command)
+    words = forward_through_srun(command[start:], environment, names, guard.merge)
+    return Job(command[:start] + words, environment)
 
 
 def _describe(job: Job, guard: Guard, title: str) -> str:
@@ -120,9 +132,15 @@ def _describe(job: Job, guard: Guard, title: str) -> str:
             "  The mends of librmaguard.so are on for any MPI, and act only on Open MPI's own files.",
             "",
         ]
+    for path, text in copies.items():
+        lines += [
+            f"  {path} is this copy of the launcher's file:",
+            *(f"    {line}" for line in text.splitlines()),
+            "",
+        ]
     for name, value in job.environment.items():
         if os.environ.get(name) != value:
-            lines.append(f"{name}={shlex.quote(value)} \\")
+            lines.append(f"{name}={shell_word(value)} \\")
     return "\n".join(map(printable, [*lines, shlex.join(job.command)]))
 
 
@@ -168,7 +186,7 @@ def main(options: Namespace) -> int:
     guard, saved = find_guard(mpi, options.observe, options.require_guard)
     if options.require_guard and len(guard.libraries) < 2:
         raise Refusal("--require-guard needs the mends that wrap MPI calls, so the job was not started")
-    cures = {} if options.observe else _cure_node(command, mpi.release, dict(os.environ))
+    cures = {} if options.observe else _cure_node(command, mpi, dict(os.environ))
 
     def job_with(more: Mapping[str, str]) -> Job:
         return _guarded(command, mpi, place, guard, {**cures, **more})

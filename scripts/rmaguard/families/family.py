@@ -13,6 +13,11 @@ from pathlib import Path
 Merge = Callable[[str, str], str]
 
 
+def without_users_entries(name: str, environment: Mapping[str, str], merge: Merge) -> str:
+    """For ranks from which the command keeps this variable: of the loader's lists they get only the guard."""
+    return (merge(name, "") if name.startswith("LD_") else "") or environment[name]
+
+
 def version_numbers(version: str) -> tuple[int, ...]:
     numbers = re.match(r"[\d.]*", version)
     parts = [int(part) for part in numbers[0].split(".") if part] if numbers else []
@@ -142,6 +147,10 @@ class Family(ABC):
         """Beside the library and the launcher, those whose change can change a defect. Some may not exist."""
 
     @abstractmethod
+    def ranks_started_by(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
+        """0 if the launcher's command does not say."""
+
+    @abstractmethod
     def settings_outside_environment(
         self, names: Sequence[str], command: Sequence[str], environment: Mapping[str, str]
     ) -> dict[str, str]:
@@ -151,8 +160,17 @@ class Family(ABC):
         """Settings that bring these to other hosts when the launcher's command is out of reach."""
         return {}
 
+    def obstacle_unseen(self, environment: Mapping[str, str]) -> str:
+        """A setting of the user's that no other setting gets past."""
+        return ""
+
     @abstractmethod
     def forward(
-        self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
+        self,
+        release: Release,
+        command: Sequence[str],
+        environment: dict[str, str],
+        names: Sequence[str],
+        merge: Merge,
     ) -> list[str]:
         """Rewrites a launcher's command, or `environment`, so that these variables reach every rank."""

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from ..tools import answer_of
+from . import hydra
 from .family import (
     DEFAULT,
     Configuration,
@@ -18,9 +19,6 @@ from .family import (
     siblings,
     text_or_nothing,
 )
-
-SETTERS = ("-env", "-genv", "--env", "--genv")
-RESTRICTIONS = ("-envnone", "-genvnone", "-envlist", "-genvlist")
 
 
 @cache
@@ -86,32 +84,23 @@ class Mpich(Family):
         below = [*library.parent.glob("libucp.so*"), *library.parent.glob("libfabric.so*")]
         return [*below, Path(environment.get("HOME", "/"), ".mpiexec.hydra.conf"), Path("/etc/ucx/ucx.conf")]
 
+    def ranks_started_by(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
+        return hydra.ranks(command, environment)
+
     def settings_outside_environment(
         self, names: Sequence[str], command: Sequence[str], environment: Mapping[str, str]
     ) -> dict[str, str]:
-        made = {}
-        for option, word, following in zip(command, command[1:], [*command[2:], ""]):
-            name, equals, value = word.partition("=")
-            if option in SETTERS and name in names:
-                made[name] = value if equals else following
-        return made
+        return {name: value for name, value in hydra.settings(command, environment).items() if name in names}
+
+    def obstacle_unseen(self, environment: Mapping[str, str]) -> str:
+        return "" if environment.get("HYDRA_ENV", "all") == "all" else f"HYDRA_ENV={environment['HYDRA_ENV']}"
 
     def forward(
-        self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
+        self,
+        release: Release,
+        command: Sequence[str],
+        environment: dict[str, str],
+        names: Sequence[str],
+        merge: Merge,
     ) -> list[str]:
-        """Hydra forwards the whole environment, unless the command says otherwise."""
-        words = list(command)
-        given = set()
-        for place, word in enumerate(command[:-1]):
-            name, equals, value = command[place + 1].partition("=")
-            if word not in SETTERS or name not in names:
-                continue
-            given.add(name)
-            if equals:
-                words[place + 1] = f"{name}={merge(name, value)}"
-            elif place + 2 < len(words):
-                words[place + 2] = merge(name, words[place + 2])
-        if any(word in RESTRICTIONS for word in words):
-            missing = (name for name in names if name not in given)
-            words[1:1] = [word for name in missing for word in ("-genv", name, environment[name])]
-        return words
+        return hydra.forward(command, environment, names, merge)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from ..tools import answer_of
+from . import mpirun
 from .family import (
     DEFAULT,
     LOOPBACK,
@@ -37,29 +37,12 @@ FORCE_UCX = {
     "OMPI_MCA_pml_ucx_devices": "any",
 }
 
-ENV_LIST = "mca_base_env_list"
-
 
 def forcing(**components: str) -> Configuration:
     settings = {f"OMPI_MCA_{framework}": name for framework, name in components.items()}
     if components.get("osc") == "ucx":
         settings.update(FORCE_UCX)
     return Configuration(" ".join(map("=".join, components.items())), settings, components)
-
-
-def _parameter_files(launcher: str, environment: Mapping[str, str]) -> list[Path]:
-    """The strongest first."""
-    prefix = Path(shutil.which(launcher) or launcher).resolve().parent.parent
-    site = Path("/etc/openmpi") if prefix == Path("/usr") else prefix / "etc"
-    users = Path(environment.get("HOME", "/"), ".openmpi/mca-params.conf")
-    return [site / "openmpi-mca-params-override.conf", users, site / "openmpi-mca-params.conf"]
-
-
-def _settings_in_files(launcher: str, environment: Mapping[str, str]) -> dict[str, str]:
-    settings: dict[str, str] = {}
-    for path in reversed(_parameter_files(launcher, environment)):
-        settings.update(re.findall(r"(?m)^\s*(\w+)\s*=[ \t]*(.*\S)", text_or_nothing(path)))
-    return settings
 
 
 @cache
@@ -165,68 +148,25 @@ class OpenMpi(Family):
         folders = [library.parent / "openmpi", *library.parent.glob("openmpi/lib/openmpi*")]
         components = [path for folder in folders for path in folder.glob("mca_*.so")]
         below = [*library.parent.glob("libopen-pal.so*"), *library.parent.glob("libucp.so*")]
-        return [*folders, *components, *below, *_parameter_files(str(launcher), environment)]
+        return [*folders, *components, *below, *mpirun.parameter_files(str(launcher), environment)]
+
+    def ranks_started_by(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
+        return mpirun.ranks(command)
 
     def settings_outside_environment(
         self, names: Sequence[str], command: Sequence[str], environment: Mapping[str, str]
     ) -> dict[str, str]:
-        made = {
-            f"OMPI_MCA_{name}": value for name, value in _settings_in_files(command[0], environment).items()
-        }
-        made = {name: value for name, value in made.items() if name not in environment}
-        for option, name, value in zip(command, command[1:], [*command[2:], ""]):
-            if option.lstrip("-") in ("mca", "gmca", "omca"):
-                made[f"OMPI_MCA_{name}"] = value
-            elif option in ("-x", "--x") and "=" in name:
-                made.update([name.partition("=")[::2]])
-        return {name: made[name] for name in names if name in made}
+        return {name: value for name, value in mpirun.settings(command, environment).items() if name in names}
 
     def forward_unseen(self, release: Release, variables: Mapping[str, str]) -> dict[str, str]:
-        """Each host's daemon gets them, for its ranks. mca_base_env_list would clash with any -x."""
-        # The launcher splits this setting at spaces, and hands it to a shell.
-        plain = {name: value for name, value in variables.items() if re.fullmatch(r"[\w=/:,.+@-]*", value)}
-        if any(name.startswith("LD_") for name in variables.keys() - plain.keys()):
-            return {}
-        agent = " ".join(
-            ["env", *(f"{n}={value}" for n, value in plain.items() if not n.startswith("OMPI_"))]
-        )
-        if version_numbers(release.version) < (5,):
-            return {"OMPI_MCA_orte_launch_agent": f"{agent} orted"}
-        return {"PRTE_MCA_prte_launch_agent": f"{agent} prted"}
+        return mpirun.launch_agent(release, variables)
 
     def forward(
-        self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
+        self,
+        release: Release,
+        command: Sequence[str],
+        environment: dict[str, str],
+        names: Sequence[str],
+        merge: Merge,
     ) -> list[str]:
-        # The launcher forwards its own kind of variable unasked.
-        names = [name for name in names if not name.startswith(("OMPI_", "PMIX_", "PRTE_"))]
-
-        def merged(assignment: str) -> str:
-            name, equals, value = assignment.partition("=")
-            return f"{name}={merge(name, value)}" if equals and name in names else assignment
-
-        def extended(listing: str) -> str:
-            entries = [merged(entry) for entry in listing.split(";") if entry]
-            listed = {entry.partition("=")[0] for entry in entries}
-            return ";".join(entries + [name for name in names if name not in listed])
-
-        # mpirun refuses -x beside mca_base_env_list.
-        words = list(command)
-        if ENV_LIST in words[:-1]:
-            place = words.index(ENV_LIST) + 1
-            words[place] = extended(words[place])
-            return words
-        listing = environment.get(f"OMPI_MCA_{ENV_LIST}") or _settings_in_files(words[0], environment).get(
-            ENV_LIST
-        )
-        if listing:
-            environment[f"OMPI_MCA_{ENV_LIST}"] = extended(listing)
-            return words
-
-        # -x holds for one program of an MPMD line, and the last -x of a name wins.
-        exports = [word for name in names for word in ("-x", name)]
-        rewritten = [words[0], *exports]
-        for before, word in zip(words, words[1:]):
-            rewritten.append(merged(word) if before in ("-x", "--x") else word)
-            if word == ":":
-                rewritten += exports
-        return rewritten
+        return mpirun.forward(release, command, environment, names, merge)
