@@ -1,3 +1,4 @@
+import re
 import shutil
 import signal
 import sys
@@ -67,6 +68,39 @@ def test_env_gives_what_run_applies_and_can_be_loaded_twice():
     assert loaded == rmaguard("run", "--", *show, env={"LD_PRELOAD": "libm.so.6"}).stdout
     assert loaded.startswith("libm.so.6:")
     assert loaded.count("librmaguard.so") == loaded.count("librmaguard-calls.so") == 1
+
+
+def after_env(*builds, **variables):
+    """The environment of a shell that has taken the exports of each."""
+    lines = [f'eval "$("$@" env --mpi {build.wrapper})"' for build in builds]
+    done = execute("sh", "-euc", "; ".join([*lines, "env -0"]), "sh", *RMAGUARD, env=variables)
+    assert done.returncode == 0, done.stderr
+    return dict(entry.split("=", 1) for entry in done.stdout.split("\0") if entry)
+
+
+@on(DEBIAN_MPICH, OPENMPI_4_0)
+def test_env_for_a_second_mpi_keeps_the_first_armed(build):
+    both, agent = after_env(DEBIAN_OPENMPI, build), "OMPI_MCA_orte_launch_agent"
+    assert both["LD_PRELOAD"].count("librmaguard.so") == 1
+    for alone in (after_env(DEBIAN_OPENMPI), after_env(build)):
+        needed, libraries = set(alone["RMAGUARD_NEEDED"].split(",")), alone["LD_PRELOAD"].split(":")
+        assert needed <= set(both["RMAGUARD_NEEDED"].split(","))
+        assert set(libraries) <= set(both["LD_PRELOAD"].split(":"))
+        if agent in alone:
+            assert {*libraries, *needed} <= set(re.split("[ :,=]", both[agent]))
+
+
+def test_env_leaves_the_user_an_agent_of_their_own():
+    name = "OMPI_MCA_orte_launch_agent"
+    assert after_env(DEBIAN_OPENMPI, **{name: "my-orted"})[name] == "my-orted"
+
+
+def test_saved_exports_whose_library_is_gone_say_so_and_set_nothing(tmp_path):
+    guard = Guard([tmp_path / "librmaguard.so"], {"OURS": "1"})
+    script = "\n".join([*WRITERS["sh"](guard, Heading("")), 'echo "${LD_PRELOAD-}${OURS-}"'])
+    done = execute("sh", "-ec", script)
+    assert (done.returncode, done.stdout) == (0, "\n")
+    assert f"NOT guarded, since {tmp_path}/librmaguard.so is gone" in done.stderr
 
 
 def test_awkward_paths_and_values_stay_text(shim, tmp_path):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .errors import Refusal
 
-INJECTOR = "librmaguard-injector.so"
+SHIM, CALLS, INJECTOR = "librmaguard.so", "librmaguard-calls.so", "librmaguard-injector.so"
 
 
 def _entries(value: str) -> list[str]:
@@ -19,6 +19,11 @@ def _entries(value: str) -> list[str]:
 def foreign_entries(value: str) -> list[str]:
     """The entries of an LD_PRELOAD that are not rmaguard's."""
     return [entry for entry in _entries(value) if not os.path.basename(entry).startswith("librmaguard")]
+
+
+def calls_libraries(value: str) -> list[Path]:
+    """The entries of an LD_PRELOAD that wrap the calls of some MPI."""
+    return [Path(entry) for entry in _entries(value) if os.path.basename(entry) == CALLS]
 
 
 def preloading(environment: Mapping[str, str], libraries: Sequence[Path]) -> dict[str, str]:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import re
 from argparse import Namespace
+from dataclasses import replace
 
 from ..exports import WRITERS, Heading
+from ..guard import NEEDED, Guard, mends_in
 from ..installation import mpi_in_use
 from ..job_guard import JobMpi, find_guard, reaching_other_hosts
+from ..preload import calls_libraries
 
 
 def _loaded_mpi_module(version: str) -> str:
@@ -16,10 +19,20 @@ def _loaded_mpi_module(version: str) -> str:
     return next((name for name in loaded if re.search(r"(?i)mpi|mvapich", name) and version in name), "")
 
 
+def _with_earlier_guards(guard: Guard) -> Guard:
+    """What this shell will have. One launch agent must carry all of it, since it serves several MPIs."""
+    libraries = dict.fromkeys([*calls_libraries(os.environ.get("LD_PRELOAD", "")), *guard.libraries])
+    needed = mends_in(f"{os.environ.get(NEEDED, '')},{guard.facts.get(NEEDED, '')}".replace(":", ","))
+    facts = {**guard.facts, NEEDED: ",".join(sorted(needed))} if needed else guard.facts
+    return replace(guard, libraries=list(libraries), facts=facts)
+
+
 def main(options: Namespace) -> int:
     release, launcher = mpi_in_use(options.mpi)
     mpi = JobMpi(release, options.mpi, [str(launcher)] if launcher else [])
-    guard = reaching_other_hosts(find_guard(mpi, options.observe)[0], mpi)
+    guard = find_guard(mpi, options.observe)[0]
+    whole = _with_earlier_guards(guard) if options.format == "sh" and guard.libraries else guard
+    guard = replace(guard, settings=reaching_other_hosts(whole, mpi).settings)
     module = options.mpi_module
     if module is None:
         module = _loaded_mpi_module(release.version) if release else ""
