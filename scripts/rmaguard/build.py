@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .build_cache import Announce, Recipe, built, built_for_launcher
 from .errors import Refusal
 from .families.family import text_or_nothing
-from .installation import Installation
-from .memo import digest, stamps_of
-from .places import SOURCE_ROOT, cache_root
+from .installation import Installation, release_of_launcher
+from .memo import digest
+from .places import SOURCE_ROOT
 
 CASE_FOLDERS = ("shim", "harness", "osc", "shmem", "vader", "io")
-Announce = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -50,43 +50,42 @@ class Build:
         return wrapper, libraries
 
 
+def _checksum(path: str | Path) -> int | None:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return zlib.crc32(file.read())
+    except OSError:
+        return None
+
+
 def state_of(folders: Sequence[str], *more: Path) -> str:
+    """Of their content alone, which a chmod or another node's copy of the files leaves as it is."""
     walks = (os.walk(SOURCE_ROOT / folder) for folder in folders)
     files = sorted(f"{folder}/{name}" for walk in walks for folder, _, names in walk for name in names)
-    return digest(stamps_of([*files, *more]))
+    return digest(files, [*map(_checksum, files), *map(_checksum, more)])
 
 
-def _build(
-    directory: Path, source: Path, options: list[str], state: str, announce: Announce, may_build: bool = True
-) -> Build:
-    stamp = directory / "built"
-    if stamp.exists() and stamp.read_text() == state:
-        return Build(directory)
-    if not may_build:
-        raise Refusal(
-            f"--no-build: {directory} holds no current build. Run `rmaguard check --build-only` first"
-        )
-    if not shutil.which("cmake"):
-        raise Refusal("cmake is not on PATH, and rmaguard needs it to build")
-    from .steps import cores, locked, run_step  # `run` is in a hurry, and seldom builds.
+def _own_path(wrapper: Path) -> Path:
+    """The same however it is reached. A link to a program of another kind stays: that goes by its name."""
+    own = path = wrapper.parent.resolve() / wrapper.name
+    while path.is_symlink():
+        target = path.parent / os.readlink(path)
+        path = target.parent.resolve() / target.name
+        own = path if path.name.startswith("mpicc") else own
+    return own
 
-    what, log = "the build (docs/installing.md says what it needs)", directory / "build.log"
-    with locked(directory, announce):
-        if stamp.exists() and stamp.read_text() == state:
-            return Build(directory)
-        announce(f"Building in {directory}")
-        # A build that was killed may hold half-written objects, which make would take for finished.
-        if not stamp.exists():
-            shutil.rmtree(directory / "CMakeFiles", ignore_errors=True)
-            for stale in (directory / "CMakeCache.txt", *directory.rglob("*.o"), *directory.rglob("*.gch")):
-                stale.unlink(missing_ok=True)
-        directory.mkdir(exist_ok=True)
-        for stale in (stamp, log):
-            stale.unlink(missing_ok=True)
-        run_step(what, ["cmake", "-S", source, "-B", directory, *options], directory, log)
-        run_step(what, ["cmake", "--build", ".", "--parallel", min(cores(), 8)], directory, log)
-        stamp.write_text(state)
-    return Build(directory)
+
+def _launcher_identity(launcher: Path) -> str:
+    return f"{SOURCE_ROOT} {os.uname().machine} {os.path.realpath(launcher)} {release_of_launcher(launcher)}"
+
+
+def _recipe(
+    name: str, folder: str, installation: Installation, wrapper: Path, sources: str, *options: str
+) -> Recipe:
+    # An MPI that is installed again in its place may have the same wrapper, but not of the same date.
+    mpi = digest(_checksum(wrapper), int(wrapper.stat().st_mtime))
+    every = [f"-DMPI_C_COMPILER={wrapper}", *options]
+    return Recipe(name, SOURCE_ROOT / folder, every, sources, mpi, _launcher_identity(installation.launcher))
 
 
 def _signs_of_hdf5(prefix: Path, installation: Installation) -> list[Path]:
@@ -96,43 +95,48 @@ def _signs_of_hdf5(prefix: Path, installation: Installation) -> list[Path]:
 
 
 def build_hdf5(installation: Installation, prefix: Path, announce: Announce, may_build: bool) -> Path:
-    signs, wrapper = _signs_of_hdf5(prefix, installation), installation.wrapper
+    signs, wrapper = _signs_of_hdf5(prefix, installation), _own_path(installation.wrapper)
     if not any(re.search(r"(?m)^#define H5_HAVE_PARALLEL", text_or_nothing(sign)) for sign in signs):
         raise Refusal(f"--hdf5 {prefix} holds no parallel HDF5: see H5_HAVE_PARALLEL in {signs[-1]}")
-    directory = cache_root() / "builds" / f"hdf5-{digest(SOURCE_ROOT, wrapper, prefix)}"
-    options = [f"-DMPI_C_COMPILER={wrapper}", f"-DHDF5_ROOT={prefix}"]
-    state = state_of(["io/hdf5"], wrapper, *signs)
-    return _build(directory, SOURCE_ROOT / "io/hdf5", options, state, announce, may_build).hdf5
+    name, sources = f"hdf5-{digest(SOURCE_ROOT, wrapper, prefix)}", state_of(["io/hdf5"], *signs)
+    recipe = _recipe(name, "io/hdf5", installation, wrapper, sources, f"-DHDF5_ROOT={prefix}")
+    return Build(built(recipe, announce, may_build)).hdf5
 
 
 def build_cases(
     installation: Installation, announce: Announce, case_files: Sequence[Path] = (), may_build: bool = True
 ) -> Build:
-    release, wrapper = installation.release, installation.wrapper
-    name = f"{release.family}-{release.version}-{digest(SOURCE_ROOT, wrapper, *case_files)}"
-    options = [f"-DMPI_C_COMPILER={wrapper}", f"-DRMAGUARD_CASES={';'.join(map(str, case_files))}"]
+    release, wrapper = installation.release, _own_path(installation.wrapper)
+    hdf5 = _signs_of_hdf5(installation.wrapper.parent.resolve().parent, installation)
+    if any(sign.exists() for sign in hdf5) and hdf5 != _signs_of_hdf5(wrapper.parent.parent, installation):
+        wrapper = installation.wrapper  # A view of links has an HDF5 that the MPI's own prefix lacks.
     hdf5 = _signs_of_hdf5(wrapper.parent.parent, installation)
-    state = state_of(CASE_FOLDERS, SOURCE_ROOT / "CMakeLists.txt", wrapper, *hdf5, *case_files)
-    return _build(cache_root() / "builds" / name, SOURCE_ROOT, options, state, announce, may_build)
+    name = f"{release.family}-{release.version}-{digest(SOURCE_ROOT, wrapper, *case_files)}"
+    sources = state_of(CASE_FOLDERS, SOURCE_ROOT / "CMakeLists.txt", *hdf5, *case_files)
+    option = f"-DRMAGUARD_CASES={';'.join(map(str, case_files))}"
+    return Build(built(_recipe(name, "", installation, wrapper, sources, option), announce, may_build))
 
 
 def build_shim(announce: Announce) -> Path:
     """Needs no MPI and no GoogleTest."""
-    directory = cache_root() / "builds" / f"shim-{digest(SOURCE_ROOT, os.uname().machine)}"
-    return _build(directory, SOURCE_ROOT / "shim", [], state_of(["shim"]), announce).shim
+    name = f"shim-{digest(SOURCE_ROOT, os.uname().machine)}"
+    return Build(built(Recipe(name, SOURCE_ROOT / "shim", [], state_of(["shim"])), announce)).shim
 
 
 def build_calls(installation: Installation, announce: Announce) -> Path:
-    release, wrapper = installation.release, installation.wrapper
-    directory = (
-        cache_root() / "builds" / f"calls-{release.family}-{release.version}-{digest(SOURCE_ROOT, wrapper)}"
-    )
-    options = [f"-DMPI_C_COMPILER={wrapper}"]
-    return _build(directory, SOURCE_ROOT / "shim", options, state_of(["shim"], wrapper), announce).calls
+    release, wrapper = installation.release, _own_path(installation.wrapper)
+    name = f"calls-{release.family}-{release.version}-{digest(SOURCE_ROOT, wrapper)}"
+    return Build(built(_recipe(name, "shim", installation, wrapper, state_of(["shim"])), announce)).calls
+
+
+def calls_built_for(launcher: Path) -> Path | None:
+    """For a node that has the launcher, but nothing to build with."""
+    directory = built_for_launcher("calls-*", state_of(["shim"]), _launcher_identity(launcher))
+    return Build(directory).calls if directory else None
 
 
 def build_explorer(installation: Installation, announce: Announce) -> Build:
-    release, wrapper = installation.release, installation.wrapper
+    release, wrapper = installation.release, _own_path(installation.wrapper)
     name = f"explorer-{release.family}-{release.version}-{digest(SOURCE_ROOT, wrapper)}"
-    state, options = state_of(["explore", "harness", "shim"], wrapper), [f"-DMPI_C_COMPILER={wrapper}"]
-    return _build(cache_root() / "builds" / name, SOURCE_ROOT / "explore", options, state, announce)
+    sources = state_of(["explore", "harness", "shim"])
+    return Build(built(_recipe(name, "explore", installation, wrapper, sources), announce))

@@ -102,10 +102,28 @@ def find_installation(choice: str | None) -> Installation:
     return Installation(release, wrapper, launcher)
 
 
+def _launcher_named_by(choice: str) -> Path | None:
+    """Where the wrapper is not installed, as on many compute nodes."""
+    place = Path(os.path.expanduser(choice.strip()))
+    if choice.strip() and place.is_dir():
+        candidates = [folder / name for folder in (place / "bin", place) for name in LAUNCHERS]
+    elif place.name.startswith("mpicc"):
+        candidates = [place.with_name(place.name.replace("mpicc", name, 1)) for name in LAUNCHERS]
+    else:
+        candidates = [place] if is_launcher(place.name) else []
+    return next((Path(found).absolute() for found in map(shutil.which, map(str, candidates)) if found), None)
+
+
 def mpi_in_use(choice: str | None) -> tuple[Release | None, Path | None]:
     """And its launcher. Guarding a job needs no compiler wrapper, and no MPI that rmaguard knows."""
-    if choice is not None:
+    if choice is None:
+        launcher = launcher_on_path()
+        return release_of_launcher(launcher) if launcher else None, launcher
+    try:
         installation = find_installation(choice)
-        return installation.release, installation.launcher
-    launcher = launcher_on_path()
-    return release_of_launcher(launcher) if launcher else None, launcher
+    except Refusal:
+        launcher = _launcher_named_by(choice)
+        if launcher is None or (release := release_of_launcher(launcher)) is None:
+            raise
+        return release, launcher
+    return installation.release, installation.launcher

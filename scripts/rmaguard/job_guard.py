@@ -37,10 +37,13 @@ class JobMpi:
 
 
 def find_guard(mpi: JobMpi, observe: bool, wrap_calls: bool = False) -> tuple[Guard, SavedCheck]:
-    libraries = JobLibraries(lambda: find_installation(mpi.choice), tell) if sys.platform == "linux" else None
+    launcher = Path(mpi.command[0]) if mpi.command else None
+    libraries = None
+    if sys.platform == "linux":
+        libraries = JobLibraries(lambda: find_installation(mpi.choice), launcher, tell)
     if observe:
         return Guard([libraries.shim] if libraries else [], {}, {"RMAGUARD_OBSERVE": "1"}), SavedCheck("")
-    saved = read_saved_check(Path(mpi.command[0]) if mpi.command else None, os.environ)
+    saved = read_saved_check(launcher, os.environ)
     guard = guard_for(mpi.release, load_prescriptions(), saved, os.environ, libraries, wrap_calls)
     elsewhere = mpi.users_settings(list(guard.settings))
     for conflict in guard.conflicts({**os.environ, **elsewhere}):

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .build import Announce, build_calls, build_shim
+from .build import build_calls, build_shim, calls_built_for
+from .build_cache import Announce
 from .errors import Refusal
 from .installation import Installation
 from .interruption import deferred_signals
@@ -23,6 +24,7 @@ def _prebuilt(name: str) -> Path | None:
 @dataclass(frozen=True)
 class JobLibraries:
     installation: Callable[[], Installation]
+    launcher: Path | None
     announce: Announce
 
     @property
@@ -37,5 +39,8 @@ class JobLibraries:
             with deferred_signals():
                 return _prebuilt("librmaguard-calls.so") or build_calls(self.installation(), self.announce)
         except Refusal as refusal:
+            is_cached = not os.environ.get("RMAGUARD_LIBRARIES")
+            if is_cached and self.launcher and (warm := calls_built_for(self.launcher)):
+                return warm
             self.announce(f"going on without the mends that wrap MPI calls: {refusal}")
             return None

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import Refusal
-from .places import cache_root, write_atomically
+from .places import cache_root, caches_to_read, write_atomically
 
 
 def digest(*parts: object) -> str:
@@ -34,15 +34,16 @@ def stamps_of(paths: Iterable[str | Path]) -> dict[str, str]:
 
 def remembered(question: object, files: Iterable[str | Path], answer: Callable[[], Any]) -> Any:
     """The answer must be made of JSON's types. None is never remembered."""
-    place = cache_root() / "memo" / digest(question)
-    state = [repr(question), stamps_of(files)]
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        memo = json.loads(place.read_bytes())
-        if memo["state"] == state:
-            return memo["answer"]
+    name, state = Path("memo", digest(question)), [repr(question), stamps_of(files)]
+    for cache in caches_to_read():
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            memo = json.loads((cache / name).read_bytes())
+            if memo["state"] == state:
+                return memo["answer"]
     found = answer()
     if found is not None:
         with suppress(OSError, Refusal):
+            place = cache_root() / name
             place.parent.mkdir(exist_ok=True)
             write_atomically(place, json.dumps({"state": state, "answer": found}))
     return found

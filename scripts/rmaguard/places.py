@@ -28,20 +28,30 @@ def temporary_root(environment: Mapping[str, str]) -> Path:
     raise Refusal("there is no writable temporary directory without a comma in its path: set TMPDIR to one")
 
 
-def cache_root() -> Path:
-    """Holds the builds. It is under the home directory, which a cluster's nodes share."""
-    chosen = os.environ.get("RMAGUARD_CACHE")
+def _named_cache() -> Path:
     usual = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "rmaguard")
-    directory = Path(chosen or usual).absolute()
+    return Path(os.environ.get("RMAGUARD_CACHE") or usual).absolute()
+
+
+def cache_root() -> Path:
+    """Where builds are made. It is under the home directory, which a cluster's nodes share."""
+    chosen, directory = os.environ.get("RMAGUARD_CACHE"), _named_cache()
     try:
         directory.mkdir(parents=True, exist_ok=True)
         if os.access(directory, os.W_OK):
             return directory
     except OSError:
         pass
-    if chosen:
+    if chosen and not os.path.isdir(directory / "builds"):
         raise Refusal(f"RMAGUARD_CACHE is {chosen}, which is not a writable directory")
     return private_directory(temporary_root(os.environ) / f"rmaguard-cache-{os.getuid()}")
+
+
+def caches_to_read() -> Iterator[Path]:
+    """A cache that is read-only here still counts, and comes first."""
+    yield _named_cache()
+    if (writable := cache_root()) != _named_cache():
+        yield writable
 
 
 def private_directory(directory: Path) -> Path:

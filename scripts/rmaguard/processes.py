@@ -1,13 +1,17 @@
-"""Starts a process tree, and later finds and ends exactly that tree."""
+"""Starts a process tree, and later finds and ends exactly that tree.
+
+As a program, it ends the tree of an rmaguard that was killed. So it imports nothing of the package.
+"""
 
 from __future__ import annotations
 
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,8 +42,54 @@ def open_files(pid: int | str) -> list[str]:
     return paths
 
 
-class ProcessTree:
+def _members(session: int, started: int, mark: bytes) -> set[int]:
     """A member is in the root's session, or, since launchers start new ones, has inherited its mark."""
+    found = set()
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        fields = status_fields(name)
+        if not fields or fields[0] == b"Z" or int(fields[START_TIME]) < started:
+            continue
+        if int(fields[3]) == session or mark in read_proc(name, "environ"):
+            found.add(int(name))
+    return found
+
+
+def _kill_all(members: Callable[[], set[int]]) -> None:
+    deadline = time.monotonic() + 10
+    while (found := members()) and time.monotonic() < deadline:
+        _send(found, signal.SIGKILL)
+        time.sleep(0.005)
+
+
+def _start_warden(root: int, started: int, token: str) -> subprocess.Popen[bytes]:
+    """Its input ends if this process dies. A shell waits for that, since it costs far less than Python."""
+    orders = [sys.executable, "-I", __file__, str(root), str(started), token]
+    return subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "rmaguard-warden", *orders],
+        env={name: value for name, value in os.environ.items() if name != MARK},
+        cwd="/",
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def _end_orphans(root: int, started: int, token: str) -> None:
+    """A launcher is asked first, so that it removes its files."""
+
+    def members() -> set[int]:
+        return _members(root, started, f"{MARK}={token}".encode())
+
+    _send(members() & {root}, signal.SIGTERM)
+    deadline = time.monotonic() + 3
+    while root in members() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    _kill_all(members)
+
+
+class ProcessTree:
+    """It does not outlive this process, however that ends."""
 
     def __init__(
         self, command: Sequence[str], environment: Mapping[str, str], directory: Path, output: Path
@@ -58,6 +108,7 @@ class ProcessTree:
             )
         self.pid = self._root.pid
         self._started = int(status_fields(self.pid)[START_TIME])
+        self._warden = _start_warden(self.pid, self._started, token)
         self._ended = threading.Event()
         self._is_extinct = False
         threading.Thread(target=self._await_root, daemon=True).start()
@@ -72,16 +123,10 @@ class ProcessTree:
         return self._ended.wait(seconds)
 
     def members(self) -> set[int]:
-        found: set[int] = set()
         if self._is_extinct:
-            return found
+            return set()
         root_had_ended = self._ended.is_set()
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            fields = status_fields(name)
-            if not fields or fields[0] == b"Z" or int(fields[START_TIME]) < self._started:
-                continue
-            if int(fields[3]) == self.pid or self._mark in read_proc(name, "environ"):
-                found.add(int(name))
+        found = _members(self.pid, self._started, self._mark)
         self._is_extinct = root_had_ended and not found
         return found
 
@@ -100,10 +145,9 @@ class ProcessTree:
 
     def end(self) -> int:
         """Kills what is left, and gives the root's exit status."""
-        deadline = time.monotonic() + 10
-        while (members := self.members()) and time.monotonic() < deadline:
-            _send(members, signal.SIGKILL)
-            time.sleep(0.005)
+        _kill_all(self.members)
+        if self._warden.returncode is None:
+            self._warden.communicate(b"\n")
         return self._root.wait()
 
 
@@ -111,3 +155,7 @@ def _send(pids: set[int], number: int) -> None:
     for pid in pids:
         with suppress(ProcessLookupError, PermissionError):
             os.kill(pid, number)
+
+
+if __name__ == "__main__":
+    _end_orphans(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])

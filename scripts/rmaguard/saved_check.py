@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .memo import digest, stamps_of
-from .places import cache_root, write_atomically
+from .places import cache_root, caches_to_read, write_atomically
 
 FORMAT = 1
 CHOICE = "RMAGUARD_SAVED_CHECK"
@@ -40,8 +40,8 @@ def mpi_settings(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name.startswith(MPI_VARIABLES)}
 
 
-def _place_for(launcher: Path) -> Path:
-    return cache_root() / "checks" / f"{digest(os.path.realpath(launcher))}.json"
+def _place_for(launcher: Path, cache: Path) -> Path:
+    return cache / "checks" / f"{digest(os.path.realpath(launcher))}.json"
 
 
 def save_check(
@@ -56,7 +56,7 @@ def save_check(
         "shown": sorted(shown),
         "ruled_out": sorted(ruled_out),
     }
-    place = _place_for(launcher)
+    place = _place_for(launcher, cache_root())
     place.parent.mkdir(exist_ok=True)
     write_atomically(place, json.dumps(document, indent=1) + "\n")
     return place
@@ -66,7 +66,8 @@ def read_saved_check(launcher: Path | None, environment: Mapping[str, str]) -> S
     chosen = environment.get(CHOICE, "").strip()
     if chosen.lower() == "none" or launcher is None:
         return SavedCheck("no saved check is used")
-    place = Path(chosen) if chosen else _place_for(launcher)
+    places = [Path(chosen)] if chosen else [_place_for(launcher, cache) for cache in caches_to_read()]
+    place = next(filter(os.path.exists, reversed(places)), places[0])
     try:
         document = json.loads(place.read_bytes())
         if document["format"] != FORMAT:
