@@ -111,9 +111,9 @@ def _tcl(guard: Guard, heading: Heading) -> Iterator[str]:
         yield f"if {{[module-info mode load] && ![file exists {quoted(str(library))}]}} {{"
         yield f"    puts stderr {quoted(_missing(library))}"
         yield f"    setenv {EMPTY} 1"
-        yield "    return"
+        yield "    continue"
         yield "}"
-    yield f"if {{[module-info mode remove] && [info exists env({EMPTY})]}} {{ setenv {EMPTY} 1; return }}"
+    yield f"if {{[module-info mode remove] && [info exists env({EMPTY})]}} {{ setenv {EMPTY} 1; continue }}"
     for name, entry in _module_entries(guard):
         yield f"append-path {name} {quoted(entry)}"
     # Only Modules 5.1 has pushenv, so a variable of ours says whether the value is ours to take away.
