@@ -37,7 +37,7 @@ def cures(node, ranks=8, window_size=0):
         ({"descriptors": Limit(64, 4096)}, "open files", "ulimit -Sn 1024"),
         ({"descriptors": Limit(64, 64)}, "open files", "hard nofile 192"),
         ({"file_size": Limit(2**20, UNLIMITED)}, "file size", "ulimit -Sf 204800"),
-        ({"ptrace_scope": 2}, "ptrace", "single_copy_mechanism=none"),
+        ({"ptrace_scope": 2}, "ptrace", "single_copy_mechanism=emulated"),
         ({"posix_names": 125}, "posix names", "rmaguard clean --yes"),
     ],
 )
@@ -98,6 +98,7 @@ def test_doctor_needs_no_program_and_its_cures_work(tmp_path):
             "open",
             "leftovers",
         ]
+        assert "Risk: The application's own temporary files may go there too" in words(sick.stdout)
         typed = [cure.partition(" (")[0] for cure in re.findall(r"Cure: (?:as root: )?(.*)", sick.stdout)]
         cured = doctor(*(cure + " /dev/shm" * cure.startswith("rmaguard") for cure in typed))
     # The real /tmp may hold stale directories of other jobs, which are not this test's to remove.

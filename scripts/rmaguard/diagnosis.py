@@ -46,6 +46,7 @@ class Check:
     cure: str = ""
     remedy: Remedy | None = None
     open_mpi_only: bool = False
+    risk: str = ""  # of the cure
 
 
 def _amount(size: int) -> str:
@@ -76,13 +77,17 @@ def _check_temporary(node: Node) -> Check:
     spare = next((directory.path for directory in node.spare_directories if not _flaw_of(directory)), None)
     if spare:
         cure = f"export {node.temporary_variable}={spare}"
+        risk = "The application's own temporary files may go there too, and in /dev/shm they take memory."
         remedy = Remedy(f"MPI's files go to {spare}", FAMILIES["openmpi"].temporary_settings(Path(spare)))
     elif "free" in flaw[0]:
         cure = "export PMIX_MCA_gds=hash"
+        risk = "Each rank keeps its own copy of the contact data, which costs memory in a very large job."
         remedy = Remedy("the PMIx store stays in memory", {"PMIX_MCA_gds": "hash"})
     else:
         cure, remedy = f"set {node.temporary_variable} to a short, writable path with room and no comma", None
-    return Check(node.temporary_variable, f"{shown} {flaw[0]}", flaw[1], cure, remedy, open_mpi_only=True)
+        risk = ""
+    finding = f"{shown} {flaw[0]}"
+    return Check(node.temporary_variable, finding, flaw[1], cure, remedy, open_mpi_only=True, risk=risk)
 
 
 def _check_dev_shm(node: Node, demand: Demand) -> Check:
@@ -90,9 +95,9 @@ def _check_dev_shm(node: Node, demand: Demand) -> Check:
     need = demand.ranks * (TRANSPORT_ROOM_PER_RANK + demand.window_size)
     if not place.writable:
         consequence = "Open MPI would keep its segments in TMPDIR, and other MPIs may not start."
-        return Check(
-            place.path, "is not writable", consequence, "as root: mount -t tmpfs -o mode=1777 tmpfs /dev/shm"
-        )
+        cure = "as root: mount -t tmpfs -o mode=1777 tmpfs /dev/shm"
+        risk = "The mount hides the segments of jobs that are running."
+        return Check(place.path, "is not writable", consequence, cure, risk=risk)
     finding = f"has {_amount(place.free)} free, and the job needs {show_size(need)}"
     if place.free >= need:
         return Check(place.path, finding)
@@ -106,7 +111,12 @@ def _check_dev_shm(node: Node, demand: Demand) -> Check:
         f"as root: mount -o remount,size={size}M /dev/shm (for a container: --shm-size={size}m). "
         "Without root, for Open MPI: export OMPI_MCA_shmem=sysv"
     )
-    return Check(place.path, finding, "Making a window can hang, or touching it can raise SIGBUS.", cure)
+    consequence = "Making a window can hang, or touching it can raise SIGBUS."
+    risk = (
+        "The segments can then take that much of the node's memory. "
+        "Under sysv, kernel.shmmax and kernel.shmmni limit the size and number of windows."
+    )
+    return Check(place.path, finding, consequence, cure, risk=risk)
 
 
 def _hard_limit_cure(name: str, value: int) -> str:
@@ -127,7 +137,9 @@ def _check_descriptors(limit: Limit, demand: Demand) -> Check:
     )
     cure = f"ulimit -Sn {raised}" if limit.hard >= need else _hard_limit_cure("nofile", 2 * need)
     consequence = '"Too many open files", and the launcher can hang.'
-    return Check("open files", finding, consequence, cure, remedy if raised > limit.soft else None)
+    risk = f"The ranks inherit the limit, and select() fails on a descriptor from {SELECT_LIMIT} on."
+    risk = risk if 2 * need > SELECT_LIMIT else ""
+    return Check("open files", finding, consequence, cure, remedy if raised > limit.soft else None, risk=risk)
 
 
 def _check_file_size(limit: Limit, demand: Demand) -> Check:
@@ -145,6 +157,7 @@ def _check_file_size(limit: Limit, demand: Demand) -> Check:
         "The job can die of SIGXFSZ, or hang.",
         cure,
         remedy if raised > limit.soft else None,
+        risk="The application's own files may then grow as large.",
     )
 
 
@@ -152,10 +165,16 @@ def _check_ptrace(node: Node) -> Check:
     finding = f"kernel.yama.ptrace_scope is {node.ptrace_scope}"
     if node.ptrace_scope <= 1:  # At 1 the libraries let their peers in themselves.
         return Check("ptrace", finding)
-    cure = "export OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_smsc=^cma UCX_TLS=^cma"
-    return Check(
-        "ptrace", finding, "Ranks cannot copy from each other directly; large messages can fail.", cure
+    # UCX looks at the scope by itself, and would warn of a setting that names what it has left out.
+    open_mpi = "OMPI_MCA_btl_vader_single_copy_mechanism=emulated OMPI_MCA_smsc=^cma"
+    cure = f"export {open_mpi} MPIR_CVAR_CH4_CMA_ENABLE=0"
+    risk = (
+        "Large messages are copied twice, and a transfer on a created window waits until its target calls "
+        "MPI. That brings out rdma-flush-all-skips-locks, which is wrong data unless `rmaguard run` mends it. "
+        "Open MPI 3 lacks `emulated`, and needs `none` in its place."
     )
+    consequence = "Ranks cannot copy from each other directly; large messages can fail."
+    return Check("ptrace", finding, consequence, cure, risk=risk)
 
 
 def _check_posix_names(node: Node) -> Check:

@@ -29,6 +29,8 @@ def _describe(check: Check) -> str:
     lines = [paragraph(f"{check.finding}. {check.consequence}", INDENT, first)]
     if check.cure:
         lines.append(printable(f"{INDENT}Cure: {check.cure}"))
+    if check.risk:
+        lines.append(paragraph(f"Risk: {check.risk}", INDENT))
     if check.remedy:
         lines.append(f"{INDENT}`rmaguard run` sees to this by itself.")
     return "\n".join(lines)
