@@ -47,6 +47,10 @@ class Saved:
         return str(self.document.get("error") or "")
 
     @property
+    def harmed(self) -> list[Result]:
+        return [result for result in self.results if result.harmed]
+
+    @property
     def is_complete(self) -> bool:
         return self.document.get("complete") is not False
 
@@ -91,6 +95,7 @@ def result_fields(result: Result) -> dict[str, Any]:
         "evidence",
         "output",
         "accepted",
+        "harmed",
     )
     return {**{name: getattr(result, name) for name in fields}, "causes": sorted(result.causes)}
 
@@ -106,6 +111,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
                 "instruction": trial.cure.instruction,
                 "settings": dict(trial.cure.settings),
                 "automatic": trial.cure.automatic,
+                "risk": trial.cure.risk or None,
                 "verified": not trial.objection,
                 "objection": trial.objection or None,
             }
@@ -142,6 +148,7 @@ def as_document(survey: Survey) -> dict[str, Any]:
             "configured": installation.family.configured_with(installation.wrapper),
         },
         "date": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+        "harmed": sum(result.harmed for result in survey.results),
         "complete": survey.is_complete,
         "machine": _machine(),
         "hosts": survey.hosts,
@@ -206,6 +213,7 @@ def _read_result(record: Any) -> Result:
         evidence=tuple(_field(record, "evidence", list, [])),
         output=tuple(_field(record, "output", list, [])),
         accepted=_field(record, "accepted", (str, type(None))),
+        harmed=_field(record, "harmed", bool, False),
     )
 
 

@@ -11,7 +11,8 @@ from collections.abc import Mapping, Sequence
 from .findings import Finding
 from .probe import Probe
 from .progress import tally
-from .reports.brief import closing_line
+from .reports.brief import closing_line, nothing_found
+from .reports.own_fault import describe_harm, of_the_mpi
 from .result_file import Saved
 from .survey import Survey
 from .terminal import paragraph
@@ -48,7 +49,8 @@ def describe_finding(finding: Finding, probes: Mapping[str, Probe]) -> str:
         paragraph(
             f"Case: {example.case}"
             + (f" and {len(cases) - 1} more" if len(cases) > 1 else "")
-            + ("; only when guarded" if example.guarded else ""),
+            + ("; only when guarded" if example.guarded else "")
+            + (", which is rmaguard's own fault" if example.harmed else ""),
             INDENT,
         ),
     ]
@@ -89,10 +91,12 @@ def describe_reasons(results: Sequence[Result], verdict: str) -> list[str]:
 
 def summarize(survey: Survey, saved: Saved) -> str:
     probes = {probe.configuration.name: probe for probe in survey.probes}
-    blocks = [
+    blocks = ["\n".join(describe_harm(saved))] if saved.harmed else []
+    blocks.append(
         paragraph(f"{survey.installation.release}, {survey.probes[0].library}, {saved.coverage}", "  ", "")
-    ]
-    blocks += [describe_finding(finding, probes) for finding in survey.findings] or ["No defect found."]
+    )
+    findings = of_the_mpi(survey.findings)
+    blocks += [describe_finding(finding, probes) for finding in findings] or [nothing_found(saved)]
     blocks += describe_reasons(survey.results, "broken") + [paragraph(remark) for remark in saved.remarks]
     totals = describe_reasons(survey.results, "unsupported")
     for label, guarded in (("Unguarded:", False), ("Guarded:  ", True)):

@@ -15,6 +15,7 @@ from .catalogue import Catalogue
 from .errors import Interrupted, Refusal
 from .families.family import DEFAULT, Configuration
 from .findings import Finding, group_by_cause, try_cures
+from .harm import confirm_harm, mark_harm
 from .installation import Installation
 from .interruption import stop_if_interrupted
 from .memo import stamps_of
@@ -190,6 +191,7 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
 
     def conclude(results: Sequence[Result], is_complete: bool) -> Survey:
         results, now_passing = apply_acceptances(request.acceptances, str(installation.release), results)
+        results = mark_harm(results, catalogue)
         findings = group_by_cause(results, catalogue)
         if request.guarded and is_complete:
             findings = try_cures(runner, findings, results)
@@ -217,6 +219,7 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
             runner.guard_by(save_check(installation.launcher, stamps, shown, ruled_out))
         if request.guarded:
             results = runner.confirm_alone(results + _run_guarded(runner, results, request.full))
+            results = confirm_harm(runner, results)
         done = conclude(results, is_complete=True)
         stop_if_interrupted()
         return done

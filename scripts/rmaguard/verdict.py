@@ -29,6 +29,7 @@ class Result:
     output: tuple[str, ...] = ()
     context: str = ""  # what a signature's context is matched against
     accepted: str | None = None  # the site's reason
+    harmed: bool = False  # whether it is guarded, and worse than unguarded
 
     @property
     def is_red(self) -> bool:
@@ -107,6 +108,8 @@ def is_ruled_out(defect: Defect, unguarded: Sequence[Result]) -> bool:
 
 
 def counts_against(result: Result, fail_on: str, catalogue: Catalogue) -> bool:
+    if result.harmed:
+        return fail_on != "none"
     if not result.is_red or result.accepted or fail_on == "none":
         return False
     if fail_on == "any" or result.defect is None:

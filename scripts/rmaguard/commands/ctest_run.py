@@ -10,6 +10,7 @@ from ..build import Build
 from ..catalogue import load_catalogue
 from ..errors import Refusal
 from ..findings import group_by_cause, try_cures
+from ..harm import mark_harm
 from ..installation import find_installation
 from ..interruption import deferred_signals
 from ..plan import Setup
@@ -40,6 +41,9 @@ def main(options: Namespace) -> int:
             return SKIPPED
         (results,) = runner.run("", [(Setup(configuration, options.guarded), cases)])
         results = runner.confirm_alone(results)
+        failed = runner.cases_named(r.case for r in results if r.guarded and r.is_red)
+        (bare,) = runner.run("", [(Setup(configuration), failed)])
+        results = mark_harm(results + bare, catalogue)[: len(results)]
         findings = group_by_cause(results, catalogue)
         if findings and not options.guarded:
             (guarded,) = runner.run("", [(Setup(configuration, guarded=True), cases)])

@@ -12,6 +12,7 @@ from ..findings import Finding, group_by_cause
 from ..progress import tally
 from ..result_file import Saved
 from ..terminal import paragraph, printable, text_width
+from .own_fault import describe_harm, of_the_mpi
 
 CLASSES = ("Silent wrong data", "Hangs and crashes", "Errors, leaks and warnings", "Hazards", "Accepted")
 HEIGHT_OF_A_LOG = 40
@@ -43,7 +44,13 @@ def _is_guard(cure: Mapping[str, Any]) -> bool:
     return bool(cure.get("automatic", cure["instruction"] == JOB_LINE))
 
 
+def nothing_found(saved: Saved) -> str:
+    return "No defect of the MPI found." if saved.harmed else "No defect found."
+
+
 def closing_line(saved: Saved) -> list[str]:
+    if saved.harmed:
+        return ["The guard does harm here: see the top of this report."]
     cures = _cures(saved)
     cured = sum(any(map(_is_guard, verified)) for verified in cures.values())
     if not cured:
@@ -78,8 +85,9 @@ def _entries(findings: Sequence[Finding], saved: Saved, own_lines: int, width: i
 
 
 def as_brief(saved: Saved, catalogue: Catalogue) -> str:
-    findings = group_by_cause(saved.results, catalogue)
-    opening = paragraph(f"{saved.name}, {saved.coverage}", "  ", "").splitlines()
+    findings = of_the_mpi(group_by_cause(saved.results, catalogue))
+    opening = describe_harm(saved, most=2)
+    opening += paragraph(f"{saved.name}, {saved.coverage}", "  ", "").splitlines()
     sides = (tally([r for r in saved.results if r.guarded == side]) or "not run" for side in (False, True))
     notes = [*saved.remarks, "Unguarded: {}. Guarded: {}.".format(*sides)]
     if broken := [result for result in saved.results if result.verdict == "broken"]:
@@ -95,4 +103,4 @@ def as_brief(saved: Saved, catalogue: Catalogue) -> str:
     entries = next((lines for lines in choices if len(lines) <= room), None)
     if entries is None:
         entries = [*_entries(findings, saved, 0, text_width())[: max(room - 1, 1)], "  and more"]
-    return "\n".join([*opening, *(entries or ["No defect found."]), *ending])
+    return "\n".join([*opening, *(entries or [nothing_found(saved)]), *ending])

@@ -12,6 +12,7 @@ from ..findings import Finding, group_by_cause
 from ..result_file import Saved
 from ..terminal import paragraph, printable
 from ..verdict import Result
+from .own_fault import describe_harm, headline
 
 MARKS = {"fail": "X", "hazard": "!", "accepted": "a", "broken": "?", "pass": ".", "untested": "-"}
 LEGEND = (
@@ -80,7 +81,7 @@ def _marks(cells: tuple[Cell, Cell]) -> str:
 
 
 def as_table(columns: Sequence[Saved], catalogue: Catalogue) -> str:
-    lines = []
+    lines = [line for saved in columns for line in describe_harm(saved, most=2)]
     for number, saved in enumerate(columns, 1):
         broken = sum(result.verdict == "broken" for result in saved.results)
         remarks = [f"BROKEN: {saved.error}"] if saved.error else [saved.coverage, *saved.remarks]
@@ -101,7 +102,8 @@ def as_markdown_table(columns: Sequence[Saved], catalogue: Catalogue) -> str:
     def plain(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&]", r"\\\g<0>", printable(text))
 
-    lines = [line(["defect", *(plain(saved.name) for saved in columns)]), "|---" * (len(columns) + 1) + "|"]
+    lines = [text for saved in columns if saved.harmed for text in (f"**{plain(headline(saved))}**", "")]
+    lines += [line(["defect", *(plain(saved.name) for saved in columns)]), "|---" * (len(columns) + 1) + "|"]
     for row in rows_of(columns, catalogue):
         marks = (f"`{marks}`" if marks.strip(".-") else marks[0] for marks in map(_marks, row.cells))
         lines.append(line([plain(row.name), *marks]))

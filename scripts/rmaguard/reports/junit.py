@@ -22,8 +22,11 @@ def _add_case(suite: Element, result: Result, fail_on: str, catalogue: Catalogue
     if result.verdict == "pass":
         return
     message = f"{result.defect}: {result.detail}" if result.defect else result.detail
-    if result.verdict == "broken" or counts_against(result, fail_on, catalogue):
-        tag = "error" if result.verdict == "broken" else "failure"
+    if result.harmed:
+        message = f"rmaguard's own fault, worse guarded than unguarded: {message}"
+    counts = counts_against(result, fail_on, catalogue)
+    if counts or result.verdict == "broken":
+        tag = "failure" if counts else "error"
         outcome = SubElement(case, tag, message=printable(message), type=result.symptom or result.verdict)
         outcome.text = "\n".join(map(printable, result.evidence))
         SubElement(case, "system-out").text = "\n".join(map(printable, result.output))
@@ -44,7 +47,7 @@ def as_junit(columns: Sequence[Saved], fail_on: str, catalogue: Catalogue) -> st
         suite = SubElement(root, "testsuite", name=printable(saved.name), time="0")
         trouble = saved.error or ("" if saved.is_complete else "the check was stopped before its end")
         whole = [Result("rmaguard.check", "default", False, "broken", detail=trouble)] if trouble else []
-        for result in (*whole, *saved.results):
+        for result in (*saved.harmed, *whole, *(r for r in saved.results if not r.harmed)):
             _add_case(suite, result, fail_on, catalogue)
         suite.attrib.update({name: str(len(list(suite.iter(tag)))) for name, tag in COUNTED.items()})
     indent(root)

@@ -14,11 +14,13 @@ from ..errors import Refusal
 from ..result_file import Saved
 from ..terminal import printable
 from ..verdict import Result
+from . import own_fault
 from .grid import rows_of
 
 EXAMPLES = 2
 MOST_OUTPUT_LINES = 30
 MOST_ROWS = 400
+MOST_HARMED = 10
 SIGNS = {"fail": "✗", "hazard": "!", "accepted": "a", "broken": "?", "pass": "✓", "untested": "·"}
 
 
@@ -50,6 +52,8 @@ def as_page(columns: Sequence[Saved], catalogue: Catalogue) -> str:
         rows=rows[:MOST_ROWS],
         rows_left_out=max(len(rows) - MOST_ROWS, 0),
         signs=SIGNS,
+        own_fault=own_fault,
+        most_harmed=MOST_HARMED,
         examples=EXAMPLES,
         most_output_lines=MOST_OUTPUT_LINES,
         command_for=command_for,
