@@ -170,8 +170,8 @@ def _check_ptrace(node: Node) -> Check:
     cure = f"export {open_mpi} MPIR_CVAR_CH4_CMA_ENABLE=0"
     risk = (
         "Large messages are copied twice, and a transfer on a created window waits until its target calls "
-        "MPI. That brings out rdma-flush-all-skips-locks, which is wrong data unless `rmaguard run` mends it. "
-        "Open MPI 3 lacks `emulated`, and needs `none` in its place."
+        "MPI. That brings out rdma-flush-all-skips-locks, which is wrong data unless `rmaguard run` mends "
+        "it. Open MPI 3 lacks `emulated`, and needs `none` in its place."
     )
     consequence = "Ranks cannot copy from each other directly; large messages can fail."
     return Check("ptrace", finding, consequence, cure, risk=risk)
