@@ -2,6 +2,7 @@
 
 import functools
 import io
+import os
 import re
 import shlex
 from dataclasses import dataclass, replace
@@ -9,11 +10,12 @@ from dataclasses import dataclass, replace
 import pytest
 
 from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, on
-from driving import execute
+from driving import execute, wait_until
 from namespaces import needs_namespaces
 from rmaguard.catalogue import load_catalogue
 from rmaguard.diagnosis import Demand, diagnose
 from rmaguard.installation import find_installation
+from rmaguard.processes import ProcessTree
 from rmaguard.progress import Progress
 from rmaguard.survey import Request, survey
 from test_doctor import HEALTHY, ROOMY, SHM
@@ -76,25 +78,29 @@ def test_leaving_ompio_names_all_that_only_romio_was_measured_to_have(catalogue)
     assert "Open MPI 6" in advice.risk
 
 
-def without_single_copy(build, compiled, settings):
-    program = compiled("no_single_copy", build=build)
-    quiet = {"OMPI_MCA_osc": "^ucx"} if "openmpi-5" in build.name else {}
-    return execute(*build.launch(2), program, env={**build.settings(), **quiet, **settings}, timeout=120)
-
-
 @on(*BUILDS)
 def test_doctors_cure_for_a_strict_ptrace_scope_works(build, compiled):
     settings = doctors("ptrace").settings
     if "openmpi-3" in build.name:  # as its risk says
         settings = {name: value.replace("emulated", "none") for name, value in settings.items()}
-    done = without_single_copy(build, compiled, settings)
+    quiet = {"OMPI_MCA_osc": "^ucx"} if "openmpi-5" in build.name else {}  # for ucx-priority-message
+    job = [*build.launch(2), compiled("no_single_copy", build=build)]
+    done = execute(*job, env={**build.settings(), **quiet, **settings}, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, "0 wrong\n" * 2, "")
 
 
-@pytest.mark.full
 @on(DEBIAN_OPENMPI)
-def test_that_program_needs_the_cure(build, compiled):
-    assert without_single_copy(build, compiled, {}).returncode != 0
+def test_that_program_needs_the_cure(build, compiled, tmp_path):
+    """Without it the ranks try again without end, and complain each time."""
+    job, output = [*build.launch(2), str(compiled("no_single_copy", build=build))], tmp_path / "output"
+    private = dict.fromkeys(("TMPDIR", "OMPI_MCA_btl_vader_backing_directory"), str(tmp_path))
+    environment = {**os.environ, **build.settings(), **private}
+    tree = ProcessTree(job, environment, tmp_path, output)
+    try:
+        wait_until(lambda: tree.ends_within(0) or output.stat().st_size > 1000, "a complaint")
+    finally:
+        tree.end()
+    assert "errno = 1" in output.read_text()
 
 
 # By a piece of a variable's name: the cases that it can change. The last are about starting and ending.
