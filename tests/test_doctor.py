@@ -37,7 +37,7 @@ def cures(node, ranks=8, window_size=0):
         ({"descriptors": Limit(64, 4096)}, "open files", "ulimit -Sn 1024"),
         ({"descriptors": Limit(64, 64)}, "open files", "hard nofile 192"),
         ({"file_size": Limit(2**20, UNLIMITED)}, "file size", "ulimit -Sf 204800"),
-        ({"ptrace_scope": 2}, "ptrace", "single_copy_mechanism=none"),
+        ({"ptrace_scope": 2}, "ptrace", "single_copy_mechanism=emulated"),
         ({"posix_names": 125}, "posix names", "rmaguard clean --yes"),
     ],
 )
@@ -79,8 +79,8 @@ def test_any_size_is_read_or_refused(typed):
 def test_doctor_needs_no_program_and_its_cures_work(tmp_path):
     (tmp_path / "a,b").mkdir()
     with private_node("32m") as (inside, dev_shm):
-        with open(f"{dev_shm}/open_mpi.0000", "w") as file:
-            file.write("stale")
+        with open(os.open(f"{dev_shm}/open_mpi.0000", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+            file.truncate(4096)
 
         def doctor(*cures):
             command = 'PATH= "$@" doctor --ranks-per-node 64 --window-size 1M'
@@ -98,6 +98,7 @@ def test_doctor_needs_no_program_and_its_cures_work(tmp_path):
             "open",
             "leftovers",
         ]
+        assert "Risk: The application's own temporary files may go there too" in words(sick.stdout)
         typed = [cure.partition(" (")[0] for cure in re.findall(r"Cure: (?:as root: )?(.*)", sick.stdout)]
         cured = doctor(*(cure + " /dev/shm" * cure.startswith("rmaguard") for cure in typed))
     # The real /tmp may hold stale directories of other jobs, which are not this test's to remove.
@@ -112,8 +113,10 @@ def test_run_cures_in_one_line_and_leaves_the_ranks_their_limit(build, tmp_path,
     (tmp_path / "a,b").mkdir()
     variables = {**build.settings(), "TMPDIR": tmp_path / "a,b", "RMAGUARD_ENABLE": enabled}
     assert rmaguard("run", "--", *build.launch(1), "true", env=build.settings()).returncode == 0
-    # The last words only tell run that the job is large.
-    job = [*build.launch(1), "sh", "-c", 'echo "$(ulimit -Sn) $TMPDIR"', "-n", "300"]
+    # This srun only tells run that the job is large.
+    (tmp_path / "srun").write_text('#!/bin/sh\nshift\nexec "$@"\n')
+    (tmp_path / "srun").chmod(0o755)
+    job = [tmp_path / "srun", "-n300", *build.launch(1), "sh", "-c", 'echo "$(ulimit -Sn) $TMPDIR"']
     done = execute("prlimit", "--nofile=1100:2000", *RMAGUARD, "run", "--", *job, env=variables)
     assert done.stdout == f"{limit} {tmp_path}/a,b\n"
     (line,) = done.stderr.splitlines()

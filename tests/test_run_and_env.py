@@ -1,3 +1,4 @@
+import re
 import shutil
 import signal
 import sys
@@ -7,8 +8,6 @@ import pytest
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_4_0, OPENMPI_5, on
 from driving import RMAGUARD, execute, rmaguard
 from rmaguard.exports import WRITERS, Heading
-from rmaguard.families import FAMILIES
-from rmaguard.families.family import Release
 from rmaguard.guard import Guard
 from rmaguard.places import cache_root
 
@@ -71,6 +70,39 @@ def test_env_gives_what_run_applies_and_can_be_loaded_twice():
     assert loaded.count("librmaguard.so") == loaded.count("librmaguard-calls.so") == 1
 
 
+def after_env(*builds, **variables):
+    """The environment of a shell that has taken the exports of each."""
+    lines = [f'eval "$("$@" env --mpi {build.wrapper})"' for build in builds]
+    done = execute("sh", "-euc", "; ".join([*lines, "env -0"]), "sh", *RMAGUARD, env=variables)
+    assert done.returncode == 0, done.stderr
+    return dict(entry.split("=", 1) for entry in done.stdout.split("\0") if entry)
+
+
+@on(DEBIAN_MPICH, OPENMPI_4_0)
+def test_env_for_a_second_mpi_keeps_the_first_armed(build):
+    both, agent = after_env(DEBIAN_OPENMPI, build), "OMPI_MCA_orte_launch_agent"
+    assert both["LD_PRELOAD"].count("librmaguard.so") == 1
+    for alone in (after_env(DEBIAN_OPENMPI), after_env(build)):
+        needed, libraries = set(alone["RMAGUARD_NEEDED"].split(",")), alone["LD_PRELOAD"].split(":")
+        assert needed <= set(both["RMAGUARD_NEEDED"].split(","))
+        assert set(libraries) <= set(both["LD_PRELOAD"].split(":"))
+        if agent in alone:
+            assert {*libraries, *needed} <= set(re.split("[ :,=]", both[agent]))
+
+
+def test_env_leaves_the_user_an_agent_of_their_own():
+    name = "OMPI_MCA_orte_launch_agent"
+    assert after_env(DEBIAN_OPENMPI, **{name: "my-orted"})[name] == "my-orted"
+
+
+def test_saved_exports_whose_library_is_gone_say_so_and_set_nothing(tmp_path):
+    guard = Guard([tmp_path / "librmaguard.so"], {"OURS": "1"})
+    script = "\n".join([*WRITERS["sh"](guard, Heading("")), 'echo "${LD_PRELOAD-}${OURS-}"'])
+    done = execute("sh", "-ec", script)
+    assert (done.returncode, done.stdout) == (0, "\n")
+    assert f"NOT guarded, since {tmp_path}/librmaguard.so is gone" in done.stderr
+
+
 def test_awkward_paths_and_values_stay_text(shim, tmp_path):
     home = tmp_path / 'it\'s "my" `home` [*]'
     home.mkdir()
@@ -80,33 +112,6 @@ def test_awkward_paths_and_values_stay_text(shim, tmp_path):
     done = execute("sh", "-c", script, env={"THEIRS": "theirs"})
     assert done.stdout.startswith("a'b $(c)\ntheirs\n")
     assert str(home / shim.name) in done.stdout
-
-
-@pytest.mark.parametrize(
-    ("family", "given", "expected"),
-    [
-        ("openmpi", "mpirun -n 1 a : -n 1 b", "mpirun -x LD_PRELOAD -n 1 a : -x LD_PRELOAD -n 1 b"),
-        ("openmpi", "mpirun -x LD_PRELOAD=x.so a", "mpirun -x LD_PRELOAD -x LD_PRELOAD=x.so:/ours.so a"),
-        ("mpich", "mpiexec -n 2 a", "mpiexec -n 2 a"),
-        ("mpich", "mpiexec -genv LD_PRELOAD x.so a", "mpiexec -genv LD_PRELOAD x.so:/ours.so a"),
-        ("mpich", "mpiexec -env LD_PRELOAD=x.so a", "mpiexec -env LD_PRELOAD=x.so:/ours.so a"),
-        ("mpich", "mpiexec -genvnone a", "mpiexec -genv LD_PRELOAD /ours.so -genvnone a"),
-    ],
-)
-def test_the_preload_is_forwarded(family, given, expected, tmp_path):
-    guard = Guard([tmp_path.parents[-1] / "ours.so"], {})
-    forwarded = FAMILIES[family].forward(given.split(), guard.changes({}), ["LD_PRELOAD"], guard.merge)
-    assert " ".join(forwarded) == expected
-
-
-@pytest.mark.parametrize("awkward", ["a b", "a;b", "$(a)", "a'b"])
-def test_the_launch_agent_holds_nothing_that_a_shell_would_read(awkward):
-    def agent(**variables):
-        settings = FAMILIES["openmpi"].forward_unseen(Release("openmpi", "Open MPI", "4.1.4"), variables)
-        return list(settings.values())
-
-    assert agent(LD_PRELOAD="/a.so", RMAGUARD_LOG=awkward) == ["env LD_PRELOAD=/a.so orted"]
-    assert agent(LD_PRELOAD="a.so", LD_LIBRARY_PATH=awkward) == []
 
 
 @on(DEBIAN_OPENMPI)

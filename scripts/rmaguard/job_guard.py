@@ -37,10 +37,13 @@ class JobMpi:
 
 
 def find_guard(mpi: JobMpi, observe: bool, wrap_calls: bool = False) -> tuple[Guard, SavedCheck]:
-    libraries = JobLibraries(lambda: find_installation(mpi.choice), tell) if sys.platform == "linux" else None
+    launcher = Path(mpi.command[0]) if mpi.command else None
+    libraries = None
+    if sys.platform == "linux":
+        libraries = JobLibraries(lambda: find_installation(mpi.choice), launcher, tell)
     if observe:
         return Guard([libraries.shim] if libraries else [], {}, {"RMAGUARD_OBSERVE": "1"}), SavedCheck("")
-    saved = read_saved_check(Path(mpi.command[0]) if mpi.command else None, os.environ)
+    saved = read_saved_check(launcher, os.environ)
     guard = guard_for(mpi.release, load_prescriptions(), saved, os.environ, libraries, wrap_calls)
     elsewhere = mpi.users_settings(list(guard.settings))
     for conflict in guard.conflicts({**os.environ, **elsewhere}):
@@ -53,8 +56,14 @@ def reaching_other_hosts(guard: Guard, mpi: JobMpi, more: Sequence[tuple[str, st
     if mpi.release is None or not guard.libraries:
         return guard
     variables = {**preloading({}, guard.libraries), **guard.settings, **guard.facts, **dict(more)}
-    settings = FAMILIES[mpi.release.family].forward_unseen(mpi.release, variables)
-    taken = mpi.users_settings(list(settings))
-    return replace(
-        guard, settings={**guard.settings, **{n: v for n, v in settings.items() if n not in taken}}
+    family = FAMILIES[mpi.release.family]
+    if obstacle := family.obstacle_unseen(os.environ):
+        tell(
+            f"your {obstacle} keeps the guard from other hosts, unless the launcher follows `rmaguard run --`"
+        )
+    settings = family.forward_unseen(mpi.release, variables)
+    return (
+        guard
+        if mpi.users_settings(list(settings))
+        else replace(guard, settings={**guard.settings, **settings})
     )
