@@ -234,7 +234,7 @@ def test_ranks_in_a_container_are_guarded(build, clean, witness, image):
         "OMPI_MCA_btl_vader_single_copy_mechanism": "emulated",  # Each rank has its own user namespace.
     }
     settings.update({f"APPTAINERENV_{name}": value for name, value in build.settings().items()})
-    job = [*build.launch(ranks), *inside, "sh", "-c", 'printenv OMPI_MCA_osc_rdma_network_max_amo; "$0"']
+    job = [*build.launch(ranks), *inside, "sh", "-c", 'printenv OMPI_MCA_osc_rdma_max_attach; "$0"']
     done = rmaguard("run", "--require-guard", "--", *job, witness(build), env=settings, cwd="/", timeout=120)
-    assert (done.returncode, done.stdout) == (0, "0\n" * ranks + f"{ranks} ranks, 0 wrong\n"), done.stderr
+    assert (done.returncode, done.stdout) == (0, "1024\n" * ranks + f"{ranks} ranks, 0 wrong\n"), done.stderr
     assert clean or fired(done.stderr, "swap-under-lock") == {"0": 1, "1": 1}
