@@ -8,10 +8,11 @@ from dataclasses import replace
 import pytest
 
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI
-from driving import RMAGUARD, rmaguard, words
+from driving import RMAGUARD, ROOT, rmaguard, words
 from rmaguard.catalogue import defect_named
 from rmaguard.families.family import Release
 from rmaguard.guard import treatments_for
+from rmaguard.job_guard import FIRST_UNKNOWN_INSIDES, JobMpi, find_guard
 from rmaguard.memo import remembered, stamps_of
 from rmaguard.places import cache_root
 from rmaguard.prescriptions import load_prescriptions
@@ -62,6 +63,15 @@ def test_the_users_setting_wins_with_a_warning(way, tmp_path):
     )
     assert f"your {SETTING}=8 stands, although refused-attach-keeps-lock is cured by 1024" in done.stderr
     assert f"\n{SETTING}=" not in done.stdout
+
+
+@pytest.mark.parametrize(("version", "is_told"), [("5.0.11", False), ("6.0.0rc2", True)])
+def test_a_release_whose_insides_are_unknown_is_said_to_be(version, is_told, shim, monkeypatch, capsys):
+    monkeypatch.setenv("RMAGUARD_LIBRARIES", str(shim.parent))
+    find_guard(JobMpi(Release("openmpi", "Open MPI", version), None, []), observe=False)
+    assert ("most of its mends stand aside" in capsys.readouterr().err) == is_told
+    header = (ROOT / "shim/calls/core/library.hpp").read_text()
+    assert "version({}, {})}}".format(*FIRST_UNKNOWN_INSIDES) in header.partition("knows_the_insides")[2]
 
 
 def test_a_setting_on_hydras_command_line_wins_with_a_warning():

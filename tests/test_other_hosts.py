@@ -151,7 +151,7 @@ def test_atomics_stay_atomic_across_hosts(build, hosts, compiled):
     job = [*launcher, compiled("contention", build=build), "create", "100"]
     done = execute(*enter, *RMAGUARD, "run", "--", *job, env={**settings, "RMAGUARD_LOG": "1"}, timeout=300)
     assert done.stdout == "lost 0 wide, 0 narrow, 0 real, 0 pairs\n", done.stderr
-    assert fired(done.stderr, "swap-under-lock").keys() == {"0", "1", "2", "3"}
+    assert fired(done.stderr, "split-pairs").keys() == {"0", "1", "2", "3"}
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .families import FAMILIES
-from .families.family import Release
+from .families.family import Release, version_numbers
 from .guard import Guard, guard_for
 from .installation import find_installation
 from .job_libraries import JobLibraries
 from .preload import preloading
 from .prescriptions import load_prescriptions
 from .saved_check import SavedCheck, read_saved_check
+
+# As `knows_the_insides` in shim/calls/core/library.hpp.
+FIRST_UNKNOWN_INSIDES = (5, 1)
 
 
 def tell(line: str) -> None:
@@ -45,6 +48,8 @@ def find_guard(mpi: JobMpi, observe: bool, wrap_calls: bool = False) -> tuple[Gu
         return Guard([libraries.shim] if libraries else [], {}, {"RMAGUARD_OBSERVE": "1"}), SavedCheck("")
     saved = read_saved_check(launcher, os.environ)
     guard = guard_for(mpi.release, load_prescriptions(), saved, os.environ, libraries, wrap_calls)
+    if mpi.release and version_numbers(mpi.release.version) >= FIRST_UNKNOWN_INSIDES:
+        tell(f"the guard does not know the insides of {mpi.release}, so most of its mends stand aside")
     elsewhere = mpi.users_settings(list(guard.settings))
     for conflict in guard.conflicts({**os.environ, **elsewhere}):
         tell(conflict)

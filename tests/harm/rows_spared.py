@@ -19,8 +19,8 @@ from table import (
 WAIT, LIMIT, WHOLE = Promise.WAIT, Promise.LIMIT, Promise.WHOLE
 DEBIAN = builds("debian-openmpi")
 WITH_ATOMICS = builds("openmpi-4.1", "openmpi-5")
-# Open MPI 3 has only osc/pt2pt for a created window.
-WITH_THREADS = builds("openmpi-4", "openmpi-5", "mpich-4", "mpich-5")
+# Open MPI 3 has only osc/pt2pt for a created window, and older MPICH crashes or hangs in threads by itself.
+WITH_THREADS = builds("openmpi-4", "openmpi-5", "mpich-5")
 NO_DEV_SHM = {"preload": "no_dev_shm", "settings": {"TMPDIR": "$PWD"}}
 
 ROWS = [

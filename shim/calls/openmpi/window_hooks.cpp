@@ -116,6 +116,9 @@ void hook_window(osc::Kind kind, MPI_Win window) {
 }
 
 void adopt_window(const Creation& creation) {
+    if (!has_learnt_the_insides()) {
+        learn_the_insides();  // OpenSHMEM starts MPI past every hook.
+    }
     MPI_Win window = *creation.window;
     const WindowEnd* const end = end_of(window);
     const auto kind = static_cast<osc::Kind>(end != nullptr ? kind_of(*end, creation) : 0);
