@@ -25,7 +25,7 @@ enum { bursts = 9 };
 static const char* const flavor_names[] = {"allocated", "created", "shared", "dynamic"};
 
 struct Way {
-#define MEMBER(name) __typeof__(MPI_##name)* name;
+#define MEMBER(name) __typeof__(MPI_##name)*(name);
     HOOKED(MEMBER)
     int is_guarded;
     enum Flavor flavor;

@@ -137,11 +137,11 @@ private:
 };
 
 // `where` is the kind of window that the call is on, as one bit, or else `anywhere`.
+template <typename M, unsigned where>
+inline constexpr bool fits = M::releases.include(release) && (M::windows & where) != 0;
+
 template <typename... Mends>
 class List {
-    template <typename M, unsigned where>
-    static constexpr bool fits = M::releases.include(release) && (M::windows & where) != 0;
-
 public:
     template <typename Call, unsigned where = anywhere>
     using Taking =

@@ -168,7 +168,7 @@ static void fetch_of_a_complex_sum(MPI_Comm comm) {
         held = (struct Pair*)window.memory;                                                              \
         for (int turn = 0; turn < 3 * 3 * 4; ++turn) {                                                   \
             const int near = turn % 3, far = turn / 3 % 3, op = turn / 9;                                \
-            const int near_step = near == 2 ? 2 : 1, far_step = far == 2 ? 2 : 1;                        \
+            const long near_step = near == 2 ? 2 : 1, far_step = far == 2 ? 2 : 1;                       \
             for (int index = 0; index < 6; ++index) {                                                    \
                 sent[index] = (struct Pair){index / near_step == 1 ? 1 : 9, 70000 + index / near_step};  \
                 held[index] = (struct Pair){5, 80000 + index};                                           \
