@@ -1,14 +1,14 @@
 // What a mend is, and the list that the hooks walk.
 //
 // A call is a struct that holds the arguments, and whose start() hands them to the library. A mend is a
-// struct that derives from Mend and has a `name`. It takes a call by having any of these static functions for
-// it:
+// struct that derives from Mend and has a `name`. It takes a call by having any of these static functions:
 //
-//   bool triggers(const Call&)           whether this call would go wrong
-//   Result act(const Call&, Rest<Call>)  the cure of a call that triggers; `rest` is the remainder of the
-//   list Result follow(const Call&, Rest<Call>)  keeps the mend's state, for a call that does not trigger
-//   bool concerns(const Call&)           optional: a few inline instructions that rule out both of the above
-//   void note(const Event&)              for what is no call, such as Started
+//   bool triggers(const Call&)              whether this call would go wrong
+//   Result act(const Call&, Rest<Call>)     the cure of one that does; `rest` is the remainder of the list
+//   Result follow(const Call&, Rest<Call>)  keeps the mend's state, for a call that does not trigger
+//   bool concerns(const Call&)              optional: false rules out all three. It is a few inline
+//                                           instructions, and with a branch GCC copies a hook's arguments
+//   void note(const Event&)                 for what is no call, such as Started
 #pragma once
 
 #include <cstddef>

@@ -85,7 +85,7 @@ struct Accumulation {
 
     bool fetches() const { return result.type != nullptr; }
     bool reads_origin() const { return op != known::no_op; }
-    bool locates() const { return op == known::maxloc || op == known::minloc; }
+    bool locates() const { return (op == known::maxloc) | (op == known::minloc); }
 
     // Anything else goes to the library as it is, which has its own answers to it.
     bool moves_data() const {

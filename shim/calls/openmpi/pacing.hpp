@@ -11,7 +11,7 @@ namespace shim {
 // A tight loop has it run once in many polls, and a loop that sleeps or computes at every poll.
 class PacedProgress {
 public:
-    static bool count_poll() { return --polls_left < 0; }
+    static bool count_poll(bool is_one = true) { return (polls_left -= static_cast<int>(is_one)) < 0; }
     static bool is_due() { return polls_left < 0; }
 
     static void run() {

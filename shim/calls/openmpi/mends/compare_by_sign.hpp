@@ -26,10 +26,11 @@ struct CompareBySign : Mend {
 
     static bool wants(Hook<Accumulation> /*call*/, MPI_Win /*window*/) { return !is_table_right; }
 
-    static bool concerns(const Accumulation& call) { return call.op == known::max || call.op == known::min; }
+    static bool concerns(const Accumulation& /*call*/) { return !is_table_right; }
 
     static bool triggers(const Accumulation& call) {
-        return concerns(call) && !is_table_right && call.is_plain() && model_for(call.target.type) != nullptr;
+        return concerns(call) && (call.op == known::max || call.op == known::min) && call.is_plain() &&
+               model_for(call.target.type) != nullptr;
     }
 
     static int act(const Accumulation& call, Rest<Accumulation> rest) {

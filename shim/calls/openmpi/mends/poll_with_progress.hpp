@@ -15,7 +15,7 @@ struct PollWithProgress : Mend {
     static constexpr unsigned windows = osc::sm | osc::lone | osc::ucx | osc::rdma;
 
     static bool concerns(const Accumulation& call) {
-        return call.op == known::no_op && PacedProgress::count_poll();
+        return PacedProgress::count_poll(call.op == known::no_op);
     }
     static bool concerns(const Swap& /*call*/) { return PacedProgress::count_poll(); }
 
