@@ -3,6 +3,9 @@
 
 #include "any/mends/keep_session.hpp"
 #include "any/mends/reserve_pages.hpp"
+#include "files/mends/fail_at_exit.hpp"
+#include "files/mends/finish_writes.hpp"
+#include "files/mends/report_lost_writes.hpp"
 #include "mpich/mends/complete_at_once.hpp"
 #include "mpich/mends/exact_base.hpp"
 #include "mpich/mends/fetch_as_bytes.hpp"
@@ -19,6 +22,9 @@ using Mends = List<
     ReservePages,
     ExactBase,
     KeepSession,
+    FailAtExit,
+    ReportLostWrites,
+    FinishWrites,
     SplitByJob,
     MatchPosts,
     FetchWholePair,

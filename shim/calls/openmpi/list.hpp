@@ -4,6 +4,10 @@
 
 #include "any/mends/keep_session.hpp"
 #include "any/mends/reserve_pages.hpp"
+#include "files/mends/fail_at_exit.hpp"
+#include "files/mends/finish_writes.hpp"
+#include "files/mends/private_semaphore.hpp"
+#include "files/mends/report_lost_writes.hpp"
 #include "openmpi/mends/avoid_wrong_atomics.hpp"
 #include "openmpi/mends/close_empty_epoch.hpp"
 #include "openmpi/mends/compare_by_sign.hpp"
@@ -38,6 +42,10 @@ using Mends = List<
     ReservePages,
     FailTogether,
     KeepSession,
+    FailAtExit,
+    ReportLostWrites,
+    FinishWrites,
+    PrivateSemaphore,
     WrapSums,
     StepInPairs,
     CopyThroughBuffer,

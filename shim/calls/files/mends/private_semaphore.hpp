@@ -1,0 +1,86 @@
+// private-semaphore, for ompio-split-semaphore and ompio-stale-semaphore.
+//
+// ompio names the semaphore of a file's shared pointer after the last part of the path alone. The pointer
+// itself lives in a small file that belongs to this one open, and that each rank maps and closes just before.
+// So the semaphore is named after that file's inode, which all ranks know without a message.
+#pragma once
+
+#include "core/head_count.hpp"
+#include "files/calls.hpp"
+#include "files/system_calls.hpp"
+#include "runtime/kernel.hpp"
+#include "runtime/mpi_paths.hpp"
+#include "runtime/text.hpp"
+
+namespace shim {
+
+struct PrivateSemaphore : Mend {
+    static constexpr std::string_view name = "private-semaphore";
+    static constexpr Releases releases{version(3, 1), version(5, 1)};
+    static constexpr Reach reach = Reach::collective;
+
+    // The first rank removes the name after a barrier. An open that has failed may not have come so far.
+    static int follow(const FileOpening& opening, Rest<FileOpening> rest) {
+        state = {};
+        const int code = rest(opening);
+        if (code != MPI_SUCCESS && state.is_renamed) {
+            const KeepErrno keep_errno;
+            SemaphoreRemoval{Name().c_str()}.start();
+        }
+        return code;
+    }
+
+    static bool concerns(const SystemClose& /*closing*/) { return is_opening() && !state.is_renamed; }
+
+    static int follow(const SystemClose& closing, Rest<SystemClose> rest) {
+        if (struct stat status{}; concerns(closing)) {
+            const KeepErrno keep_errno;
+            const bool is_file = kernel::status(closing.descriptor, status) && S_ISREG(status.st_mode);
+            state = {is_file, false, status.st_uid, status.st_dev, status.st_ino};
+        }
+        return rest(closing);
+    }
+
+    static bool concerns(const SemaphoreOpening& /*opening*/) { return is_opening(); }
+
+    static bool triggers(const SemaphoreOpening& opening) {
+        return state.has_closed_a_file && is_of_ompio(opening.name) &&
+               all_are_guarded(current_call.communicator);
+    }
+
+    static sem_t* act(const SemaphoreOpening& opening, Rest<SemaphoreOpening> rest) {
+        state.is_renamed = true;
+        return rest({Name().c_str(), opening.flags, opening.mode, opening.value});
+    }
+
+    static bool concerns(const SemaphoreRemoval& /*removal*/) { return is_opening() && state.is_renamed; }
+
+    // Under the shared name, ompio would remove the semaphore of a job that is not guarded.
+    static int follow(const SemaphoreRemoval& removal, Rest<SemaphoreRemoval> rest) {
+        return is_of_ompio(removal.name) ? rest({Name().c_str()}) : rest(removal);
+    }
+
+private:
+    // Of the current open, and the last file that was closed in it.
+    struct State {
+        bool has_closed_a_file;
+        bool is_renamed;
+        std::uint64_t user;
+        std::uint64_t device;
+        std::uint64_t inode;
+    };
+
+    static PER_THREAD State state;
+
+    struct Name : Text {
+        Name() { *this << "/OMPIO_rmaguard-" << state.user << "-" << state.device << "-" << state.inode; }
+    };
+
+    static bool is_opening() { return current_call.step == Step::open; }
+
+    static bool is_of_ompio(std::string_view semaphore) {
+        return starts_with(semaphore, "OMPIO_") || starts_with(semaphore, "/OMPIO_");
+    }
+};
+
+}  // namespace shim

@@ -1,0 +1,105 @@
+#include "files/open_files.hpp"
+
+#include <cstring>
+
+#include "core/handle_table.hpp"
+#include "runtime/kernel.hpp"
+#include "runtime/text.hpp"
+
+namespace shim {
+namespace {
+
+HandleTable<OpenFile*> by_handle;
+HandleTable<OpenFile*> by_descriptor;
+
+// The table expects the family's kind of handle, but a file's is an address under both.
+Word key_of(MPI_File handle) { return is_open_mpi ? (Word)handle : (Word)handle / alignof(void*); }
+Word key_of(int descriptor) { return (static_cast<Word>(descriptor) + 1) << (is_open_mpi ? 6U : 0U); }
+
+// ROMIO takes what stands before a colon for the name of a file system.
+const char* identify(const char* path, struct stat& identity) {
+    const char* const colon = std::strchr(path, ':');
+    return !kernel::status(path, identity) && colon != nullptr && kernel::status(colon + 1, identity)
+               ? colon + 1
+               : path;
+}
+
+}  // namespace
+
+bool OpenFile::is_behind(int any_descriptor) const {
+    const KeepErrno keep_errno;
+    struct stat status {};
+    return kernel::status(any_descriptor, status) && kernel::is_same_file(status, identity);
+}
+
+OpenFile* add_open_file(MPI_File handle, MPI_Comm communicator, const char* path) {
+    const KeepErrno keep_errno;
+    struct stat identity {};
+    path = identify(path, identity);
+    Text whole_path;
+    if (char folder[PATH_MAX]; path[0] != '/' && getcwd(folder, sizeof folder) != nullptr) {
+        whole_path << folder << "/";
+    }
+    whole_path << path;
+
+    void* const memory = std::malloc(sizeof(OpenFile) + whole_path.size() + 1);
+    OpenFile** const entry = memory != nullptr ? by_handle.add(key_of(handle)) : nullptr;
+    if (entry == nullptr) {
+        std::free(memory);
+        return nullptr;
+    }
+    auto* const file = *entry = new (memory) OpenFile{};
+    file->handle = handle;
+    file->identity = identity;
+    file->path = static_cast<char*>(std::memcpy(static_cast<char*>(memory) + sizeof(OpenFile),
+                                                whole_path.c_str(), whole_path.size() + 1));
+    REAL(Comm_size)(communicator, &file->ranks);
+    REAL(Comm_rank)(has_world() ? MPI_COMM_WORLD : communicator, &file->rank);
+    return file;
+}
+
+OpenFile* open_file_of(MPI_File handle) {
+    OpenFile** const entry = (Word)handle != 0 ? by_handle.find(key_of(handle)) : nullptr;
+    return entry != nullptr ? *entry : nullptr;
+}
+
+void withdraw(OpenFile& file) {
+    by_handle.remove(key_of(file.handle));
+    if (file.descriptor >= 0) {
+        by_descriptor.remove(key_of(file.descriptor));
+        --known_descriptors;
+    }
+}
+
+void dispose_of(OpenFile& withdrawn) { std::free(&withdrawn); }
+
+void set_descriptor(OpenFile& file, int descriptor) {
+    int none = -1;
+    if (file.descriptor < 0 && file.is_behind(descriptor) &&
+        file.descriptor.compare_exchange_strong(none, descriptor)) {
+        const KeepErrno keep_errno;
+        ++known_descriptors;
+        if (OpenFile** const entry = by_descriptor.add(key_of(descriptor))) {
+            *entry = &file;
+        }
+    }
+}
+
+OpenFile* open_file_with(int descriptor) {
+    OpenFile** const entry = descriptor >= 0 ? by_descriptor.find(key_of(descriptor)) : nullptr;
+    return entry != nullptr ? *entry : nullptr;
+}
+
+int descriptor_inside(const OpenFile& file) {
+    constexpr int romio_cookie = 2487376;
+    struct {
+        int cookie;
+        int descriptor;
+    } start{};
+    if (!is_open_mpi && knows_the_insides) {
+        std::memcpy(&start, reinterpret_cast<const void*>(file.handle), sizeof start);
+    }
+    return start.cookie == romio_cookie ? start.descriptor : -1;
+}
+
+}  // namespace shim

@@ -1,0 +1,52 @@
+// The files that are open for writing under MPI-IO. No look-up takes a lock.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "core/library.hpp"
+
+namespace shim {
+
+// It is unknown unless it was seen at work in the open, and then nothing is assumed about it.
+enum class BackEnd { unknown, ompio, romio };
+
+struct OpenFile {
+    MPI_File handle;
+    BackEnd back_end;
+    int rank;  // in the world
+    int ranks;
+    MPI_Comm duplicate;  // which Open MPI keeps for the file; null elsewhere
+    // A system call knows only a descriptor, and ROMIO may open its own late.
+    struct stat identity;
+    const char* path;
+
+    // The library's, once it may write outside the calls on the file. Until then it is negative.
+    std::atomic<int> descriptor{-1};
+    std::atomic<bool> is_in_split_write{false};
+    std::atomic<bool> has_spoken{false};
+
+    // Whether some mend will see to it that a loss does not pass in silence.
+    bool is_accounted_for = false;
+    bool ranks_agree = false;
+    std::atomic<int> error_code{MPI_SUCCESS};
+
+    bool is_behind(int any_descriptor) const;
+};
+
+// Null if there is no memory left.
+OpenFile* add_open_file(MPI_File handle, MPI_Comm communicator, const char* path);
+OpenFile* open_file_of(MPI_File handle);
+
+// Comes before the library can give the handle or the descriptor to another thread.
+void withdraw(OpenFile& file);
+void dispose_of(OpenFile& withdrawn);
+
+void set_descriptor(OpenFile& file, int descriptor);
+OpenFile* open_file_with(int descriptor);
+
+// The descriptor in one of MPICH's handles, or a negative number.
+int descriptor_inside(const OpenFile& file);
+
+inline std::atomic<int> known_descriptors{0};
+
+}  // namespace shim
