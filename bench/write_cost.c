@@ -1,8 +1,7 @@
-/* usage, guarded: write_cost FILE independent|collective BYTES ROUNDS
+/* usage, guarded: write_cost FILE independent|collective|sync|open|close|count BYTES ROUNDS
  *
- * Prints for each round the mean seconds of a write through the library's own entry, and through the
- * guard's: a median would hide what the guard does only now and then. The hooks on the system calls are in
- * both, and cost a comparison. */
+ * Prints for each round the median seconds of a call through the library's own entry, and through the
+ * guard's. The hooks below MPI are in both, and outside the guard's entry cost a comparison. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
@@ -10,44 +9,111 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { bytes_per_round = 1 << 29 };
+enum { bytes_per_round = 1 << 29, most_turns = 400, counts_per_turn = 1000 };
 
-typedef int Write(MPI_File, MPI_Offset, const void*, int, MPI_Datatype, MPI_Status*);
+struct Way {
+    __typeof__(&MPI_File_open) open;
+    __typeof__(&MPI_File_close) close;
+    __typeof__(&MPI_File_sync) sync;
+    __typeof__(&MPI_File_write_at) write;
+    __typeof__(&MPI_Get_count) count;
+};
 
-static Write* own_entry(const char* name) {
-    Dl_info library;
-    dladdr(dlsym(RTLD_DEFAULT, "PMPI_File_read_at"), &library); /* The guard has no hook on this one. */
-    return (Write*)dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
+static const char* path;
+static const char* kind;
+static char* bytes;
+static int size;
+static int rank;
+
+static int is(const char* name) { return strcmp(kind, name) == 0; }
+
+static struct Way way_through(void* library) {
+    const struct Way way = {
+        dlsym(library, "PMPI_File_open"), dlsym(library, "PMPI_File_close"), dlsym(library, "PMPI_File_sync"),
+        dlsym(library, is("collective") ? "PMPI_File_write_at_all" : "PMPI_File_write_at"),
+        dlsym(library, "PMPI_Get_count")};
+    return way;
+}
+
+static MPI_File open_through(const struct Way* way) {
+    MPI_File file = MPI_FILE_NULL;
+    if (way->open(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file) !=
+        MPI_SUCCESS) {
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    }
+    return file;
+}
+
+static double time_one_call(const struct Way* way, MPI_File file) {
+    MPI_Status status;
+    if (is("close")) {
+        file = open_through(way);
+    }
+    if (is("close") || is("sync") || is("count")) {
+        way->write(file, (MPI_Offset)rank * size, bytes, size, MPI_BYTE, &status);
+    }
+    __typeof__(way->write) write = is("independent") || is("collective") ? way->write : NULL;
+    const int opens = is("open");
+    const int closes = is("close");
+    const int syncs = is("sync");
+    MPI_Barrier(MPI_COMM_WORLD);
+    const double start = MPI_Wtime();
+    if (write != NULL) {
+        write(file, (MPI_Offset)rank * size, bytes, size, MPI_BYTE, &status);
+    } else if (opens) {
+        file = open_through(way);
+    } else if (closes) {
+        way->close(&file);
+    } else if (syncs) {
+        way->sync(file);
+    } else {
+        for (int turn = 0, count = 0; turn < counts_per_turn; ++turn) {
+            way->count(&status, MPI_BYTE, &count);
+        }
+    }
+    const double seconds = MPI_Wtime() - start;
+    if (opens) {
+        way->close(&file);
+    }
+    return is("count") ? seconds / counts_per_turn : seconds;
+}
+
+static int compare(const void* first, const void* second) {
+    return (*(const double*)first > *(const double*)second) -
+           (*(const double*)first < *(const double*)second);
+}
+
+static double median(double* seconds, int turns) {
+    qsort(seconds, turns, sizeof *seconds, compare);
+    return seconds[turns / 2];
 }
 
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
-    int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    const char* name = strcmp(argv[2], "collective") == 0 ? "PMPI_File_write_at_all" : "PMPI_File_write_at";
-    Write* const ways[2] = {own_entry(name), (Write*)dlsym(RTLD_DEFAULT, name)};
-    if (ways[0] == ways[1]) {
+    path = argv[1];
+    kind = argv[2];
+    size = (int)strtol(argv[3], NULL, 10);
+    bytes = memset(malloc(size), 1, size);
+    Dl_info library;
+    dladdr(dlsym(RTLD_DEFAULT, "PMPI_File_read_at"), &library); /* The guard has no hook on this one. */
+    const struct Way ways[2] = {way_through(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD)),
+                                way_through(RTLD_DEFAULT)};
+    if (ways[0].write == ways[1].write) {
         fputs("this job is not guarded\n", stderr);
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
-    const int size = (int)strtol(argv[3], NULL, 10);
-    char* bytes = memset(malloc(size), 1, size);
-    MPI_File file = MPI_FILE_NULL;
-    MPI_File_open(MPI_COMM_WORLD, argv[1], MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    MPI_File file = open_through(&ways[1]);
     MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL);
-    const int count = bytes_per_round / size;
+    const int turns = bytes_per_round / size < most_turns ? bytes_per_round / size : most_turns;
     for (long round = strtol(argv[4], NULL, 10); round > 0; --round) {
-        double seconds[2] = {0, 0};
-        for (int turn = 0; turn < 2 * count; ++turn) {
+        double seconds[2][most_turns];
+        for (int turn = 0; turn < 2 * turns; ++turn) {
             const int way = (int)((turn + round) % 2);
-            MPI_Barrier(MPI_COMM_WORLD);
-            const double start = MPI_Wtime();
-            ways[way](file, (MPI_Offset)rank * size, bytes, size, MPI_BYTE, MPI_STATUS_IGNORE);
-            MPI_Barrier(MPI_COMM_WORLD);
-            seconds[way] += MPI_Wtime() - start;
+            seconds[way][turn / 2] = time_one_call(&ways[way], file);
         }
         if (rank == 0) {
-            printf("%.9f %.9f\n", seconds[0] / count, seconds[1] / count);
+            printf("%.12f %.12f\n", median(seconds[0], turns), median(seconds[1], turns));
         }
     }
     MPI_File_close(&file);

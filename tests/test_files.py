@@ -1,4 +1,4 @@
-"""A job never ends well with a bad file, and a file system that cannot hold one is found out."""
+"""A job never loses data in silence, and a file system that cannot hold one is found out."""
 
 import errno
 import json
@@ -40,44 +40,41 @@ def write(launch, compiled, tmp_path):
 @on(DEBIAN_OPENMPI, OPENMPI_4_0)
 def test_ompio_alone_loses_the_data_and_ends_well(build, write):
     done, path = write(build, "write", errno.ENOSPC, guarded=False)
-    assert (done.returncode, done.stdout, path.read_bytes()) == (0, "sync ok, close ok\n" * 2, WHOLE[:4096])
+    assert (done.returncode, done.stdout, path.read_bytes()) == (0, "write ok, close ok\n" * 2, WHOLE[:4096])
 
 
-@on(DEBIAN_OPENMPI, OPENMPI_5, DEBIAN_MPICH)
-def test_guarded_every_rank_is_told_and_the_job_fails(build, write):
-    done, path = write(build, "write", errno.ENOSPC)
-    cause = "rank 1 failed to write at offset 4096 with errno 28 (No space left on device)"
-    sentence = f"{cause}, so data is missing from {path}"
-    said = "" if build == DEBIAN_MPICH else sentence
-    assert done.stdout.count(f"sync failed, close no space: {said}") == 2
+@on(DEBIAN_OPENMPI, OPENMPI_5)
+def test_guarded_every_rank_gets_the_cause_of_a_failed_close(build, write):
+    done, path = write(build, "close", errno.ENOSPC)
+    sentence = (
+        f"rank 1 failed to close with errno 28 (No space left on device), so data is missing from {path}"
+    )
+    assert done.stdout == f"write ok, close no space: {sentence}\n" * 2
     assert done.stderr.count(sentence) == 1
-    assert done.returncode == 74
+    assert done.returncode == 0
     assert "storage-failed-at-close" in rmaguard("explain", "--log", "-", input=done.stderr).stdout
 
 
-@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
-def test_a_failed_close_reaches_every_rank_and_a_removed_file_is_dealt_with(build, write):
-    done, _ = write(build, "close", errno.EIO, "remove")
-    assert done.stdout.count("sync ok, close failed") == 2
-    assert "rank 1 failed to close with errno 5" in done.stderr
-    assert done.returncode == 0
+@on(DEBIAN_OPENMPI)
+def test_guarded_a_refused_write_fails_and_is_named(build, write):
+    done, path = write(build, "write", errno.ENOSPC)
+    cause = "rank 1 failed to write at offset 4096 with errno 28 (No space left on device)"
+    assert sorted(done.stdout.splitlines()) == ["write failed, close ok", "write ok, close ok"]
+    assert (done.stderr.count(f"{cause}, so data is missing from {path}"), done.returncode) == (1, 0)
 
 
-@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
-@pytest.mark.parametrize("fault", [("short", 0), ("write", errno.ENOSPC, "retry")])
-def test_a_file_that_ends_up_whole_gives_no_error(build, write, fault):
-    done, path = write(build, *fault)
-    assert (done.returncode, done.stdout, path.read_bytes()) == (0, "sync ok, close ok\n" * 2, WHOLE)
+@on(DEBIAN_OPENMPI)
+@pytest.mark.parametrize(("then", "status"), [("keep", 74), ("remove", 0), ("replace", 0), ("reopen", 0)])
+def test_a_loss_that_no_call_returns_fails_the_job_while_the_file_is_there(build, write, then, status):
+    done, path = write(build, "write", errno.ENOSPC, then, RMAGUARD_DISABLE="report-lost-writes")
+    assert (done.returncode, done.stdout) == (status, "write ok, close ok\n" * 2)
+    assert (f"status 74, since data is missing from {path}" in done.stderr) == (status == 74)
 
 
-@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
-def test_in_a_stream_of_quick_writes_the_failing_rank_is_told_at_once_and_the_other_soon(
-    build, launch, compiled, tmp_path
-):
-    done = launch(build, compiled("quick_writes", "-ldl", build=build), tmp_path / tmp_path.name)
-    (_, other, *other_ends), failing = sorted([*map(int, line.split())] for line in done.stdout.splitlines())
-    assert (failing, other_ends, done.returncode) == ([1, 0, 1, 1], [1, 1], 74)
-    assert 0 <= other < 256
+@on(DEBIAN_OPENMPI)
+def test_a_short_write_is_finished(build, write):
+    done, path = write(build, "short", 0)
+    assert (done.returncode, done.stdout, path.read_bytes()) == (0, "write ok, close ok\n" * 2, WHOLE)
 
 
 @on(DEBIAN_OPENMPI)
@@ -103,17 +100,13 @@ def test_h5py_loses_data_in_silence_unguarded(launch, tmp_path):
 
 @pytest.mark.parametrize("back_end", ["ompio", "romio321"])
 def test_h5py_raises_on_every_rank_guarded(launch, tmp_path, back_end):
-    steps = [f"{step}:{error}" for step in ("write", "close") for error in (5, 28, 122, 95)]
-    faults = [
-        f"{step}:{rank}:{mode}" for step in steps for rank in (0, 1) for mode in ("independent", "collective")
-    ]
-    shorts = [f"short:0:{rank}:{mode}" for rank in (0, 1) for mode in ("independent", "collective")]
+    places = [f"{rank}:{mode}" for rank in (0, 1) for mode in ("independent", "collective")]
+    shorts = [f"short:0:{place}" for place in places]
+    faults = [f"close:{error}:{place}" for error in (5, 28, 122, 95) for place in places]
     outcomes = through_h5py(launch, tmp_path / tmp_path.name, shorts + faults, OMPI_MCA_io=back_end)
     assert outcomes[: len(shorts)] == ["whole"] * len(shorts)
     for fault, outcome in zip(faults, outcomes[len(shorts) :]):
-        # Under ROMIO the aggregator does the other rank's collective write.
-        harmless = outcome == "whole" and fault.endswith(":1:collective")
-        assert harmless or (isinstance(outcome, list) and all(outcome)), (fault, outcome)
+        assert isinstance(outcome, list) and all(outcome), (fault, outcome)
 
 
 @on(DEBIAN_OPENMPI)

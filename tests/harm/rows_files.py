@@ -39,10 +39,10 @@ ROWS = [
     *under_romio(Spared, WRITES, "right_files until_full"),
     *under_romio(Spared, WRITES, f"right_files gathered {IN_ROUNDS}"),
     *under_romio(Spared, WRITES, f"right_files gathered {IN_ROUNDS} {EACH_AN_AGGREGATOR}", full=True),
-    Spared(WRITES, "right_files gathered", DEBIAN, {"OMPI_MCA_fcoll": "two_phase"}),
+    Spared(WRITES, "right_files gathered from_the_start", BEFORE_5, {"OMPI_MCA_fcoll": "two_phase"}),
     Spared(WRITES, "right_files stops_at_short_count", BEFORE_5),
     Spared(WRITES, "right_files superseded", BEFORE_5),
-    Spared(WRITES, "right_files threads each_alone", builds("openmpi-4.1", "openmpi-5", "mpich")),
+    Spared(WRITES, "right_files multiple file_for_each_thread", builds("openmpi-4.1", "openmpi-5", "mpich")),
     Spared(WRITES, "right_files own_descriptor", DEBIANS),
     Spared("private-semaphore", "right_files plain", OPEN_MPI, fires=True),
     # No new wait.

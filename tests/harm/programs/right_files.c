@@ -47,7 +47,7 @@ static void recovery(MPI_Comm comm) {
 static void gathered(MPI_Comm comm) {
     MPI_File file = open_new(comm);
     view_in_turns(file);
-    fill_storage_at(ranks * block - block / pieces);
+    fill_storage_at(has_word("from_the_start") ? 0 : ranks * block - block / pieces);
     EXPECT(on_how_many(write_carefully(file, "collective"), comm) > 0);
     make_room();
     EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
@@ -94,28 +94,39 @@ static void superseded(MPI_Comm comm) {
     }
 }
 
-/* Each thread has a file of its own. The libraries do not all stand two opens at once. */
-static void each_alone(MPI_Comm comm) {
-    static pthread_mutex_t in_turn = PTHREAD_MUTEX_INITIALIZER;
-    MPI_Comm alone = MPI_COMM_NULL;
-    MPI_Comm_split(comm, rank, 0, &alone);
-    pthread_mutex_lock(&in_turn);
-    MPI_File file = open_new(alone);
-    pthread_mutex_unlock(&in_turn);
-    const MPI_Offset full = (MPI_Offset)1 << 32;
-    fill_storage_at(full);
+static const MPI_Offset full = (MPI_Offset)1 << 32;
+
+/* Every other write fails. */
+static void* write_by_turns(void* file) {
     for (int turn = 0; turn < 100; ++turn) {
         MPI_Status status;
         int count = 0;
-        if (MPI_File_write_at(file, turn % 2 * full, &turn, 1, MPI_INT, &status) == MPI_SUCCESS) {
+        if (MPI_File_write_at(*(MPI_File*)file, turn % 2 * full, &turn, 1, MPI_INT, &status) == MPI_SUCCESS) {
             MPI_Get_count(&status, MPI_INT, &count);
         }
         EXPECT(count == 1 - turn % 2);
     }
-    pthread_mutex_lock(&in_turn);
-    EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
-    pthread_mutex_unlock(&in_turn);
-    MPI_Comm_free(&alone);
+    return NULL;
+}
+
+static void file_for_each_thread(MPI_Comm comm) {
+    enum { threads = 3 };
+    MPI_File file[threads];
+    pthread_t thread[threads];
+    for (int index = 0; index < threads; ++index) {
+        file[index] = open_new(MPI_COMM_SELF);
+    }
+    fill_storage_at(full);
+    for (int index = 0; index < threads; ++index) {
+        EXPECT(pthread_create(&thread[index], NULL, write_by_turns, &file[index]) == 0);
+    }
+    for (int index = 0; index < threads; ++index) {
+        pthread_join(thread[index], NULL);
+    }
+    for (int index = 0; index < threads; ++index) {
+        EXPECT(MPI_File_close(&file[index]) == MPI_SUCCESS);
+    }
+    MPI_Barrier(comm);
 }
 
 /* What it does to an open MPI file through a descriptor of its own is its own affair. */
@@ -125,11 +136,11 @@ static void own_descriptor(MPI_Comm comm) {
     view_own_block(file);
     EXPECT(write_block(file, "nonblocking", MPI_STATUS_IGNORE) == MPI_SUCCESS);
     const int own = open(name.text, O_WRONLY);
-    const off_t full = (off_t)ranks * block + 2;
-    fill_storage_at(full);
+    const off_t end = (off_t)ranks * block + 2;
+    fill_storage_at(end);
     errno = 0;
-    EXPECT(pwrite(own, "four", 4, full - 2) == 2 && errno == 0);
-    EXPECT(pwrite(own, "four", 4, full) == -1 && errno == EFBIG);
+    EXPECT(pwrite(own, "four", 4, end - 2) == 2 && errno == 0);
+    EXPECT(pwrite(own, "four", 4, end) == -1 && errno == EFBIG);
     make_room();
     EXPECT(close(own) == 0);
     EXPECT(MPI_File_sync(file) == MPI_SUCCESS);
@@ -221,5 +232,5 @@ static void dies_alone(MPI_Comm comm) {
 }
 
 PLAY(SCENE(recovery), SCENE(gathered), SCENE(until_full), SCENE(stops_at_short_count), SCENE(superseded),
-     SCENE(each_alone), SCENE(own_descriptor), SCENE(late_rank), SCENE(refused_open), SCENE(resources),
-     SCENE(plain), SCENE(dies_alone))
+     SCENE(file_for_each_thread), SCENE(own_descriptor), SCENE(late_rank), SCENE(refused_open),
+     SCENE(resources), SCENE(plain), SCENE(dies_alone))
