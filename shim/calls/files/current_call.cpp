@@ -12,7 +12,10 @@ void record_failure_of_call(MPI_Status* status) {
     }
 }
 
-Owner::Owner(int descriptor) : file(is_in_a_call() ? current_call.file() : nullptr) {
+// MPICH frees the handle during a close, and loses no error there.
+Owner::Owner(int descriptor)
+    : file(is_in_a_call() && (is_open_mpi || current_call.step != Step::close) ? current_call.file()
+                                                                               : nullptr) {
     is_current_call = file != nullptr && file->is_behind(descriptor);
     if (!is_current_call) {
         file = open_file_with(descriptor);

@@ -8,6 +8,8 @@ namespace {
 // The mends share what they know of a file, so one that is on needs every hook.
 bool watches_files() { return Mends::is_taken<FileOpening>() || Mends::is_taken<FileWrite>(); }
 
+bool watches_counts() { return has_had_short_counts; }
+
 int open_file(MPI_Comm communicator, const char* path, int mode, MPI_Info info, MPI_File* handle) {
     begin_call(Step::open, MPI_File{});
     return end_call(Mends::walk(FileOpening{communicator, path, mode, info, handle}));
@@ -124,10 +126,10 @@ int walk(Parameters... arguments) {
 
 using namespace shim;
 
-#define WRAP_AS(name, arity, Sieve, ...)                              \
+#define WRAP_AS(name, arity, is_wanted, Sieve, ...)                   \
     static constexpr char real_##name[] = "PMPI_" #name;              \
     using Hooked_##name = Hooked<decltype(PMPI_##name), real_##name>; \
-    WRAP_IF(name, arity, watches_files, Hooked_##name::__VA_ARGS__, Sieve)
+    WRAP_IF(name, arity, is_wanted, Hooked_##name::__VA_ARGS__, Sieve)
 
 #if MPI_VERSION >= 4
 #define WRAP_BOTH(name, ...) WRAP_AS(name, __VA_ARGS__) WRAP_AS(name##_c, __VA_ARGS__)
@@ -135,7 +137,7 @@ using namespace shim;
 #define WRAP_BOTH(name, ...) WRAP_AS(name, __VA_ARGS__)
 #endif
 
-#define WRAP_WRITE(step, name, arity) WRAP_BOTH(name, arity, void, write<Step::step>)
+#define WRAP_WRITE(step, name, arity) WRAP_BOTH(name, arity, watches_files, void, write<Step::step>)
 
 WRAP(File_open, 5, watches_files, open_file)
 WRAP(File_close, 1, watches_files, close_file)
@@ -157,9 +159,23 @@ WRAP_WRITE(split_write, File_write_at_all_begin, 5)
 WRAP_WRITE(split_write, File_write_ordered_begin, 4)
 
 // A program that reads a count which is too low has been told of that loss.
-WRAP_BOTH(Get_count, 3, WhileCountsAreShort, read_count)
-WRAP_BOTH(Get_elements, 3, WhileCountsAreShort, read_count)
-WRAP_AS(Get_elements_x, 3, WhileCountsAreShort, read_count)
+WRAP_BOTH(Get_count, 3, watches_counts, WhileCountsAreShort, read_count)
+WRAP_BOTH(Get_elements, 3, watches_counts, WhileCountsAreShort, read_count)
+WRAP_AS(Get_elements_x, 3, watches_counts, WhileCountsAreShort, read_count)
+
+template <typename... Wraps>
+static void decide_again() {
+    ((Wraps::template target<false> = Wraps::template decide<false>,
+      Wraps::template target<true> = Wraps::template decide<true>),
+     ...);
+}
+
+void shim::begin_to_watch_counts() {
+    decide_again<Wrap_Get_count, Wrap_Get_elements, Wrap_Get_elements_x>();
+#if MPI_VERSION >= 4
+    decide_again<Wrap_Get_count_c, Wrap_Get_elements_c>();
+#endif
+}
 
 // Hooks the PMPI_ name alone.
 #define WRAP_INNER(name, arity, Call)                                                                     \
@@ -171,9 +187,9 @@ WRAP_INNER(Allreduce, 6, InnerReduction)
 WRAP_INNER(Bcast, 5, InnerBroadcast)
 
 #ifdef OPEN_MPI
-WRAP_AS(File_write_all_end, 3, void, end_split_write)
-WRAP_AS(File_write_at_all_end, 3, void, end_split_write)
-WRAP_AS(File_write_ordered_end, 3, void, end_split_write)
+WRAP_AS(File_write_all_end, 3, watches_files, void, end_split_write)
+WRAP_AS(File_write_at_all_end, 3, watches_files, void, end_split_write)
+WRAP_AS(File_write_ordered_end, 3, watches_files, void, end_split_write)
 #endif
 
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 6

@@ -68,7 +68,7 @@ void revise_for(const OpenFile& file, Change change) {
     }
 }
 
-LedgerEntry* new_entry(const OpenFile& file, Trace trace, std::uint64_t generation) {
+LedgerEntry* new_entry(const OpenFile& file, Trace trace) {
     static int serials = 0;
     const std::size_t path_size = std::strlen(file.path) + 1;
     auto* const memory = static_cast<char*>(std::malloc(sizeof(LedgerEntry) + path_size));
@@ -76,27 +76,32 @@ LedgerEntry* new_entry(const OpenFile& file, Trace trace, std::uint64_t generati
         return nullptr;
     }
     const auto* path = static_cast<char*>(std::memcpy(memory + sizeof(LedgerEntry), file.path, path_size));
+    const struct stat identity = file.identity();
+    struct stat now {};
+    const bool is_in_place = kernel::status(path, now) && kernel::is_same_file(now, identity);
+    const std::uint64_t generation = is_in_place ? generation_of(path) : 0;
     ++open_losses;
     short_counts += trace == Trace::short_count ? 1 : 0;
-    return entries = new (memory)
-               LedgerEntry{&file, trace, {}, ++serials, -1, file.identity, generation, path, entries};
+    return entries =
+               new (memory) LedgerEntry{&file, trace, {}, ++serials, -1, identity, generation, path, entries};
 }
 
 // Gives the entry's serial number.
 int record(OpenFile& file, const Loss& loss, Trace trace, MPI_Count bytes_in_request) {
     const KeepErrno keep_errno;
     say_once(file, loss);
-    struct stat now {};
-    const bool is_in_place = kernel::status(file.path, now) && kernel::is_same_file(now, file.identity);
-    const std::uint64_t generation = is_in_place ? generation_of(file.path) : 0;
     const Lock lock;
     LedgerEntry* entry = entries;
     while (entry != nullptr && (entry->file != &file || entry->trace != trace)) {
         entry = entry->next;
     }
-    entry = entry != nullptr ? entry : new_entry(file, trace, generation);
+    entry = entry != nullptr ? entry : new_entry(file, trace);
     if (entry == nullptr) {
         return 0;
+    }
+    if (trace == Trace::short_count) {
+        has_had_short_counts = true;
+        begin_to_watch_counts();
     }
     entry->loss.add(loss);
     entry->bytes_in_request = bytes_in_request;
@@ -158,9 +163,9 @@ void strike_beyond(const OpenFile& file, std::int64_t size) {
     revise_for(file, [&](LedgerEntry& entry) { entry.loss.cut_at(size); });
 }
 
-void strike_closed(const struct stat& identity) {
+void strike_closed(const OpenFile& opened_again) {
     revise([&](LedgerEntry& entry) {
-        if (entry.file == nullptr && kernel::is_same_file(entry.identity, identity)) {
+        if (entry.file == nullptr && kernel::is_same_file(entry.identity, opened_again.identity())) {
             entry.loss = {};
         }
     });

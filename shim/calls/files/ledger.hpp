@@ -31,6 +31,10 @@ struct LedgerEntry {
 inline std::atomic<int> open_losses{0};
 inline std::atomic<int> short_counts{0};
 
+// Until there is one, the hooks on reading a count lead straight to the library. hooks.cpp then turns them.
+inline std::atomic<bool> has_had_short_counts{false};
+void begin_to_watch_counts();
+
 inline bool has_open_losses() { return open_losses.load(std::memory_order_relaxed) != 0; }
 
 // These three also say on stderr that the file has lost data.
@@ -48,7 +52,7 @@ void strike_loss_shown_by(const MPI_Status& status);
 // A write that may have put back what it read, as data sieving does, counts only if it repeats the lost one.
 void strike_rewritten(const OpenFile& file, const Span& written, bool may_be_sieved);
 void strike_beyond(const OpenFile& file, std::int64_t size);
-void strike_closed(const struct stat& identity);
+void strike_closed(const OpenFile& opened_again);
 
 void keep_past_close(const OpenFile& file);
 

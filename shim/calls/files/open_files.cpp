@@ -16,26 +16,35 @@ HandleTable<OpenFile*> by_descriptor;
 Word key_of(MPI_File handle) { return is_open_mpi ? (Word)handle : (Word)handle / alignof(void*); }
 Word key_of(int descriptor) { return (static_cast<Word>(descriptor) + 1) << (is_open_mpi ? 6U : 0U); }
 
+constexpr bool handle_gives_descriptor = !is_open_mpi && knows_the_insides;
+
 // ROMIO takes what stands before a colon for the name of a file system.
-const char* identify(const char* path, struct stat& identity) {
+const char* without_prefix(const char* path) {
     const char* const colon = std::strchr(path, ':');
-    return !kernel::status(path, identity) && colon != nullptr && kernel::status(colon + 1, identity)
-               ? colon + 1
-               : path;
+    struct stat status {};
+    return colon != nullptr && !kernel::status(path, status) ? colon + 1 : path;
 }
 
 }  // namespace
 
+struct stat OpenFile::identity() const {
+    const KeepErrno keep_errno;
+    struct stat status = identity_at_open;
+    if (handle_gives_descriptor && !kernel::status(descriptor_inside(*this), status)) {
+        kernel::status(path, status);
+    }
+    return status;
+}
+
 bool OpenFile::is_behind(int any_descriptor) const {
     const KeepErrno keep_errno;
     struct stat status {};
-    return kernel::status(any_descriptor, status) && kernel::is_same_file(status, identity);
+    return kernel::status(any_descriptor, status) && kernel::is_same_file(status, identity());
 }
 
 OpenFile* add_open_file(MPI_File handle, MPI_Comm communicator, const char* path) {
     const KeepErrno keep_errno;
-    struct stat identity {};
-    path = identify(path, identity);
+    path = without_prefix(path);
     Text whole_path;
     if (char folder[PATH_MAX]; path[0] != '/' && getcwd(folder, sizeof folder) != nullptr) {
         whole_path << folder << "/";
@@ -50,7 +59,9 @@ OpenFile* add_open_file(MPI_File handle, MPI_Comm communicator, const char* path
     }
     auto* const file = *entry = new (memory) OpenFile{};
     file->handle = handle;
-    file->identity = identity;
+    if (!handle_gives_descriptor) {
+        kernel::status(path, file->identity_at_open);
+    }
     file->path = static_cast<char*>(std::memcpy(static_cast<char*>(memory) + sizeof(OpenFile),
                                                 whole_path.c_str(), whole_path.size() + 1));
     REAL(Comm_size)(communicator, &file->ranks);
@@ -96,10 +107,11 @@ int descriptor_inside(const OpenFile& file) {
         int cookie;
         int descriptor;
     } start{};
-    if (!is_open_mpi && knows_the_insides) {
+    if (handle_gives_descriptor) {
         std::memcpy(&start, reinterpret_cast<const void*>(file.handle), sizeof start);
     }
-    return start.cookie == romio_cookie ? start.descriptor : -1;
+    // It is 0 in a rank whose open is deferred.
+    return start.cookie == romio_cookie && start.descriptor > 0 ? start.descriptor : -1;
 }
 
 }  // namespace shim

@@ -16,9 +16,8 @@ struct OpenFile {
     int rank;  // in the world
     int ranks;
     MPI_Comm duplicate;  // which Open MPI keeps for the file; null elsewhere
-    // A system call knows only a descriptor, and ROMIO may open its own late.
-    struct stat identity;
     const char* path;
+    struct stat identity_at_open;  // all zeros where the handle gives the descriptor
 
     // The library's, once it may write outside the calls on the file. Until then it is negative.
     std::atomic<int> descriptor{-1};
@@ -30,6 +29,8 @@ struct OpenFile {
     bool ranks_agree = false;
     std::atomic<int> error_code{MPI_SUCCESS};
 
+    // A system call knows only a descriptor, and ROMIO may open its own late.
+    struct stat identity() const;
     bool is_behind(int any_descriptor) const;
 };
 

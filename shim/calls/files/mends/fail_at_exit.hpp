@@ -32,7 +32,7 @@ struct FailAtExit : Mend {
         const int code = rest(opening);
         if (OpenFile* const file = current_call.known_file) {
             file->is_accounted_for = true;
-            strike_closed(file->identity);
+            strike_closed(*file);
         }
         return code;
     }
