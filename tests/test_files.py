@@ -99,14 +99,15 @@ def test_h5py_loses_data_in_silence_unguarded(launch, tmp_path):
 
 
 @pytest.mark.parametrize("back_end", ["ompio", "romio321"])
-def test_h5py_raises_on_every_rank_guarded(launch, tmp_path, back_end):
+def test_h5py_raises_guarded(launch, tmp_path, back_end):
     places = [f"{rank}:{mode}" for rank in (0, 1) for mode in ("independent", "collective")]
     shorts = [f"short:0:{place}" for place in places]
     faults = [f"close:{error}:{place}" for error in (5, 28, 122, 95) for place in places]
     outcomes = through_h5py(launch, tmp_path / tmp_path.name, shorts + faults, OMPI_MCA_io=back_end)
     assert outcomes[: len(shorts)] == ["whole"] * len(shorts)
     for fault, outcome in zip(faults, outcomes[len(shorts) :]):
-        assert isinstance(outcome, list) and all(outcome), (fault, outcome)
+        told = [back_end == "ompio" or fault.split(":")[2] == str(rank) for rank in (0, 1)]
+        assert isinstance(outcome, list) and list(map(bool, outcome)) == told, (fault, outcome)
 
 
 @on(DEBIAN_OPENMPI)

@@ -31,8 +31,11 @@ def gathering(algorithm):
 
 ROWS = [
     # The same outcome.
-    Spared(WRITES, "right_files recovery independent collective split", ALL),
-    Spared(WRITES, "right_files recovery midway independent collective split", ALL),
+    Spared(WRITES, "right_files recovery independent collective split", BEFORE_5 + MPICH),
+    Spared(WRITES, "right_files recovery midway independent collective split", BEFORE_5 + MPICH),
+    # Unguarded, 5.0.11 hangs in the close that follows a failed split write.
+    Spared(WRITES, "right_files recovery independent collective", builds("openmpi-5")),
+    Spared(WRITES, "right_files recovery midway independent collective", builds("openmpi-5")),
     Spared(WRITES, "right_files recovery independent collective split", OPEN_MPI, ROMIO, full=True),
     Spared(WRITES, "right_files recovery midway nonblocking", MPICH + builds("openmpi-3", "openmpi-4.0")),
     Spared(WRITES, "right_files recovery independent", DEBIANS, libraries=AS_IF_WITH_HDF5),
@@ -44,6 +47,13 @@ ROWS = [
     Spared(WRITES, "right_files superseded", BEFORE_5),
     Spared(WRITES, "right_files multiple file_for_each_thread", builds("openmpi-4.1", "openmpi-5", "mpich")),
     Spared(WRITES, "right_files own_descriptor", DEBIANS),
+    Spared(
+        WRITES,
+        "right_files failing_side_file",
+        DEBIAN,
+        {"OMPI_MCA_sharedfp": "lockedfile"},
+        preload="faulty_storage",
+    ),
     Spared("private-semaphore", "right_files plain", OPEN_MPI, fires=True),
     # No new wait.
     Spared(FILES, "right_files late_rank independent collective nonblocking", OPEN_MPI, promise=WAIT),
@@ -88,7 +98,12 @@ ROWS = [
     Cured("report-lost-writes", "cured_files told_later midway nonblocking", ALL, full=True),
     Cured("report-lost-writes", "cured_files failed_close", OPEN_MPI, preload="faulty_storage"),
     Cured(
-        "report-lost-writes", "cured_files failed_close", OPEN_MPI, ROMIO, preload="faulty_storage", full=True
+        "report-lost-writes",
+        "cured_files failed_close alone",
+        OPEN_MPI,
+        ROMIO,
+        preload="faulty_storage",
+        full=True,
     ),
     Cured("report-lost-writes", "cured_files many_files", DEBIAN, full=True),
     Cured("fail-at-exit", "cured_files never_told", DEBIAN, {"RMAGUARD_WHOLE_JOB": "0"}),

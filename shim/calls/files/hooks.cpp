@@ -193,7 +193,7 @@ WRAP_AS(File_write_ordered_end, 3, watches_files, void, end_split_write)
 #endif
 
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 6
-// Both back ends begin an open with a duplicate of the program's communicator.
+// ompio begins an open with a duplicate of the program's communicator.
 HOOK int ompi_comm_dup(MPI_Comm communicator, MPI_Comm* duplicate) {
     static Next<int(MPI_Comm, MPI_Comm*)> next("ompi_comm_dup");
     const int code = next.get()(communicator, duplicate);

@@ -15,7 +15,7 @@ struct OpenFile {
     BackEnd back_end;
     int rank;  // in the world
     int ranks;
-    MPI_Comm duplicate;  // which Open MPI keeps for the file; null elsewhere
+    MPI_Comm duplicate;  // which ompio keeps for the file
     const char* path;
     struct stat identity_at_open;  // all zeros where the handle gives the descriptor
 

@@ -101,10 +101,15 @@ int SystemClose::start() const {
     if (!is_open_mpi || current_call.step != Step::close) {
         return next_close.get()(descriptor);
     }
-    const Owner owner(descriptor);
+    // After a close the descriptor tells nothing, and to ask before each one would cost. Both back ends close
+    // the data last, so a failure is taken for that of the data until the data turns out to be still open.
+    const OpenFile& file = *current_call.known_file;
+    if (std::string_view(current_call.failure.call) == "close" && file.is_behind(descriptor)) {
+        current_call.failure = {};
+    }
     const int result = next_close.get()(descriptor);
-    if (result != 0 && errno != EINTR) {
-        owner.note_failure("close", errno, anywhere_in_the_file);
+    if (result != 0 && errno != EINTR && errno != EBADF) {
+        current_call.failure.add(loss_in(file, "close", errno, anywhere_in_the_file));
     }
     return result;
 }

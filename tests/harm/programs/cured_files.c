@@ -1,13 +1,9 @@
 /* Jobs on files that lose data in silence, crash or hang without the guard. */
-#include <dlfcn.h>
 #include <semaphore.h>
 #include <sys/wait.h>
 #include <sysexits.h>
 
 #include "files.h"
-
-/* See faulty_storage.c. */
-static void set_fault(const char* variable, int value) { *(int*)dlsym(RTLD_DEFAULT, variable) = value; }
 
 static void short_writes(MPI_Comm comm) {
     const struct Name name = new_name(comm);
@@ -104,7 +100,8 @@ static void failed_close(MPI_Comm comm) {
     MPI_File_set_errhandler(file, handler);
     MPI_Errhandler_free(&handler);
     set_fault("closes_fail", rank == ranks - 1);
-    EXPECT(class_of(MPI_File_close(&file)) == MPI_ERR_QUOTA && handled == 1);
+    const int is_told = rank == ranks - 1 || !has_word("alone");
+    EXPECT(class_of(MPI_File_close(&file)) == (is_told ? MPI_ERR_QUOTA : MPI_SUCCESS) && handled == is_told);
     set_fault("closes_fail", 0);
 }
 

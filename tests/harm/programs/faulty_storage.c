@@ -9,15 +9,24 @@
 
 int writes_are_halved;
 int closes_fail;
+int side_closes_fail; /* of the files that a back end keeps beside the data, which begin with its name */
 
 #define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
-static int is_data(int descriptor) {
+/* Null for a file that has nothing to do with the data. */
+static const char* behind_dat(int descriptor, char (*path)[4096]) {
     char link[64];
-    char path[4096];
     snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-    const ssize_t length = readlink(link, path, sizeof path);
-    return length > 4 && memcmp(path + length - 4, ".dat", 4) == 0;
+    const ssize_t length = readlink(link, *path, sizeof *path - 1);
+    (*path)[length > 0 ? length : 0] = '\0';
+    const char* dat = strstr(*path, ".dat");
+    return dat != NULL ? dat + strlen(".dat") : NULL;
+}
+
+static int is_data(int descriptor) {
+    char path[4096];
+    const char* rest = behind_dat(descriptor, &path);
+    return rest != NULL && *rest == '\0';
 }
 
 ssize_t pwrite(int descriptor, const void* bytes, size_t size, off_t offset) {
@@ -32,7 +41,9 @@ ssize_t pwritev(int descriptor, const struct iovec* pieces, int count, off_t off
 }
 
 int close(int descriptor) {
-    const int fails = closes_fail && is_data(descriptor);
+    char path[4096];
+    const char* rest = closes_fail || side_closes_fail ? behind_dat(descriptor, &path) : NULL;
+    const int fails = rest != NULL && (*rest == '\0' ? closes_fail : side_closes_fail);
     const int result = NEXT(close)(descriptor);
     if (fails) {
         errno = EDQUOT;

@@ -1,6 +1,7 @@
 /* What the jobs on files share. The storage fails for real: it refuses a write past a limit on the size. */
 #pragma once
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -21,6 +22,11 @@ static inline void fill_storage_at(rlim_t bytes) {
 }
 
 static inline void make_room(void) { limit_size(RLIM_INFINITY); }
+
+/* See faulty_storage.c. */
+static inline void set_fault(const char* variable, int value) {
+    *(int*)dlsym(RTLD_DEFAULT, variable) = value;
+}
 
 static inline int class_of(int code) {
     int class = 0;

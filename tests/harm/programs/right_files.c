@@ -147,6 +147,15 @@ static void own_descriptor(MPI_Comm comm) {
     EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
 }
 
+/* The shared pointer is in a file beside the data, and only that one fails to close. */
+static void failing_side_file(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    EXPECT(MPI_File_write_shared(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+    set_fault("side_closes_fail", 1);
+    EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
+    set_fault("side_closes_fail", 0);
+}
+
 /* The last rank computes until the first is past the calls that the words name. */
 static void late_rank(MPI_Comm comm) {
     MPI_File file = open_new(comm);
@@ -232,5 +241,5 @@ static void dies_alone(MPI_Comm comm) {
 }
 
 PLAY(SCENE(recovery), SCENE(gathered), SCENE(until_full), SCENE(stops_at_short_count), SCENE(superseded),
-     SCENE(file_for_each_thread), SCENE(own_descriptor), SCENE(late_rank), SCENE(refused_open),
-     SCENE(resources), SCENE(plain), SCENE(dies_alone))
+     SCENE(file_for_each_thread), SCENE(own_descriptor), SCENE(failing_side_file), SCENE(late_rank),
+     SCENE(refused_open), SCENE(resources), SCENE(plain), SCENE(dies_alone))

@@ -2,9 +2,9 @@
 //
 // Gives the program the failures that the library keeps from it, each once. An independent write returns its
 // own. Any other comes from the next sync or close, since an error in one rank's collective write would part
-// it from the others. Under Open MPI every rank gets it there, by one reduction on the library's duplicate
-// communicator, in a call that has a barrier anyway. MPICH returns the errors of both calls to the failing
-// rank alone, and so does this.
+// it from the others. Under ompio every rank gets it there, by one reduction on the library's duplicate
+// communicator, in a call that has a barrier anyway. ROMIO's sync has no barrier, and its close is too quick
+// for a reduction. It means the errors of both for the failing rank alone, and so it is here.
 #pragma once
 
 #include <climits>
@@ -24,8 +24,8 @@ struct ReportLostWrites : Mend {
         const int code = rest(opening);
         if (OpenFile* const file = current_call.known_file) {
             file->is_accounted_for = true;
-            file->ranks_agree = is_open_mpi && file->ranks > 1 && file->back_end != BackEnd::unknown &&
-                                file->duplicate != MPI_Comm{} && all_are_guarded(opening.communicator);
+            file->ranks_agree =
+                file->back_end == BackEnd::ompio && file->ranks > 1 && all_are_guarded(opening.communicator);
         }
         return code;
     }
@@ -45,10 +45,10 @@ struct ReportLostWrites : Mend {
         OpenFile& file = sync.file;
         const int code = rest(sync);
         Loss loss{};
-        if (file.ranks_agree && file.back_end == BackEnd::ompio && ompio_has_barrier_in_sync) {
+        if (file.ranks_agree && ompio_has_barrier_in_sync) {
             // ompio refuses a sync while any request is pending, before its barrier.
             loss = current_call.has_reached_storage ? agree_on(take_losses(file), file) : Loss{};
-        } else if (file.ranks == 1 || file.back_end == BackEnd::romio) {
+        } else if (answers_alone(file)) {
             loss = code == MPI_SUCCESS ? take_losses(file) : Loss{};
         }
         return loss && code == MPI_SUCCESS ? raise_on(file, report(file, loss)) : code;
@@ -56,16 +56,16 @@ struct ReportLostWrites : Mend {
 
     static int follow(const FileClosing& closing, Rest<FileClosing> rest) {
         OpenFile& file = closing.file;
-        const bool answers_alone = !is_open_mpi || file.ranks == 1;
+
         // An error of MPICH's own close needs nothing from here.
-        if (is_open_mpi ? !file.ranks_agree && !answers_alone : !has_open_losses()) {
+        if (is_open_mpi ? !file.ranks_agree && !answers_alone(file) : !has_open_losses()) {
             return rest(closing);
         }
         MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
         REAL(File_get_errhandler)(file.handle, &handler);
         at_close = {};
         int code = rest(closing);
-        const Loss loss = answers_alone ? take_all(file, code) : at_close;
+        const Loss loss = answers_alone(file) ? take_all(file, code) : at_close;
         if (loss && code == MPI_SUCCESS) {
             code = report(file, loss);
             raise_after_close(file, handler, code);
@@ -92,6 +92,10 @@ private:
     static constexpr bool ompio_has_barrier_in_sync = release >= version(4, 0, 2);
 
     static PER_THREAD Loss at_close;
+
+    static bool answers_alone(const OpenFile& file) {
+        return !is_open_mpi || file.back_end == BackEnd::romio || file.ranks == 1;
+    }
 
     static Loss take_failure_of_call(OpenFile& file) {
         const Loss loss = std::exchange(current_call.failure, {});
