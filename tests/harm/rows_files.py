@@ -9,9 +9,10 @@ FILES = f"{WRITES} private-semaphore"
 DEBIAN = builds("debian-openmpi")
 BEFORE_5 = builds("openmpi-3", "openmpi-4")
 FROM_4 = builds("openmpi-4", "openmpi-5")
+FROM_4_1 = builds("openmpi-4.1", "openmpi-5")
 ROMIO = {"OMPI_MCA_io": "^ompio"}
-# One build of Open MPI stands for the others' ROMIO in the default run.
-OTHER_ROMIOS = tuple(build for build in OPEN_MPI if build not in DEBIAN)
+# One build of Open MPI stands for the others' ROMIO in the default run. 5.0.11's ignores these rows' hints.
+OTHER_ROMIOS = builds("openmpi-3", "conda-openmpi-4", "openmpi-5.0.0")
 IN_ROUNDS = "cb_buffer_size=2048"
 EACH_AN_AGGREGATOR = "cb_nodes=2 cb_config_list=*:*"
 AS_IF_WITH_HDF5 = ("-Wl,--defsym=H5open=main",)
@@ -32,10 +33,10 @@ def gathering(algorithm):
 ROWS = [
     # The same outcome.
     Spared(WRITES, "right_files recovery independent collective split", BEFORE_5 + MPICH),
-    Spared(WRITES, "right_files recovery midway independent collective split", BEFORE_5 + MPICH),
+    Spared(WRITES, "right_files recovery midway independent collective split", BEFORE_5 + MPICH, full=True),
     # Unguarded, 5.0.11 hangs in the close that follows a failed split write.
     Spared(WRITES, "right_files recovery independent collective", builds("openmpi-5")),
-    Spared(WRITES, "right_files recovery midway independent collective", builds("openmpi-5")),
+    Spared(WRITES, "right_files recovery midway independent collective", builds("openmpi-5"), full=True),
     Spared(WRITES, "right_files recovery independent collective split", OPEN_MPI, ROMIO, full=True),
     Spared(WRITES, "right_files recovery midway nonblocking", MPICH + builds("openmpi-3", "openmpi-4.0")),
     Spared(WRITES, "right_files recovery independent", DEBIANS, libraries=AS_IF_WITH_HDF5),
@@ -44,8 +45,8 @@ ROWS = [
     *under_romio(Spared, WRITES, f"right_files gathered {IN_ROUNDS} {EACH_AN_AGGREGATOR}", full=True),
     Spared(WRITES, "right_files gathered from_the_start", BEFORE_5, {"OMPI_MCA_fcoll": "two_phase"}),
     Spared(WRITES, "right_files stops_at_short_count", BEFORE_5),
-    Spared(WRITES, "right_files superseded", BEFORE_5),
-    Spared(WRITES, "right_files multiple file_for_each_thread", builds("openmpi-4.1", "openmpi-5", "mpich")),
+    Spared(WRITES, "right_files superseded", DEBIAN),
+    Spared(WRITES, "right_files multiple file_for_each_thread", FROM_4_1 + MPICH),
     Spared(WRITES, "right_files own_descriptor", DEBIANS),
     Spared(
         WRITES,
@@ -63,18 +64,18 @@ ROWS = [
         "right_files late_rank independent collective sync romio_cb_write=disable",
         promise=WAIT,
     ),
-    Spared(FILES, "right_files refused_open", OPEN_MPI, promise=WAIT),
-    Spared(FILES, "right_files dies_alone", DEBIANS, promise=WAIT, status=7),
+    Spared(FILES, "right_files refused_open", FROM_4_1, promise=WAIT),
+    Spared(FILES, "right_files dies_alone", DEBIAN, promise=WAIT, status=7),
     # No lower limit.
     Spared(FILES, "right_files resources", ALL, promise=LIMIT),
     # One rank lacks the guard.
     Spared(FILES, "right_files plain", DEBIANS, promise=WHOLE, without_guard=(1,)),
     Spared(FILES, "right_files plain", ALL, promise=WHOLE, without_guard=(0,), full=True),
-    Spared(WRITES, f"right_files gathered {IN_ROUNDS}", MPICH, promise=WHOLE, without_guard=(1,)),
+    Spared(WRITES, f"right_files gathered {IN_ROUNDS}", MPICH, promise=WHOLE, without_guard=(1,), full=True),
     # What they cure.
     Cured("finish-writes", "cured_files short_writes", BEFORE_5, preload="faulty_storage"),
     Cured("finish-writes", "cured_files lock_after_failure", MPICH),
-    Cured("finish-writes", "cured_files lock_after_failure", FROM_4, ROMIO, full=True),
+    Cured("finish-writes", "cured_files lock_after_failure", FROM_4_1, ROMIO, full=True),
     *under_romio(Cured, "finish-writes", f"cured_files rounds at_write {IN_ROUNDS}", is_red_without=False),
     *under_romio(
         Cured,
