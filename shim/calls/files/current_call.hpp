@@ -30,7 +30,6 @@ struct CurrentCall {
     // Whether ompio is writing this rank's own data, and not that which it has gathered.
     bool is_on_own_data;
     bool has_failed_on_own_data;
-    bool has_reached_storage;  // in a sync
 
     // In an open.
     MPI_Comm communicator;

@@ -86,12 +86,9 @@ void SystemWrite::note(ssize_t result) const {
 
 int SystemSync::start() const {
     const int result = next_fsync.get()(descriptor);
-    if (is_in_a_call()) {
-        current_call.has_reached_storage = true;
-        // EINVAL says only that there is nothing to flush to.
-        if (result != 0 && errno != EINVAL) {
-            Owner(descriptor).note_failure("sync", errno, anywhere_in_the_file);
-        }
+    // EINVAL says only that there is nothing to flush to.
+    if (result != 0 && is_in_a_call() && errno != EINVAL) {
+        Owner(descriptor).note_failure("sync", errno, anywhere_in_the_file);
     }
     return result;
 }

@@ -41,15 +41,16 @@ struct ReportLostWrites : Mend {
         return raise_on(file, report(file, take_failure_of_call(file)));
     }
 
+    // The ranks agree ahead of ompio's barrier. Afterwards each would wait for the slowest rank's storage.
     static int follow(const FileSync& sync, Rest<FileSync> rest) {
         OpenFile& file = sync.file;
+        const bool agrees = file.ranks_agree && ompio_has_barrier_in_sync;
+        const Loss own = agrees || answers_alone(file) ? take_losses(file) : Loss{};
+        const Loss loss = agrees ? agree_on(own, file) : own;
         const int code = rest(sync);
-        Loss loss{};
-        if (file.ranks_agree && ompio_has_barrier_in_sync) {
-            // ompio refuses a sync while any request is pending, before its barrier.
-            loss = current_call.has_reached_storage ? agree_on(take_losses(file), file) : Loss{};
-        } else if (answers_alone(file)) {
-            loss = code == MPI_SUCCESS ? take_losses(file) : Loss{};
+        // That error is about something else, as a request that is still pending.
+        if (own && code != MPI_SUCCESS) {
+            record_loss(file, own, Trace::none);
         }
         return loss && code == MPI_SUCCESS ? raise_on(file, report(file, loss)) : code;
     }
