@@ -173,12 +173,13 @@ class Bench:
         """To the page cache, where the guard's share is largest. Both ways take turns inside one job."""
         launch = self.installation.family.local_launch(self.installation.launcher, 2)
         job = [*launch, self.compiled("write_cost")]
-        for kind in ("independent", "collective"):
-            for size in (1 << 16, 1 << 20, 1 << 24):
-                arguments = [str(self.directory / "file"), kind, str(size), str(ROUNDS)]
-                lines = self.output([*job, *arguments], {**self.guard, **NO_YIELD}).splitlines()
-                bare, guarded = zip(*(map(float, line.split()) for line in lines))
-                print(f"{kind} writes of {size >> 10} KiB: {ratio(guarded, bare)} times as long")
+        sizes = (8, 1 << 16, 1 << 20, 1 << 24)
+        calls = [(kind, size) for kind in ("independent", "collective") for size in sizes]
+        for kind, size in [*calls, *((kind, 8) for kind in ("open", "sync", "close", "count"))]:
+            arguments = [str(self.directory / "file"), kind, str(size), str(ROUNDS)]
+            lines = self.output([*job, *arguments], {**self.guard, **NO_YIELD}).splitlines()
+            bare, guarded = zip(*(map(float, line.split()) for line in lines))
+            print(f"{kind}, with writes of {size} bytes: {ratio(guarded, bare)} times as long")
 
 
 PARTS = ("instructions", "times", "launch", "memory", "teardown", "writes")
