@@ -65,7 +65,7 @@ def launch(compiled, tmp_path_factory):
             preloads = ":".join(
                 str(program(name, build, "-shared", "-fPIC", "-ldl")) for name in row.preload.split()
             )
-            rank = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', preloads, *rank]
+            rank = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@";', preloads, *rank]
         job = [*build.launch(row.ranks), *rank]
         if absent := getattr(row, "without_guard", ()):
             ranks = [["env", "-u", "LD_PRELOAD"] * (number in absent) + rank for number in range(row.ranks)]
