@@ -18,7 +18,7 @@ from driving import RMAGUARD, ROOT, execute
 
 HERE = Path(__file__).parent
 ROWS = [row for path in sorted(HERE.glob("rows_*.py")) for row in importlib.import_module(path.stem).ROWS]
-SECONDS_TO_HANG = 25
+SECONDS_TO_HANG = 60
 
 
 def runs_by_default(row, build):

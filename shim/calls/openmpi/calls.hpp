@@ -210,7 +210,6 @@ struct OfWholeWindow {
 };
 
 using Complete = OfWholeWindow<&Module::complete>;
-using UnlockAll = OfWholeWindow<&Module::unlock_all>;
 using FlushAll = OfWholeWindow<&Module::flush_all>;
 using FlushLocalAll = OfWholeWindow<&Module::flush_local_all>;
 // The handle stays taken until the call has returned.

@@ -78,7 +78,6 @@ void hook(MPI_Win window) {
     SLOT(Lock, lock);
     SLOT(Unlock, unlock);
     SLOT(LockAll, lock_all);
-    SLOT(UnlockAll, unlock_all);
     SLOT(Flush, flush);
     SLOT(FlushLocal, flush_local);
     SLOT(FlushAll, flush_all);

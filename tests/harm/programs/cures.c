@@ -225,6 +225,7 @@ static void odd_bounds(MPI_Comm comm) {
     MPI_Type_commit(&bounded);
     MPI_Win_fence(0, window.handle);
     MPI_Accumulate(sent, 1, late, other(), 0, 1, bounded, MPI_SUM, window.handle);
+    MPI_Accumulate(NULL, 0, MPI_INT, other(), 64, 0, late, MPI_SUM, window.handle);
     MPI_Win_fence(0, window.handle);
     const int* held = (int*)window.memory;
     EXPECT(held[0] == 0 && held[2] == 1 && held[3] == 2);

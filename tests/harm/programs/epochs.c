@@ -37,6 +37,7 @@ static void long_unchecked_puts(MPI_Comm comm) {
     MPI_Barrier(comm);
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window.handle);
     MPI_Put(sent, 1 << 15, MPI_BYTE, other(), 3 << 15, 1 << 15, MPI_BYTE, window.handle);
+    MPI_Put(sent, 1, MPI_BYTE, rank, (3 << 15) - 1, 1, MPI_BYTE, window.handle);
     MPI_Win_unlock_all(window.handle);
     MPI_Barrier(comm);
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, window.handle);

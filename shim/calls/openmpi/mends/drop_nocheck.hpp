@@ -3,8 +3,7 @@
 // Under MPI_MODE_NOCHECK each component skips a step that it needs, so that step is done without the
 // assertion. osc/sm's post does not reset its count of completions: an exposure to nobody goes before it. In
 // osc/pt2pt a long transfer waits for a lock that was never asked for: the lock is really taken before the
-// first such. And its MPI_Win_lock_all takes locks all the same, which only an unlock without the assertion
-// gives back.
+// first such. And its MPI_Win_lock_all takes each target's lock all the same, but never gives it back.
 #pragma once
 
 #include <utility>
@@ -17,7 +16,6 @@ namespace shim {
 struct UncheckedLocks {
     int own_rank = 0;
     int size = 0;
-    bool has_all = false;
     Array<int> types;  // by rank, and 0 where there is none; null until the first
 };
 
@@ -98,25 +96,12 @@ struct DropNocheck : KeepsForEachWindow<UncheckedLocks> {
         return code == MPI_SUCCESS ? rest(call) : code;
     }
 
-    static int follow(const LockAll& call, Rest<LockAll> rest) {
-        const int code = rest(call);
-        if (UncheckedLocks* locks = code == MPI_SUCCESS ? states.find(call.window) : nullptr) {
-            locks->has_all = is_unchecked(call.assertion);
-        }
-        return code;
+    static bool triggers(const LockAll& call) {
+        return call.kind == osc::pt2pt && is_unchecked(call.assertion);
     }
 
-    static bool triggers(const UnlockAll& call) {
-        const UncheckedLocks* locks = states.find(call.window);
-        return locks != nullptr && locks->has_all;
-    }
-
-    // The application's own unlock has just waited for every rank.
-    static int act(const UnlockAll& call, Rest<UnlockAll> rest) {
-        states.find(call.window)->has_all = false;
-        int code = rest(call);
-        code = code == MPI_SUCCESS ? library_for(call.kind).lock_all(0, call.window) : code;
-        return code == MPI_SUCCESS ? rest(call) : code;
+    static int act(const LockAll& call, Rest<LockAll> rest) {
+        return rest({call.kind, call.assertion & ~MPI_MODE_NOCHECK, call.window});
     }
 
 private:

@@ -19,15 +19,22 @@ struct PlainBounds : Mend {
     }
 
     static bool triggers(const Accumulation& call) {
-        return concerns(call) && call.moves_data() &&
-               (call.kind == osc::ucx ? starts_late(call.origin) || is_cut_short(call.target)
-                                      : has_false_bound(call.target));
+        if (!concerns(call) || !call.moves_data()) {
+            return concerns(call) && call.kind == osc::ucx && call.target.count == 0 &&
+                   is_miscounted(call.target);
+        }
+        return call.kind == osc::ucx ? starts_late(call.origin) || is_miscounted(call.target)
+                                     : has_false_bound(call.target);
     }
 
     static int act(const Accumulation& call, Rest<Accumulation> rest) {
         Accumulation plain = call;
         StandInType origin;
         StandInType target;
+        if (!call.moves_data()) {
+            plain.origin = plain.target = {nullptr, 0, element_of(call.target.type)};
+            return rest(plain);
+        }
         if (call.kind == osc::pt2pt) {
             target.move_bound(plain.target, facts_of(call.target.type).true_lower_bound);
             return rest(plain);
@@ -37,7 +44,7 @@ struct PlainBounds : Mend {
             origin.gather(plain.origin, -start);
             plain.origin.buffer = reinterpret_cast<char*>(reinterpret_cast<Word>(call.origin.buffer) + start);
         }
-        if (is_cut_short(call.target)) {
+        if (is_miscounted(call.target)) {
             target.gather(plain.target, 0);
         }
         return rest(plain);
@@ -48,8 +55,9 @@ private:
         return origin.is_contiguous() && facts_of(origin.type).true_lower_bound != 0;
     }
 
-    static bool is_cut_short(const Side& target) {
-        return release < version(5, 0) && target.count > 1 && !facts_of(target.type).is_predefined();
+    // 4.1 reduces one element of a derived type, however many there are.
+    static bool is_miscounted(const Side& target) {
+        return release < version(5, 0) && target.count != 1 && !facts_of(target.type).is_predefined();
     }
 
     static bool has_false_bound(const Side& target) {
