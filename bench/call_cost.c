@@ -70,6 +70,8 @@ FLUSHED(get_accumulate,
         way->Get_accumulate(sent, 1, MPI_INT, got, 1, MPI_INT, 1, 0, 1, MPI_INT, MPI_SUM, window))
 FLUSHED(fetch_and_add, way->Fetch_and_op(sent, got, MPI_LONG, 1, 0, MPI_SUM, window))
 FLUSHED(atomic_read, way->Fetch_and_op(sent, got, MPI_LONG, 1, 0, MPI_NO_OP, window))
+FLUSHED(fetch_and_replace, way->Fetch_and_op(sent, got, MPI_LONG, 1, 0, MPI_REPLACE, window))
+FLUSHED(signed_max, MPI_Accumulate(sent, 1, MPI_INT, 1, 0, 1, MPI_INT, MPI_MAX, window))
 FLUSHED(swap, MPI_Compare_and_swap(sent, sent + 1, got, MPI_INT, 1, 0, window))
 FLUSHED(unsigned_max, MPI_Accumulate(sent, 1, MPI_UNSIGNED, 1, 0, 1, MPI_UNSIGNED, MPI_MAX, window))
 /* NOLINTNEXTLINE: the request is started through a pointer */
@@ -102,6 +104,8 @@ static const struct Row rows[] = {ROW(put, lock_all, created),
                                   ROW(fetch_and_add, lock_all, created),
                                   ROW(atomic_read, lock_all, created),
                                   ROW(swap, lock_all, created),
+                                  ROW(fetch_and_replace, lock_all, created),
+                                  ROW(signed_max, lock_all, created),
                                   ROW(rget, lock_all, created),
                                   ROW(lock_put_unlock, none, created),
                                   ROW(post_start, both_ranks, created),

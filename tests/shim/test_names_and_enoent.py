@@ -8,10 +8,10 @@ WINDOW = "osc_rdma.node7.example.org.2cf60001.4"
 DONE, GONE = "0 77", f"-1 {errno.ENOENT}"  # the result, and errno, which starts at 77
 
 
-def test_each_window_gets_a_name_of_its_own(start_rank, tmp_path):
+def test_each_process_has_names_of_its_own_for_windows(start_rank, tmp_path):
     first, second = start_rank(), start_rank()
     names = [rank.ask("create", tmp_path / WINDOW) for rank in (first, first, second)]
-    assert len(set(names)) == 3
+    assert names[0] == names[1] != names[2]
     assert all(name.startswith(str(tmp_path / WINDOW)) for name in names)
     assert first.log().count("unique-names") == 2
     assert [first.ask("unlink", names[0]) for _ in range(2)] == [DONE, DONE]

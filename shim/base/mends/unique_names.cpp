@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::string_view mend = "unique-names";
 std::atomic<std::uint32_t> renamed{0};
+std::atomic<std::uint64_t> own_number{0};
 
 // The pid alone repeats across PID namespaces, and another user could guess it and plant the file.
 std::uint64_t unguessable() {
@@ -47,8 +48,13 @@ UniqueName::UniqueName(const char* path) : name_(path) {
             return;
         }
     }
-    unique_ << path << unique_mark << static_cast<std::uint64_t>(getpid()) << "-" << renamed++ << "-"
-            << unguessable();
+    // A window's name is gone before this process can ask for it again, and one that the kernel has seen is
+    // quicker to make. A BTL segment's stays.
+    if (own_number == 0) {
+        own_number = unguessable();
+    }
+    unique_ << path << unique_mark << static_cast<std::uint64_t>(getpid()) << "-"
+            << (kind == PathKind::window ? 0 : ++renamed) << "-" << own_number.load();
     if (!unique_.complete() || name_in(unique_.c_str()).size() > NAME_MAX) {
         log(mend, "no room for a longer name than", path);
         return;

@@ -93,6 +93,7 @@ void learn_the_insides() {
     known::band = MPI_BAND, known::bor = MPI_BOR, known::bxor = MPI_BXOR;
     known::maxloc = MPI_MAXLOC, known::minloc = MPI_MINLOC;
     known::replace = MPI_REPLACE, known::no_op = MPI_NO_OP;
+    known::offset = MPI_OFFSET;
     known::complete_request = variable<ompi_request_t>("ompi_request_empty");
     const bool* const threads = variable<bool>("ompi_mpi_thread_multiple");
     known::has_threads = threads == nullptr || *threads || !has_world();

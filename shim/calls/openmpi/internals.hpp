@@ -102,6 +102,7 @@ struct TypeFacts {
 namespace known {
 inline std::size_t object_header = 0;
 inline MPI_Op sum, max, min, land, lor, lxor, band, bor, bxor, maxloc, minloc, replace, no_op;
+inline MPI_Datatype offset;
 inline MPI_Request complete_request;
 inline bool has_threads = false;
 }  // namespace known

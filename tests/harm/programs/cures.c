@@ -156,39 +156,40 @@ static void fetch_of_a_complex_sum(MPI_Comm comm) {
 }
 
 /* Three pairs, with the target's and the origin's each in a row or every other one, under each reduction. */
-#define PAIRS(function, Value, pair)                                                                     \
-    static void function(MPI_Comm comm) {                                                                \
-        struct Pair {                                                                                    \
-            Value value;                                                                                 \
-            int index;                                                                                   \
-        } sent[6], got[6], *held = NULL;                                                                 \
-        struct Window window = make_window(comm);                                                        \
-        MPI_Datatype types[] = {pair, vector_of(3, 1, pair), vector_of(3, 2, pair)};                     \
-        const MPI_Op ops[] = {MPI_MAXLOC, MPI_MINLOC, MPI_REPLACE, MPI_NO_OP};                           \
-        held = (struct Pair*)window.memory;                                                              \
-        for (int turn = 0; turn < 3 * 3 * 4; ++turn) {                                                   \
-            const int near = turn % 3, far = turn / 3 % 3, op = turn / 9;                                \
-            const long near_step = near == 2 ? 2 : 1, far_step = far == 2 ? 2 : 1;                       \
-            for (int index = 0; index < 6; ++index) {                                                    \
-                sent[index] = (struct Pair){index / near_step == 1 ? 1 : 9, 70000 + index / near_step};  \
-                held[index] = (struct Pair){5, 80000 + index};                                           \
-                got[index] = (struct Pair){0, 0};                                                        \
-            }                                                                                            \
-            MPI_Win_fence(0, window.handle);                                                             \
-            MPI_Get_accumulate(sent, near ? 1 : 3, types[near], got, near ? 1 : 3, types[near], other(), \
-                               window.start[other()], far ? 1 : 3, types[far], ops[op], window.handle);  \
-            MPI_Win_fence(0, window.handle);                                                             \
-            for (int index = 0; index < 3; ++index) {                                                    \
-                const int is_taken = op == 2 || op == (index == 1);                                      \
-                EXPECT(held[index * far_step].index ==                                                   \
-                       (is_taken ? 70000 + index : 80000 + index * far_step));                           \
-                EXPECT(got[index * near_step].index == 80000 + index * far_step);                        \
-            }                                                                                            \
-            EXPECT(held[far == 2 ? 1 : 3].value == 5);                                                   \
-        }                                                                                                \
-        MPI_Type_free(&types[1]);                                                                        \
-        MPI_Type_free(&types[2]);                                                                        \
-        free_window(&window, comm);                                                                      \
+#define PAIRS(function, Value, pair)                                                                    \
+    static void function(MPI_Comm comm) {                                                               \
+        struct Pair {                                                                                   \
+            Value value;                                                                                \
+            int index;                                                                                  \
+        } sent[6], got[6], *held = NULL;                                                                \
+        struct Window window = make_window(comm);                                                       \
+        MPI_Datatype types[] = {pair, vector_of(3, 1, pair), vector_of(3, 2, pair)};                    \
+        const MPI_Op ops[] = {MPI_MAXLOC, MPI_MINLOC, MPI_REPLACE, MPI_NO_OP};                          \
+        held = (struct Pair*)window.memory;                                                             \
+        for (int turn = 0; turn < 3 * 3 * 4; ++turn) {                                                  \
+            const int near = turn % 3, far = turn / 3 % 3, op = turn / 9;                               \
+            const long near_step = near == 2 ? 2 : 1, far_step = far == 2 ? 2 : 1;                      \
+            for (int index = 0; index < 6; ++index) {                                                   \
+                sent[index] = (struct Pair){index / near_step == 1 ? 1 : 9, 70000 + index / near_step}; \
+                held[index] = (struct Pair){5, 80000 + index};                                          \
+                got[index] = (struct Pair){0, 0};                                                       \
+            }                                                                                           \
+            MPI_Win_fence(0, window.handle);                                                            \
+            MPI_Get_accumulate(sent, near || (op == 3 && !far) ? 1 : 3, types[near], got, near ? 1 : 3, \
+                               types[near], other(), window.start[other()], far ? 1 : 3, types[far],    \
+                               ops[op], window.handle);                                                 \
+            MPI_Win_fence(0, window.handle);                                                            \
+            for (int index = 0; index < 3; ++index) {                                                   \
+                const int is_taken = op == 2 || op == (index == 1);                                     \
+                EXPECT(held[index * far_step].index ==                                                  \
+                       (is_taken ? 70000 + index : 80000 + index * far_step));                          \
+                EXPECT(got[index * near_step].index == 80000 + index * far_step);                       \
+            }                                                                                           \
+            EXPECT(held[far == 2 ? 1 : 3].value == 5);                                                  \
+        }                                                                                               \
+        MPI_Type_free(&types[1]);                                                                       \
+        MPI_Type_free(&types[2]);                                                                       \
+        free_window(&window, comm);                                                                     \
     }
 
 PAIRS(short_pairs, short, MPI_SHORT_INT)

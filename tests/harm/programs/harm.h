@@ -38,7 +38,8 @@ __attribute__((format(printf, 1, 2))) static void say(const char* format, ...) {
 }
 
 /* A library that has got something wrong may go on to hang. */
-#define EXPECT(condition) ((condition) ? (void)0 : (void)(say("WRONG: %s", #condition), MPI_Abort(MPI_COMM_WORLD, 1)))
+#define EXPECT(condition) \
+    ((condition) ? (void)0 : (void)(say("WRONG: %s", #condition), MPI_Abort(MPI_COMM_WORLD, 1)))
 
 static inline int has_word(const char* word) {
     char** place = words;
@@ -69,8 +70,8 @@ static inline void await_turn(void) {
 
 static inline void pass_turn(void) { turn = 1 - own_turn; }
 
-/* Its unit is a byte, and it starts full of zeros. The words "create", "dynamic" and "shared" choose its flavor,
- * which is otherwise allocate. */
+/* Its unit is a byte, and it starts full of zeros. The words "create", "dynamic" and "shared" choose its
+ * flavor, which is otherwise allocate. */
 struct Window {
     MPI_Win handle;
     char* memory;
@@ -186,8 +187,8 @@ static inline int play(int argc, char** argv, const struct Scene* scene) {
 
 #define SCENE(name) \
     { #name, name }
-#define PLAY(...)                                                      \
-    int main(int argc, char** argv) {                                  \
+#define PLAY(...)                                                         \
+    int main(int argc, char** argv) {                                     \
         static const struct Scene scenes[] = {__VA_ARGS__, {NULL, NULL}}; \
-        return play(argc, argv, scenes);                               \
+        return play(argc, argv, scenes);                                  \
     }

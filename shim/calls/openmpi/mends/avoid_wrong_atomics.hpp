@@ -14,17 +14,29 @@ struct AvoidWrongAtomics : Mend {
     static constexpr Releases releases{version(4, 1)};
     static constexpr unsigned windows = osc::rdma;
 
+    static void note(const Made& /*made*/) {
+        for (MPI_Datatype type :
+             {MPI_UNSIGNED, MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG, MPI_UINT32_T, MPI_UINT64_T}) {
+            unsigned_types |= bit_of(facts_of(type));
+        }
+    }
+
+    // Most calls are on a few predefined elements, and right.
     static bool concerns(const Accumulation& call) {
+        constexpr std::size_t surely_one_piece = 256;
         const TypeFacts& type = facts_of(call.target.type);
-        const bool is_usual = call.op == known::sum && type.is_predefined() && !type.is_complex();
-        return call.reads_origin() && (!is_usual || (is_old && call.fetches() && !call.is_fetch_and_op));
+        const bool is_usual =
+            call.op == known::replace || (type.is_predefined() && !computes_wrongly(call.op, type));
+        return call.reads_origin() &&
+               (!is_usual ||
+                (is_old && call.fetches() && (call.target.bytes() > surely_one_piece || !call.is_plain())));
     }
 
     static bool triggers(const Accumulation& call) {
         MPI_Datatype element =
             call.reads_origin() && call.moves_data() ? element_of(call.target.type) : nullptr;
         return element != nullptr && may_use_atomics(call.op, facts_of(element)) &&
-               (computes_wrongly(call.op, element) ||
+               (computes_wrongly(call.op, facts_of(element)) ||
                 (is_old && call.fetches() && !goes_in_one_piece(call))) &&
                may_have_a_short_run(call, facts_of(element).size);
     }
@@ -61,15 +73,21 @@ private:
                (op == known::sum || op == known::replace || compares(op) || is_logical(op) || is_bitwise(op));
     }
 
-    static bool is_unsigned(MPI_Datatype type) {
-        return type == MPI_UNSIGNED || type == MPI_UNSIGNED_LONG || type == MPI_UNSIGNED_LONG_LONG ||
-               type == MPI_UINT32_T || type == MPI_UINT64_T;
+    static inline std::atomic<std::uint64_t> unsigned_types{0};
+    static std::uint64_t bit_of(const TypeFacts& element) {
+        return std::uint64_t{1} << element.identifier % 64U;
     }
 
-    static bool computes_wrongly(MPI_Op op, MPI_Datatype element) {
-        return is_logical(op) || (compares(op) && is_unsigned(element)) ||
-               (op == known::sum && facts_of(element).is_complex()) ||
-               (!is_old && is_bitwise(op) && facts_of(element).size == 8);
+    // MPI_OFFSET has the identifier of an unsigned type, but only its kernels take it for one.
+    static bool computes_wrongly(MPI_Op op, const TypeFacts& element) {
+        if (op == known::sum) {
+            return element.is_complex();
+        }
+        if (compares(op)) {
+            return (unsigned_types.load(std::memory_order_relaxed) & bit_of(element)) != 0 &&
+                   &element != &facts_of(known::offset);
+        }
+        return is_logical(op) || (!is_old && is_bitwise(op) && element.size == 8);
     }
 
     static std::size_t piece() {

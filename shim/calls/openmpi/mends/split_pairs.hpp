@@ -49,6 +49,7 @@ struct SplitPairs : Mend {
         if (call.kind == osc::rdma && pair != MPI_SHORT_INT) {
             StandInType target;  // It walks a derived type pair by pair.
             target.gather(plain.target, 0);
+            plain.origin = call.reads_origin() ? call.origin : call.result;  // 4.0 walks an unused one too.
             return rest(plain);
         }
         const auto pairs = static_cast<int>(call.target.bytes() / facts_of(pair).size);
