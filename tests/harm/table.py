@@ -57,6 +57,6 @@ class Spared(Row):
 
 @dataclass(frozen=True)
 class Cured(Row):
-    """A job that exits with 0 under the guard, where its mends fire, and does not when they are switched off."""
+    """A job that exits with 0 where its mends fire, and does not when they are switched off."""
 
     is_red_without: bool = True  # False where that is a race, a hang, or up to the processor
