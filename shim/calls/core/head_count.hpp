@@ -8,7 +8,7 @@ namespace shim {
 // Whether every rank of the communicator has the same collective mends on. All that have them get one answer.
 //
 // Under Open MPI the ranks have counted heads in MPI_Init, so this is local and takes any communicator. Under
-// MPICH it is collective. Call it straight after the call that has made a window or opened a file, on the
+// MPICH it is collective. Call it straight after the call that has made a window, on the
 // duplicate that the library keeps for it, where no receive of the application can meet a message of ours.
 bool all_are_guarded(MPI_Comm communicator);
 
