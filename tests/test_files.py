@@ -98,9 +98,10 @@ def test_h5py_loses_data_in_silence_unguarded(launch, tmp_path):
     assert through_h5py(launch, tmp_path / tmp_path.name, faults, guarded=False) == ["lost", "lost"]
 
 
-@pytest.mark.parametrize("back_end", ["ompio", "romio321"])
-def test_h5py_raises_guarded(launch, tmp_path, back_end):
-    places = [f"{rank}:{mode}" for rank in (0, 1) for mode in ("independent", "collective")]
+@pytest.mark.parametrize(("back_end", "ranks"), [("ompio", "01"), ("romio321", "0"), ("romio321", "1")])
+def test_h5py_raises_guarded(launch, tmp_path, back_end, ranks):
+    """Once a close has failed, HDF5 1.10 crashes in one that succeeds. So no rank of a job has both."""
+    places = [f"{rank}:{mode}" for rank in ranks for mode in ("independent", "collective")]
     shorts = [f"short:0:{place}" for place in places]
     faults = [f"close:{error}:{place}" for error in (5, 28, 122, 95) for place in places]
     outcomes = through_h5py(launch, tmp_path / tmp_path.name, shorts + faults, OMPI_MCA_io=back_end)
