@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from table import EVERY_MEND, Cured, Promise, Spared
+from table import DEBIANS, EVERY_MEND, Cured, Promise, Spared
 
 from driving import RMAGUARD, ROOT, execute
 
@@ -22,11 +22,9 @@ SECONDS_TO_HANG = 60
 
 
 def runs_by_default(row, build):
-    """The builds that only --full checks are here for the mends that fire on no other."""
-    is_the_only_one = (
-        isinstance(row, Cured) and all(other.full for other in row.builds) and build == row.builds[0]
-    )
-    return not row.full and (not build.full or is_the_only_one)
+    """On Debian's builds, or else on one other, which only for want of any is one that takes --full."""
+    debians = [other for other in row.builds if other in DEBIANS]
+    return not row.full and build in (debians or [min(row.builds, key=lambda other: other.full)])
 
 
 def each(kind):
