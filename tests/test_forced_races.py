@@ -46,7 +46,8 @@ def test_either_mend_alone_cures_the_vader_race(build, disabled, fired, expected
     _, document = check(build, "--only", VADER_RACE, *settings)
     assert verdicts(document, guarded=False) == {("fail", "vader-unlink-race")}
     assert verdicts(document, guarded=True) == expected
-    assert fired in log.read_text() if fired else log.read_text() == ""
+    assert fired is None or fired in log.read_text()
+    assert [mend for mend in disabled.split(",") if mend in log.read_text()] == []
 
 
 @on(OPENMPI_5, DEBIAN_MPICH)
