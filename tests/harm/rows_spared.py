@@ -19,8 +19,8 @@ from table import (
 WAIT, LIMIT, WHOLE = Promise.WAIT, Promise.LIMIT, Promise.WHOLE
 DEBIAN = builds("debian-openmpi")
 WITH_ATOMICS = builds("openmpi-4.1", "openmpi-5")
-# Open MPI 3 has only osc/pt2pt for a created window, and older MPICH crashes or hangs in threads by itself.
-WITH_THREADS = builds("openmpi-4", "openmpi-5", "mpich-5")
+# Open MPI 3 has only osc/pt2pt for a created window, and MPICH crashes or hangs in these threads by itself.
+WITH_THREADS = builds("openmpi-4", "openmpi-5")
 NO_DEV_SHM = {"preload": "no_dev_shm", "settings": {"TMPDIR": "$PWD"}}
 
 ROWS = [
@@ -33,9 +33,7 @@ ROWS = [
     Spared("fetch-by-accumulate plain-bounds finish-fetches", "outcomes repertoire", WITH_UCX, UCX),
     Spared("drop-nocheck plain-bounds copy-through-buffer", "outcomes repertoire create", WITH_PT2PT, PT2PT),
     Spared("swap-under-lock split-pairs fetch-whole-pair fetch-as-bytes", "outcomes errors create", ALL),
-    Spared(
-        "swap-under-lock avoid-wrong-atomics", "outcomes one_variable fetch create", builds("openmpi-4.1")
-    ),
+    Spared("swap-under-lock avoid-wrong-atomics", "outcomes one_variable fetch create", DEBIAN),
     Spared("compare-by-sign wrap-sums", "outcomes election", WITH_ATOMICS),
     Spared("wrap-sums", "outcomes narrow_sums", WITH_ATOMICS),
     Spared("split-pairs", "outcomes pairs_into_a_vector", builds("openmpi-4", "openmpi-5")),
@@ -89,7 +87,7 @@ ROWS = [
     Spared(
         "pace-requests poll-with-progress",
         "waits many_requests create",
-        builds("openmpi-5"),
+        builds("openmpi-5.0.11"),  # On 5.0.0 it hangs unguarded.
         UCX,
         promise=WAIT,
     ),
