@@ -1,6 +1,7 @@
 """Under the guard a job is right, however it is started and whatever else is loaded into it."""
 
 import functools
+import re
 from pathlib import Path
 
 import pytest
@@ -85,7 +86,10 @@ def test_a_job_with_only_one_rank_preloaded_gets_the_local_mends(build, witness)
     preloaded = ["env", f"LD_PRELOAD={libraries_for(build)}", witness(build), "sound"]
     job = [*build.launch(2)[:-1], "1", *preloaded, ":", "-n", "1", witness(build), "sound"]
     done = execute(*job, env={**build.settings(), "RMAGUARD_LOG": "1"}, timeout=120)
-    assert (done.returncode, done.stdout) == (0, RIGHT), done.stderr
+    # The rank without the guard never receives the head count's messages, and UCX says so as that rank ends.
+    unanswered = r"(?m)^.* UCX +WARN +unexpected tag-receive descriptor \S+ was not matched\n"
+    printed = re.sub(unanswered, "", done.stdout) if build == DEBIAN_MPICH else done.stdout
+    assert (done.returncode, printed) == (0, RIGHT), done.stderr
     assert not fired(done.stderr, "match-posts")
     assert build == DEBIAN_MPICH or fired(done.stderr, "unique-names") == {"0": 1}
 

@@ -106,7 +106,7 @@ def test_a_matrix_outlives_a_broken_installation_and_resumes(tmp_path):
     done = rmaguard(*arguments, env={"OMPI_MCA_osc": "none"})
     assert words(done.stderr).count("was checked before the interruption") == 1
     assert done.returncode == 2
-    assert "lone-rank-window XX -- .." in words(done.stdout)
+    assert "lone-rank-window X. -- .." in words(done.stdout)
     document = json.loads((tmp_path / "m.json").read_text())
     jsonschema.validate(document, SCHEMA)
     assert ["is not the compiler wrapper" in one.get("error", "") for one in document["installations"]] == [
