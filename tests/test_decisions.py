@@ -13,7 +13,7 @@ from rmaguard.errors import Refusal
 from rmaguard.families import FAMILIES
 from rmaguard.families.family import DEFAULT, Release
 from rmaguard.journals import Journal
-from rmaguard.observation import Observation, Sign, messages_in
+from rmaguard.observation import Observation, Sign, _warnings, messages_in
 from rmaguard.plan import Case, Setup, worth_probing
 from rmaguard.probe import Probe
 from rmaguard.user_settings import parse_settings
@@ -191,3 +191,15 @@ def test_a_hang_after_a_known_overrun_is_that_defects_only_on_its_component(cata
         Observation(case, [hang], [f"osc={component}"]), Setup(DEFAULT), "Open MPI 4.1.4", catalogue
     )
     assert result.defect == defect
+
+
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [
+        ("plm:ssh: Warning: setpgid(8525,8525) failed in parent with errno=Permission denied(13)", 0),
+        ("plm:rsh: Warning: setpgid(8525,8525) failed in parent with errno=Permission denied(13)", 0),
+        ("plm:ssh: Warning: setpgid(8525,8525) failed in parent with errno=No such process(3)", 1),
+    ],
+)
+def test_a_launcher_that_is_slower_than_its_ssh_fails_no_case(line, count):
+    assert len(_warnings([f"[first:08507] {line}"])) == count

@@ -11,6 +11,9 @@ from .launch import Ending, Launch
 from .plan import Case
 
 SCHEDULERS_KILL = re.compile(r"\*\*\* (STEP|JOB) \S+ ON \S+ CANCELLED AT .*DUE TO.*|PBS: job killed.*")
+# Open MPI's launcher and the ssh that it forks both set that child's process group. The parent's call is
+# refused, to no effect, whenever the child is quicker and has already called exec.
+LAUNCHERS_LATE_SETPGID = re.compile(r"plm:[rs]sh: Warning: setpgid\S+ failed in parent with errno=.*\(13\)$")
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ def messages_in(lines: Iterable[str]) -> list[str]:
 
 def _warnings(lines: Iterable[str]) -> list[Sign]:
     # What the shim logs on request is no warning of the MPI's.
-    return [Sign("warning", text) for text in messages_in(lines) if not text.startswith("rmaguard: ")]
+    texts = (text for text in messages_in(lines) if not text.startswith("rmaguard: "))
+    return [Sign("warning", text) for text in texts if not LAUNCHERS_LATE_SETPGID.search(text)]
 
 
 def _crash_site(frames: Sequence[str]) -> str:
