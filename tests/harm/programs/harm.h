@@ -192,3 +192,16 @@ static inline int play(int argc, char** argv, const struct Scene* scene) {
         static const struct Scene scenes[] = {__VA_ARGS__, {NULL, NULL}}; \
         return play(argc, argv, scenes);                                  \
     }
+
+/* Fills `made` from `count` on, until the library refuses or there are `most`. Gives the new count. */
+static inline int use_up_communicators(MPI_Comm* made, int count, int most) {
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    while (count < most && MPI_Comm_dup(MPI_COMM_SELF, &made[count]) == MPI_SUCCESS) {
+        ++count;
+    }
+    say("made %d communicators", count);
+#ifdef OPEN_MPI
+    say("the last is number %d", MPI_Comm_c2f(made[count - 1]));
+#endif
+    return count;
+}

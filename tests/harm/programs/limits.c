@@ -27,14 +27,7 @@ static void communicators(MPI_Comm comm) {
         windows[count] = use_a_window(made[count]);
     }
     free_window(&windows[0], comm);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    while (count < most && MPI_Comm_dup(MPI_COMM_SELF, &made[count]) == MPI_SUCCESS) {
-        ++count;
-    }
-    say("made %d communicators", count);
-#ifdef OPEN_MPI
-    say("the last is number %d", MPI_Comm_c2f(made[count - 1]));
-#endif
+    count = use_up_communicators(made, count, most);
     for (int index = 1; index < with_windows; ++index) {
         free_window(&windows[index], comm);
     }

@@ -189,15 +189,7 @@ static void resources(MPI_Comm comm) {
     for (int index = 0; index < files; ++index) {
         file[index] = open_new(comm);
     }
-    int count = 0;
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    while (count < most && MPI_Comm_dup(MPI_COMM_SELF, &made[count]) == MPI_SUCCESS) {
-        ++count;
-    }
-    say("made %d communicators", count);
-#ifdef OPEN_MPI
-    say("the last is number %d", MPI_Comm_c2f(made[count - 1]));
-#endif
+    int count = use_up_communicators(made, 0, most);
     while (count > 0) {
         MPI_Comm_free(&made[--count]);
     }
