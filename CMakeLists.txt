@@ -28,11 +28,17 @@ add_subdirectory(shim)
 add_subdirectory(harness)
 add_subdirectory(io/hdf5)
 
-file(GLOB case_files CONFIGURE_DEPENDS osc/*.cpp shmem/*.cpp vader/*.cpp io/*.cpp)
 if(RMAGUARD_CASES)
-    set(case_files ${RMAGUARD_CASES})
+    add_cases(own_cases ${RMAGUARD_CASES})
+else()
+    file(GLOB window_cases CONFIGURE_DEPENDS osc/*.cpp)
+    file(GLOB other_cases CONFIGURE_DEPENDS shmem/*.cpp vader/*.cpp io/*.cpp)
+    # This one fills and compares every cell, so it is worth the optimizer's time.
+    set_source_files_properties(osc/operations.cpp PROPERTIES COMPILE_OPTIONS -O3)
+    add_cases(window_cases ${window_cases})
+    set_target_properties(window_cases PROPERTIES UNITY_BUILD_BATCH_SIZE 10)
+    add_cases(other_cases ${other_cases})
 endif()
-target_sources(cases PRIVATE ${case_files})
 
 # The tests are the runner's own plan, which it writes when ctest starts.
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

@@ -1,7 +1,21 @@
 include(launchable.cmake)
-file(GLOB harness_files CONFIGURE_DEPENDS *.cpp)
-add_launchable(${harness_files})
-target_precompile_headers(cases PRIVATE harness.hpp)
-# These fill and compare every cell, so they alone are worth the optimizer's time.
-set_source_files_properties(pattern.cpp file.cpp ../osc/operations.cpp PROPERTIES COMPILE_OPTIONS -O3
-                            SKIP_PRECOMPILE_HEADERS ON)
+add_launchable()
+
+# GoogleTest's templates cost more to compile than any case, so many files are compiled as one.
+option(RMAGUARD_UNITY "Compile many cases as one file; OFF is quicker while you edit one" ON)
+
+function(add_cases name)
+    add_library(${name} OBJECT ${ARGN})
+    target_link_libraries(${name} PRIVATE harness_headers)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ${RMAGUARD_UNITY} UNITY_BUILD_BATCH_SIZE 20)
+    target_sources(cases PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+# These fill and compare every cell, so they are worth the optimizer's time.
+set(hot_files pattern.cpp file.cpp)
+add_cases(hot_harness ${hot_files})
+target_compile_options(hot_harness PRIVATE -O3)
+
+file(GLOB other_files RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM other_files ${hot_files})
+add_cases(harness ${other_files})

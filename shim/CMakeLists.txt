@@ -2,13 +2,9 @@
 # Then `cmake --install build` puts the libraries into the prefix's lib.
 cmake_minimum_required(VERSION 3.16)
 project(rmaguard_shim LANGUAGES CXX)
-
-if(NOT CMAKE_BUILD_TYPE)
-    set(CMAKE_BUILD_TYPE Release)
-endif()
+set(CMAKE_CXX_STANDARD 17)
 
 function(compile_for_preloading target)
-    target_compile_features(${target} PRIVATE cxx_std_17)
     target_compile_options(${target} PRIVATE -O2 -Wall -Wextra -fno-exceptions -fno-rtti
                                              -fno-threadsafe-statics -U_FORTIFY_SOURCE -fno-plt
                                              -fno-delete-null-pointer-checks)

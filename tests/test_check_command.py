@@ -129,6 +129,7 @@ def as_user():
             *checkout.glob("osc/*.cpp"),
             *checkout.glob("shmem/*.cpp"),
             *checkout.glob("vader/*.cpp"),
+            *checkout.glob("io/*.cpp"),
         ):
             if path.stem not in ("name_collision", "segment_life", "unlink_race"):
                 path.unlink()

@@ -59,7 +59,7 @@ def _forget_objects(directory: Path) -> None:
     """Make would take one that is half written for finished."""
     for folder in (directory / "CMakeFiles", *directory.glob("tmp-*")):
         shutil.rmtree(folder, ignore_errors=True)
-    for stale in (directory / "CMakeCache.txt", *directory.rglob("*.o"), *directory.rglob("*.gch")):
+    for stale in (directory / "CMakeCache.txt", *directory.rglob("*.o")):
         stale.unlink(missing_ok=True)
 
 
