@@ -21,7 +21,7 @@ struct MatchPosts : Mend {
         // A rank that could not remember the channel would leave the others waiting on it.
         MPI_Comm* const channel = own != MPI_COMM_NULL ? channels.add(made.window) : nullptr;
         if (channel != nullptr) {
-            *channel = all_are_guarded(own) ? own : MPI_COMM_NULL;
+            *channel = all_are_guarded_in(made.creation) ? own : MPI_COMM_NULL;
         }
     }
 
