@@ -26,6 +26,7 @@ COMPILERS = {
         "-lcaf_openmpi",
     ],
 }
+MPI_ERR_WIN = 53
 SCRIPTS = {"mpi4py": "swap.py", "mpi4py's own window": "own_window.py"}
 SETTINGS = {"RMAGUARD_LOG": "1", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
 
@@ -61,7 +62,9 @@ def test_a_library_on_top_of_mpi_is_guarded_and_right(language, tmp_path):
 def test_a_program_on_a_real_library_goes_from_red_to_green(library, ranks, tmp_path):
     job, settings = job_in(library, tmp_path, ranks), {**DEBIAN_OPENMPI.settings(), **SETTINGS}
     bare = execute(*job, env=settings)
-    assert (bare.returncode != 0, "MPI_ERR_WIN" in bare.stderr, bare.stdout) == (True, True, ""), bare.stderr
+    # Open MPI 4's launcher sometimes garbles a rank's abort message, but the job's status is the error class.
+    assert bare.returncode == MPI_ERR_WIN or "mpi4py.MPI.Exception: MPI_ERR_WIN" in bare.stderr, bare.stderr
+    assert bare.stdout == ""
     done = rmaguard("run", "--", *job, env=settings)
     assert (done.returncode, done.stdout) == (0, "right\n" * ranks), done.stderr
     assert len(fired(done.stderr, "lone-window")) == ranks
