@@ -14,32 +14,29 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
 
-from rmaguard.build import build_explorer
-from rmaguard.catalogue import Catalogue, Trigger, load_catalogue
+from rmaguard.catalogue.defects import Catalogue, load_catalogue
+from rmaguard.catalogue.signatures import Circumstances, Signature
+from rmaguard.checking.plan import Setup
+from rmaguard.checking.testbed import Testbed
 from rmaguard.exploring.explorer import Explorer
-from rmaguard.families.family import DEFAULT, Release
-from rmaguard.installation import find_installation
-from rmaguard.plan import Setup
-from rmaguard.testbed import Testbed
+from rmaguard.mpi.builds import build_explorer
+from rmaguard.mpi.families.family import DEFAULT
+from rmaguard.mpi.installation import Installation, find_installation
 
 SECONDS = 10
 
 
-def known_triggers(catalogue: Catalogue, release: Release) -> list[Trigger]:
-    build = f"-{release.family}-{release.version}"
-    return [
-        trigger
-        for defect in catalogue
-        for row in defect.measurements
-        if DEFAULT.name in row.configurations and any(name.endswith(build) for name in row.builds)
-        for trigger in defect.triggers
-    ]
+def known_triggers(catalogue: Catalogue, installation: Installation) -> list[Signature]:
+    """Of the defects that its default configuration may have."""
+    around = Circumstances(installation.release, frozenset({("osc", "rdma"), ("osc", "sm")}))
+    known = (defect for defect in catalogue if defect.affects(installation.release))
+    return [trigger for defect in known for trigger in defect.triggers if trigger.applies_in(around)]
 
 
 def main() -> None:
     installation, catalogue = find_installation(sys.argv[1] if len(sys.argv) > 1 else None), load_catalogue()
     explorer = Explorer(Testbed(installation, build_explorer(installation, print), catalogue), Setup(DEFAULT))
-    triggers = known_triggers(catalogue, installation.release)
+    triggers = known_triggers(catalogue, installation)
     with tempfile.NamedTemporaryFile("w") as rules:
         print(*(" ".join(trigger.features) for trigger in triggers), sep="\n", file=rules, flush=True)
         outcome = explorer.search(2, 1, 0, SECONDS, Path(rules.name))

@@ -22,9 +22,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "scripts"))
 
-from rmaguard.families.family import LOOPBACK  # noqa: E402
-from rmaguard.installation import Installation, find_installation  # noqa: E402
-from rmaguard.places import temporary_root  # noqa: E402
+from rmaguard.mpi.families.family import LOOPBACK  # noqa: E402
+from rmaguard.mpi.installation import Installation, find_installation  # noqa: E402
+from rmaguard.system.paths import temporary_root  # noqa: E402
 
 CALLS = 20_000  # as in shim_cost.cpp
 ROUNDS = 21
@@ -86,7 +86,7 @@ class Bench:
 
     def job(self, *arguments: str, ranks: int = 2, tool: Sequence[str] = ()) -> list[str]:
         """Only rank 0 runs under the tool."""
-        launcher = self.installation.family.local_launch(self.installation.launcher, ranks)[:-1]
+        launcher = self.installation.start(ranks)[:-1]
         program = [self.program, *arguments]
         return [*launcher, "1", *tool, *program, ":", "-n", str(ranks - 1), *program]
 
@@ -118,11 +118,8 @@ class Bench:
 
     def times(self) -> None:
         """Both ways take turns inside one job, so the settings that `run` makes are in both."""
-        family, launcher, ranks = self.installation.family, self.installation.launcher, self.options.ranks
-        hosts = self.options.hosts.split(",") if self.options.hosts else []
-        launch = (
-            family.spread_launch(launcher, ranks, hosts) if hosts else family.local_launch(launcher, ranks)
-        )
+        ranks = self.options.ranks
+        launch = self.installation.start(ranks, self.options.hosts.split(",") if self.options.hosts else [])
         job = [*self.run, *launch, self.compiled("call_cost"), str(ROUNDS), self.options.only]
         rounds: dict[str, list[tuple[float, float]]] = {}
         output = self.output(job, NO_YIELD if ranks == 2 else {})
@@ -171,7 +168,7 @@ class Bench:
 
     def writes(self) -> None:
         """To the page cache, where the guard's share is largest. Both ways take turns inside one job."""
-        launch = self.installation.family.local_launch(self.installation.launcher, 2)
+        launch = self.installation.start(2)
         job = [*launch, self.compiled("write_cost")]
         sizes = (8, 1 << 16, 1 << 20, 1 << 24)
         calls = [(kind, size) for kind in ("independent", "collective") for size in sizes]

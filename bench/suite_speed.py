@@ -18,8 +18,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "scripts"))
 
-from rmaguard.installation import Installation, find_installation  # noqa: E402
-from rmaguard.places import temporary_root  # noqa: E402
+from rmaguard.mpi.installation import Installation, find_installation  # noqa: E402
+from rmaguard.system.paths import temporary_root  # noqa: E402
 
 EMPTY_JOB = "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n"
 TARGETS: Sequence[tuple[str, list[str], int]] = (
@@ -44,7 +44,7 @@ def unit_of(installation: Installation) -> float:
             [str(installation.wrapper), str(source), "-o", program, rpath],
             {"OMPI_CC": "cc", "MPICH_CC": "cc"},
         )
-        launch = [*family.local_launch(installation.launcher, 4), program]
+        launch = [*installation.start(4), program]
         settings = {**family.test_settings(installation.release), "TMPDIR": directory}
         return statistics.median(seconds_of(launch, settings) for _ in range(9))
 

@@ -9,7 +9,7 @@ add_subdirectory(../shim shim)
 include(../harness/launchable.cmake)
 
 file(GLOB own_files CONFIGURE_DEPENDS *.cpp)
-set(harness_files interception journal lifetime outcomes yielding)
+set(harness_files facts interception journal lifetime outcomes yielding)
 list(TRANSFORM harness_files REPLACE ".+" "../harness/\\0.cpp")
 add_launchable(${own_files} ${harness_files})
 target_compile_options(cases PRIVATE -O2)

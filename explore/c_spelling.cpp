@@ -6,12 +6,6 @@ namespace explore {
 
 using harness::text;
 
-std::string mpi_name(std::string name) {
-    std::transform(name.begin(), name.end(), name.begin(),
-                   [](unsigned char letter) { return std::toupper(letter); });
-    return "MPI_" + name;
-}
-
 std::string constructor_call(const Wrapping& wrapping, const std::string& inner) {
     const auto [constructor, a, b, c] = wrapping;
     const auto ints = [](std::initializer_list<int> numbers) {

@@ -1,12 +1,13 @@
 // How single things are written in the standalone C program.
 #pragma once
 
+#include "facts.hpp"
 #include "journal.hpp"
 #include "program.hpp"
 
 namespace explore {
 
-std::string mpi_name(std::string name);
+using harness::mpi_name;
 
 template <typename Items, typename Show>
 std::string braced(const Items& items, Show show) {

@@ -116,13 +116,6 @@ MPI_Datatype handle_of(const ElementType& type) {
     return handles.at(&type - element_types().data());
 }
 
-MPI_Op handle_of(Reduction reduction) {
-    static const std::vector<MPI_Op> handles{MPI_REPLACE, MPI_NO_OP, MPI_SUM,    MPI_PROD,  MPI_MAX,
-                                             MPI_MIN,     MPI_LAND,  MPI_LOR,    MPI_LXOR,  MPI_BAND,
-                                             MPI_BOR,     MPI_BXOR,  MPI_MAXLOC, MPI_MINLOC};
-    return handles.at(static_cast<int>(reduction));
-}
-
 Datatype::Datatype(const ElementType& element, const Layout& layout) : handle_(handle_of(element)) {
     for (const Wrapping& wrapping : layout.wrappings) {
         MPI_Datatype inner = std::exchange(handle_, wrap(handle_, wrapping, element.extent));
@@ -244,7 +237,7 @@ std::string LiveWindow::component() const {
     char name[MPI_MAX_OBJECT_NAME] = {};
     int length = 0;
     CHECKED(MPI_Win_get_name(handle_, name, &length));
-    return "osc=" + (length == 0 ? "sm" : std::string(name, std::find(name, name + length, ' ')));
+    return length == 0 ? "sm" : std::string(name, std::find(name, name + length, ' '));
 }
 
 }  // namespace explore

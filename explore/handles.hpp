@@ -12,7 +12,6 @@
 namespace explore {
 
 MPI_Datatype handle_of(const ElementType& type);
-MPI_Op handle_of(Reduction reduction);
 
 class Datatype {
 public:

@@ -45,10 +45,12 @@ struct Transfer {
     std::vector<Value> fetched;
 };
 
+enum class Place { window, result };
+
 class EpochRun {
 public:
     EpochRun(const Program& program, const Step& step, const LiveWindow& window, Model& model,
-             Shaking& shaking, std::string& complaint)
+             Shaking& shaking, Complaint& complaint)
         : program_(program),
           step_(step),
           shape_(program.windows[step.window]),
@@ -87,10 +89,13 @@ public:
     }
 
 private:
-    void expect(Value found, Value wanted, const char* place, int cell) {
+    void expect(Value found, Value wanted, Place place, int cell) {
+        const bool is_result = place == Place::result;
         if (found != wanted && complaint_.empty()) {
-            complaint_ = text("rank ", rank_, " has ", literal(shape_.element(), found), " in cell ", cell,
-                              " of ", place, ", in place of ", literal(shape_.element(), wanted));
+            complaint_ = {text("rank ", rank_, " has ", literal(shape_.element(), found), " in cell ", cell,
+                               " of ", is_result ? "a result buffer" : "its window", ", in place of ",
+                               literal(shape_.element(), wanted)),
+                          is_result ? "result" : "window"};
         }
     }
 
@@ -260,11 +265,11 @@ private:
             transfer.fetched.push_back(transfer.result.load(place));
             expect(transfer.fetched.back(),
                    expectation_.fetched[transfer.index][element].value_or(transfer.fetched.back()),
-                   "a result buffer", place);
+                   Place::result, place);
             transfer.result.store(place, filler);
         }
         for (int cell = -Buffer::guards; cell < transfer.result.cells() + Buffer::guards; ++cell) {
-            expect(transfer.result.load(cell), filler, "a result buffer", cell);
+            expect(transfer.result.load(cell), filler, Place::result, cell);
         }
     }
 
@@ -274,7 +279,7 @@ private:
         for (int cell = -window_.guards(); cell < shape_.cells + window_.guards(); ++cell) {
             const Value found = window_.load(cell);
             const bool is_inside = 0 <= cell && cell < shape_.cells;
-            expect(found, is_inside ? model_.memory_of(rank_)[cell].value_or(found) : filler, "its window",
+            expect(found, is_inside ? model_.memory_of(rank_)[cell].value_or(found) : filler, Place::window,
                    cell);
         }
         std::vector<Value> seen;
@@ -299,7 +304,7 @@ private:
         CHECKED(MPI_Allreduce(MPI_IN_PLACE, seen.data(), static_cast<int>(2 * seen.size()), MPI_INT64_T,
                               MPI_BOR, MPI_COMM_WORLD));
         if (complaint_.empty()) {
-            complaint_ = objection_to(seen, expectation_.contests, step_, shape_.element(), rank_);
+            complaint_.sentence = objection_to(seen, expectation_.contests, step_, shape_.element(), rank_);
         }
     }
 
@@ -310,7 +315,7 @@ private:
     const Model& model_;
     const Expectation expectation_;
     Shaking& shaking_;
-    std::string& complaint_;
+    Complaint& complaint_;
     const Synchronization kind_ = step_.synchronization;
     const int rank_ = harness::world_rank();
     std::list<Transfer> transfers_;
@@ -320,11 +325,11 @@ private:
 
 }  // namespace
 
-std::string interpret(const Program& program, bool describes) {
+Complaint interpret(const Program& program, bool describes) {
     Shaking shaking(program.shake);
     std::vector<std::optional<LiveWindow>> windows(program.windows.size());
     std::vector<std::optional<Model>> models(program.windows.size());
-    std::string complaint;
+    Complaint complaint;
     for (const Step& step : program.steps) {
         shaking.pause();
         if (step.action == Action::epoch) {
@@ -338,12 +343,13 @@ std::string interpret(const Program& program, bool describes) {
                 const auto behind = windows[step.window]->peek();
                 if (behind && complaint.empty() &&
                     behind->second != first_value(program, step.window, behind->first, 0)) {
-                    complaint = text("the first cell of rank ", behind->first,
-                                     " does not follow the last of rank ", harness::world_rank());
+                    complaint.sentence = text("the first cell of rank ", behind->first,
+                                              " does not follow the last of rank ", harness::world_rank());
                 }
             }
             if (describes && harness::is_open_mpi()) {
-                harness::record("note", windows[step.window]->component());
+                const std::string component = windows[step.window]->component();
+                harness::note("osc=" + component, {{"osc", component}});
             }
         }
     }

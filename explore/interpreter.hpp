@@ -4,8 +4,15 @@
 
 namespace explore {
 
+struct Complaint {
+    std::string sentence;
+    const char* buffer = "window";  // or "result"
+
+    bool empty() const { return sentence.empty(); }
+};
+
 // Collective over the world. Gives the first thing that this rank saw and the model forbids, or nothing.
 // A call that fails ends the launch. `describes` notes each window's component in the journal.
-std::string interpret(const Program& program, bool describes);
+Complaint interpret(const Program& program, bool describes);
 
 }  // namespace explore

@@ -62,9 +62,9 @@ void save(const Program& program, const std::string& path) {
 // Each further time has other delays.
 bool fails(Program program, int times, bool reports) {
     for (int time = 0; time < times; ++time, program.shake += program.shake != 0 ? 1 : 0) {
-        const std::string complaint = interpret(program, reports && time == 0);
+        const Complaint complaint = interpret(program, reports && time == 0);
         if (reports && !complaint.empty()) {
-            harness::fail("wrong data", complaint);
+            harness::fail("wrong data", complaint.sentence, {{"buffer", complaint.buffer}});
         }
         if (on_any_rank(!complaint.empty())) {
             return true;
@@ -82,9 +82,9 @@ void search(const Names& orders) {
     for (; number % 8 != 0 || !on_any_rank(MPI_Wtime() - start >= std::stod(orders.at(3))); ++number) {
         record("fact", harness::text("program\t", number));
         const Program program = generate(seed, number, harness::world_size(), avoidance);
-        const std::string complaint = interpret(program, false);
+        const Complaint complaint = interpret(program, false);
         if (!complaint.empty()) {
-            harness::fail("wrong data", complaint);
+            harness::fail("wrong data", complaint.sentence, {{"buffer", complaint.buffer}});
             harness::abandon_launch();
         }
         CHECKED(MPI_Barrier(MPI_COMM_WORLD));

@@ -16,7 +16,7 @@ public:
     // With seed 0 it does nothing.
     explicit Shaking(std::uint64_t seed) : random_(seed * 64 + harness::world_rank()) {
         if (seed != 0) {
-            interception_.emplace([this](const harness::Call& call) {
+            interception_.emplace(harness::Goal::none(), [this](const harness::Call& call) {
                 pause(call.removes ? 3000 : 200);
                 return 0;
             });

@@ -5,27 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "reductions.hpp"
+
 namespace explore {
 
-enum class Reduction {
-    replace,
-    no_op,
-    sum,
-    prod,
-    max,
-    min,
-    land,
-    lor,
-    lxor,
-    band,
-    bor,
-    bxor,
-    maxloc,
-    minloc
-};
-inline const std::vector<std::string> reduction_names{"replace", "no_op", "sum",    "prod",  "max",
-                                                      "min",     "land",  "lor",    "lxor",  "band",
-                                                      "bor",     "bxor",  "maxloc", "minloc"};
+using harness::Reduction;
+using harness::reduction_names;
 
 // The standard's groups of types. An address is one of its multi-language types.
 enum class Group { integer, address, floating, complex, logical, byte, pair };

@@ -96,7 +96,8 @@ ScratchPath::~ScratchPath() {
 
 File::File(const Communicator& communicator, const char* path) {
     CHECKED(MPI_File_open(communicator, path, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &handle_));
-    record("note", "io=" + back_end_of(handle_));
+    const std::string back_end = back_end_of(handle_);
+    note("io=" + back_end, {{"io", back_end}});
 }
 
 File::~File() {

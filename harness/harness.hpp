@@ -7,7 +7,9 @@
 
 #include "board.hpp"
 #include "communicator.hpp"
+#include "facts.hpp"
 #include "file.hpp"
+#include "goal.hpp"
 #include "interception.hpp"
 #include "job.hpp"
 #include "journal.hpp"

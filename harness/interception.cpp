@@ -9,6 +9,7 @@ namespace {
 
 thread_local const std::function<int(const Call&)>* policy_of_this_thread = nullptr;
 std::function<int(const Call&)> current_policy;
+Goal current_goal = Goal::none();
 
 void install(injector::Interceptor interceptor) {
     void* entry = dlsym(RTLD_DEFAULT, "rmaguard_injector_intercept");
@@ -20,10 +21,15 @@ void install(injector::Interceptor interceptor) {
 
 }  // namespace
 
-Interception::Interception(std::function<int(const Call&)> policy) {
+Interception::Interception(const Goal& goal, std::function<int(const Call&)> policy) {
+    current_goal = goal;
     current_policy = std::move(policy);
     policy_of_this_thread = &current_policy;
-    install([](const Call& call) { return policy_of_this_thread ? (*policy_of_this_thread)(call) : 0; });
+    install([](const Call& call) {
+        const int error = policy_of_this_thread != nullptr ? (*policy_of_this_thread)(call) : 0;
+        current_goal.reach_if(error != 0);
+        return error;
+    });
 }
 
 Interception::~Interception() {
@@ -32,7 +38,8 @@ Interception::~Interception() {
 }
 
 void note_injection(const char* action, const Call& call) {
-    record("note", text(action, ' ', call.name, '(', call.path, ')'));
+    note(text(action, ' ', call.name, '(', call.path, ')'));
+    current_goal.reach();
 }
 
 }  // namespace harness

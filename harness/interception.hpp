@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "goal.hpp"
 #include "injector/injector.hpp"
 
 namespace harness {
@@ -11,10 +12,11 @@ namespace harness {
 using injector::Call;
 
 // While one lives, `policy` runs before each of this thread's calls on files and segments. It returns an
-// errno to fail the call with, or 0.
+// errno to fail the call with, or 0. The goal is reached when it fails a call or calls note_injection(), so
+// a case whose injection never happened does not pass.
 class Interception {
 public:
-    explicit Interception(std::function<int(const Call&)> policy);
+    Interception(const Goal& goal, std::function<int(const Call&)> policy);
     Interception(const Interception&) = delete;
     Interception& operator=(const Interception&) = delete;
     ~Interception();

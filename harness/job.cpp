@@ -13,6 +13,7 @@
 
 #include "board.hpp"
 #include "lifetime.hpp"
+#include "needs.hpp"
 #include "window.hpp"
 
 namespace harness {
@@ -67,7 +68,8 @@ bool died_of_signal(const Outcome& outcome) {
 
 void fail_job(const Outcome& outcome) {
     fail(died_of_signal(outcome) ? "crash" : "error",
-         text("the job ended with status ", outcome.status, ": ", condensed(outcome.output)));
+         text("the job ended with status ", outcome.status, ": "), {{"status", text(outcome.status)}},
+         condensed(outcome.output));
 }
 
 }  // namespace
@@ -78,6 +80,15 @@ Program::Program(const char* program_name, void (*program_body)(const std::strin
 }
 
 const Program* Program::named(const std::string& name) { return programs().at(name); }
+
+void Program::run(const std::string& argument) const {
+    try {
+        body(argument);
+    } catch (const testing::AssertionException&) {  // from unsupported()
+        finish_mpi();
+    }
+    std::ofstream(text(reports_directory(), "/finished.", getenv("RMAGUARD_JOB")), std::ios::app) << "rank\n";
+}
 
 void use_windows() {
     for (const Flavor flavor : {Flavor::shared, Flavor::allocate}) {
@@ -133,6 +144,16 @@ Job& Job::temporary_directory(const std::string& path) {
 
 Job& Job::soft_limit(int resource, rlim_t value) {
     limits_[resource] = value;
+    return *this;
+}
+
+Job& Job::inject(const std::string& rule, const Goal& goal) {
+    injection_ = goal;
+    return set("RMAGUARD_INJECT", rule);
+}
+
+Job& Job::doomed() {
+    is_doomed_ = true;
     return *this;
 }
 
@@ -233,6 +254,14 @@ Outcome Job::wait() {
     output.erase(std::remove(output.begin(), output.end(), '\0'), output.end());
     if (*status_ == could_not_start) {
         unsupported("this machine refuses " + condensed(output));
+    }
+    injection_.reach_if(!report_lines("fired").empty());
+    if (*status_ == 0 && !is_doomed_) {
+        const std::size_t finished = report_lines("finished." + variables_["RMAGUARD_JOB"]).size();
+        const int ranks = needs_of(*testing::UnitTest::GetInstance()->current_test_info()).rank_count();
+        Goal::required(text("job ", variables_["RMAGUARD_JOB"],
+                            " ended with status 0, but not every rank ran its program"))
+            .reach_if(static_cast<int>(finished) >= ranks);
     }
     return {*status_, output};
 }

@@ -11,12 +11,17 @@
 #include <string>
 #include <vector>
 
+#include "goal.hpp"
+
 namespace harness {
 
 // What the ranks of a job run. It calls start_mpi() and finish_mpi() itself, and reports as a case does.
 struct Program {
     Program(const char* program_name, void (*program_body)(const std::string& argument));
     static const Program* named(const std::string& name);
+
+    // In a rank.
+    void run(const std::string& argument) const;
 
     const char* name;
     void (*body)(const std::string& argument);
@@ -48,10 +53,13 @@ public:
     Job& set(const std::string& variable, const std::string& value);
     Job& temporary_directory(const std::string& path);
     Job& soft_limit(int resource, rlim_t value);
-    // See injector/rules.hpp.
-    Job& inject(const std::string& rule) { return set("RMAGUARD_INJECT", rule); }
+    // See injector/rules.hpp. The goal is reached when the rule fires.
+    Job& inject(const std::string& rule, const Goal& goal);
     Job& without_launcher();
     Job& unguarded();
+    // For a job whose ranks are not meant to get to the end of their program.
+    Job& doomed();
+
     // When guarded, with only LD_PRELOAD in place of `rmaguard run`.
     Job& bare_preload();
     // Needs a Sandbox.
@@ -60,6 +68,8 @@ public:
     Job& start();
     int pid() const { return pid_; }
     bool has_ended();
+
+    // A job that ends with status 0 before each rank has finished the program makes the case broken.
     Outcome wait();
     Outcome run() { return start().wait(); }
 
@@ -74,7 +84,9 @@ private:
     std::map<int, rlim_t> limits_;
     bool has_launcher_ = true;
     bool uses_run_ = true;
+    bool is_doomed_ = false;
     bool has_pid_namespace_ = false;
+    Goal injection_ = Goal::none();
     int pid_ = -1;
     std::optional<int> status_;
 };

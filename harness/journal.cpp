@@ -20,6 +20,7 @@ namespace {
 struct StepPage {
     std::atomic<std::uint64_t> progress;
     char description[248];
+    char facts[room_for_facts];
 };
 
 int journal = STDERR_FILENO;
@@ -138,6 +139,8 @@ void step(const char* description) {
         page->progress.fetch_add(1, std::memory_order_relaxed);
     }
 }
+
+char* current_facts() { return page->facts; }
 
 std::uint64_t steps_taken() { return page->progress.load(std::memory_order_relaxed); }
 

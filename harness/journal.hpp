@@ -32,6 +32,10 @@ void record(const char* kind, const std::string& detail = "");
 // Names what this rank does now, for the watchdog, and counts as progress.
 void step(const char* description);
 
+// The facts of the FactScopes that live. The runner reads them too, after a crash or a hang.
+inline constexpr std::size_t room_for_facts = 512;
+char* current_facts();
+
 // Changes with every step that is progress.
 std::uint64_t steps_taken();
 

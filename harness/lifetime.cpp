@@ -45,7 +45,7 @@ void start_mpi(bool with_threads) {
     const int code = RETURNED(
         MPI_Init_thread(nullptr, nullptr, with_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided));
     if (code != MPI_SUCCESS) {
-        fail("error", text("MPI_Init_thread failed with code ", code));
+        fail("error", text("MPI_Init_thread failed with code ", code), {{"in_call", "MPI_Init_thread"}});
         abandon_launch();
     }
     running = true;
@@ -61,8 +61,9 @@ void start_mpi(bool with_threads) {
 
 void finish_mpi() {
     running = false;
+    record("finalizing");
     if (const int code = RETURNED(MPI_Finalize()); code != MPI_SUCCESS) {
-        fail("error", text("MPI_Finalize failed with code ", code));
+        fail("error", text("MPI_Finalize failed with code ", code), {{"in_call", "MPI_Finalize"}});
     }
     stop_yielding();
     step("after MPI_Finalize");

@@ -57,7 +57,8 @@ class Reporter : public testing::EmptyTestEventListener {
         }
         for (const auto& [descriptor, path] : segment_descriptors()) {
             if (descriptors_before_.count(descriptor) == 0) {
-                fail("leak", text("a descriptor stays open on ", path));
+                fail("leak", text("a descriptor stays open on ", path),
+                     {{"problem", "descriptors_left"}, {"path", path}});
             }
         }
         if (needs_of(test).has("taints") && has_failed()) {
@@ -72,11 +73,7 @@ class Reporter : public testing::EmptyTestEventListener {
 void run_as_guest(const char* program, const char* argument) {
     open_journal(true);
     board::clear();
-    try {
-        Program::named(program)->body(argument);
-    } catch (const testing::AssertionException&) {  // from unsupported()
-        finish_mpi();
-    }
+    Program::named(program)->run(argument);
 }
 
 // The runner writes the names one per line, without their folder.

@@ -9,7 +9,10 @@ namespace harness {
 
 class Needs {
 public:
-    Needs& ranks(int count) { return set("ranks", std::to_string(count)); }
+    Needs& ranks(int count) {
+        rank_count_ = count;
+        return set("ranks", std::to_string(count));
+    }
     // Run again under each component of a framework, "osc", "shmem" or "io".
     Needs& across(const std::string& framework) { return set("across", framework); }
     // The same, but only under --full.
@@ -33,6 +36,7 @@ public:
     // Slow or hungry for memory: only under --full.
     Needs& full() { return set("full", "yes"); }
 
+    int rank_count() const { return rank_count_; }
     const std::string& text() const { return text_; }
     bool has(const std::string& key) const { return text_.find('\t' + key + '=') != std::string::npos; }
 
@@ -43,6 +47,7 @@ private:
     }
 
     std::string text_;
+    int rank_count_ = 0;
 };
 
 bool declare(const char* topic, const char* name, const Needs& needs);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
@@ -11,16 +12,24 @@ namespace {
 std::atomic<int> failures{0};
 bool errors_end_the_job = false;
 
+void report(const char* kind, const char* symptom, std::string sentence, const Facts& facts,
+            const std::string& printed) {
+    std::replace(sentence.begin(), sentence.end(), '\t', ' ');
+    record(kind, text(symptom, '\t', current_facts(), encoded(facts), '\t', sentence, '\t', printed));
+}
+
 }  // namespace
 
-void fail(const char* symptom, const std::string& detail) {
+void fail(const char* symptom, const std::string& sentence, const Facts& facts, const std::string& printed) {
     constexpr int most_per_case = 500;
     if (++failures <= most_per_case) {
-        record("fail", text(symptom, '\t', detail));
+        report("fail", symptom, sentence, facts, printed);
     }
 }
 
-void hazard(const char* symptom, const std::string& detail) { record("hazard", text(symptom, '\t', detail)); }
+void hazard(const char* symptom, const std::string& sentence, const Facts& facts) {
+    report("hazard", symptom, sentence, facts, "");
+}
 
 void unsupported(const std::string& reason) {
     record("unsupported", reason);
@@ -48,6 +57,25 @@ int class_of(int code) {
     return error_class;
 }
 
+Fact error_fact(int code) {
+    int error_class = MPI_ERR_UNKNOWN;
+    MPI_Error_class(code, &error_class);
+#define NAMED(name) std::pair<int, const char*>(MPI_ERR_##name, "MPI_ERR_" #name)
+    for (const auto& [known, name] :
+         {NAMED(ARG),        NAMED(COMM),      NAMED(COUNT),      NAMED(FILE),
+          NAMED(INTERN),     NAMED(IO),        NAMED(NO_MEM),     NAMED(NO_SPACE),
+          NAMED(OP),         NAMED(OTHER),     NAMED(RANK),       NAMED(RMA_ATTACH),
+          NAMED(RMA_FLAVOR), NAMED(RMA_RANGE), NAMED(RMA_SHARED), NAMED(RMA_SYNC),
+          NAMED(TRUNCATE),   NAMED(TYPE),      NAMED(UNKNOWN),    NAMED(UNSUPPORTED_OPERATION),
+          NAMED(WIN)}) {
+        if (known == error_class) {
+            return {"error", name};
+        }
+    }
+#undef NAMED
+    return {"error", text(error_class)};
+}
+
 void let_errors_end_the_job() { errors_end_the_job = true; }
 
 void fail_call(const char* call, int code) {
@@ -55,8 +83,8 @@ void fail_call(const char* call, int code) {
         std::fprintf(stderr, "%s failed: %s\n", call, error_text(code).c_str());
         RETURNED(MPI_Abort(MPI_COMM_WORLD, 1));
     }
-    record("fail",
-           text("error\t", std::string(call, std::strcspn(call, "(")), " failed: ", error_text(code)));
+    const std::string name(call, std::strcspn(call, "("));
+    report("fail", "error", name + " failed: ", {{"in_call", name}, error_fact(code)}, error_text(code));
     abandon_launch();
 }
 

@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "facts.hpp"
 #include "journal.hpp"
 
 namespace harness {
@@ -12,11 +13,13 @@ namespace harness {
 // A matcher puts this before the sentence that the user should read; the rest of its message is dropped.
 inline constexpr const char* finding_mark = "finding: ";
 
-// The MPI misbehaved, and the case goes on. The symptom is one of those in docs/catalogue.md.
-void fail(const char* symptom, const std::string& detail);
+// The MPI misbehaved, and the case goes on. The symptom is one of those in docs/catalogue.md. `printed` is
+// text from the MPI or its launcher, and is shown after the sentence.
+void fail(const char* symptom, const std::string& sentence, const Facts& facts = {},
+          const std::string& printed = "");
 
 // The standard permits this, but it can hurt a job.
-void hazard(const char* symptom, const std::string& detail);
+void hazard(const char* symptom, const std::string& sentence, const Facts& facts = {});
 
 // The case provokes an error, so what this rank's library prints during it is kept but is no warning.
 inline void expect_library_to_complain() { record("excused"); }
@@ -35,6 +38,9 @@ void forget_failures();
 std::string error_text(int code);
 
 int class_of(int code);
+
+// The fact `error`, with the name of the code's class.
+Fact error_fact(int code);
 
 // From here on a call that fails ends the job with MPI_Abort, as in an application, and is no finding.
 void let_errors_end_the_job();

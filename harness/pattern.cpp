@@ -51,9 +51,11 @@ std::string first_difference(const Cells& actual, const Cells& expected) {
     return text("rank ", world_rank(), " read ", described(*found), " in place of ", described(*wanted));
 }
 
-void expect_cells(const Cells& actual, const Cells& expected, const std::string& what) {
+void expect_cells(const Cells& actual, const Cells& expected, const std::string& what, Facts facts) {
     if (const std::string difference = first_difference(actual, expected); !difference.empty()) {
-        fail("wrong data", what + ": " + difference);
+        const Cell found = *std::mismatch(actual.begin(), actual.end(), expected.begin()).first;
+        facts.push_back({"found", static_cast<unsigned>(found) >> 29U == tag ? "other_cell" : "junk"});
+        fail("wrong data", what + ": " + difference, facts);
     }
 }
 

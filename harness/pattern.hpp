@@ -24,7 +24,7 @@ Cells pattern_of(int writer, std::size_t count, int round = 0);
 std::string first_difference(const Cells& actual, const Cells& expected);
 
 // For a case that tries many things in turn: `what` says which one went wrong.
-void expect_cells(const Cells& actual, const Cells& expected, const std::string& what);
+void expect_cells(const Cells& actual, const Cells& expected, const std::string& what, Facts facts = {});
 
 MATCHER_P(Holds, expected, "holds the expected cells") {
     const std::string difference = first_difference(arg, expected);

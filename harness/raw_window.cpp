@@ -1,6 +1,5 @@
 #include "raw_window.hpp"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -14,15 +13,6 @@ namespace {
 constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t guard_bytes = 64;
 constexpr char guard = 0x2d;
-
-// A completion that Open MPI 5 handles after the free can crash any later case. One case is about that.
-void finish_pending_work() {
-#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION >= 5
-    static const auto progress = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "opal_progress"));
-    while (progress != nullptr && progress() > 0) {
-    }
-#endif
-}
 
 }  // namespace
 
@@ -95,7 +85,7 @@ RawWindow::RawWindow(const Communicator& communicator, Flavor flavor, const Shap
             break;
     }
     if (const std::string component = component_of(handle_); !component.empty()) {
-        record("note", "osc=" + component);
+        note("osc=" + component, {{"osc", component}});
     }
     CHECKED(MPI_Win_set_errhandler(handle_, MPI_ERRORS_RETURN));
     if (flavor == Flavor::dynamic) {
@@ -119,9 +109,6 @@ RawWindow::~RawWindow() {
             CHECKED(MPI_Win_detach(handle_, base_));
         }
     }
-    if (!shape_.is_freed_at_once) {
-        finish_pending_work();
-    }
     CHECKED(MPI_Win_free(&handle_));
     if (handle_ != MPI_WIN_NULL) {
         fail("wrong data", "MPI_Win_free did not set the handle to MPI_WIN_NULL");
@@ -131,8 +118,10 @@ RawWindow::~RawWindow() {
     }
     for (const char* start : {base_ - guard_bytes, base_ + shape_.bytes}) {
         if (std::count(start, start + guard_bytes, guard) != guard_bytes) {
-            fail("wrong data", text("the guard bytes ", start < base_ ? "before" : "after", " rank ",
-                                    world_rank(), "'s window were overwritten"));
+            fail("wrong data",
+                 text("the guard bytes ", start < base_ ? "before" : "after", " rank ", world_rank(),
+                      "'s window were overwritten"),
+                 {{"problem", start < base_ ? "wrote_before" : "wrote_after"}});
         }
     }
     munmap(mapping_, mapped_bytes_);

@@ -42,7 +42,6 @@ struct Shape {
     int unit = 1;
     std::size_t misalignment = 0;  // from a page's start, where the memory is the program's own
     MPI_Info info = MPI_INFO_NULL;
-    bool is_freed_at_once = false;  // without first letting the library finish what it has pending
 };
 
 // A window of exactly this rank's shape. Where the memory is the program's own, guard bytes lie around it,

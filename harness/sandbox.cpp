@@ -80,12 +80,13 @@ void Sandbox::expect_no_segments() const {
     for (const std::string& name : names_in("/dev/shm")) {
         struct stat status {};
         if (stat(("/dev/shm/" + name).c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
-            fail("leak", "the job left /dev/shm/" + name);
+            fail("leak", "the job left /dev/shm/" + name,
+                 {{"problem", "left_behind"}, {"path", "/dev/shm/" + name}});
         }
     }
     std::ifstream table("/proc/sysvipc/shm");
     if (std::string row; std::getline(table, row) && std::getline(table, row)) {
-        fail("leak", "the job left a System V segment");
+        fail("leak", "the job left a System V segment", {{"problem", "left_behind"}, {"path", "sysv"}});
     }
 }
 
@@ -93,7 +94,8 @@ void Sandbox::expect_no_temporary_files() const {
     await_all_processes();
     const auto report = [](const char* path, const struct stat*, int kind) {
         if (kind != FTW_D) {
-            fail("leak", "the job left $TMPDIR" + std::string(path).substr(scratch_directory().size()));
+            const std::string shown = "$TMPDIR" + std::string(path).substr(scratch_directory().size());
+            fail("leak", "the job left " + shown, {{"problem", "left_behind"}, {"path", shown}});
         }
         return 0;
     };

@@ -23,8 +23,10 @@ Window::~Window() {
     }
     for (const Cell* start : {data() - guard_cells, data() + cells_}) {
         if (std::count(start, start + guard_cells, guard_cell) != guard_cells) {
-            fail("wrong data", text("the guard bytes ", start < data() ? "before" : "after", " rank ",
-                                    world_rank(), "'s cells were overwritten"));
+            fail("wrong data",
+                 text("the guard bytes ", start < data() ? "before" : "after", " rank ", world_rank(),
+                      "'s cells were overwritten"),
+                 {{"problem", start < data() ? "wrote_before" : "wrote_after"}});
         }
     }
 }

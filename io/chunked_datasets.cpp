@@ -61,11 +61,12 @@ void write_datasets(const Datasets& parameters) {
     if (deflate.is_made && release.find("deflate") == std::string::npos) {
         unsupported("this HDF5 has no deflate filter");
     }
-    record("note", "HDF5 " + release.substr(0, release.find(' ')));
+    const std::string version = release.substr(0, release.find(' '));
+    note("HDF5 " + version, {{"hdf5", version}});
     const ScratchPath path(world());
     File(world(), path.c_str()).close();  // It notes the back end.
-    const auto failed = [](const char* detail) {
-        fail("error", detail);
+    const auto failed = [](const char* call, const char* causes) {
+        fail("error", text(call, " failed: "), {{"in_call", call}}, causes);
         abandon_launch();
     };
     const auto differs = [](const char* detail) { fail("wrong data", detail); };

@@ -13,7 +13,8 @@ class FileSystem : public testing::TestWithParam<FileSystemFeature> {};
 
 CASE_P(FileSystem, Supports, Needs().ranks(2)) {
     if (const std::string refusal = refusal_of(GetParam().words); !refusal.empty()) {
-        hazard("error", text("the file system does not support ", GetParam().words, ": ", refusal));
+        hazard("error", text("the file system does not support ", GetParam().words, ": ", refusal),
+               {{"problem", "unfit_file_system"}});
     }
 }
 

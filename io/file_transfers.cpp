@@ -83,7 +83,7 @@ CASE(ManyFiles, OpenOrFailTogetherAtALowDescriptorLimit, Needs().ranks(2).across
     const int lowest_free = open("/dev/null", O_RDONLY);
     close(lowest_free);
     const rlimit low{static_cast<rlim_t>(lowest_free + files / 3), usual.rlim_max};
-    record("note", "the descriptor limit is low");
+    note("the descriptor limit is low", {{"condition", "no_descriptor_left"}});
 
     std::vector<std::pair<MPI_File, const char*>> opened;
     for (auto path = std::next(paths.begin()); path != paths.end(); ++path) {
@@ -94,7 +94,8 @@ CASE(ManyFiles, OpenOrFailTogetherAtALowDescriptorLimit, Needs().ranks(2).across
         setrlimit(RLIMIT_NOFILE, &usual);
         if (world().any(code != MPI_SUCCESS)) {
             if (code == MPI_SUCCESS) {
-                fail("error", text("MPI_File_open succeeded on rank ", world_rank(), " only"));
+                fail("error", text("MPI_File_open succeeded on rank ", world_rank(), " only"),
+                     {{"problem", "only_some_told"}});
                 abandon_launch();
             }
             break;

@@ -11,6 +11,7 @@ namespace harness {
 namespace {
 
 constexpr Interleaving records{"", 5, 12};
+const char* const no_semaphore = "this back end guards a shared file pointer with no named semaphore";
 
 const FileWord* record_in(const std::vector<FileWord>& words, int round) {
     return &words.at(static_cast<std::size_t>(round) * records.block);
@@ -87,17 +88,19 @@ CASE(SharedPointerLock, IsOneForAllRanksOfAFile, Needs().ranks(4).across("io").o
     {
         const ScratchPath path(pair, folder + '/' + common.name());
         const Segments before = mapped_segments();
-        std::optional<Interception> order(std::in_place, [](const Call& call) {
-            if (is(call, "sem_open") && world_rank() == 2) {
-                board::post("semaphore", call.path);
-            } else if (is(call, "sem_open") && world_rank() == 3) {
-                board::await("first-group-has-opened");
-            } else if (is(call, "sem_open")) {
-                const std::string other = board::await("semaphore");
-                await("rank 2's semaphore", [&] { return access(other.c_str(), F_OK) == 0; });
-            }
-            return 0;
-        });
+        std::optional<Interception> order(
+            std::in_place, Goal::if_supported(no_semaphore), [](const Call& call) {
+                if (is(call, "sem_open") && world_rank() == 2) {
+                    board::post("semaphore", call.path);
+                } else if (is(call, "sem_open") && world_rank() == 3) {
+                    note_injection("held", call);
+                    board::await("first-group-has-opened");
+                } else if (is(call, "sem_open")) {
+                    const std::string other = board::await("semaphore");
+                    await("rank 2's semaphore", [&] { return access(other.c_str(), F_OK) == 0; });
+                }
+                return 0;
+            });
         const File file(pair, path.c_str());
         order.reset();
         if (world_rank() == 0) {
@@ -108,13 +111,14 @@ CASE(SharedPointerLock, IsOneForAllRanksOfAFile, Needs().ranks(4).across("io").o
         }
         const std::vector<std::string> all = world().gather_all(semaphores);
         semaphores = all[2];
-        EXPECT_EQ(all[2], all[3]) << finding_mark
-                                  << "ranks 2 and 3 guard one shared file pointer with two semaphores";
+        if (all[2] != all[3]) {
+            fail("wrong data", "ranks 2 and 3 guard one shared file pointer with two semaphores",
+                 {{"problem", "two_semaphores"}});
+        }
     }
     if (pair.rank() == 0) {
         rmdir((io_directory() + '/' + folder).c_str());
     }
-    // A back end without a named semaphore has none that could split.
     if (semaphores.empty() && board::read("semaphore")) {
         broken("the file's semaphore is not among the mappings");
     }
@@ -122,15 +126,23 @@ CASE(SharedPointerLock, IsOneForAllRanksOfAFile, Needs().ranks(4).across("io").o
 
 PROGRAM(job_with_a_shared_pointer) {
     start_mpi();
-    append_records(world(), ScratchPath(world(), argument));
+    const Goal opened = Goal::if_supported(no_semaphore);
+    {
+        const Interception watch(opened, [&](const Call& call) {
+            opened.reach_if(is(call, "sem_open"));
+            return 0;
+        });
+        append_records(world(), ScratchPath(world(), argument));
+    }
     finish_mpi();
 }
 
 // An earlier job was killed while it moved the pointer of a file with this name, in any folder.
 CASE(SharedPointerOfAKilledJob, DoesNotStopANewJob, Needs().ranks(2).stage().across("io")) {
     const Sandbox sandbox;
-    sem_close(sem_open("/OMPIO_output.dat", O_CREAT, 0644, 0));
-    record("note", "a killed job has left the semaphore OMPIO_output.dat");
+    Goal::required("no semaphore could be planted")
+        .reach_if(sem_open("/OMPIO_output.dat", O_CREAT, 0644, 0) != SEM_FAILED);
+    note("a killed job has left the semaphore OMPIO_output.dat");
     expect_success(Job(job_with_a_shared_pointer, "output.dat").run());
 }
 

@@ -43,7 +43,11 @@ void write_over_failing_storage(const FaultyWrite& parameters, const Interleavin
     const ScratchPath path(world());
     File file(world(), path.c_str());
     layout.set_view(file, world_rank(), world_size());
-    record("note", text("the storage of rank ", failing.rank, " fails: ", fault.name));
+    note(text("the storage of rank ", failing.rank, " fails: ", fault.name), {{"fault", fault.step}});
+    // In a collective write, another rank may well do this one's work.
+    const std::string missed = text("rank ", failing.rank, " made no call on the file that was to fail");
+    const Goal fired =
+        call.is_collective && failing.rank != 0 ? Goal::if_supported(missed) : Goal::required(missed);
     if (world_rank() == failing.rank) {
         INJECTOR(rmaguard_injector_fail_storage)(path.c_str(), fault.step, fault.error);
     }
@@ -60,14 +64,11 @@ void write_over_failing_storage(const FaultyWrite& parameters, const Interleavin
     // As a careful program does, it goes on to the collective calls whatever the write has said.
     was_told = RETURNED(MPI_File_sync(file)) != MPI_SUCCESS || was_told;
     was_told = file.close() != MPI_SUCCESS || was_told;
-    const bool fired = world_rank() == failing.rank && INJECTOR(rmaguard_injector_storage_faults)() > 0;
+    fired.reach_if(world_rank() == failing.rank && INJECTOR(rmaguard_injector_storage_faults)() > 0);
     INJECTOR(rmaguard_injector_fail_storage)(nullptr, nullptr, 0);
 
-    // In a collective write, another rank may well do this one's work.
-    if (!world().any(fired) && !(call.is_collective && failing.rank != 0)) {
-        broken(text("the injector saw no ", fault.step, " of the file on rank ", failing.rank));
-    }
     if (!world().any(was_told)) {
+        const FactScope facts({{"problem", "lost_write"}});
         expect_no_difference(world(), [&] {
             const std::string found = layout.difference_in_file(path.c_str(), world_size());
             return found.empty()

@@ -68,7 +68,8 @@ CASE_P(ActiveTarget, NocheckLeavesTheNextEpochSound, pair_of_ranks()) {
             CHECKED(MPI_Win_wait(window));
             expect_cells(window.local(), sent,
                          round > 1 ? "MPI_Win_wait returned early after an epoch with MPI_MODE_NOCHECK"
-                                   : "the first epoch");
+                                   : "the first epoch",
+                         {{"problem", round > 1 ? "early_wait" : "lost_put"}});
         } else {
             world().barrier();
             CHECKED(MPI_Win_start(other, assertion, window));
@@ -162,7 +163,7 @@ CASE_P(ActiveTarget, StartWaitsForItsOwnTarget, four_ranks()) {
             CHECKED(MPI_Send(nullptr, 0, MPI_INT, 0, 0, world()));
         }
         CHECKED(MPI_Win_wait(window));
-        expect_cells(window.local(), sent, "a put before its target had posted");
+        expect_cells(window.local(), sent, "a put before its target had posted", {{"problem", "early_put"}});
     }
 }
 

@@ -245,19 +245,6 @@ Types padded_pairs() {
 
 }  // namespace
 
-const char* name_of(Reduction reduction) {
-    constexpr std::array names{"MPI_SUM",    "MPI_PROD",   "MPI_MAX",     "MPI_MIN",  "MPI_LAND",
-                               "MPI_LOR",    "MPI_LXOR",   "MPI_BAND",    "MPI_BOR",  "MPI_BXOR",
-                               "MPI_MAXLOC", "MPI_MINLOC", "MPI_REPLACE", "MPI_NO_OP"};
-    return names.at(static_cast<std::size_t>(reduction));
-}
-
-MPI_Op handle_of(Reduction reduction) {
-    const std::array handles{MPI_SUM,  MPI_PROD, MPI_MAX,  MPI_MIN,    MPI_LAND,   MPI_LOR,     MPI_LXOR,
-                             MPI_BAND, MPI_BOR,  MPI_BXOR, MPI_MAXLOC, MPI_MINLOC, MPI_REPLACE, MPI_NO_OP};
-    return handles.at(static_cast<std::size_t>(reduction));
-}
-
 TypeClass padded_pair_class() { return {"padded_pairs", padded_pairs, false}; }
 
 const std::vector<TypeClass>& type_classes() {

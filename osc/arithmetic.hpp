@@ -5,28 +5,9 @@
 #include <vector>
 
 #include "harness.hpp"
+#include "reductions.hpp"
 
 namespace harness {
-
-enum class Reduction {
-    sum,
-    prod,
-    max,
-    min,
-    land,
-    lor,
-    lxor,
-    band,
-    bor,
-    bxor,
-    maxloc,
-    minloc,
-    replace,
-    no_op
-};
-
-const char* name_of(Reduction reduction);
-MPI_Op handle_of(Reduction reduction);
 
 // The bytes of one element.
 using Element = std::string;

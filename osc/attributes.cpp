@@ -37,8 +37,9 @@ CASE_P(WindowObject, HasThePredefinedAttributes, pair_of_ranks()) {
     const std::array flavors{MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_ALLOCATE, MPI_WIN_FLAVOR_SHARED,
                              MPI_WIN_FLAVOR_DYNAMIC};
 
-    EXPECT_EQ(attribute<void>(window, MPI_WIN_BASE), dynamic ? MPI_BOTTOM : window.base())
-        << finding_mark << "MPI_WIN_BASE is not the window's base";
+    if (attribute<void>(window, MPI_WIN_BASE) != (dynamic ? MPI_BOTTOM : window.base())) {
+        fail("wrong data", "MPI_WIN_BASE is not the window's base", {{"problem", "wrong_base"}});
+    }
     expect_attribute<MPI_Aint>(window, MPI_WIN_SIZE, "MPI_WIN_SIZE", {dynamic ? 0 : bytes});
     expect_attribute<int>(window, MPI_WIN_DISP_UNIT, "MPI_WIN_DISP_UNIT", {dynamic ? 1 : unit});
     expect_attribute<int>(window, MPI_WIN_CREATE_FLAVOR, "MPI_WIN_CREATE_FLAVOR",
@@ -180,7 +181,8 @@ CASE(RequiredErrors, SharedQueryRefusesADynamicWindow, pair_of_ranks()) {
     if (class_of(code) != MPI_ERR_RMA_FLAVOR) {
         hazard("error",
                text("MPI_Win_shared_query on a dynamic window gives ",
-                    code == MPI_SUCCESS ? "MPI_SUCCESS" : error_text(code), ", not MPI_ERR_RMA_FLAVOR"));
+                    code == MPI_SUCCESS ? "MPI_SUCCESS" : error_text(code), ", not MPI_ERR_RMA_FLAVOR"),
+               {{"in_call", "MPI_Win_shared_query"}, error_fact(code)});
     }
 }
 

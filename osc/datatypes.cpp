@@ -69,6 +69,15 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
     const auto& operation = std::get<Operation>(GetParam());
     const auto& sides = std::get<Sides>(GetParam());
     const std::vector<LayoutMaker>& makers = layout_makers();
+    Facts facts = facts_of(operation, 0);
+    for (const auto& [is_derived, word] : {std::pair{sides.origin, "derived_origin"},
+                                           {sides.result, "derived_result"},
+                                           {sides.target, "derived_target"}}) {
+        if (is_derived) {
+            facts.push_back({"shape", word});
+        }
+    }
+    const FactScope of_the_case(facts);
     const Window window(world(), std::get<Flavor>(GetParam()), std::size_t{8} * most);
     const int next = world().next();
     int round = 0;
@@ -83,6 +92,9 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
             LaidOut origin(maker(sides.origin, 3), count, middle);
             LaidOut result(maker(sides.result, 7), count, middle);
             LaidOut target(maker(sides.target, 0), count, middle);
+            const FactScope of_the_transfer({{"shape", count == most ? "huge" : "several"},
+                                             {"origin_layout", origin.name},
+                                             {"target_layout", target.name}});
             Buffers mine = buffers_of(world_rank(), 2 * middle, ++round);
             window.store(mine.window);
             Cells at_completion;
@@ -104,7 +116,8 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
             mine.window = window.local(2 * middle);
             if (operation.has_request) {
                 expect_cells(at_completion, mine.result,
-                             text(operation.name, " completed before its data arrived"));
+                             text(operation.name, " completed before its data arrived"),
+                             {{"problem", "early_request"}});
             }
             expect_model(operation,
                          {static_cast<std::size_t>(count), &origin.places, &result.places, &target.places},

@@ -56,10 +56,13 @@ CASE_P(DisjointGroups, MakeWindowsInTurn, disjoint_needs) {
 }
 
 CASE_P(DisjointGroups, MakeWindowsAtOnce, disjoint_needs) {
+    require(flavor);
     const Communicator communicator = grouping.constructor.make(grouping.partition);
     std::optional<Lockstep> lockstep(std::in_place, group, groups);
     const ProbedWindow window(communicator, flavor, ring_cells);
     lockstep.reset();
+    world().barrier();
+    require_lockstep_for(window.segments(), group);
     expect_to_be_separate(communicator, window);
 }
 

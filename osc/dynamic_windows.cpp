@@ -83,11 +83,12 @@ CASE(DynamicWindow, SurvivesMoreRegionsThanItCanHold, pair_of_ranks().taints()) 
     for (int index = 0; index < most; ++index) {
         const int code = regions.attach(window, index);
         if (world().any(code != MPI_SUCCESS)) {
-            record("note", text("attach ", index + 1, " was refused"));
+            note(text("attach ", index + 1, " was refused"), {{"condition", "attach_refused"}});
             if (code == MPI_SUCCESS) {
                 regions.detach(window, index);
             } else if (class_of(code) != MPI_ERR_RMA_ATTACH) {
-                fail("error", "MPI_Win_attach was refused with " + error_text(code));
+                fail("error", "MPI_Win_attach was refused with ",
+                     {{"in_call", "MPI_Win_attach"}, error_fact(code)}, error_text(code));
             }
             break;
         }

@@ -1,4 +1,5 @@
-// With no communicator left for a window's own use, making one gives an error, or a window that works.
+// With no communicator left for a window's own use, making one gives every rank an error, or a window that
+// works. Once communicators are freed, windows can be made again.
 #include "harness.hpp"
 
 namespace harness {
@@ -32,15 +33,42 @@ protected:
         if (world().any(hoard.size() == most_communicators)) {
             unsupported(text("this MPI has more than ", most_communicators, " communicators"));
         }
-        record("note", "no communicator is left");
-        MPI_Win window = MPI_WIN_NULL;
-        if (world().any(make_window(&window) != MPI_SUCCESS)) {
-            return;
+        if (hoard.size() < 100) {
+            broken(text("MPI_Comm_dup failed after only ", hoard.size(), " communicators"));
         }
-        ASSERT_NE(window, MPI_WIN_NULL) << finding_mark << "a call that made no window returned MPI_SUCCESS";
-        CHECKED(MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN));
-        CHECKED(MPI_Win_fence(0, window));
-        CHECKED(MPI_Win_free(&window));
+        note("no communicator is left", {{"condition", "no_communicator_left"}});
+        expect_an_error_or_a_window();
+        hoard.clear();
+        expect_a_put_to_arrive(Window(world(), GetParam(), 1));
+    }
+
+private:
+    static void expect_an_error_or_a_window() {
+        MPI_Win window = MPI_WIN_NULL;
+        const bool refused = make_window(&window) != MPI_SUCCESS;
+        if (!refused && window == MPI_WIN_NULL) {
+            fail("wrong data", "a call that made no window returned MPI_SUCCESS", {{"problem", "no_window"}});
+            abandon_launch();
+        }
+        if (world().any(refused) && !refused) {
+            fail("error", "only some ranks were told that the window could not be made",
+                 {{"problem", "only_some_told"}});
+            abandon_launch();
+        }
+        if (!refused) {
+            CHECKED(MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN));
+            CHECKED(MPI_Win_fence(0, window));
+            CHECKED(MPI_Win_free(&window));
+        }
+    }
+
+    static void expect_a_put_to_arrive(const Window& window) {
+        const int other = world().next();
+        const Cell sent = cell_of(world_rank(), 1, 0);
+        window.fence();
+        CHECKED(MPI_Put(&sent, 1, MPI_INT, other, window.at(other), 1, MPI_INT, window));
+        window.fence(MPI_MODE_NOSUCCEED);
+        expect_cells(window.local(), {cell_of(other, 1, 0)}, "a put after the communicators were freed");
     }
 };
 

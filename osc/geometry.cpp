@@ -51,15 +51,18 @@ void expect_bytes_to_land(Flavor flavor, const std::function<Shape(int)>& shape_
             CHECKED(MPI_Win_flush(next, window));
             CHECKED(MPI_Get(fetched.data(), count, MPI_BYTE, next, place, count, MPI_BYTE, window));
             CHECKED(MPI_Win_flush(next, window));
-            EXPECT_EQ(fetched, sent) << finding_mark << "a get at byte " << offset
-                                     << " did not find what was put there";
+            if (fetched != sent) {
+                fail("wrong data", text("a get at byte ", offset, " did not find what was put there"),
+                     {{"problem", "misplaced"}});
+            }
         }
     });
     for (const auto& [byte, value] : expected) {
         if (window.base()[byte] != value) {
             fail("wrong data",
                  text("byte ", byte, " of a window of ", mine.bytes, " bytes, with unit ", mine.unit,
-                      " and base ", mine.misalignment, " past a page, is wrong after a put of ", length));
+                      " and base ", mine.misalignment, " past a page, is wrong after a put of ", length),
+                 {{"problem", "misplaced"}});
             break;
         }
     }
@@ -197,8 +200,10 @@ CASE_P(AllocatedMemory, IsAlignedForAnyType, pair_of_ranks()) {
         const RawWindow window(world(), GetParam(), {bytes});
         if (const auto rest = reinterpret_cast<std::uintptr_t>(window.base()) % alignof(std::max_align_t);
             rest != 0) {
-            hazard("crash", text("the base of a window is ", rest, " modulo ", alignof(std::max_align_t),
-                                 ", so an aligned vector store would crash"));
+            hazard("crash",
+                   text("the base of a window is ", rest, " modulo ", alignof(std::max_align_t),
+                        ", so an aligned vector store would crash"),
+                   {{"problem", "misaligned"}});
         }
     }
 }

@@ -20,8 +20,7 @@ void reuse_freed_memory() {
 CASE(LateCompletions, DoNotTouchAFreedWindow, Needs().ranks(2).taints()) {
     constexpr int count = 1500;
     Cells fetched(count);
-    Shape shape{count * sizeof(Cell)};
-    shape.is_freed_at_once = true;
+    const Shape shape{count * sizeof(Cell)};
     for (int round = 0; round < 60; ++round) {
         {
             const RawWindow window(world(), Flavor::dynamic, shape);

@@ -15,18 +15,10 @@ CASE_P(WindowNameCollision, GroupsKeepTheirOwnWindows,
     const int group = world_rank() / 2;
     std::optional<Lockstep> lockstep(std::in_place, group, 2);
     const ProbedWindow window(pair, GetParam(), cells);
-    const bool forced = lockstep->fired();
     lockstep.reset();
+    world().barrier();
+    require_lockstep_for(window.segments(), group);
 
-    if (!world().any(forced)) {
-        const auto is_named = [](const Segment& segment) {
-            return segment.path.find("/osc_") != std::string::npos;
-        };
-        if (world().any(std::any_of(window.segments().begin(), window.segments().end(), is_named))) {
-            broken("the window has a backing file, but the injector did not see its removal");
-        }
-        unsupported("this MPI gives such a window no named segment, so no name can collide");
-    }
     for (const int turn : {0, 1}) {
         if (group == turn) {
             window->fill(world_rank());
@@ -59,6 +51,7 @@ CASE(ReportedShape, GroupsOfFourKeepTenIntegers, Needs().ranks(8).across("osc").
     const Segments segments = mapped_segments() - before;
     std::copy_n(pattern_of(world_rank(), integers).begin(), integers, base);
     world().barrier();
+    require_lockstep_for(segments, first / 4);
 
     EXPECT_THAT(Cells(base, base + integers), HoldsPatternOf(world_rank()));
     expect_private_to_group(segments, first / 4);

@@ -64,6 +64,26 @@ std::vector<Operation> operations_named(const std::set<std::string>& names) {
     return chosen;
 }
 
+Facts facts_of(const Operation& operation, std::size_t count) {
+    const bool is_atomic = std::string(operation.name).find("accumulate") != std::string::npos;
+    Facts facts{{"call", is_atomic ? (operation.fetches ? "get_accumulate" : "accumulate")
+                                   : (operation.fetches ? "get" : "put")},
+                {"completion", operation.has_request ? "request" : "at_close"}};
+    if (is_atomic) {
+        const bool replaces = operation.effect == Effect::replace;
+        facts.push_back({"reduction", replaces                           ? "replace"
+                                      : operation.effect == Effect::none ? "no_op"
+                                                                         : "bxor"});
+    }
+    for (const auto& [least, word] :
+         {std::pair<std::size_t, const char*>{2, "several"}, {33, "long"}, {1001, "huge"}}) {
+        if (count >= least) {
+            facts.push_back({"shape", word});
+        }
+    }
+    return facts;
+}
+
 void perform(const Operation& operation, const Transfer& transfer) {
     MPI_Request request = operation.start(transfer);
     if (operation.has_request) {
@@ -100,9 +120,9 @@ void expect_model(const Operation& operation, const Footprint& footprint, const 
             window[place] = operation.effect == Effect::replace ? value : window[place] ^ value;
         }
     }
-    expect_cells(mine.window, expected.window, what + ", in the window");
-    expect_cells(mine.result, expected.result, what + ", in the result buffer");
-    expect_cells(mine.origin, expected.origin, what + ", in the origin buffer");
+    expect_cells(mine.window, expected.window, what + ", in the window", {{"buffer", "window"}});
+    expect_cells(mine.result, expected.result, what + ", in the result buffer", {{"buffer", "result"}});
+    expect_cells(mine.origin, expected.origin, what + ", in the origin buffer", {{"buffer", "origin"}});
 }
 
 }  // namespace harness

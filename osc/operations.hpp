@@ -35,6 +35,9 @@ struct Operation {
 const std::vector<Operation>& operations();
 std::vector<Operation> operations_named(const std::set<std::string>& names);
 
+// Its call, completion and reduction, in the explorer's words. `count` is the number of its elements.
+Facts facts_of(const Operation& operation, std::size_t count);
+
 // Starts it, and waits for its request.
 void perform(const Operation& operation, const Transfer& transfer);
 

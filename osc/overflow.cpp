@@ -17,7 +17,8 @@ CASE(UnsignedSum, WrapsInEveryElement, Needs().ranks(2)) {
                                MPI_UINT8_T, MPI_SUM, window));
     });
     if (std::count(sums, sums + bytes, 255) > 0) {
-        hazard("wrong data", "MPI_SUM of 100 and 200 as MPI_UINT8_T saturates at 255, where C wraps to 44");
+        hazard("wrong data", "MPI_SUM of 100 and 200 as MPI_UINT8_T saturates at 255, where C wraps to 44",
+               {{"problem", "saturated"}});
     } else {
         EXPECT_EQ(std::count(sums, sums + bytes, 44), bytes)
             << finding_mark << "MPI_SUM of 100 and 200 as MPI_UINT8_T is not 44";

@@ -34,6 +34,7 @@ CASE_P(Completion, ComesBeforeTheUnlock, pair_of_ranks()) {
             if (operation.has_request != (flush.call == nullptr)) {
                 continue;
             }
+            const FactScope facts(facts_of(operation, count));
             const std::size_t cells = count + 2 * margin;
             Buffers mine = buffers_of(world_rank(), cells, ++round);
             Buffers live = mine;

@@ -55,7 +55,8 @@ CASE_P(Progress, IsMadeByPollingWinTest, pair_of_ranks()) {
     });
     if (world_rank() == 0) {
         if (!ended) {
-            fail("hang", "a synchronous send never ended while its receiver polled MPI_Win_test");
+            fail("hang", "a synchronous send never ended while its receiver polled MPI_Win_test",
+                 {{"problem", "no_progress"}});
         }
         CHECKED(MPI_Win_wait(window));
     } else {
@@ -75,7 +76,8 @@ CASE_P(Progress, IsMadeByPollingWithAFlush, pair_of_ranks()) {
         CHECKED(MPI_Win_flush(0, window));
     });
     if (!ended && world_rank() == 0) {
-        hazard("hang", "a synchronous send never ended while its receiver polled a flag with MPI_Win_flush");
+        hazard("hang", "a synchronous send never ended while its receiver polled a flag with MPI_Win_flush",
+               {{"problem", "no_progress"}});
     }
     CHECKED(MPI_Win_unlock_all(window));
 }

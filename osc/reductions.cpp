@@ -67,7 +67,7 @@ public:
                 window_, world_rank() == 0 ? accesses : [] {});
         if (around.compare(0, 32, first - 32, 32) != 0 ||
             around.compare(0, 32, first + before.size(), 32) != 0) {
-            fail("wrong data", what + " wrote beside its elements");
+            fail("wrong data", what + " wrote beside its elements", {{"problem", "wrote_beside"}});
         }
         return {first, before.size()};
     }
@@ -77,14 +77,15 @@ private:
     std::size_t start_ = 0;
 };
 
-// One report for a call is enough, and it names the first wrong element.
+// One report for a call is enough, and it names the first wrong element. Rank 0 has the result buffer.
 void expect_elements(const ElementType& type, const std::string& actual, const std::string& expected,
                      const std::function<std::string(std::size_t)>& describe) {
     for (std::size_t byte = 0; actual != expected && byte < expected.size(); byte += type.extent) {
         const std::string found = type.show(actual.substr(byte, type.extent));
         const std::string wanted = type.show(expected.substr(byte, type.extent));
         if (found != wanted) {
-            fail("wrong data", text(describe(byte), ' ', found, ", not ", wanted));
+            fail("wrong data", text(describe(byte), ' ', found, ", not ", wanted),
+                 {{"buffer", world_rank() == 0 ? "result" : "window"}});
             return;
         }
     }
@@ -106,7 +107,12 @@ void try_reduction(const Elements& window, const AtomicCall& call, const Element
         origin += samples[index % samples.size()].second;
         after += reduced[index % samples.size()];
     }
-    const std::string what = text(call.name, " with ", name_of(reduction), " on ", type.name);
+    const std::string what = text(call.name, " with ", mpi_name(word_for(reduction)), " on ", type.name);
+    const FactScope facts({{"call", call.call == fetch_and_op ? "fetch_and_op"
+                                    : call.fetches            ? "get_accumulate"
+                                                              : "accumulate"},
+                           {"reduction", word_for(reduction)},
+                           {"element", word_for(type.name)}});
     std::string fetched(before.size() + 1, filler);
     int code = MPI_SUCCESS;
     const std::string actual = window.change(before, what, [&] {
@@ -125,7 +131,7 @@ void try_reduction(const Elements& window, const AtomicCall& call, const Element
         };
     };
     if (code != MPI_SUCCESS && world_rank() == 0) {
-        fail("error", what + " failed: " + error_text(code));
+        fail("error", what + " failed: ", {error_fact(code)}, error_text(code));
     } else if (code == MPI_SUCCESS && world_rank() == 1) {
         expect_elements(type, actual, after, describe("gave"));
     } else if (code == MPI_SUCCESS && call.fetches) {
@@ -196,6 +202,7 @@ void try_swaps(const Elements& window, const ElementType& type) {
         }
     }
     const std::string what = "MPI_Compare_and_swap on " + type.name;
+    const FactScope facts({{"call", "compare_and_swap"}, {"element", word_for(type.name)}});
     std::string fetched(before.size(), filler);
     const std::string actual = window.change(before, what, [&, &new_value = new_value] {
         for (std::size_t byte = 0; byte < before.size(); byte += type.extent) {
@@ -229,6 +236,7 @@ CASE_P(CompareAndSwapOnSelf, Swaps64Bits, pair_of_ranks()) {
     const Window window(world(), GetParam(), 2);
     const Cells old_value = pattern_of(world_rank(), 2, 1);
     const Cells new_value = pattern_of(world_rank(), 2, 2);
+    const FactScope facts({{"call", "compare_and_swap"}, {"element", "int64_t"}, {"shape", "on_self"}});
     Cells fetched(2);
     window.store(old_value);
     with_lock_all(window, [&] {

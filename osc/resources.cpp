@@ -8,7 +8,7 @@
 namespace harness {
 namespace {
 
-constexpr int windows = 40;
+constexpr int windows = 14;  // in each round
 constexpr std::size_t cells_each = 64 * kibibyte;
 
 struct Holdings {
@@ -36,23 +36,28 @@ void use_and_free_windows(Flavor flavor, int count) {
 
 class FreedWindows : public testing::TestWithParam<Flavor> {};
 
-// The first windows fill pools and caches. What grows with nearly every later one is a leak.
+// A library may fill a pool or open a connection at any moment. What grows in every round is a leak.
 CASE_P(FreedWindows, LeaveNothingBehind, pair_of_ranks()) {
-    use_and_free_windows(GetParam(), 5);
-    const Holdings before;
-    use_and_free_windows(GetParam(), windows);
-    const Holdings after;
-
-    const auto expect_no_growth = [](long growth, const char* what) {
-        if (growth > windows * 3 / 4) {
-            fail("leak", text(windows, " windows that were freed left ", growth, ' ', what));
+    use_and_free_windows(GetParam(), 3);
+    std::vector<Holdings> rounds(1);
+    while (rounds.size() <= 3) {
+        use_and_free_windows(GetParam(), windows);
+        rounds.emplace_back();
+    }
+    const auto expect_no_growth = [&](long Holdings::*amount, long unit, const char* what) {
+        const auto stays = [&](const Holdings& before, const Holdings& after) {
+            return after.*amount - before.*amount < unit;
+        };
+        if (std::adjacent_find(rounds.begin(), rounds.end(), stays) == rounds.end()) {
+            const long growth = (rounds.back().*amount - rounds.front().*amount) / unit;
+            fail("leak", text(3 * windows, " windows that were freed left ", growth, ' ', what),
+                 {{"problem", "grows"}});
         }
     };
-    expect_no_growth(after.descriptors - before.descriptors, "descriptors");
-    expect_no_growth(after.segments - before.segments, "shared mappings");
-    expect_no_growth(
-        (after.pages - before.pages) * sysconf(_SC_PAGESIZE) / static_cast<long>(cells_each * sizeof(Cell)),
-        "windows' worth of memory");
+    expect_no_growth(&Holdings::descriptors, 1, "descriptors");
+    expect_no_growth(&Holdings::segments, 1, "shared mappings");
+    expect_no_growth(&Holdings::pages, 2 * cells_each * sizeof(Cell) / sysconf(_SC_PAGESIZE),
+                     "pairs of windows' worth of memory");
 }
 
 PARAMETERS(FreedWindows, every_flavor());

@@ -27,7 +27,7 @@ void expect_stores_to_be_shared(const RawWindow& window, const std::function<std
     CHECKED(MPI_Win_sync(window));
     const auto* mine = reinterpret_cast<const Cell*>(window.base());
     expect_cells({mine, mine + cells_of(ring.rank())}, pattern_of(ring.previous(), cells_of(ring.rank()), 1),
-                 "a store through MPI_Win_shared_query");
+                 "a store through MPI_Win_shared_query", {{"problem", "not_shared"}});
     CHECKED(MPI_Win_unlock_all(window));
 }
 
@@ -57,18 +57,21 @@ CASE_P(SharedWindow, DescribesEachRanksPart, Needs().ranks(4).across("osc").full
     const RawWindow window = make();
     for (const int rank : {0, 1, 2, 3, int{MPI_PROC_NULL}}) {
         const int owner = rank == MPI_PROC_NULL ? 1 : rank;  // the lowest rank whose part is not empty
+        const FactScope facts(rank == MPI_PROC_NULL ? Facts{{"shape", "null_target"}} : Facts());
         const Part part = part_of(rank, window);
         const auto bytes = static_cast<MPI_Aint>(cells_of(owner) * sizeof(Cell));
         const std::string what =
             text("MPI_Win_shared_query of rank ", rank == MPI_PROC_NULL ? "MPI_PROC_NULL" : text(rank));
         if (part.bytes > bytes && part.bytes % 4096 == 0 && bytes > 0) {
-            hazard("wrong data", text(what, " rounds ", bytes, " bytes up to ", part.bytes));
+            hazard("wrong data", text(what, " rounds ", bytes, " bytes up to ", part.bytes),
+                   {{"problem", "rounded_up"}});
         } else {
             EXPECT_EQ(part.bytes, bytes)
                 << finding_mark << what << " gives " << part.bytes << " bytes, not " << bytes;
         }
-        EXPECT_TRUE(bytes == 0 || part.unit == unit_of(owner))
-            << finding_mark << what << " gives the unit " << part.unit;
+        if (bytes != 0 && part.unit != unit_of(owner)) {
+            fail("wrong data", text(what, " gives the unit ", part.unit), {{"problem", "wrong_unit"}});
+        }
         EXPECT_TRUE(bytes == 0 ||
                     part.base == (owner == world_rank() ? window.base() : part_of(owner, window).base))
             << finding_mark << what << " gives another base";
@@ -90,8 +93,10 @@ CASE(ContiguousWindow, HasNoGapsBetweenRanks, four_ranks()) {
 CASE(ContiguousWindow, GivesARankOfSizeZeroItsPlace, pair_of_ranks()) {
     const RawWindow window(world(), Flavor::shared, {world_rank() == 0 ? 64U : 0U});
     if (world_rank() == 1 && window.base() != part_of(0, window).base + 64) {
-        hazard("crash", text("a rank of size zero gets ",
-                             window.base() == nullptr ? "NULL" : "an unrelated address", " for its base"));
+        hazard("crash",
+               text("a rank of size zero gets ", window.base() == nullptr ? "NULL" : "an unrelated address",
+                    " for its base"),
+               {{"problem", "wrong_base"}});
     }
 }
 
@@ -106,7 +111,7 @@ PROGRAM(job_that_shares_with_its_children) {
         // The library itself says which of them can share memory.
         CHECKED(MPI_Comm_split_type(family, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &handle));
         const Communicator node(handle);
-        record("note", text(node.size(), " of ", family.size(), " processes can share memory"));
+        note(text(node.size(), " of ", family.size(), " processes can share memory"));
         expect_stores_to_be_shared(RawWindow(node, Flavor::shared, {100 * sizeof(Cell)}),
                                    [](int) { return 100; });
     }

@@ -19,8 +19,10 @@ CASE_P(SingleLock, IsCoveredByFlushAll, pair_of_ranks()) {
             CHECKED(MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, window));
             CHECKED(MPI_Get(fetched.data(), cells, MPI_INT, 1, window.at(1), cells, MPI_INT, window));
             is_local ? CHECKED(MPI_Win_flush_local_all(window)) : CHECKED(MPI_Win_flush_all(window));
-            EXPECT_TRUE(fetched == pattern_of(1, cells))
-                << finding_mark << "a get was not complete after a flush of all targets";
+            if (fetched != pattern_of(1, cells)) {
+                fail("wrong data", "a get was not complete after a flush of all targets",
+                     {{"problem", "early_flush"}});
+            }
             CHECKED(MPI_Win_unlock(1, window));
         }
         world().barrier();
@@ -47,7 +49,7 @@ CASE(ExclusiveLock, KeepsTheOrderOfAtomics, Needs().ranks(2).across("osc")) {
             CHECKED(MPI_Fetch_and_op(&swapped, &fetched, MPI_INT, 1, window.at(1), MPI_REPLACE, window));
             CHECKED(MPI_Accumulate(&last, 1, MPI_INT, 1, window.at(1), 1, MPI_INT, MPI_REPLACE, window));
             CHECKED(MPI_Win_unlock(1, window));
-            expect_cells({fetched}, {before}, "a swap and then an accumulate");
+            expect_cells({fetched}, {before}, "a swap and then an accumulate", {{"problem", "reordered"}});
         } else {
             world().barrier();
             // A busy target holds up whatever needs its help. The origin may wait for that, so no event can
@@ -55,7 +57,8 @@ CASE(ExclusiveLock, KeepsTheOrderOfAtomics, Needs().ranks(2).across("osc")) {
             usleep(2000);
         }
         window.settle();
-        expect_cells(window.local(), {world_rank() == 1 ? last : before}, "a swap and then an accumulate");
+        expect_cells(window.local(), {world_rank() == 1 ? last : before}, "a swap and then an accumulate",
+                     {{"problem", "reordered"}});
     }
 }
 

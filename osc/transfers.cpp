@@ -6,6 +6,7 @@ namespace {
 
 void transfer_around_ring(const Window& window, const Epoch& epoch, const Operation& operation, int count,
                           int round) {
+    const FactScope facts(facts_of(operation, count));
     const Communicator& ring = window.communicator();
     const std::size_t cells = count + 2 * margin;
     Buffers mine = buffers_of(world_rank(), cells, round);
@@ -103,6 +104,8 @@ protected:
             if (operation.has_request && !epoch_named(epoch).is_passive) {
                 continue;
             }
+            const FactScope facts(facts_of(operation, count));
+            const FactScope target({{"shape", self ? "on_self" : "null_target"}});
             Buffers mine = buffers_of(world_rank(), cells, ++round);
             window.store(mine.window);
             epoch_named(epoch).run(window, [&] {
@@ -138,6 +141,8 @@ class ManyOutstanding : public testing::TestWithParam<std::tuple<Flavor, Operati
 CASE_P(ManyOutstanding, AllComplete, pair_of_ranks()) {
     constexpr std::size_t count = 6000;
     const Operation& operation = std::get<Operation>(GetParam());
+    const FactScope facts(facts_of(operation, 1));
+    const FactScope many({{"shape", "many_calls"}});
     const Window window(world(), std::get<Flavor>(GetParam()), count + 2 * margin);
     const int next = world().next();
     Buffers mine = buffers_of(world_rank(), count + 2 * margin, 1);

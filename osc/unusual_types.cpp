@@ -16,6 +16,7 @@ CASE(BackwardVector, ReversesItsBytes, Needs().ranks(2)) {
     std::iota(source.begin(), source.end(), 0);
     const int next = world().next();
     for (const int stride : {-2, -1}) {
+        const FactScope facts({{"shape", "backwards"}, {"element", "byte"}, {"stride", text(stride)}});
         for (const int count : {2, 3, 8, 9}) {
             MPI_Datatype types[2] = {};
             CHECKED(MPI_Type_vector(count, 1, stride, MPI_BYTE, &types[0]));
@@ -67,8 +68,11 @@ CASE_P(LongFetch, FillsAStridedResultOfWideElements, Needs().ranks(2)) {
     while (right < count && result[right] == std::pair(value_of(next, right), Wide())) {
         ++right;
     }
-    EXPECT_EQ(right, count) << finding_mark << "MPI_Get_accumulate fetched only the first " << right << " of "
-                            << count << " elements";
+    if (right != count) {
+        fail("wrong data",
+             text("MPI_Get_accumulate fetched only the first ", right, " of ", count, " elements"),
+             {{"problem", right >= 100 ? "cut_short" : "wrong_from_the_start"}, {"buffer", "result"}});
+    }
 }
 
 PARAMETERS(LongFetch, every_flavor());

@@ -35,8 +35,15 @@ if(MPI_C_COMPILER)
     file(GLOB_RECURSE calls CONFIGURE_DEPENDS
          calls/core/*.cpp calls/any/*.cpp calls/files/*.cpp calls/${mpi_family}/*.cpp)
     add_preload_library(rmaguard-calls ${calls} $<TARGET_OBJECTS:rmaguard-runtime>)
+    include(generated_headers.cmake)
+    generate_headers(${mpi_family} "${CMAKE_CURRENT_BINARY_DIR}/generated")
     # "list.hpp" is the family's.
-    target_include_directories(rmaguard-calls PRIVATE . calls calls/${mpi_family})
+    target_include_directories(rmaguard-calls PRIVATE . calls calls/${mpi_family} "${CMAKE_CURRENT_BINARY_DIR}/generated")
+    # A derivative's mpi.h may give its own version as that of the MPI that it is based on.
+    if(RMAGUARD_BASED_ON MATCHES "^([0-9]+)\\.([0-9]+)")
+        math(EXPR number "${CMAKE_MATCH_1} * 10000000 + ${CMAKE_MATCH_2} * 100000")
+        target_compile_definitions(rmaguard-calls PRIVATE BASE_NUMVERSION=${number})
+    endif()
     target_include_directories(rmaguard-calls SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
     target_compile_definitions(rmaguard-calls PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()

@@ -43,7 +43,7 @@ PROGRAM(job_that_aborts_on_error) {
 }
 
 void list_faults() {
-    expect_success(Job(job_that_aborts_on_error).inject("trace").run());
+    expect_success(Job(job_that_aborts_on_error).inject("trace", Goal::none()).run());
     std::map<std::string, int> occurrences;
     for (const std::string& subject : report_lines("trace")) {
         std::string who;
@@ -69,10 +69,8 @@ CASE(FaultSweep, SurvivesOneFailedCall, Needs().ranks(2).sweep().across("shmem")
         list_faults();
         return;
     }
-    const Outcome outcome = Job(job_that_aborts_on_error).inject(fault).run();
-    if (report_lines("fired").empty()) {
-        unsupported("this run did not make the call that was to fail");
-    }
+    const Goal fired = Goal::if_supported("this run did not make the call that was to fail");
+    const Outcome outcome = Job(job_that_aborts_on_error).inject(fault, fired).run();
     expect_success_or_clear_error(outcome);
     sandbox.expect_no_segments();
 }

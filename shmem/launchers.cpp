@@ -18,13 +18,13 @@ class SessionDirectoryRace : public testing::TestWithParam<Hold> {};
 // As under `ctest -j`: one launcher is held while it makes its session directory, and another comes and goes.
 CASE_P(SessionDirectoryRace, HeldLauncherStillStarts, Needs().ranks(2).stage()) {
     Job held(ordinary_job);
-    held.inject(GetParam().rule).start();
+    held.inject(GetParam().rule, Goal::if_supported("this launcher makes no session directory")).start();
     await("the launcher to be held", [&] { return held.has_ended() || !report_lines("held").empty(); });
     if (report_lines("held").empty()) {
         expect_success(held.wait());
-        unsupported("this launcher makes no session directory");
+        return;
     }
-    record("note", "held " + report_lines("fired").at(0));
+    note("held " + report_lines("fired").at(0), {{"condition", "launcher_held"}});
     // The other job has no guard, whatever this one has.
     expect_success(Job(ordinary_job).unguarded().run());
     std::ofstream(reports_directory() + "/release") << "go";
@@ -42,7 +42,8 @@ PROGRAM(twin_job) {
             world_rank() == 0) {
             const std::string notice = text("segment-", segment.inode);
             if (board::read(notice)) {
-                hazard("wrong data", "two jobs in twin PID namespaces both map " + segment.path);
+                hazard("wrong data", "two jobs in twin PID namespaces both map " + segment.path,
+                       {{"problem", "shared_segment"}, {"path", segment.path}});
                 abandon_launch();  // Their queues are one now, and anything could follow.
             }
             board::post(notice);
@@ -66,11 +67,12 @@ CASE(TwinPidNamespaces, JobsKeepTheirOwnSegments, Needs().ranks(2).stage()) {
     second.set("RMAGUARD_LAUNCHER_TIME", now);
     first.in_new_pid_namespace().temporary_directory(make_scratch_directory("first")).start();
     await("the first job to run", [&] { return first.has_ended() || board::read("first-twin-runs"); });
+    Goal::required("the first job ended before the second could start").reach_if(!first.has_ended());
     if (first.has_ended()) {
         expect_success(first.wait());
         return;
     }
-    record("note", "a second job starts in a twin PID namespace");
+    note("a second job starts in a twin PID namespace", {{"condition", "twin_namespace"}});
     expect_success(second.in_new_pid_namespace().temporary_directory(make_scratch_directory("second")).run());
     board::post("second-twin-runs");
     expect_success(first.wait());
@@ -82,6 +84,7 @@ CASE(StaleNames, DoNotStopANewJob, Needs().ranks(2).stage().across("shmem")) {
     for (int number = 0; number < 128; ++number) {
         std::ofstream(text("/dev/shm/open_mpi.", std::setfill('0'), std::setw(4), number)) << "stale";
     }
+    Goal::required("the stale names could not be planted").reach_if(names_in("/dev/shm").size() == 128);
     expect_success(Job(ordinary_job).run());
 }
 

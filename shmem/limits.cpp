@@ -13,11 +13,12 @@ CASE(PmixStore, FitsAFileSizeLimitOfOneMebibyte, Needs().ranks(2).stage()) {
 
 CASE(PmixStore, SurvivesAnInterruptedFallocate, Needs().ranks(2).stage()) {
     const Sandbox sandbox;
-    const Outcome outcome = Job(ordinary_job).inject(text("launcher fallocate * 1 ", EINTR)).run();
+    const Goal interrupted = Goal::if_supported("this launcher does not call posix_fallocate");
+    const Outcome outcome =
+        Job(ordinary_job).inject(text("launcher fallocate * 1 ", EINTR), interrupted).run();
     for (const std::string& call : report_lines("fired")) {
-        record("note", "interrupted " + call);
+        note("interrupted " + call);
     }
-    // A job that never makes the call is as safe as one that repeats it.
     expect_success(outcome);
 }
 
@@ -38,10 +39,16 @@ CASE(Descriptors, LauncherStarts340RanksAtASoftLimitOf1024, Needs().ranks(340).s
 // With MPI's own, about a thousand files take every descriptor below 1024.
 PROGRAM(job_with_many_files) {
     start_mpi();
-    for (int descriptor = 0; descriptor >= 0 && descriptor < 1023;) {
+    int descriptor = 0;
+    while (descriptor >= 0 && descriptor < 1023) {
         descriptor = open("/dev/null", O_RDONLY);
     }
-    record("note", "the rank holds every descriptor below 1024");
+    rlimit limit{};
+    if (descriptor < 0 &&
+        (errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < 1024)) {
+        broken("the rank could not take every descriptor below 1024");
+    }
+    note("the rank holds every descriptor below 1024", {{"condition", "no_descriptor_left"}});
     use_windows();
     finish_mpi();
 }

@@ -51,9 +51,11 @@ CASE(SegmentLife, SegmentsArePrivateToTheirUser, Needs().ranks(2).own_job().acro
     }
     for (const Creation& creation : creations) {
         if ((creation.mode & 077U) != 0) {
-            hazard("leak", text("other users may open ",
-                                creation.path == "sysv" ? "a System V segment" : creation.path,
-                                ", whose mode is 0", std::oct, creation.mode));
+            hazard(
+                "leak",
+                text("other users may open ", creation.path == "sysv" ? "a System V segment" : creation.path,
+                     ", whose mode is 0", std::oct, creation.mode),
+                {{"path", creation.path}, {"mode", text('0', std::oct, creation.mode)}});
         }
     }
 }

@@ -57,7 +57,8 @@ void expect_neighbour_to_survive(Job& job) {
     expect_success(job.temporary_directory(make_scratch_directory("a,b")).run());
 
     if (access(precious.c_str(), F_OK) != 0) {
-        fail("wrong data", "with TMPDIR=BASE/a,b the job deleted the unrelated directory BASE/a");
+        fail("wrong data", "with TMPDIR=BASE/a,b the job deleted the unrelated directory BASE/a",
+             {{"problem", "deleted_neighbour"}});
     }
 }
 

@@ -6,9 +6,9 @@ from hypothesis import settings
 
 from builds import BUILDS, DEBIAN_OPENMPI
 from driving import ROOT
-from rmaguard.build import build_cases, build_shim
-from rmaguard.catalogue import load_catalogue
-from rmaguard.installation import find_installation
+from rmaguard.catalogue.defects import load_catalogue
+from rmaguard.mpi.builds import build_cases, build_shim
+from rmaguard.mpi.installation import find_installation
 from slurm_cluster import slurm_cluster
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)

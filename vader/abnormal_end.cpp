@@ -14,6 +14,7 @@ constexpr int ranks = 2;
 // The launcher learns of an exit twice, from the closed connection and from the signal, in either order.
 // This forces the first, which is the harder one for it.
 void exit_after_hanging_up() {
+    const FactScope facts({{"during", "exit"}});
     step("exit(0) without MPI_Finalize");
     for (const std::string& descriptor : names_in("/proc/self/fd")) {
         fcntl(std::stoi(descriptor), F_SETFD, std::stoi(descriptor) > STDERR_FILENO ? FD_CLOEXEC : 0);
@@ -74,9 +75,10 @@ CASE_P(AbnormalEnd, LeavesNoSegment,
        Needs().ranks(ranks).stage().across("shmem").sampled_by("exit").sampled_by("sigkill_to_all")) {
     const Sandbox sandbox;
     Job job(doomed_job, GetParam().name);
-    job.start();
+    job.doomed().start();
     await("the ranks to be ready",
           [&] { return job.has_ended() || (board::read("pid-of-0") && board::read("pid-of-1")); });
+    Goal::required("the job ended before it could be ended").reach_if(!job.has_ended());
     if (job.has_ended()) {
         expect_success(job.wait());
         return;

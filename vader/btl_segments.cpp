@@ -5,17 +5,10 @@
 namespace harness {
 namespace {
 
-int count_btl_segments() {
-    const Segments segments = mapped_segments();
-    return static_cast<int>(std::count_if(segments.begin(), segments.end(), [](const Segment& segment) {
-        return is_btl_segment(segment.path);
-    }));
-}
-
 CASE(BtlSegments, AreCreatedAttachedAndRemoved, Needs().ranks(4).own_job()) {
     std::set<std::string> names;
     {
-        const Interception watch([&](const Call& call) {
+        const Interception watch(Goal::none(), [&](const Call& call) {
             if (call.creates && is_btl_segment(call.path)) {
                 names.insert(call.path);
             }

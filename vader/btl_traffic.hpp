@@ -5,6 +5,12 @@
 
 namespace harness {
 
+inline int count_btl_segments() {
+    const Segments segments = mapped_segments();
+    const auto is_btls = [](const Segment& segment) { return is_btl_segment(segment.path); };
+    return static_cast<int>(std::count_if(segments.begin(), segments.end(), is_btls));
+}
+
 // The sizes fall on both sides of the BTL's inline, eager and single-copy limits.
 inline void expect_all_pairs_to_talk() {
     int round = 0;
@@ -21,16 +27,25 @@ inline void expect_all_pairs_to_talk() {
     }
 }
 
-// Starts MPI as where /dev/shm is closed. Gives the path of this rank's BTL segment, if it has one.
+// Starts MPI as where /dev/shm is closed. Gives the path of this rank's BTL segment.
 inline std::string start_without_dev_shm() {
     std::string segment;
-    const Interception no_dev_shm([&](const Call& call) {
-        if (call.creates && is_btl_segment(call.path)) {
-            segment = call.path;
-        }
-        return is_open_mpi() && is(call, "access") && std::string(call.path) == "/dev/shm" ? EACCES : 0;
-    });
-    start_mpi();
+    {
+        const Goal refused = Goal::if_supported("this MPI does not ask whether it may write to /dev/shm");
+        const Interception no_dev_shm(refused, [&](const Call& call) {
+            if (call.creates && is_btl_segment(call.path)) {
+                segment = call.path;
+            }
+            return is_open_mpi() && is(call, "access") && std::string(call.path) == "/dev/shm" ? EACCES : 0;
+        });
+        start_mpi();
+    }
+    if (world().any(segment.empty())) {
+        unsupported("this job has no vader or sm segment files");
+    }
+    if (world().any(segment.rfind(scratch_directory(), 0) != 0)) {
+        unsupported("this job keeps its vader or sm segments outside its session directory");
+    }
     return segment;
 }
 

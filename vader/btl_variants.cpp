@@ -60,22 +60,33 @@ CASE_P(SingleCopy, CarriesMessagesAndWindows, Needs().ranks(2).own_job()) {
         unsupported("this MPI has no vader or sm transport with the single-copy mechanism " + mechanism);
     }
     start_mpi();
-    expect_all_pairs_to_talk();
+    bool has_used_cma = false;
+    {
+        const Interception watch(Goal::none(), [&](const Call& call) {
+            has_used_cma = has_used_cma || is(call, "process_vm_readv");
+            return 0;
+        });
+        expect_all_pairs_to_talk();
+    }
     use_windows();
+    Goal::if_supported("this job sends no messages through vader or sm segment files")
+        .reach_if(count_btl_segments() > 1);
+    // A transport that may not use a mechanism takes another in silence.
+    Goal::if_supported("the transport did not copy as the mechanism " + mechanism + " does")
+        .reach_if(world().any(has_used_cma) == (mechanism == "cma"));
 }
 
 PARAMETERS(SingleCopy, testing::Values(Mechanism{"cma"}, Mechanism{"emulated"}, Mechanism{"none"}));
 
 CASE(BtlSegments, WorkFromTheSessionDirectory, Needs().ranks(2).own_job()) {
-    if (start_without_dev_shm().empty()) {
-        unsupported("this job has no vader or sm segment files");
-    }
+    start_without_dev_shm();
     expect_all_pairs_to_talk();
     use_windows();
     // Left to chance, the unlink race would show here now and then. It has a case of its own, so here the
     // unlink succeeds whether or not the file is still there.
-    const Interception forgiving(
-        [](const Call& call) { return call.removes && is_btl_segment(call.path) ? injector::succeed : 0; });
+    const Interception forgiving(Goal::none(), [](const Call& call) {
+        return call.removes && is_btl_segment(call.path) ? injector::succeed : 0;
+    });
     finish_mpi();
 }
 

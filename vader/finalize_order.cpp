@@ -1,4 +1,6 @@
 // Ranks may enter MPI_Finalize, and remove their segments, in any order.
+#include <unistd.h>
+
 #include <numeric>
 
 #include "harness.hpp"
@@ -25,12 +27,21 @@ std::vector<Order> orders_of(int size) {
     return orders;
 }
 
-void take_turn(const Order& order, const std::string& action) {
+// What the rank before this one has posted about an action, or nothing for the first rank.
+std::string await_predecessor(const Order& order, const char* action) {
     const auto mine = std::find(order.ranks.begin(), order.ranks.end(), world_rank());
-    if (mine != order.ranks.begin()) {
-        board::await(text("rank-", *(mine - 1), "-to-", action));
+    return mine != order.ranks.begin() ? board::await(text("rank-", *(mine - 1), "-to-", action)) : "";
+}
+
+void announce_own(const char* action, const std::string& value) {
+    board::post(text("rank-", world_rank(), "-to-", action), value);
+}
+
+void await_turn_to_unlink(const Order& order, const char* segment) {
+    if (const std::string earlier = await_predecessor(order, "unlink"); !earlier.empty()) {
+        await("the rank before to remove its segment", [&] { return access(earlier.c_str(), F_OK) != 0; });
     }
-    board::post(text("rank-", world_rank(), "-to-", action));
+    announce_own("unlink", segment);
 }
 
 void finalize_in(const Order& order) {
@@ -41,16 +52,27 @@ void finalize_in(const Order& order) {
         world().barrier();
         EXPECT_THAT(window.local(), HoldsPatternOf(world_rank()));
     }
-    take_turn(order, "finalize");
-    const Interception in_turn([&](const Call& call) {
+    // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, so this runs when the rank is inside it.
+    const auto on_entry = [](MPI_Comm, int, void*, void*) {
+        announce_own("finalize", "");
+        return MPI_SUCCESS;
+    };
+    int key = MPI_KEYVAL_INVALID;
+    CHECKED(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_entry, &key, nullptr));
+    CHECKED(MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr));
+    CHECKED(MPI_Comm_free_keyval(&key));
+    await_predecessor(order, "finalize");
+    const Goal held = Goal::if_supported(
+        text("rank ", world_rank(), " removes no segment in MPI_Finalize, so no order can be forced"));
+    const Interception in_turn(held, [&](const Call& call) {
         if (call.removes && is_btl_segment(call.path)) {
             note_injection("held", call);
-            take_turn(order, "unlink");
+            await_turn_to_unlink(order, call.path);
         }
         return 0;
     });
     finish_mpi();
-    board::post(text("rank-", world_rank(), "-to-unlink"));
+    announce_own("unlink", "");
 }
 
 class FinalizeOrderOfThree : public testing::TestWithParam<Order> {};

@@ -33,11 +33,12 @@ PROGRAM(job_with_sessions) {
     use_a_session();
     const std::size_t after_first = names_in("/proc/self/fd").size();
     for (int done = 1; done < std::stoi(argument); ++done) {
-        record("note", "in a later session");
+        note("in a later session", {{"condition", "later_session"}});
         use_a_session();
     }
     if (const std::size_t now = names_in("/proc/self/fd").size(); now > after_first) {
-        fail("leak", text("later sessions left ", now - after_first, " more descriptors open"));
+        fail("leak", text("later sessions left ", now - after_first, " more descriptors open"),
+             {{"problem", "descriptors_left"}});
     }
 }
 

@@ -12,9 +12,6 @@ namespace {
 
 CASE(VaderUnlinkRace, SlowRankStillFindsItsSegment, Needs().ranks(4).own_job()) {
     const std::string segment = start_without_dev_shm();
-    if (!world().any(!segment.empty())) {
-        unsupported("this job has no vader or sm segment files");
-    }
     std::vector<int> others{getppid()};
     for (const std::string& process : world().gather_all(text(getpid()))) {
         if (std::stoi(process) != getpid()) {
@@ -25,21 +22,17 @@ CASE(VaderUnlinkRace, SlowRankStillFindsItsSegment, Needs().ranks(4).own_job()) 
         return;
     }
 
-    bool held = false;
-    const Interception slow_unlink([&](const Call& call) {
+    const Goal held = Goal::if_supported("the ranks of this MPI never unlink their own segments");
+    const Interception slow_unlink(held, [&](const Call& call) {
         if (call.removes && call.path == segment) {
-            held = true;
             note_injection("held", call);
             if (await_unless_idle(others, [&] { return access(call.path, F_OK) != 0; })) {
-                record("note", "the segment was removed under its owner");
+                note("the segment was removed under its owner");
             }
         }
         return 0;
     });
     finish_mpi();
-    if (!held) {
-        unsupported("the ranks of this MPI never unlink their own segments");
-    }
 }
 
 }  // namespace

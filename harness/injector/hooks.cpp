@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -221,6 +222,14 @@ HOOK void* shmat(int identifier, const void* address, int flags) noexcept {
 HOOK int shmctl(int identifier, int command, shmid_ds* status) noexcept {
     const auto control = [&] { return NEXT(shmctl)(identifier, command, status); };
     return command == IPC_RMID ? remove_name({"shmctl", "sysv", false, true}, control) : control();
+}
+
+// A case may watch it, but no rule sees it.
+HOOK ssize_t process_vm_readv(pid_t process, const iovec* local, unsigned long local_count,
+                              const iovec* remote, unsigned long remote_count, unsigned long flags) noexcept {
+    return interceptor.load() != nullptr && refused("process_vm_readv", "")
+               ? -1
+               : NEXT(process_vm_readv)(process, local, local_count, remote, remote_count, flags);
 }
 
 // Hydra seeds a job's name with the time, so a case can start two launchers "in the same second".

@@ -26,9 +26,9 @@ herr_t add_cause(unsigned place, const H5E_error2_t* error, void* causes) {
 template <typename Result>
 Result checked(const char* call, Result result) {
     if (result < 0) {
-        std::string detail = std::string(call, std::strcspn(call, "(")) + " failed: ";
-        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, add_cause, &detail);
-        job->failed(detail.c_str());
+        std::string causes;
+        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, add_cause, &causes);
+        job->failed(std::string(call, std::strcspn(call, "(")).c_str(), causes.c_str());
     }
     return result;
 }

@@ -10,9 +10,8 @@ struct ChunkedDatasets {
     bool interleaved;  // whether the second dataset is created after the first is written
 
     void (*step)(const char* call);
-    // These two get a sentence. The first does not return.
-    void (*failed)(const char* detail);
-    void (*differs)(const char* detail);
+    void (*failed)(const char* call, const char* causes);  // It does not return.
+    void (*differs)(const char* sentence);
 };
 
 // Collective over the world: writes two datasets, and has each rank read its rows back without MPI.

@@ -7,7 +7,7 @@ def main() -> int:
     if sys.version_info < (3, 9):  # noqa: UP036
         sys.stderr.write("rmaguard needs Python 3.9 or later: load one, as with `module load python`.\n")
         return 2
-    from . import cli
+    from rmaguard import cli
 
     return cli.main(sys.argv[1:])
 

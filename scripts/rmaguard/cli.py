@@ -9,8 +9,8 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from .arguments import build_parser, with_values_attached
-from .errors import Interrupted, Refusal
+from rmaguard.commands.arguments import build_parsers, with_values_attached
+from rmaguard.system.errors import Interrupted, Refusal
 
 ANYWHERE = ("explain", "env", "report", "diff", "completion")
 
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    options = build_parser().parse_args(with_values_attached(arguments))
+    options = build_parsers()[()].parse_args(with_values_attached(arguments))
     if folders := getattr(options, "defects", None):
         # Through the environment they reach the commands that this one starts.
         folders = [*(os.path.abspath(folder) for folder in folders), os.environ.get("RMAGUARD_DEFECTS", "")]

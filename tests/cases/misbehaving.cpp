@@ -38,7 +38,28 @@ CASE(Planted, CrashesOnlyAfterTaint, pair) { if (poisoned) { std::abort(); } }
 CASE(Planted, FailsAlsoWithoutTaint, pair) { fail("wrong data", "its own fault"); }
 // clang-format on
 
+CASE(Planted, NeverInjects, pair) {
+    const Interception idle(Goal::required("no call was failed"), [](const Call&) { return 0; });
+}
+
+CASE(Planted, InjectsOnOneRank, pair) {
+    const Interception failing(Goal::required("no call was failed"),
+                               [](const Call& call) { return is(call, "access") ? EIO : 0; });
+    on_rank_1([] { EXPECT_EQ(access("/", F_OK), -1); });
+}
+
+PROGRAM(job_that_stops_early) {
+    start_mpi();
+    finish_mpi();
+    _exit(0);
+}
+
+CASE(Planted, TrustsAJobThatDidNothing, Needs(pair).stage()) {
+    expect_success(Job(job_that_stops_early).run());
+}
+
 CASE(Planted, Hangs, pair) {
+    const FactScope facts({{"shape", "planted"}});
     on_rank_1([] { CHECKED(MPI_Recv(nullptr, 0, MPI_INT, 0, 0, world(), MPI_STATUS_IGNORE)); });
 }
 

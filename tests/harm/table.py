@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from builds import BUILDS
-from rmaguard.families.openmpi import forcing
+from rmaguard.mpi.families.openmpi import forcing
 
 Promise = Enum("Promise", "OUTCOME WAIT LIMIT WHOLE")
 

@@ -7,24 +7,25 @@ from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
 
-from ..acceptance import read_acceptances
-from ..catalogue import Catalogue, defect_named, load_catalogue
-from ..errors import Refusal
-from ..installation import find_installation
-from ..interruption import deferred_signals
-from ..placement import parse_placement
-from ..places import require_writable
-from ..plan import select
-from ..progress import Progress, progress_display
-from ..reports.brief import as_brief, screen_height
-from ..reports.page import jinja
-from ..reports.writing import write_reports
-from ..result_file import as_saved, last_result_file, write_document
-from ..summary import summarize
-from ..survey import Request, Survey, Unfinished, build_for, cases_of, survey
-from ..terminal import is_terminal, show
-from ..user_settings import parse_settings
-from ..verdict import BISECT_SKIP, bisect_status, exit_status
+from rmaguard.catalogue.defects import Catalogue, defect_named, load_catalogue
+from rmaguard.checking.placement import parse_placement
+from rmaguard.checking.plan import select
+from rmaguard.checking.progress import Progress, progress_display
+from rmaguard.checking.result_writing import as_result_file
+from rmaguard.checking.survey import Request, Survey, Unfinished, build_for, cases_of, survey
+from rmaguard.checking.user_settings import parse_settings
+from rmaguard.mpi.installation import find_installation
+from rmaguard.reports.brief import as_brief, screen_height
+from rmaguard.reports.page import jinja
+from rmaguard.reports.summary import summarize
+from rmaguard.reports.writing import write_reports
+from rmaguard.results.acceptance import read_acceptances
+from rmaguard.results.exit_status import BISECT_SKIP, bisect_status, exit_status
+from rmaguard.results.result_file import last_result_file, write_document
+from rmaguard.system.errors import Refusal
+from rmaguard.system.interruption import deferred_signals
+from rmaguard.system.paths import require_writable
+from rmaguard.system.terminal import is_terminal, show
 
 
 def _build_or_list(options: Namespace, request: Request, catalogue: Catalogue) -> int:
@@ -41,7 +42,7 @@ def _build_or_list(options: Namespace, request: Request, catalogue: Catalogue) -
 
 
 def _report(done: Survey, options: Namespace, catalogue: Catalogue) -> None:
-    saved = as_saved(done)
+    saved = as_result_file(done)
     try:
         write_reports(options, saved.document, [saved], catalogue)
         with suppress(Refusal):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from argparse import Namespace
 
-from ..errors import Refusal
-from ..sizes import show_size
-from ..stale import find_leftovers, remove, usual_places
-from ..terminal import printable
+from rmaguard.node.stale import find_leftovers, remove, usual_places
+from rmaguard.system.errors import Refusal
+from rmaguard.system.sizes import show_size
+from rmaguard.system.terminal import printable
 
 
 def main(options: Namespace) -> int:
@@ -18,8 +18,10 @@ def main(options: Namespace) -> int:
     stale = []
     failed = False
     for leftover in find_leftovers(options.directories or usual_places(os.environ)):
-        objection = leftover.objection or (remove(leftover.path) if options.yes else "")
-        failed |= objection.startswith("it cannot be removed")
+        try:
+            objection = leftover.objection or (remove(leftover.path) if options.yes else "")
+        except OSError as problem:
+            objection, failed = f"it cannot be removed: {problem.strerror}", True
         if objection:
             print(printable(f"kept     {leftover.path}: {objection}"))
         else:

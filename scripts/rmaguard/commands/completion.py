@@ -6,8 +6,8 @@ import argparse
 import re
 from collections.abc import Iterator
 
-from ..arguments import build_parser
-from ..catalogue import load_catalogue
+from rmaguard.catalogue.defects import load_catalogue
+from rmaguard.commands.arguments import build_parsers
 
 BASH = """_rmaguard() {{
     local word command='' words
@@ -25,21 +25,19 @@ BASH = """_rmaguard() {{
 complete -o default -F _rmaguard rmaguard"""
 
 
-def _vocabularies(command: str, parser: argparse.ArgumentParser) -> Iterator[tuple[str, list[str]]]:
-    """The words that may follow each command. Those without a description are not for people."""
-    words = []
-    for action in parser._actions:
-        words += [option for option in action.option_strings if option.startswith("--")]
-        if isinstance(action, argparse._SubParsersAction):
-            for name, inner in action.choices.items():
-                if inner.description:
-                    words.append(name)
-                    yield from _vocabularies(name, inner)
-    yield command, words
+def _vocabularies() -> Iterator[tuple[str, list[str]]]:
+    """The words that may follow each command: its options, and its own commands."""
+    parsers = build_parsers()
+    for words, parser in parsers.items():
+        options = re.findall(r"--[\w-]+", parser.format_usage())
+        yield (
+            "".join(words[-1:]),
+            ["--help", *options, *(inner[-1] for inner in parsers if inner and inner[:-1] == words)],
+        )
 
 
 def main(options: argparse.Namespace) -> int:
-    vocabularies = dict(_vocabularies("", build_parser()))
+    vocabularies = dict(_vocabularies())
     vocabularies["explain"] += [d.name for d in load_catalogue() if re.fullmatch(r"[\w-]+", d.name)]
     if options.shell == "fish":
         for command, words in vocabularies.items():

@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from ..build import Build
-from ..installation import find_installation
-from ..places import SOURCE_ROOT
-from ..survey import cases_of
+from rmaguard.checking.survey import cases_of
+from rmaguard.mpi.builds import Build
+from rmaguard.mpi.installation import find_installation
+from rmaguard.system.paths import SOURCE_ROOT
 
 SKIPPED = 77
 

@@ -6,21 +6,22 @@ import io
 import os
 from argparse import Namespace
 
-from ..build import Build
-from ..catalogue import load_catalogue
-from ..errors import Refusal
-from ..findings import group_by_cause, try_cures
-from ..harm import mark_harm
-from ..installation import find_installation
-from ..interruption import deferred_signals
-from ..plan import Setup
-from ..progress import Progress, tally
-from ..runner import Runner
-from ..summary import describe_finding, describe_reasons
-from ..survey import cases_of, probe_all
-from ..testbed import Testbed
-from ..verdict import FAIL_ON, exit_status
-from .ctest_plan import SKIPPED
+from rmaguard.catalogue.defects import load_catalogue
+from rmaguard.checking.cure_trials import try_cures
+from rmaguard.checking.harm import mark_harm
+from rmaguard.checking.plan import Setup
+from rmaguard.checking.progress import Progress, tally
+from rmaguard.checking.runner import Runner
+from rmaguard.checking.survey import cases_of, probe_all
+from rmaguard.checking.testbed import Testbed
+from rmaguard.commands.ctest_plan import SKIPPED
+from rmaguard.mpi.builds import Build
+from rmaguard.mpi.installation import find_installation
+from rmaguard.reports.summary import describe_finding, describe_reasons
+from rmaguard.results.exit_status import FAIL_ON, exit_status
+from rmaguard.results.findings import group_by_cause
+from rmaguard.system.errors import Refusal
+from rmaguard.system.interruption import deferred_signals
 
 
 def main(options: Namespace) -> int:

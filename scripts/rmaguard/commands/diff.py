@@ -6,10 +6,19 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from ..catalogue import load_catalogue
-from ..comparison import BROKE, CHANGED, FIXED, UNTESTED, Change, compare, describe_group, grouped
-from ..result_file import Saved, read_installations
-from ..terminal import paragraph, show
+from rmaguard.catalogue.defects import load_catalogue
+from rmaguard.results.comparison import (
+    BROKE,
+    CHANGED,
+    FIXED,
+    UNTESTED,
+    Change,
+    compare,
+    describe_group,
+    grouped,
+)
+from rmaguard.results.result_file import ResultFile, read_installations
+from rmaguard.system.terminal import paragraph, show
 
 HEADINGS = {
     BROKE: "Broke",
@@ -19,7 +28,9 @@ HEADINGS = {
 }
 
 
-def _pairs(olds: Sequence[Saved], news: Sequence[Saved]) -> list[tuple[Saved | None, Saved | None]]:
+def _pairs(
+    olds: Sequence[ResultFile], news: Sequence[ResultFile]
+) -> list[tuple[ResultFile | None, ResultFile | None]]:
     """By name, and then by wrapper: an upgrade in place changes a name that has the release in it."""
     if len(olds) == len(news) == 1:
         return [(olds[0], news[0])]
@@ -40,6 +51,15 @@ def _is_regression(change: Change) -> bool:
     return change.kind == BROKE or (change.kind == UNTESTED and change.new.verdict == "broken")
 
 
+def _doubt(old: ResultFile, new: ResultFile, changes: Sequence[Change]) -> str:
+    """Why finding no regression would prove nothing."""
+    for age, saved in (("old", old), ("new", new)):
+        if not saved.is_complete:
+            return f"The {age} check was stopped after {len(saved.results)} results."
+    has_pair = any(c.old and c.new and c.old.was_tested and c.new.was_tested for c in changes)
+    return "" if has_pair or old.error else "No case was tested in both."
+
+
 def _describe(changes: Sequence[Change]) -> list[str]:
     lines = []
     for kind, heading in HEADINGS.items():
@@ -54,8 +74,8 @@ def _describe(changes: Sequence[Change]) -> list[str]:
 
 
 def main(options: Namespace) -> int:
-    races = {defect.name for defect in load_catalogue() if defect.comes_and_goes}
-    lines, regressions = [], 0
+    races = {defect.name for defect in load_catalogue() if defect.is_intermittent}
+    lines, regressions, doubts = [], 0, 0
     for old, new in _pairs(read_installations(options.old), read_installations(options.new)):
         lines.append(paragraph(" -> ".join(saved.name if saved else "none" for saved in (old, new))))
         if new and new.error:
@@ -65,8 +85,14 @@ def main(options: Namespace) -> int:
             changes = compare(old.results, new.results, races)
             lines += _describe(changes)
             regressions += sum(map(_is_regression, changes))
+            if doubt := _doubt(old, new, changes):
+                lines.append(paragraph(doubt, "    ", "  "))
+                doubts += 1
         else:
             lines.append("  No longer tested." if old else "  New, with nothing to compare.")
-    lines.append(f"{regressions or 'No'} regression{'s' * (regressions != 1)}.")
+    verdict = f"{regressions or 'No'} regression{'s' * (regressions != 1)}."
+    lines.append(
+        "These files cannot show whether there are regressions." if doubts and not regressions else verdict
+    )
     show("\n".join(lines), sys.stdout)
-    return 1 if regressions else 0
+    return 1 if regressions else 2 if doubts else 0

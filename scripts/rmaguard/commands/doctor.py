@@ -6,11 +6,11 @@ import os
 import sys
 from argparse import Namespace
 
-from ..diagnosis import Check, Demand, diagnose
-from ..node import read_node
-from ..sizes import show_size
-from ..stale import find_leftovers, usual_places
-from ..terminal import paragraph, printable, show
+from rmaguard.node.diagnosis import Check, Demand, diagnose
+from rmaguard.node.resources import read_node
+from rmaguard.node.stale import find_leftovers, usual_places
+from rmaguard.system.sizes import show_size
+from rmaguard.system.terminal import paragraph, printable, show
 
 INDENT = " " * 19
 

@@ -7,11 +7,11 @@ import re
 from argparse import Namespace
 from dataclasses import replace
 
-from ..exports import WRITERS, Heading
-from ..guard import NEEDED, Guard, mends_in
-from ..installation import mpi_in_use
-from ..job_guard import JobMpi, find_guard, reaching_other_hosts
-from ..preload import calls_libraries
+from rmaguard.guard.choice import NEEDED, Guard, mends_in
+from rmaguard.guard.exports import WRITERS, Heading
+from rmaguard.guard.job_guard import JobMpi, find_guard, reaching_other_hosts
+from rmaguard.guard.preload import calls_libraries
+from rmaguard.mpi.installation import mpi_in_use
 
 
 def _loaded_mpi_module(version: str) -> str:

@@ -7,10 +7,10 @@ import zlib
 from argparse import Namespace
 from collections.abc import Sequence
 
-from ..catalogue import Catalogue, Defect, defect_named, load_catalogue
-from ..errors import Refusal
-from ..job_log import Sighting, scan
-from ..terminal import paragraph
+from rmaguard.catalogue.defects import Catalogue, Defect, defect_named, load_catalogue
+from rmaguard.catalogue.log_search import Sighting, scan
+from rmaguard.system.errors import Refusal
+from rmaguard.system.terminal import paragraph
 
 ANSWERS = {
     "suspect": "They may be. Do not trust this run.",
@@ -62,8 +62,8 @@ def _explain_log(name: str, catalogue: Catalogue) -> str:
 
 
 def _bug_report(options: Namespace, catalogue: Catalogue) -> str:
-    from ..reports.bug_report import as_bug_report
-    from ..result_file import last_result_file, read_installations
+    from rmaguard.reports.bug_report import as_bug_report
+    from rmaguard.results.result_file import last_result_file, read_installations
 
     if options.defect is None:
         raise Refusal("--bug-report needs the name of a defect")

@@ -9,22 +9,22 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..build import build_explorer
-from ..catalogue import load_catalogue
-from ..errors import Refusal
-from ..exploring.campaign import REPLAYS, Campaign, Discovery
-from ..exploring.explorer import Explorer
-from ..findings import group_by_cause
-from ..installation import find_installation
-from ..interruption import deferred_signals
-from ..places import require_writable, temporary_root
-from ..plan import Setup
-from ..progress import Progress
-from ..result_file import FORMAT, mpi_fields, result_fields, write_document
-from ..terminal import paragraph, show
-from ..testbed import Testbed
-from ..user_settings import parse_settings
-from ..verdict import exit_status
+from rmaguard.catalogue.defects import load_catalogue
+from rmaguard.checking.plan import Setup
+from rmaguard.checking.progress import Progress
+from rmaguard.checking.testbed import Testbed
+from rmaguard.checking.user_settings import parse_settings
+from rmaguard.exploring.campaign import REPLAYS, Campaign, Discovery
+from rmaguard.exploring.explorer import Explorer
+from rmaguard.mpi.builds import build_explorer
+from rmaguard.mpi.installation import find_installation
+from rmaguard.results.exit_status import exit_status
+from rmaguard.results.findings import group_by_cause
+from rmaguard.results.result_file import RESULT_FORMAT, mpi_fields, result_fields, write_document
+from rmaguard.system.errors import Refusal
+from rmaguard.system.interruption import deferred_signals
+from rmaguard.system.paths import require_writable, temporary_root
+from rmaguard.system.terminal import paragraph, show
 
 LARGEST_PROGRAM = 1 << 20
 MOST_RANKS = 16
@@ -50,7 +50,7 @@ def _replay(campaign: Campaign, path: Path) -> None:
         raise Refusal(f"{path}: {refusal}") from None
     campaign.programs = 1
     if outcome.failure:
-        campaign.judge(path, outcome.failure, outcome.notes, hands_over=False)
+        campaign.judge(path, outcome.failure, outcome, hands_over=False)
 
 
 def _report(campaign: Campaign, closing: str) -> Sequence[Discovery]:
@@ -94,7 +94,7 @@ def main(options: Namespace) -> int:
         names = [] if options.without_catalogue else catalogue
         everything = {**settings, **configuration.settings}
         campaign = Campaign(
-            explorer, setup, str(installation.release), everything, names, Path(scratch), options.out, say
+            explorer, setup, installation.release, everything, names, Path(scratch), options.out, say
         )
         try:
             if options.replay:
@@ -112,7 +112,7 @@ def main(options: Namespace) -> int:
                     results = [{**result_fields(d.result), "seconds": round(d.seconds, 1)} for d in found]
                     fields = {"seed": seed, "programs": campaign.programs, "results": results}
                     write_document(
-                        options.json, {"format": FORMAT, "mpi": mpi_fields(installation), **fields}
+                        options.json, {"format": RESULT_FORMAT, "mpi": mpi_fields(installation), **fields}
                     )
     return exit_status(
         [discovery.result for discovery in campaign.discoveries.values()], options.fail_on, catalogue

@@ -14,22 +14,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..acceptance import read_acceptances
-from ..catalogue import load_catalogue
-from ..discovery import find_modules, find_wrappers
-from ..errors import Interrupted, Refusal
-from ..interruption import deferred_signals, stop_if_interrupted
-from ..memo import digest
-from ..places import SOURCE_ROOT, cache_root, require_writable
-from ..plan import name_filter
-from ..reports.grid import as_table
-from ..reports.writing import write_reports
-from ..result_file import Saved, matrix_document, read_installations, unchecked
-from ..sites import Entry, environment_for, read_entries
-from ..steps import locked
-from ..terminal import paragraph, show
-from ..user_settings import parse_settings
-from ..verdict import exit_status
+from rmaguard.catalogue.defects import load_catalogue
+from rmaguard.checking.matrix_file import Entry, environment_for, read_entries
+from rmaguard.checking.plan import name_filter
+from rmaguard.checking.user_settings import parse_settings
+from rmaguard.mpi.discovery import find_modules, find_wrappers
+from rmaguard.reports.grid import as_table
+from rmaguard.reports.writing import write_reports
+from rmaguard.results.acceptance import read_acceptances
+from rmaguard.results.exit_status import exit_status
+from rmaguard.results.result_file import ResultFile, matrix_document, read_installations, unchecked
+from rmaguard.system.errors import Interrupted, Refusal
+from rmaguard.system.interruption import deferred_signals, stop_if_interrupted
+from rmaguard.system.memo import digest
+from rmaguard.system.paths import SOURCE_ROOT, cache_root, require_writable
+from rmaguard.system.steps import locked
+from rmaguard.system.terminal import paragraph, show
 
 
 def _say(line: str) -> None:
@@ -82,7 +82,7 @@ def _run_check(command: Sequence[str], environment: dict[str, str], log: Path) -
             raise
 
 
-def _check(entry: Entry, options: Namespace, result_file: Path) -> Saved | None:
+def _check(entry: Entry, options: Namespace, result_file: Path) -> ResultFile | None:
     """None after a build that went well."""
     log = result_file.with_suffix(".log")
     command = [sys.executable, str(SOURCE_ROOT / "rmaguard"), "check", f"--json={result_file}"]
@@ -102,14 +102,14 @@ def _check(entry: Entry, options: Namespace, result_file: Path) -> Saved | None:
         return unchecked(entry.name or entry.mpi, str(refusal))
 
 
-def _finished_earlier(result_file: Path) -> Saved | None:
+def _finished_earlier(result_file: Path) -> ResultFile | None:
     with suppress(Refusal):
         saved = read_installations(result_file)[0]
         return saved if saved.is_complete else None
     return None
 
 
-def _told_apart(columns: Sequence[Saved]) -> list[Saved]:
+def _told_apart(columns: Sequence[ResultFile]) -> list[ResultFile]:
     counts = Counter(column.name for column in columns)
     return [
         c if counts[c.name] == 1 else c.named(f"{c.name} ({c.mpi.get('wrapper', n)})")
@@ -117,7 +117,7 @@ def _told_apart(columns: Sequence[Saved]) -> list[Saved]:
     ]
 
 
-def _check_all(entries: Sequence[Entry], options: Namespace, directory: Path) -> list[Saved]:
+def _check_all(entries: Sequence[Entry], options: Namespace, directory: Path) -> list[ResultFile]:
     mark, plan = directory / "unfinished", digest(entries, _check_options(options))
     resumes = mark.exists() and mark.read_text() == plan and not options.restart
     files = [

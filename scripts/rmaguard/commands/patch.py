@@ -12,28 +12,28 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..catalogue import defect_named, load_catalogue
-from ..errors import Refusal
-from ..families import FAMILIES
-from ..installation import Installation, find_installation
-from ..interruption import deferred_signals
-from ..memo import digest
-from ..patching.applying import apply_to_copies
-from ..patching.component_build import build_components
-from ..patching.diffs import Patch, read_patches
-from ..patching.reports import as_markdown, as_text, how_to_use
-from ..patching.sides import Side, Sides
-from ..patching.sources import find_source
-from ..patching.validation import Validator
-from ..patching.whole_build import whole_build
-from ..places import SOURCE_ROOT, cache_root, require_writable, write_atomically
-from ..plan import name_filter
-from ..progress import progress_display
-from ..result_file import write_document
-from ..steps import Announce, locked
-from ..survey import Request
-from ..terminal import is_terminal, paragraph, show
-from ..user_settings import parse_settings
+from rmaguard.catalogue.defects import defect_named, load_catalogue
+from rmaguard.checking.plan import name_filter
+from rmaguard.checking.progress import progress_display
+from rmaguard.checking.survey import Request
+from rmaguard.checking.user_settings import parse_settings
+from rmaguard.mpi.families import FAMILIES
+from rmaguard.mpi.installation import Installation, find_installation
+from rmaguard.patching.applying import apply_to_copies, paths_in
+from rmaguard.patching.component_build import build_components
+from rmaguard.patching.patch_files import Patch, read_patches
+from rmaguard.patching.reports import as_markdown, as_text, how_to_use
+from rmaguard.patching.sides import Side, Sides
+from rmaguard.patching.sources import find_source
+from rmaguard.patching.validation import Validator
+from rmaguard.patching.whole_build import whole_build
+from rmaguard.results.result_file import write_document
+from rmaguard.system.errors import Refusal
+from rmaguard.system.interruption import deferred_signals
+from rmaguard.system.memo import digest
+from rmaguard.system.paths import SOURCE_ROOT, cache_root, require_writable, write_atomically
+from rmaguard.system.steps import locked
+from rmaguard.system.terminal import Announce, is_terminal, paragraph, show
 
 PATCHES = SOURCE_ROOT / "patches"
 
@@ -68,9 +68,9 @@ def _installed(choice: str | None, family: str | None) -> Installation | None:
 
 
 def _debian_package(patches: Sequence[Patch], choice: str | None) -> str:
-    paths = [path for patch in patches for diff in patch.files for path in diff.paths]
+    paths = [path for patch in patches for path in (*paths_in(patch), *paths_in(patch, "-p0"))]
     for family in FAMILIES.values():
-        if any(re.search(family.source_paths, path) for path in paths):
+        if any(re.search(family.source_build.paths, path) for path in paths):
             return family.key
     installed = _installed(choice, None)
     return installed.release.family if installed else "openmpi"
@@ -102,7 +102,10 @@ def _sides(options: Namespace, patches: Sequence[Patch], output: Path, announce:
         yield replace(sides, method=f"{source.origin}: {sides.method}")
         return
     parts = installed.family.describe(installed.wrapper) if installed else {}
-    arguments = [*FAMILIES[source.release.family].configure_arguments(source.release, parts), *own_arguments]
+    arguments = [
+        *FAMILIES[source.release.family].source_build.configure_arguments(source.release, parts),
+        *own_arguments,
+    ]
     with whole_build(source, arguments, output / "patched", touched, output, announce) as sides:
         yield replace(sides, method=f"{source.origin}: {sides.method}")
 
@@ -129,14 +132,14 @@ def _validate(options: Namespace) -> int:
     name_filter(only, catalogue)
     request = Request(only, None, options.full, parse_settings(options.env), options.jobs, guarded=False)
     for patch in patches:
-        if not patch.files:
+        if not patch.diff:
             show(
                 f"REJECTED\n{paragraph(f'{patch.path} is empty: it holds no unified diff', '  ')}", sys.stdout
             )
             return 1
 
     builds = (options.source, options.before, options.after, options.configure, options.whole, options.mpi)
-    output = cache_root() / "validations" / digest([patch.files for patch in patches], builds)
+    output = cache_root() / "validations" / digest([patch.diff for patch in patches], builds)
     display = progress_display(sys.stderr, is_terminal(sys.stderr))
     with deferred_signals(), display as progress, locked(output, progress.say):
         for stale in ("patched", "build"):

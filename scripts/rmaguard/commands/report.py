@@ -5,13 +5,13 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from ..catalogue import load_catalogue
-from ..places import require_writable
-from ..reports.brief import as_brief
-from ..reports.grid import as_markdown_table, as_table
-from ..reports.writing import write_reports
-from ..result_file import last_result_file, matrix_document, read_installations
-from ..terminal import show
+from rmaguard.catalogue.defects import load_catalogue
+from rmaguard.reports.brief import as_brief
+from rmaguard.reports.grid import as_markdown_table, as_table
+from rmaguard.reports.writing import write_reports
+from rmaguard.results.result_file import last_result_file, matrix_document, read_installations
+from rmaguard.system.paths import require_writable
+from rmaguard.system.terminal import show
 
 
 def main(options: Namespace) -> int:

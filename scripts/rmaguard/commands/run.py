@@ -12,19 +12,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..containers import container_settings
-from ..diagnosis import Demand, diagnose
-from ..errors import Refusal
-from ..families import FAMILIES
-from ..families.family import Release
-from ..guard import Guard
-from ..installation import is_launcher, mpi_in_use, release_of_launcher
-from ..job_guard import JobMpi, find_guard, reaching_other_hosts, tell
-from ..launcher_files import copies
-from ..node import raise_soft_limit, read_node
-from ..prefixes import place_of_program
-from ..slurm import forward_through_srun, is_srun, ranks_under_srun
-from ..terminal import printable, shell_word
+from rmaguard.guard.choice import Guard
+from rmaguard.guard.containers import container_settings
+from rmaguard.guard.job_guard import JobMpi, find_guard, reaching_other_hosts, tell
+from rmaguard.mpi.families import launcher_of
+from rmaguard.mpi.installation import is_launcher, mpi_in_use, release_of_launcher
+from rmaguard.mpi.launchers.option_files import copies
+from rmaguard.mpi.launchers.prefixes import place_of_program
+from rmaguard.mpi.launchers.srun import Srun, is_srun
+from rmaguard.mpi.release import Release
+from rmaguard.node.diagnosis import Demand, diagnose
+from rmaguard.node.resources import raise_soft_limit, read_node
+from rmaguard.system.errors import Refusal
+from rmaguard.system.terminal import printable, shell_word
 
 UNGUARDED = 125
 ROLL = "RMAGUARD_ROLL"
@@ -51,10 +51,10 @@ def _find_launcher(command: list[str]) -> tuple[int, Path, Release] | None:
 def _ranks_of(command: list[str], mpi: JobMpi) -> int:
     words = command[place_of_program(command) :]
     if words and is_srun(words[0]):
-        return ranks_under_srun(words)
+        return Srun().ranks(words, os.environ)
     if mpi.release is None or not mpi.command:
         return 0
-    return FAMILIES[mpi.release.family].ranks_started_by(mpi.command, os.environ)
+    return launcher_of(mpi.release).ranks(mpi.command, os.environ)
 
 
 def _cure_node(command: list[str], mpi: JobMpi, environment: dict[str, str]) -> dict[str, str]:
@@ -106,18 +106,15 @@ def _guarded(
     environment.update(inside)
     names += inside
     if place is not None and mpi.release:
-        family = FAMILIES[mpi.release.family]
-        return Job(
-            command[:place] + family.forward(mpi.release, command[place:], environment, names, guard.merge),
-            environment,
-        )
+        words = launcher_of(mpi.release).forward(command[place:], environment, names, guard.merge)
+        return Job(command[:place] + words, environment)
     ours = [(name, environment[name]) for name in names if name.startswith("RMAGUARD_")]
     for name, value in reaching_other_hosts(guard, mpi, ours).settings.items():
         # One that `rmaguard env` made is out of date by now.
         if "librmaguard" in environment.get(name, "librmaguard"):
             environment[name] = value
     start = place_of_program(command)
-    words = forward_through_srun(command[start:], environment, names, guard.merge)
+    words = Srun().forward(command[start:], environment, names, guard.merge)
     return Job(command[:start] + words, environment)
 
 
@@ -160,7 +157,7 @@ def _become(job: Job) -> int:
 
 
 def _run_with_roll_call(job_with: Callable[[Mapping[str, str]], Job]) -> int:
-    from ..roll_call import absentees, answers_in, roll_directory, run_as_child
+    from rmaguard.guard.roll_call import absentees, answers_in, roll_directory, run_as_child
 
     with roll_directory() as roll:
         job = job_with({ROLL: str(roll)})

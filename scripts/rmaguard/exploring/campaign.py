@@ -9,14 +9,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..catalogue import Catalogue
-from ..observation import Sign
-from ..places import write_atomically
-from ..plan import PROBE, Setup
-from ..steps import Announce
-from ..verdict import Result, defect_behind
-from .causes import are_alike, essence_of, known_cause, widened
-from .explorer import Explorer, Outcome
+from rmaguard.catalogue.defects import Catalogue
+from rmaguard.catalogue.signatures import Circumstances, Sign
+from rmaguard.checking.judging import defect_behind
+from rmaguard.checking.plan import PROBE, Setup
+from rmaguard.exploring.causes import are_alike, essence_of, known_cause, widened
+from rmaguard.exploring.explorer import Explorer, Outcome
+from rmaguard.mpi.release import Release
+from rmaguard.results.result import Result
+from rmaguard.system.paths import write_atomically
+from rmaguard.system.terminal import Announce
 
 SECONDS_PER_LAUNCH = 4.0
 REPLAYS = 50
@@ -35,7 +37,7 @@ class Discovery:
 class Campaign:
     explorer: Explorer
     setup: Setup
-    release: str
+    release: Release
     settings: Mapping[str, str]  # that a standalone program needs
     catalogue: Catalogue
     scratch: Path
@@ -72,7 +74,9 @@ class Campaign:
 
     def _note_outside_programs(self, signs: Sequence[Sign]) -> None:
         for sign in signs:
-            known = defect_behind(sign, PROBE, self.release, self.catalogue) or next(
+            known = defect_behind(
+                sign, PROBE, Circumstances(self.release, text=str(self.release)), self.catalogue
+            ) or next(
                 (
                     d
                     for d in self.catalogue
@@ -97,15 +101,17 @@ class Campaign:
         return saved
 
     def judge(
-        self, program: Path, failure: Sign, notes: Sequence[str], remark: str = "", hands_over: bool = True
+        self, program: Path, failure: Sign, seen: Outcome, remark: str = "", hands_over: bool = True
     ) -> None:
         features = self.explorer.features_of(program)[1]
-        context = "\n".join([self.release, *notes, failure.text])
+        around = Circumstances(
+            self.release, seen.facts, "\n".join([str(self.release), *seen.notes, failure.text])
+        )
         # A program that is not shrunk has the words of many defects.
-        defect, rule = known_cause(features, failure.symptom, context, [] if remark else self.catalogue)
+        defect, rule = known_cause(features, failure, around, [] if remark else self.catalogue)
         if defect and defect.name not in self.discoveries:
             self._rules += [
-                t.features for t in defect.triggers if t.features != rule and t.context.search(context)
+                t.features for t in defect.triggers if t.features != rule and t.applies_in(around)
             ]
         # The words of several operations together would never fit one, and so avoid nothing.
         self._rules.append(
@@ -117,7 +123,7 @@ class Campaign:
         if key not in self.discoveries or not self.discoveries[key].program:
             name = defect.name if defect else f"new-{failure.symptom.replace(' ', '-')}"
             saved = self._hand_over(name, program, failure) if hands_over else program
-            evidence = [f"uses: {' '.join(features)}", *notes, *filter(None, [remark])]
+            evidence = [f"uses: {' '.join(features)}", *seen.notes, *filter(None, [remark])]
             self._note(key, defect.name if defect else None, failure, evidence, saved)
             if not defect and not remark:
                 self._essences[key] = rule
@@ -146,13 +152,13 @@ class Campaign:
             self.explorer.shrink(program, times)
             # Shrinking keeps whatever has failed once, so a race may have grown rarer.
             if (shrunk := self.explorer.replay(program, times * REPLAYS // 2)).failure:
-                self.judge(program, shrunk.failure, shrunk.notes)
+                self.judge(program, shrunk.failure, shrunk)
                 if self._rules[-1] in self._rules[:-1]:
                     self._rules.append(widened(self._rules[-1], original_features))
                 return None
         program.write_text(original)
         remark = "it could not be shrunk" if alone.failure else "it failed only after other programs"
-        return self.judge(program, alone.failure or first, alone.notes, remark)
+        return self.judge(program, alone.failure or first, alone, remark)
 
     def _avoid_unserved_flavors(self) -> None:
         """Only a component that the user has forced may lack a flavor."""

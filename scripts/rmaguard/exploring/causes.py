@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from ..catalogue import Catalogue, Defect
+from rmaguard.catalogue.defects import Catalogue, Defect
+from rmaguard.catalogue.signatures import Circumstances, Sign
 
 # Shrinking moves towards these, so they say little. The flavor and the call always count.
 SIMPLEST = frozenset(("world", "int", "fence", "at_close", "replace"))
@@ -31,15 +32,13 @@ def are_alike(first: Collection[str], second: Collection[str]) -> bool:
 
 
 def known_cause(
-    features: Collection[str], symptom: str, context: str, catalogue: Catalogue
+    features: Collection[str], failure: Sign, around: Circumstances, catalogue: Catalogue
 ) -> tuple[Defect | None, tuple[str, ...]]:
-    """The defect if known, and the rule that avoids it. `context` is the release, notes and sign."""
+    """The defect behind a program's failure, if one is known, and the rule that avoids such programs."""
     fitting = [
         (defect, trigger.features)
         for defect in catalogue
         for trigger in defect.triggers
-        if symptom in trigger.symptoms
-        and is_met(trigger.features, features)
-        and trigger.context.search(context)
+        if is_met(trigger.features, features) and trigger.fits(failure) and trigger.applies_in(around)
     ]
     return max(fitting, key=lambda pair: len(pair[1])) if fitting else (None, essence_of(features))

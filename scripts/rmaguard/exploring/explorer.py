@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..catalogue import SYMPTOMS
-from ..errors import Refusal
-from ..launch import launch
-from ..observation import Sign, observe
-from ..plan import Batch, Case, Setup
-from ..probe import verify_identity
-from ..testbed import Testbed
-from ..tools import answer_of
+from rmaguard.catalogue.signatures import CASE_FACTS, SYMPTOMS, Facts, Sign
+from rmaguard.checking.launch import launch
+from rmaguard.checking.observation import observe
+from rmaguard.checking.plan import Batch, Case, Setup
+from rmaguard.checking.probe import verify_identity
+from rmaguard.checking.testbed import Testbed
+from rmaguard.system.errors import Refusal
+from rmaguard.system.tools import answer_of
 
 NAME = "explore/Explorer.Runs"
 LONGEST_SHRINK = 40.0  # seconds
@@ -27,6 +27,7 @@ class Outcome:
     failure: Sign | None
     remarks: Sequence[Sign]
     notes: Sequence[str]
+    facts: Facts
     last_program: int | None
     done: str | None  # what it reports when it has followed its orders to the end
 
@@ -51,6 +52,7 @@ class Explorer:
             failure=next((sign for sign in signs if sign.symptom not in ("leak", "warning")), None),
             remarks=[sign for sign in signs if sign.symptom in ("leak", "warning")],
             notes=observation.notes,
+            facts=frozenset(fact for fact in observation.facts if fact[0] in CASE_FACTS),
             last_program=max(
                 (int(value) for name, value in observation.facts if name == "program"), default=None
             ),

@@ -9,14 +9,15 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..installation import Installation
-from ..memo import digest, stamps_of
-from ..places import cache_root
-from ..steps import Announce, StepFailed, cores, locked, run_step
-from ..tools import answer_of
-from .applying import overwrite
-from .sides import Side, Sides, does_not_compile
-from .sources import PRODUCTS, Source
+from rmaguard.mpi.installation import Installation
+from rmaguard.patching.applying import overwrite
+from rmaguard.patching.sides import Side, Sides, does_not_compile
+from rmaguard.patching.sources import PRODUCTS, Source
+from rmaguard.system.memo import digest, stamps_of
+from rmaguard.system.paths import cache_root
+from rmaguard.system.steps import StepFailed, cores, locked, run_step
+from rmaguard.system.terminal import Announce
+from rmaguard.system.tools import answer_of
 
 FLAGS = ["-O2", "-fPIC", "-DNDEBUG", "-fno-strict-aliasing", "-Werror=implicit-function-declaration"]
 # Open MPI's configure adds this for its atomics of 16 bytes.
@@ -66,19 +67,18 @@ def build_components(
     announce: Announce,
 ) -> Sides | None:
     """None where this cannot be done, and the whole MPI must be built."""
-    family, wrapper = installation.family, installation.wrapper
-    folders = sorted({family.component_folder(path) for path in touched})
-    if installation.release != source.release or not all(folders):
+    build, wrapper = installation.family.source_build, installation.wrapper
+    components = {build.component_of(path) for path in touched}
+    if installation.release != source.release or None in components:
         return None
-    search_path = family.component_path(wrapper)
+    variable, search_path = build.component_path(wrapper)
     installed = {
-        folder: found
-        for folder in folders
-        if (
-            found := next(filter(Path.exists, (p / family.component_file(folder) for p in search_path)), None)
-        )
+        component.folder: found
+        for component in sorted(filter(None, components))
+        if (found := next(filter(Path.exists, (folder / component.file for folder in search_path)), None))
     }
-    if len(installed) < len(folders):
+    folders = list(installed)
+    if len(installed) < len(components):
         return None
 
     identity = digest(source.identity, folders, FLAGS, stamps_of([wrapper, *installed.values()]))
@@ -103,7 +103,7 @@ def build_components(
         raise does_not_compile(failure, patched / "tree", patched / "build.log") from None
 
     def settings(directory: Path) -> dict[str, str]:
-        return family.component_settings([directory / "components", *search_path])
+        return {variable: ":".join(map(str, [directory / "components", *search_path]))}
 
     return Sides(
         Side(installation, settings(unpatched), identity),

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..comparison import BROKE, UNTESTED, Change
-from ..verdict import Result
+from rmaguard.results.comparison import BROKE, UNTESTED, Change
 
 
 @dataclass(frozen=True)
@@ -42,18 +41,14 @@ def target_of(defect: str, changes: Sequence[Change]) -> Target:
     )
 
 
-def _warns(results: Sequence[Result]) -> bool:
-    return any(line.startswith("warning") for result in results for line in result.evidence)
-
-
 def silenced(changes: Sequence[Change]) -> list[str]:
     """The defects that still give wrong data, and have lost the warning that they had."""
     olds, news = [c.old for c in changes if c.old], [c.new for c in changes if c.new]
     return [
         defect
         for defect in sorted({r.defect for r in news if r.defect and r.symptom == "wrong data"})
-        if _warns([r for r in olds if r.defect == defect])
-        and not _warns([r for r in news if r.defect == defect])
+        if any(r.defect == defect and "warning" in r.symptoms for r in olds)
+        and not any(r.defect == defect and "warning" in r.symptoms for r in news)
     ]
 
 

@@ -7,11 +7,11 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..comparison import BROKE, CHANGED, FIXED, SAME, UNTESTED, describe_group, grouped
-from ..installation import Installation
-from ..progress import tally
-from ..terminal import paragraph, printable
-from .validation import Validation
+from rmaguard.checking.progress import tally
+from rmaguard.mpi.installation import Installation
+from rmaguard.patching.validation import Validation
+from rmaguard.results.comparison import BROKE, CHANGED, FIXED, SAME, UNTESTED, describe_group, grouped
+from rmaguard.system.terminal import paragraph, printable
 
 HEADINGS = {
     FIXED: "Turned green",
@@ -72,11 +72,10 @@ def as_markdown(validation: Validation, subjects: Sequence[str], facts: Sequence
 
 
 def how_to_use(components: Sequence[Path], installation: Installation, is_sites: bool) -> str:
-    family, folder = installation.family, components[0].parent
-    search_path = (
-        family.component_path(installation.wrapper) if is_sites else [Path("SITE_PREFIX/lib/openmpi")]
+    name, search_path = installation.family.source_build.component_path(installation.wrapper)
+    value = ":".join(
+        map(str, [components[0].parent, *(search_path if is_sites else [Path("SITE_PREFIX/lib/openmpi")])])
     )
-    ((name, value),) = family.component_settings([folder, *search_path]).items()
     fits = "this installation" if is_sites else f"an {installation.release} that was configured the same way"
     advice = (
         f"{', '.join(path.name for path in components)} can replace the component of {fits}. Copy the folder "

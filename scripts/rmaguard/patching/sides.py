@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import Refusal
-from ..installation import Installation
-from ..steps import StepFailed
+from rmaguard.mpi.installation import Installation
+from rmaguard.system.errors import Refusal
+from rmaguard.system.steps import StepFailed
 
 
 @dataclass(frozen=True)

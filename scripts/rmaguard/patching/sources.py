@@ -9,13 +9,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import Refusal
-from ..families import FAMILIES
-from ..families.family import Release
-from ..memo import digest, stamps_of
-from ..places import cache_root
-from ..steps import Announce, locked, run_step
-from ..tools import answer_of
+from rmaguard.mpi.families import FAMILIES
+from rmaguard.mpi.release import Release
+from rmaguard.system.errors import Refusal
+from rmaguard.system.memo import digest, stamps_of
+from rmaguard.system.paths import cache_root
+from rmaguard.system.steps import locked, run_step
+from rmaguard.system.terminal import Announce
+from rmaguard.system.tools import answer_of
 
 # What a build leaves in a user's tree. It is neither copied nor part of the tree's identity.
 PRODUCTS = shutil.ignore_patterns(
@@ -108,7 +109,7 @@ def find_source(typed: str, package: str, announce: Announce) -> Source:
         )
     else:
         raise Refusal(f"--source {typed!r} is neither a directory, nor a tarball, nor the word debian")
-    release = next(filter(None, (family.release_of_source(tree) for family in FAMILIES.values())), None)
+    release = next(filter(None, (f.source_build.release_in(tree) for f in FAMILIES.values())), None)
     if release is None:
         raise Refusal(f"--source {typed!r} is not the top of the source of an Open MPI or an MPICH")
     return Source(tree, release, origin, identity or _identity_of(tree))

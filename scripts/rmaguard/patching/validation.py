@@ -12,27 +12,28 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..build import CASE_FOLDERS, state_of
-from ..catalogue import Catalogue
-from ..comparison import Change, compare
-from ..errors import Refusal
-from ..memo import digest
-from ..places import cache_root
-from ..plan import PROBE
-from ..progress import Progress
-from ..result_file import Saved, as_saved, read_installations, write_document
-from ..saved_check import mpi_settings
-from ..survey import Request, survey
-from .judgement import Target, objections, target_of
-from .sides import Side, Sides
+from rmaguard.catalogue.defects import Catalogue
+from rmaguard.checking.plan import PROBE
+from rmaguard.checking.progress import Progress
+from rmaguard.checking.result_writing import as_result_file
+from rmaguard.checking.survey import Request, survey
+from rmaguard.guard.saved_check import mpi_settings
+from rmaguard.mpi.builds import CASE_FOLDERS, state_of
+from rmaguard.patching.judgement import Target, objections, target_of
+from rmaguard.patching.sides import Side, Sides
+from rmaguard.results.comparison import Change, compare
+from rmaguard.results.result_file import ResultFile, read_installations, write_document
+from rmaguard.system.errors import Refusal
+from rmaguard.system.memo import digest
+from rmaguard.system.paths import PACKAGE, cache_root
 
 
 @dataclass(frozen=True)
 class Validation:
     """`loaded` names the files that the patched job loaded, and that differ from the unpatched job's."""
 
-    before: Saved
-    after: Saved
+    before: ResultFile
+    after: ResultFile
     changes: Sequence[Change]
     targets: Sequence[Target]
     loaded: Sequence[str]
@@ -51,19 +52,19 @@ class Validation:
 class Validator:
     def __init__(self, request: Request, catalogue: Catalogue, progress: Progress) -> None:
         self._request, self._catalogue, self._progress = request, catalogue, progress
-        self._races = {defect.name for defect in catalogue if defect.comes_and_goes}
+        self._races = {defect.name for defect in catalogue if defect.is_intermittent}
 
-    def _run(self, side: Side, request: Request, more: Mapping[str, str] | None = None) -> Saved:
+    def _run(self, side: Side, request: Request, more: Mapping[str, str] | None = None) -> ResultFile:
         side.enter()
         settings = {**request.settings, **side.settings, **(more or {})}
         done = survey(side.installation, replace(request, settings=settings), self._catalogue, self._progress)
-        return as_saved(done)
+        return as_result_file(done)
 
-    def _run_unpatched(self, side: Side, request: Request) -> Saved:
+    def _run_unpatched(self, side: Side, request: Request) -> ResultFile:
         """Its results hold until the MPI, its settings or rmaguard itself changes."""
         if not side.identity:
             return self._run(side, request)
-        state = state_of([*CASE_FOLDERS, "defects"], *sorted(Path(__file__).parents[1].rglob("*.py")))
+        state = state_of(CASE_FOLDERS, *sorted(PACKAGE.rglob("*.py")))
         name = digest(side.identity, request, mpi_settings(os.environ), state, os.uname().nodename)
         place = cache_root() / "sources" / "unpatched-results" / f"{name}.json"
         with suppress(Refusal):
@@ -101,7 +102,9 @@ class Validator:
         # A file that is also loaded in its unpatched form may not be the one that ran.
         return sorted(name for name, checksums in after.items() if checksums.isdisjoint(before.get(name, ())))
 
-    def _compare(self, sides: Sides, request: Request, title: str) -> tuple[Saved, Saved, list[Change]]:
+    def _compare(
+        self, sides: Sides, request: Request, title: str
+    ) -> tuple[ResultFile, ResultFile, list[Change]]:
         self._progress.say(f"{title}, without the patch")
         before = self._run_unpatched(sides.before, request)
         self._progress.say(f"{title}, with the patch")

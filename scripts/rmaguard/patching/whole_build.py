@@ -15,15 +15,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..errors import Refusal
-from ..families import FAMILIES
-from ..installation import find_installation
-from ..memo import digest
-from ..places import cache_root
-from ..steps import Announce, StepFailed, cores, locked, run_step
-from .applying import overwrite
-from .sides import Side, Sides, does_not_compile
-from .sources import PRODUCTS, Source
+from rmaguard.mpi.families import FAMILIES
+from rmaguard.mpi.installation import find_installation
+from rmaguard.patching.applying import overwrite
+from rmaguard.patching.sides import Side, Sides, does_not_compile
+from rmaguard.patching.sources import PRODUCTS, Source
+from rmaguard.system.errors import Refusal
+from rmaguard.system.memo import digest
+from rmaguard.system.paths import cache_root
+from rmaguard.system.steps import StepFailed, cores, locked, run_step
+from rmaguard.system.terminal import Announce
 
 BUILD_SYSTEM = re.compile(r"(^|/)(Makefile\.[\w.-]+|autogen\.\w+|VERSION|[^/]*\.(ac|m4|am|mk))$")
 
@@ -51,7 +52,7 @@ def _mirror(original: Path, copy: Path) -> None:
 class WholeBuild:
     def __init__(self, source: Source, arguments: Sequence[str], announce: Announce) -> None:
         self._source, self._arguments, self._announce = source, arguments, announce
-        self._family = FAMILIES[source.release.family]
+        self._build = FAMILIES[source.release.family].source_build
         self.identity = digest(source.identity, arguments)
         name = f"{source.release.family}-{source.release.version}-{self.identity}"
         self.directory = cache_root() / "sources" / name
@@ -72,7 +73,7 @@ class WholeBuild:
             path.chmod(path.stat().st_mode | 0o200)
             os.utime(path, ns=(now, now))
         if not (self._tree / "configure").exists():
-            self._run("autogen", self._family.autogen_command, log)
+            self._run("autogen", self._build.autogen, log)
 
     def _configure(self, log: Path) -> None:
         self._run("configure", ["./configure", *self._arguments, f"--prefix={self._prefix}"], log)
@@ -119,9 +120,9 @@ class WholeBuild:
     def _rebuild(self, touched: Sequence[str], log: Path) -> None:
         if any(BUILD_SYSTEM.search(path) for path in touched):
             self._announce("The patch changes the build system, so everything is built again")
-            self._run("autogen", self._family.autogen_command, log)
+            self._run("autogen", self._build.autogen, log)
             self._configure(log)
-        elif all(path.endswith(".c") or self._family.component_folder(path) for path in touched):
+        elif all(path.endswith(".c") or self._build.component_of(path) for path in touched):
             # Only the libraries of the folders above such a file can hold its code.
             above = {folder for path in touched for folder in Path(path).parents}
             for folder in sorted(above, key=lambda folder: (-len(folder.parts), folder)):
@@ -148,14 +149,14 @@ class WholeBuild:
             raise does_not_compile(failure, self._tree, log) from None
         _mirror(self._prefix, patched)
 
-        names = {self._family.component_file(f) for f in map(self._family.component_folder, touched) if f}
+        names = {component.file for component in map(self._build.component_of, touched) if component}
         components = [patched / p.relative_to(self._prefix) for p in self._changed_files() if p.name in names]
         installation = find_installation(str(self._prefix))
         return Sides(
             Side(installation, {}, self.identity, lambda: _mirror(unpatched, self._prefix)),
             Side(installation, {}, "", lambda: _mirror(patched, self._prefix)),
             f"all of {self._source.release} built, with `{shlex.join(self._arguments)}`",
-            components if all(map(self._family.component_folder, touched)) else [],
+            components if all(map(self._build.component_of, touched)) else [],
         )
 
 

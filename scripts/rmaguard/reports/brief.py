@@ -7,12 +7,12 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..catalogue import Catalogue
-from ..findings import Finding, group_by_cause
-from ..progress import tally
-from ..result_file import Saved
-from ..terminal import paragraph, printable, text_width
-from .own_fault import describe_harm, of_the_mpi
+from rmaguard.catalogue.defects import Catalogue
+from rmaguard.checking.progress import tally
+from rmaguard.reports.own_fault import describe_harm, of_the_mpi
+from rmaguard.results.findings import Finding, group_by_cause
+from rmaguard.results.result_file import ResultFile
+from rmaguard.system.terminal import paragraph, printable, text_width
 
 CLASSES = ("Silent wrong data", "Hangs and crashes", "Errors, leaks and warnings", "Hazards", "Accepted")
 HEIGHT_OF_A_LOG = 40
@@ -33,7 +33,7 @@ def _class_of(finding: Finding) -> str:
     return CLASSES[{"wrong data": 0, "hang": 1, "crash": 1}.get(example.symptom or "", 2)]
 
 
-def _cures(saved: Saved) -> dict[str | None, list[Mapping[str, Any]]]:
+def _cures(saved: ResultFile) -> dict[str | None, list[Mapping[str, Any]]]:
     return {
         finding.get("defect"): [cure for cure in finding["cures"] if cure["verified"]]
         for finding in saved.document.get("findings", [])
@@ -44,11 +44,13 @@ def _is_guard(cure: Mapping[str, Any]) -> bool:
     return bool(cure.get("automatic", cure["instruction"] == JOB_LINE))
 
 
-def nothing_found(saved: Saved) -> str:
+def nothing_found(saved: ResultFile) -> str:
+    if not any(result.was_tested for result in saved.results):
+        return "No case could be tested."
     return "No defect of the MPI found." if saved.harmed else "No defect found."
 
 
-def closing_line(saved: Saved) -> list[str]:
+def closing_line(saved: ResultFile) -> list[str]:
     if saved.harmed:
         return ["The guard does harm here: see the top of this report."]
     cures = _cures(saved)
@@ -59,7 +61,7 @@ def closing_line(saved: Saved) -> list[str]:
     return [f"In a job script, this cures {cured} of {total} here:  {JOB_LINE}"]
 
 
-def _entries(findings: Sequence[Finding], saved: Saved, own_lines: int, width: int) -> list[str]:
+def _entries(findings: Sequence[Finding], saved: ResultFile, own_lines: int, width: int) -> list[str]:
     """The first `own_lines` causes get a line each, and the others only their names."""
     cures, lines = _cures(saved), []
     for heading in CLASSES:
@@ -84,7 +86,7 @@ def _entries(findings: Sequence[Finding], saved: Saved, own_lines: int, width: i
     return lines
 
 
-def as_brief(saved: Saved, catalogue: Catalogue) -> str:
+def as_brief(saved: ResultFile, catalogue: Catalogue) -> str:
     findings = of_the_mpi(group_by_cause(saved.results, catalogue))
     opening = describe_harm(saved, most=2)
     opening += paragraph(f"{saved.name}, {saved.coverage}", "  ", "").splitlines()

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..catalogue import Defect
-from ..errors import Refusal
-from ..findings import Finding
-from ..result_file import Saved
-from ..terminal import printable
-from .page import command_for
+from rmaguard.catalogue.defects import Defect
+from rmaguard.reports.page import command_for
+from rmaguard.results.findings import Finding
+from rmaguard.results.result_file import ResultFile
+from rmaguard.system.errors import Refusal
+from rmaguard.system.terminal import printable
 
 TRACKERS = {
     "HDF5": "https://github.com/HDFGroup/hdf5/issues",
@@ -38,7 +38,7 @@ def _reproduction(defect: Defect) -> list[str]:
     ]
 
 
-def as_bug_report(defect: Defect, columns: Sequence[Saved]) -> str:
+def as_bug_report(defect: Defect, columns: Sequence[ResultFile]) -> str:
     shown = ((saved, [r for r in saved.results if defect.name in r.causes]) for saved in columns)
     saved, red = next((pair for pair in shown if pair[1]), (None, []))
     if saved is None:
@@ -48,7 +48,7 @@ def as_bug_report(defect: Defect, columns: Sequence[Saved]) -> str:
     example, mpi, machine = Finding(defect, red).example, saved.mpi, saved.document.get("machine", {})
     versions = [
         f"{mpi.get('name')} {mpi.get('version')}",
-        *(n for n in example.evidence if n.startswith("HDF5 ")),
+        *(f"HDF5 {version}" for version in example.facts.get("hdf5", ())),
     ]
     built = [f"{key}: {', '.join(map(str, parts))}" for key, parts in mpi.get("built_with", {}).items()]
     facts = {"Operating system": "system", "Computer hardware": "hardware"}

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..catalogue import Catalogue, Defect
-from ..findings import Finding, group_by_cause
-from ..result_file import Saved
-from ..terminal import paragraph, printable
-from ..verdict import Result
-from .own_fault import describe_harm, headline
+from rmaguard.catalogue.defects import Catalogue, Defect
+from rmaguard.reports.own_fault import describe_harm, headline
+from rmaguard.results.findings import Finding, group_by_cause
+from rmaguard.results.result import Result
+from rmaguard.results.result_file import ResultFile
+from rmaguard.system.terminal import paragraph, printable
 
 MARKS = {"fail": "X", "hazard": "!", "accepted": "a", "broken": "?", "pass": ".", "untested": "-"}
 LEGEND = (
@@ -63,7 +63,7 @@ class _Index:
         return Cell(state, red, verdicts["pass"])
 
 
-def rows_of(columns: Sequence[Saved], catalogue: Catalogue) -> list[Row]:
+def rows_of(columns: Sequence[ResultFile], catalogue: Catalogue) -> list[Row]:
     """The worst first. A cause's cases are those in which it shows anywhere."""
     sides = [
         [_Index([r for r in saved.results if r.guarded == side]) for side in (False, True)]
@@ -80,7 +80,7 @@ def _marks(cells: tuple[Cell, Cell]) -> str:
     return "".join(MARKS[cell.state] for cell in cells)
 
 
-def as_table(columns: Sequence[Saved], catalogue: Catalogue) -> str:
+def as_table(columns: Sequence[ResultFile], catalogue: Catalogue) -> str:
     lines = [line for saved in columns for line in describe_harm(saved, most=2)]
     for number, saved in enumerate(columns, 1):
         broken = sum(result.verdict == "broken" for result in saved.results)
@@ -89,13 +89,21 @@ def as_table(columns: Sequence[Saved], catalogue: Catalogue) -> str:
         lines.append(paragraph(f"{number:>2}  {saved.name}: {'; '.join(remarks)}", " " * 8, ""))
     rows = rows_of(columns, catalogue)
     if not rows:
-        return "\n".join([*lines, "", "No defect found."])
+        return "\n".join(
+            [
+                *lines,
+                "",
+                "No defect found."
+                if any(r.was_tested for saved in columns for r in saved.results)
+                else "No case could be tested.",
+            ]
+        )
     lines += ["", " " * 35 + "".join(f"{number:>3}" for number in range(1, len(columns) + 1))]
     lines += [f"{printable(row.name)[:35]:<35} {' '.join(map(_marks, row.cells))}" for row in rows]
     return "\n".join([*lines, "", LEGEND])
 
 
-def as_markdown_table(columns: Sequence[Saved], catalogue: Catalogue) -> str:
+def as_markdown_table(columns: Sequence[ResultFile], catalogue: Catalogue) -> str:
     def line(cells: Sequence[str]) -> str:
         return f"| {' | '.join(cells)} |"
 

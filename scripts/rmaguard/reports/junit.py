@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..catalogue import Catalogue
-from ..result_file import Saved
-from ..terminal import printable
-from ..verdict import Result, counts_against
+from rmaguard.catalogue.defects import Catalogue
+from rmaguard.results.exit_status import counts_against
+from rmaguard.results.result import Result
+from rmaguard.results.result_file import ResultFile
+from rmaguard.system.terminal import printable
 
 COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -41,7 +42,7 @@ def _add_case(suite: Element, result: Result, fail_on: str, catalogue: Catalogue
         SubElement(case, "skipped", message=printable(f"{why}: {message}"))
 
 
-def as_junit(columns: Sequence[Saved], fail_on: str, catalogue: Catalogue) -> str:
+def as_junit(columns: Sequence[ResultFile], fail_on: str, catalogue: Catalogue) -> str:
     root = Element("testsuites", name="rmaguard")
     for saved in columns:
         suite = SubElement(root, "testsuite", name=printable(saved.name), time="0")

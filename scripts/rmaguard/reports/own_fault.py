@@ -5,9 +5,9 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 
-from ..findings import Finding
-from ..result_file import Saved
-from ..terminal import paragraph
+from rmaguard.results.findings import Finding
+from rmaguard.results.result_file import ResultFile
+from rmaguard.system.terminal import paragraph
 
 ADVICE = (
     "Do not use `rmaguard run` or `env` with this MPI as they are, and please report it. "
@@ -16,13 +16,13 @@ ADVICE = (
 INDENT = " " * 6
 
 
-def headline(saved: Saved) -> str:
+def headline(saved: ResultFile) -> str:
     number = len(saved.harmed)
     cases = "1 case is" if number == 1 else f"{number} cases are"
     return f"RMAGUARD'S OWN FAULT: {cases} worse guarded than unguarded on {saved.name}."
 
 
-def describe_harm(saved: Saved, most: int | None = None) -> list[str]:
+def describe_harm(saved: ResultFile, most: int | None = None) -> list[str]:
     """One case for each cause, and of the `most` first causes only."""
     if not saved.harmed:
         return []

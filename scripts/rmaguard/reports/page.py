@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..catalogue import Catalogue
-from ..errors import Refusal
-from ..result_file import Saved
-from ..terminal import printable
-from ..verdict import Result
-from . import own_fault
-from .grid import rows_of
+from rmaguard.catalogue.defects import Catalogue
+from rmaguard.reports import own_fault
+from rmaguard.reports.grid import rows_of
+from rmaguard.results.result import Result
+from rmaguard.results.result_file import ResultFile
+from rmaguard.system.errors import Refusal
+from rmaguard.system.terminal import printable
 
 EXAMPLES = 2
 MOST_OUTPUT_LINES = 30
@@ -24,7 +24,7 @@ MOST_HARMED = 10
 SIGNS = {"fail": "✗", "hazard": "!", "accepted": "a", "broken": "?", "pass": "✓", "untested": "·"}
 
 
-def command_for(saved: Saved, result: Result) -> str:
+def command_for(saved: ResultFile, result: Result) -> str:
     words = ["rmaguard", "check", "--mpi", str(saved.mpi.get("wrapper", "mpicc"))]
     words += ["--only", f"^{re.escape(result.case)}$", "--configuration", result.configuration]
     return shlex.join([*words, *saved.document.get("options", [])])
@@ -38,7 +38,7 @@ def jinja() -> Any:
     return jinja2
 
 
-def as_page(columns: Sequence[Saved], catalogue: Catalogue) -> str:
+def as_page(columns: Sequence[ResultFile], catalogue: Catalogue) -> str:
     templates = jinja().Environment(
         loader=jinja().FileSystemLoader(Path(__file__).parent),
         autoescape=True,

@@ -6,15 +6,15 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..catalogue import Catalogue
-from ..places import write_atomically
-from ..result_file import Saved, write_document
-from .junit import as_junit
-from .page import as_page
+from rmaguard.catalogue.defects import Catalogue
+from rmaguard.reports.junit import as_junit
+from rmaguard.reports.page import as_page
+from rmaguard.results.result_file import ResultFile, write_document
+from rmaguard.system.paths import write_atomically
 
 
 def write_reports(
-    options: Namespace, document: Mapping[str, Any], columns: Sequence[Saved], catalogue: Catalogue
+    options: Namespace, document: Mapping[str, Any], columns: Sequence[ResultFile], catalogue: Catalogue
 ) -> None:
     """The JSON comes first, since `report` can make the others from it."""
     if options.json:

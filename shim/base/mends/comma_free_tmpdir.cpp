@@ -1,4 +1,5 @@
-// comma-free-tmpdir, for comma-in-tmpdir.
+// Gives Open MPI `/dev/shm` in place of a `TMPDIR` with a comma. A comma in `orte_tmpdir_base` takes
+// `rmaguard run`.
 //
 // Open MPI 4 hands its session directory to a cleanup that takes a list, so with TMPDIR=BASE/a,b it deletes
 // BASE/a. This gives Open MPI another directory. The application's own TMPDIR stays.

@@ -1,4 +1,5 @@
-// early-unlink, for segments-left-after-kill and posix-segments-left.
+// Removes a BTL segment's name in `/dev/shm` once every local rank has attached it. It needs `mpirun`, which
+// says how many there are, and does nothing while some rank has not attached, as under `pml=ucx`.
 //
 // A BTL segment needs its name only until every rank of the node has attached it, yet keeps it to the end,
 // and so outlives a job that is killed. Its creator appends a roll to the file, behind the mapped part: a

@@ -1,4 +1,4 @@
-// retry-fallocate, for pmix-store-interrupted.
+// Repeats an interrupted `posix_fallocate` on a session file.
 //
 // PMIx takes a posix_fallocate that a signal interrupted for a failure, and the job never starts.
 #include "base/mends.hpp"

@@ -1,4 +1,4 @@
-// session-parents, for session-directory-race.
+// Makes the parents of the session directory, and starts over if another launcher removes one meanwhile.
 //
 // A user's launchers share one top directory, and each removes it when it finds it empty. Open MPI makes
 // the missing parents of its session directory one by one, and gives up if the top goes away in between.

@@ -1,4 +1,5 @@
-// teardown-gate, for vader-unlink-race.
+// Keeps each rank in `MPI_Finalize` until its siblings on the node have unlinked their segments, since the
+// first to leave sets off the launcher's cleanup.
 //
 // The first rank to leave MPI_Finalize sets off the removal of the job's session directory, with its
 // siblings' segments in it. So each rank holds a shared lock from the creation of its segment to its own

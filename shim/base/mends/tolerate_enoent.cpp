@@ -1,4 +1,5 @@
-// tolerate-enoent, for vader-unlink-race.
+// Reports success for the unlink of a missing BTL segment, session file, or window file that `unique-names`
+// named. On any other window file the error stands: it is the only warning of a collision.
 //
 // A file that MPI wants gone, and that the launcher's cleanup has already removed, is no error. A window
 // file under Open MPI's own name is left out: there ENOENT is the only warning that two groups shared it.

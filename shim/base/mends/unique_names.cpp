@@ -1,4 +1,5 @@
-// unique-names, for window-name-collision and twin-job-ids.
+// Adds the pid and a random number to the name of each window file, and of a BTL segment whose name is taken.
+// The creating rank sends the name to its peers.
 //
 // osc/rdma before Open MPI 5.0 names a window's file after the communicator's context id, which disjoint
 // groups share, and jobs in twin PID namespaces share all their names. So a window always gets a name of

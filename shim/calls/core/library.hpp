@@ -42,16 +42,21 @@ namespace shim {
 
 using Word = std::uintptr_t;
 
-constexpr int version(int major, int minor, int patch = 0) { return major * 10'000 + minor * 100 + patch; }
+constexpr int version(int major, int minor = 0, int patch = 0) {
+    return major * 10'000 + minor * 100 + patch;
+}
 
 // The release that this library is built for. That of a derivative, as MVAPICH, is the MPICH inside it.
 #ifdef OPEN_MPI
 inline constexpr bool is_open_mpi = true;
 inline constexpr int release = version(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, OMPI_RELEASE_VERSION);
 #else
+#ifndef BASE_NUMVERSION
+#define BASE_NUMVERSION MPICH_NUMVERSION
+#endif
 inline constexpr bool is_open_mpi = false;
 inline constexpr int release =
-    version(MPICH_NUMVERSION / 10'000'000, MPICH_NUMVERSION / 100'000 % 100, MPICH_NUMVERSION / 1000 % 100);
+    version(BASE_NUMVERSION / 10'000'000, BASE_NUMVERSION / 100'000 % 100, BASE_NUMVERSION / 1000 % 100);
 #endif
 
 // From `first` up to but not including `fixed`.

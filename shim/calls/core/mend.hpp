@@ -14,7 +14,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "core/library.hpp"
+#include "core/catalogue.hpp"
 
 namespace shim {
 
@@ -26,13 +26,17 @@ enum class Reach { local, partly_collective, collective };
 inline bool may_communicate() { return number_in("RMAGUARD_WHOLE_JOB", 1) == 1; }
 
 struct Mend {
-    static constexpr Releases releases{};
+    // A mend is built for the releases that have a defect which names it. This can rule some of those out.
+    static constexpr bool is_possible = true;
     // Which windows it is for, where the family tells them apart.
     static constexpr unsigned windows = anywhere;
     static constexpr Reach reach = Reach::local;
     // It can change a job that was right, and so is off unless RMAGUARD_ENABLE names it.
     static constexpr bool is_opt_in = false;
 };
+
+template <typename M>
+inline constexpr bool is_built = M::is_possible&& is_catalogued(M::name);
 
 enum class Switch : char { unread, off, on };
 
@@ -50,8 +54,8 @@ __attribute__((noinline, cold)) inline bool read_switch(std::atomic<Switch>& kep
 template <typename M>
 bool is_on() {
     static std::atomic<Switch> kept{Switch::unread};
-    return M::releases.include(release) && (kept.load(std::memory_order_relaxed) == Switch::on ||
-                                            read_switch(kept, M::name, M::is_opt_in, M::reach));
+    return is_built<M> && (kept.load(std::memory_order_relaxed) == Switch::on ||
+                           read_switch(kept, M::name, M::is_opt_in, M::reach));
 }
 
 template <typename Call>
@@ -138,7 +142,7 @@ private:
 
 // `where` is the kind of window that the call is on, as one bit, or else `anywhere`.
 template <typename M, unsigned where>
-inline constexpr bool fits = M::releases.include(release) && (M::windows & where) != 0;
+inline constexpr bool fits = is_built<M> && (M::windows & where) != 0;
 
 template <typename... Mends>
 class List {

@@ -58,7 +58,7 @@ TAKE(Win_start, 3, Start)
 TAKE(Fetch_and_op, 7, FetchAndOp)
 TAKE(Comm_split_type, 5, SplitByType)
 TAKE_BOTH(Rget, 9, RequestGet)
-#if MPICH_NUMVERSION >= 40100000
+#if BASE_NUMVERSION >= 40100000
 TAKE_BOTH(Get_accumulate, 12, Fetch)
 TAKE_BOTH(Rget_accumulate, 13, Fetch)
 #endif

@@ -1,4 +1,4 @@
-// keep-session, for second-session.
+// Keeps a session open until `exit`.
 //
 // The library cannot start again once its last session has ended. So one more session stays open until the
 // process exits. That moves the library's shutdown to exit(), which a job that ends in _exit or exec skips.

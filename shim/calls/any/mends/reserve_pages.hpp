@@ -1,4 +1,4 @@
-// reserve-pages, for window-fits-only-on-paper.
+// Takes the pages of a window in `/dev/shm` at once, or gives every rank `MPI_ERR_NO_MEM`.
 //
 // A window in /dev/shm gets its pages at the first touch, and SIGBUS if there are none by then. This takes
 // them when the window is made, and gives every rank MPI_ERR_NO_MEM if they are not there. It would hurt a

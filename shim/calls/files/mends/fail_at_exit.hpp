@@ -1,4 +1,5 @@
-// fail-at-exit, for ompio-loses-failed-writes and its kin.
+// Turns exit status 0 into 74 if a file has lost data, no call has told the program, and the file still
+// exists.
 //
 // A rank that has lost data, of which no call has told the program, exits with 74 (EX_IOERR) in place of 0
 // while the damaged file is still there. A program that has removed the file, or opened it for writing again,

@@ -1,5 +1,5 @@
-// finish-writes, for ompio-loses-failed-writes, ompio-failed-request, mpich-failed-request-hangs and
-// romio-failed-write-hangs.
+// Continues a write that the storage cut short. After a failed write it completes the request or the
+// collective call, and releases ROMIO's lock.
 //
 // Brings every write to its end. One that the storage cuts short is carried on. One that the storage refuses
 // goes to the back end as it is, unless that would then crash, or leave the other ranks in the middle of a

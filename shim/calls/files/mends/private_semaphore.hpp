@@ -1,4 +1,4 @@
-// private-semaphore, for ompio-split-semaphore and ompio-stale-semaphore.
+// Names the semaphore of a file's shared pointer after the pointer's own inode. It adds no message.
 //
 // ompio names the semaphore of a file's shared pointer after the last part of the path alone. The pointer
 // itself lives in a small file that belongs to this one open, and that each rank maps and closes just before.
@@ -16,7 +16,7 @@ namespace shim {
 
 struct PrivateSemaphore : Mend {
     static constexpr std::string_view name = "private-semaphore";
-    static constexpr Releases releases{version(3, 1), version(5, 1)};
+    static constexpr bool is_possible = knows_the_insides;
     static constexpr Reach reach = Reach::collective;
 
     // The first rank removes the name after a barrier. An open that has failed may not have come so far.

@@ -1,4 +1,5 @@
-// report-lost-writes, for ompio-loses-failed-writes, close-error-lost and the failed requests.
+// Returns each write failure that the library would lose as an MPI error, once. Under ompio, `MPI_File_sync`
+// and `MPI_File_close` gain one reduction.
 //
 // Gives the program the failures that the library keeps from it, each once. An independent write returns its
 // own. Any other comes from the next sync or close, since an error in one rank's collective write would part

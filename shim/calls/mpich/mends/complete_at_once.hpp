@@ -1,4 +1,5 @@
-// complete-at-once, for mpich-request-completes-early. Open MPI has a mend of this name too.
+// Sends an `MPI_Rget` of a noncontiguous type as a fetch with `MPI_NO_OP`, whose request is right. With mixed
+// element types it flushes instead.
 //
 // ch4:ucx sends a get with gaps as a message, and forgets its request. A fetch with MPI_NO_OP is the same
 // message with a request that is right, and still returns at once. A type of mixed elements cannot be
@@ -15,7 +16,6 @@ namespace shim {
 
 struct CompleteAtOnce : Mend {
     static constexpr std::string_view name = "complete-at-once";
-    static constexpr Releases releases{version(3, 4)};
 
     // Only a window that UCX has registered takes that way.
     static int follow(const Creation& call, Rest<Creation> rest) {

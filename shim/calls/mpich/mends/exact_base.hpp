@@ -1,4 +1,4 @@
-// exact-base, for mpich-window-base-rounded.
+// Makes UCX report the exact address that MPICH registered, which MPICH takes for the window's base.
 //
 // MPICH registers a window's memory with UCX, asks where the registration starts, and takes that for the
 // window's base. While a window is being made, the answer is the address that MPICH gave.
@@ -13,7 +13,6 @@ namespace shim {
 
 struct ExactBase : Mend {
     static constexpr std::string_view name = "exact-base";
-    static constexpr Releases releases{version(3, 4)};
 
     static int follow(const Creation& call, Rest<Creation> rest) {
         is_making_a_window = true;

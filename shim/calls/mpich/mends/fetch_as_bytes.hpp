@@ -1,4 +1,4 @@
-// fetch-as-bytes, for mpich-long-fetch-cut-short.
+// Describes the result buffer of a long `MPI_Get_accumulate` as plain bytes, where its elements would be cut.
 //
 // The result buffer of a long fetch of awkward elements gets a type that covers the same bytes, but as bytes.
 // No piece of the answer can end inside one of those.
@@ -12,9 +12,8 @@ namespace shim {
 
 struct FetchAsBytes : Mend {
     static constexpr std::string_view name = "fetch-as-bytes";
-    static constexpr Releases releases{version(4, 1)};
 
-#if MPICH_NUMVERSION >= 40100000
+#if BASE_NUMVERSION >= 40100000
     static bool concerns(const Fetch& call) { return !is_built_in(call.result_type); }
 
     static bool triggers(const Fetch& call) {

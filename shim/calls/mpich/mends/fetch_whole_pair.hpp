@@ -1,4 +1,4 @@
-// fetch-whole-pair, for mpich-short-int-fetch.
+// Turns an `MPI_Fetch_and_op` on `MPI_SHORT_INT` into an `MPI_Get_accumulate`.
 //
 // MPI_Get_accumulate does the same under the same lock, and follows the type's map.
 #pragma once

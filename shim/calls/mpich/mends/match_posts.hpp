@@ -1,4 +1,4 @@
-// match-posts, for mpich-start-takes-any-post.
+// Matches posts to starts by messages of its own, on the communicator that MPICH already has for the window.
 //
 // The ch4 device counts posts without asking whose they are. So each target tells its origins in a message of
 // ours, and MPICH is told that it need not check. That is as many messages as before. They travel on the
@@ -12,7 +12,6 @@ namespace shim {
 
 struct MatchPosts : Mend {
     static constexpr std::string_view name = "match-posts";
-    static constexpr Releases releases{version(3, 4)};
     static constexpr Reach reach = Reach::collective;
 
     static void note(const Made& made) {

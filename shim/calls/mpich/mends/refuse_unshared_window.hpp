@@ -1,4 +1,4 @@
-// refuse-unshared-window, for mpich-spawned-shared-window.
+// Gives `MPI_ERR_RMA_SHARED` and a message for a shared window over several jobs, whose memory is not shared.
 //
 // Where MPI_Win_allocate_shared succeeds over the processes of several jobs, each job has memory of its own,
 // and loads and stores never reach the others. Every rank gets an error in place of such a window.
@@ -10,7 +10,7 @@ namespace shim {
 
 struct RefuseUnsharedWindow : Mend {
     static constexpr std::string_view name = "refuse-unshared-window";
-    static constexpr Releases releases{0, version(5, 1)};
+    static constexpr bool is_possible = knows_the_insides;
     static constexpr Reach reach = Reach::partly_collective;
 
     static int follow(const Creation& call, Rest<Creation> rest) {

@@ -1,4 +1,4 @@
-// split-by-job, for mpich-spawned-shared-window.
+// Keeps parents and spawned children out of each other's shared-memory communicator.
 //
 // MPICH says that parents and their spawned children can share memory, and then cannot make them do so. This
 // splits such a communicator once more, by job. The standard lets it be smaller than a node, but a program

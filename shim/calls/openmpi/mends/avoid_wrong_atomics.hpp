@@ -1,4 +1,5 @@
-// avoid-wrong-atomics, for rdma-short-accumulate.
+// Does a short accumulate with a get and a put where the transport's atomics would get it wrong. It cannot
+// see the values, so that includes every `MPI_MAX` and `MPI_MIN` of unsigned integers.
 //
 // osc/rdma gives each short run of an accumulate on integers of 4 or 8 bytes to the transport's atomics.
 // Where those would compute it wrongly, or the component would lose what they fetch, the call takes the way
@@ -11,7 +12,6 @@ namespace shim {
 
 struct AvoidWrongAtomics : Mend {
     static constexpr std::string_view name = "avoid-wrong-atomics";
-    static constexpr Releases releases{version(4, 1)};
     static constexpr unsigned windows = osc::rdma;
 
     static void note(const Made& /*made*/) {

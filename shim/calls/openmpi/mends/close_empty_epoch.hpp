@@ -1,4 +1,4 @@
-// close-empty-epoch, for rdma-empty-group-epoch.
+// Lets `MPI_Win_complete` succeed after a start with an empty group.
 //
 // osc/rdma opens no access epoch for an empty group, and its MPI_Win_complete then finds none to close. After
 // such a start that call has nothing to do, and succeeds.
@@ -12,7 +12,6 @@ struct EmptyEpoch {};
 
 struct CloseEmptyEpoch : KeepsForEachWindow<EmptyEpoch> {
     static constexpr std::string_view name = "close-empty-epoch";
-    static constexpr Releases releases{0, version(4, 1, 4)};
     static constexpr unsigned windows = osc::mapped | osc::rdma;
 
     static int follow(const Start& call, Rest<Start> rest) {

@@ -1,4 +1,5 @@
-// compare-by-sign, for offset-compared-unsigned and unsigned-long-compared-signed.
+// Corrects two entries of the table of reductions as MPI starts. Where some rank lacks it, it mends only
+// accumulates of the two predefined types.
 //
 // Open MPI's table leads these two types to kernels of the other signedness. This corrects the two entries as
 // MPI starts, so it holds for collectives and derived types too, and no call costs more. Ranks that differed

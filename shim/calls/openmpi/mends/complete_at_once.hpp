@@ -1,5 +1,5 @@
-// complete-at-once, for rdma-request-freed-early and ucx-dynamic-request-crash. MPICH has a mend of this name
-// too.
+// Flushes an `MPI_Rput` or `MPI_Rget` whose request would crash, and returns a request that is already
+// complete.
 //
 // A transfer whose request the component would get wrong is made without one and flushed, and the application
 // gets a request that is complete.
@@ -11,12 +11,12 @@ namespace shim {
 
 struct CompleteAtOnce : Mend {
     static constexpr std::string_view name = "complete-at-once";
-    static constexpr Releases releases{version(4, 0), version(5, 0)};
-    static constexpr unsigned windows = osc::ucx | (release < version(4, 0, 5) ? unsigned{osc::rdma} : 0U);
+    static constexpr bool rdma_frees_early = is_catalogued("rdma-request-freed-early");
+    static constexpr unsigned windows = osc::ucx | (rdma_frees_early ? unsigned{osc::rdma} : 0U);
 
     template <Direction direction>
     static bool wants(Hook<Transfer<direction, true>> /*call*/, MPI_Win window) {
-        return release < version(4, 0, 5) || is_dynamic(window);
+        return rdma_frees_early || is_dynamic(window);
     }
 
     template <Direction direction>

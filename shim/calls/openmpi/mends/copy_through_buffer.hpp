@@ -1,4 +1,4 @@
-// copy-through-buffer, for derived-to-derived-put-crash.
+// Does a local copy between two derived datatypes as a pack and an unpack.
 //
 // The packer of a type that is one run with gaps around it misreports what it has packed. A local copy from
 // such a type into another derived one becomes two copies, into packed form and out of it.
@@ -11,7 +11,6 @@ namespace shim {
 
 struct CopyThroughBuffer : Mend {
     static constexpr std::string_view name = "copy-through-buffer";
-    static constexpr Releases releases{version(4, 0), version(4, 1)};
 
     static bool concerns(const LocalCopy& call) {
         return call.source.type != call.target.type && has_learnt_the_insides() &&

@@ -1,4 +1,4 @@
-// drain-before-free, for rdma-completion-after-free.
+// Runs the progress engine until it has nothing left to do, before a window is freed.
 //
 // The transport hands a transfer's fragment back some time after the transfer has completed, and osc/rdma
 // then looks into its window. So the progress engine runs dry before the window goes. What a peer still holds
@@ -11,7 +11,6 @@ namespace shim {
 
 struct DrainBeforeFree : Mend {
     static constexpr std::string_view name = "drain-before-free";
-    static constexpr Releases releases{version(5, 0)};
     static constexpr unsigned windows = osc::mapped | osc::rdma;
 
     // Nothing short of running the engine tells whether a fragment is still out.

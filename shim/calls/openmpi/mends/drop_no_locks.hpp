@@ -1,4 +1,4 @@
-// drop-no-locks, for ucx-no-locks-crash.
+// Removes the hint `no_locks` before the library sees it.
 //
 // no_locks is only a hint. It goes for every window, since the component is chosen after it is read.
 #pragma once
@@ -9,7 +9,6 @@ namespace shim {
 
 struct DropNoLocks : Mend {
     static constexpr std::string_view name = "drop-no-locks";
-    static constexpr Releases releases{version(5, 0), version(5, 0, 11)};
 
     template <typename Call, typename = decltype(Call::info)>
     static bool triggers(const Call& call) {

@@ -1,4 +1,5 @@
-// drop-nocheck, for sm-nocheck-wait-early and pt2pt-nocheck-lock-hangs.
+// Does the step that `MPI_MODE_NOCHECK` wrongly skips: it resets osc/sm's count at a post, takes osc/pt2pt's
+// lock before a long transfer, and drops the assertion from its `MPI_Win_lock_all`.
 //
 // Under MPI_MODE_NOCHECK each component skips a step that it needs, so that step is done without the
 // assertion. osc/sm's post does not reset its count of completions: an exposure to nobody goes before it. In

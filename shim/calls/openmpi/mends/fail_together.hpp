@@ -1,4 +1,4 @@
-// fail-together, for oversized-window-hangs.
+// Gives every rank `MPI_ERR_NO_MEM` when osc/sm finds no room for a window of over 1 MiB. It adds no message.
 //
 // When the first rank cannot create a window's segment, osc/sm returns at once, and leaves the other ranks
 // waiting for the segment's name. So that rank creates a stand-in, with room for osc/sm's own state and a
@@ -17,7 +17,7 @@ namespace shim {
 
 struct FailTogether : Mend {
     static constexpr std::string_view name = "fail-together";
-    static constexpr Releases releases{version(3, 1), version(5, 1)};
+    static constexpr bool is_possible = knows_the_insides;
     static constexpr Reach reach = Reach::collective;
 
     static int follow(const Creation& call, Rest<Creation> rest) {

@@ -1,4 +1,4 @@
-// fetch-by-accumulate, for ucx-atomics-by-width.
+// Turns a fetch that UCX's atomics cannot do into an `MPI_Get_accumulate`.
 //
 // osc/ucx gives MPI_Fetch_and_op to UCX's atomics, which add and swap integers of 4 or 8 bytes. For anything
 // else this calls MPI_Get_accumulate, which takes the same lock.
@@ -10,7 +10,6 @@ namespace shim {
 
 struct FetchByAccumulate : Mend {
     static constexpr std::string_view name = "fetch-by-accumulate";
-    static constexpr Releases releases{version(4, 0)};
     static constexpr unsigned windows = osc::ucx;
 
     static bool concerns(const Accumulation& call) {

@@ -1,4 +1,5 @@
-// finish-emulated-transfers, for ucx-emulated-transfers-unfinished.
+// On a node without a fabric, flushes each endpoint that has transfers before UCX flushes them all, and waits
+// between the two halves of a fetch with `MPI_REPLACE`.
 //
 // Without a fabric, UCX turns a put or get on the application's own memory into messages. Its flush of a
 // whole worker misses those that wait for room, so the endpoints that have some are flushed first. And
@@ -15,7 +16,6 @@ namespace shim {
 
 struct FinishEmulatedTransfers : Mend {
     static constexpr std::string_view name = "finish-emulated-transfers";
-    static constexpr Releases releases{version(4, 0), version(5, 0)};
     static constexpr unsigned windows = osc::ucx;
 
     static void note(const Made& made) {

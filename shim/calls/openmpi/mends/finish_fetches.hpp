@@ -1,4 +1,5 @@
-// finish-fetches, for ucx-fetch-overtaken.
+// Once a window of osc/ucx has had an exclusive lock, completes the fetches to a target before an accumulate
+// to it.
 //
 // osc/ucx orders its atomics against its gets and puts by a lock of its own, which it skips under an
 // exclusive lock. On a window that has had one, an accumulate that is done with gets and puts first completes
@@ -13,7 +14,6 @@ namespace shim {
 
 struct FinishFetches : KeepsForEachWindow<OpenTargets> {
     static constexpr std::string_view name = "finish-fetches";
-    static constexpr Releases releases{version(5, 0)};
     static constexpr unsigned windows = osc::ucx;
 
     // Threads may lock different targets at once, and a second state would only hide the first.

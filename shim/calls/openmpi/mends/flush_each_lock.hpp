@@ -1,4 +1,4 @@
-// flush-each-lock, for rdma-flush-all-skips-locks.
+// At a flush of all targets, flushes each that `MPI_Win_lock` holds.
 //
 // In a window of up to 512 ranks, osc/rdma keeps the locks of MPI_Win_lock in an array that its flush of all
 // targets does not look at. This remembers those targets, and flushes each. It is not needed where every rank

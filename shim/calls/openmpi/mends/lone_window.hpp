@@ -1,4 +1,4 @@
-// lone-window, for lone-rank-window.
+// Has osc/sm serve a created or dynamic window of one rank that no other component can.
 //
 // Where no component will serve a created or dynamic window of one rank, osc/sm does. It knows only memory
 // that it has allocated, so it gets a few bytes of its own, and each displacement is made to lead from those
@@ -16,7 +16,6 @@ struct LoneMemory {
 
 struct LoneWindow : KeepsForEachWindow<LoneMemory> {
     static constexpr std::string_view name = "lone-window";
-    static constexpr Releases releases{version(3, 1), version(5, 0)};
     static constexpr unsigned windows = osc::lone;
     using KeepsForEachWindow::note;
 

@@ -1,4 +1,4 @@
-// pace-requests, for ucx-many-requests-crash.
+// Flushes the window whenever 250 requests of `MPI_Rput` and `MPI_Rget` may be outstanding.
 //
 // Each request of osc/ucx waits in a flush of its own, and UCX dies when those no longer fit its queue. The
 // library hands a request out again once the application has finished with it, so no more can be outstanding
@@ -38,7 +38,6 @@ struct SeenRequests {
 
 struct PaceRequests : KeepsForEachWindow<SeenRequests> {
     static constexpr std::string_view name = "pace-requests";
-    static constexpr Releases releases{version(5, 0)};
     static constexpr unsigned windows = osc::ucx;
     using KeepsForEachWindow::note;
 

@@ -1,4 +1,4 @@
-// plain-bounds, for ucx-origin-datatype and pt2pt-lower-bound.
+// Replaces the derived datatypes of an accumulate by ones with the same type map and ordinary bounds.
 //
 // Both components have a short cut for a contiguous type, which starts at the wrong place. Such an accumulate
 // gets types with the same type maps, in the shapes that they get right. For osc/ucx the origin's data starts

@@ -1,4 +1,4 @@
-// poll-with-progress, for flush-makes-no-progress.
+// Runs the progress engine now and then in a compare-and-swap, or in a read with `MPI_NO_OP`.
 //
 // A loop that waits for a flag reads it with MPI_NO_OP or a compare-and-swap, and flushes. In osc/sm and
 // osc/ucx neither runs the progress engine, so now and then the read does. The flush itself stays untouched.

@@ -1,4 +1,5 @@
-// query-first-part, for ucx-query-of-proc-null.
+// Answers `MPI_Win_shared_query` of `MPI_PROC_NULL` by asking about the first rank that has memory in the
+// window.
 //
 // MPI_PROC_NULL stands for the first rank whose part is not empty, so this asks about that rank by number.
 #pragma once
@@ -9,7 +10,6 @@ namespace shim {
 
 struct QueryFirstPart : Mend {
     static constexpr std::string_view name = "query-first-part";
-    static constexpr Releases releases{version(5, 0)};
     static constexpr unsigned windows = osc::ucx;
 
     static bool concerns(const SharedQuery& call) { return call.rank == MPI_PROC_NULL; }

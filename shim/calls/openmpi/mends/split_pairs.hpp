@@ -1,4 +1,6 @@
-// split-pairs, for padded-pair-reductions.
+// Sends padded pairs one at a time, and `MPI_SHORT_INT` as an integer, inside derived types too. Under
+// osc/pt2pt, which reduces at the target, `MPI_SHORT_INT` in a derived type gets `MPI_ERR_TYPE` and a
+// message.
 //
 // A value-and-index pair with padding takes more room than its data, and the components confuse the two.
 // MPI_SHORT_INT has the padding in its middle, where a derived type is cut, so it travels as an 8-byte

@@ -1,4 +1,4 @@
-// step-in-pairs, for stride-of-minus-one.
+// Builds a vector that steps back by one byte from pairs of blocks. Its envelope is then that of a struct.
 //
 // A vector whose stride is -1 byte gets the same type map from pairs of blocks, which step back by two.
 #pragma once

@@ -1,4 +1,4 @@
-// swap-under-lock, for compare-and-swap-crash and ucx-atomics-by-width.
+// Does an `MPI_Compare_and_swap` that would go wrong as an `MPI_Get_accumulate` with a reduction of its own.
 //
 // osc/rdma crashes on a swap of 8 bytes in memory that the caller has mapped, and osc/ucx gets any width but
 // 4 and 8 wrong. An MPI_Get_accumulate with a reduction of ours does such a swap. On mapped memory that
@@ -15,7 +15,8 @@ struct MappedPart {
 
 struct SwapUnderLock : KeepsForEachWindow<MappedPart> {
     static constexpr std::string_view name = "swap-under-lock";
-    static constexpr Releases releases{version(4, 0), version(5, 0)};
+    static constexpr bool is_possible =
+        release < version(5, 0);  // From 5.0 on, osc/ucx swaps every width itself.
     static constexpr unsigned windows = osc::mapped | osc::rdma | osc::ucx;
     using KeepsForEachWindow::note;
 
@@ -61,7 +62,7 @@ struct SwapUnderLock : KeepsForEachWindow<MappedPart> {
     }
 
 private:
-    static constexpr bool rdma_crashes = release < version(4, 1, 5);
+    static constexpr bool rdma_crashes = is_catalogued("compare-and-swap-crash");
     __attribute__((tls_model("initial-exec"))) static inline thread_local std::uint64_t compared_then_found;
 
     template <typename Number>

@@ -1,4 +1,5 @@
-// test-with-progress, for sm-test-makes-no-progress.
+// Runs the progress engine in `MPI_Win_test`: at every call of a slow loop, and once in up to 1,024 calls of
+// a tight one.
 //
 // osc/sm's MPI_Win_test does not run the progress engine, as those of the other components do. Now and then
 // it does here. It sends nothing.

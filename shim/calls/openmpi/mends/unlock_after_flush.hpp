@@ -1,4 +1,4 @@
-// unlock-after-flush, for pt2pt-overlapping-locks-hang.
+// Flushes locally before an unlock while another locked target owes an answer.
 //
 // osc/pt2pt's unlock waits for every answer that the window expects, yet sends only the requests to its own
 // target. Where another locked target owes one, a local flush sends the rest first. A short put expects none,
@@ -19,7 +19,6 @@ struct HeldLocks {
 
 struct UnlockAfterFlush : KeepsForEachWindow<HeldLocks> {
     static constexpr std::string_view name = "unlock-after-flush";
-    static constexpr Releases releases{0, version(5, 0)};
     static constexpr unsigned windows = osc::pt2pt;
     using KeepsForEachWindow::note;
 

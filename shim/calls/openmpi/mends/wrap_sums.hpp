@@ -1,4 +1,4 @@
-// wrap-sums, for avx-sums-saturate.
+// Replaces the sums of 8- and 16-bit integers as MPI starts, where they are seen to saturate.
 //
 // op/avx adds integers of 8 and 16 bits with instructions that saturate. As MPI starts, each kernel that is
 // seen to do so is replaced by one that wraps, as C does and as the library's other kernels do.
@@ -12,7 +12,6 @@ namespace shim {
 
 struct WrapSums : Mend {
     static constexpr std::string_view name = "wrap-sums";
-    static constexpr Releases releases{version(4, 1)};
     static constexpr Reach reach = Reach::collective;
 
 #ifdef __x86_64__

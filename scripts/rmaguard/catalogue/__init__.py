@@ -1,0 +1,1 @@
+"""The known defects and the mends, as typed records."""

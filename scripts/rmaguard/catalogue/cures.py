@@ -1,0 +1,64 @@
+"""The cures of a defect and the releases that need them, and the files in which they stand."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from rmaguard.mpi.release import Release, Span
+from rmaguard.system.errors import Refusal
+from rmaguard.system.paths import SOURCE_ROOT
+
+
+@dataclass(frozen=True)
+class Cure:
+    kind: str
+    settings: Mapping[str, str]
+    mends: Sequence[str]
+    text: str
+    risk: str
+    automatic: bool
+    wraps_calls: bool
+    without_shim: bool
+
+    @property
+    def instruction(self) -> str:
+        """What the user types, or does."""
+        assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in self.settings.items())
+        if self.kind == "setting":
+            return f"export {assignments}"
+        if self.kind == "mend":
+            return f"{'' if self.automatic else assignments} rmaguard run -- mpirun ...".strip()
+        return self.text
+
+
+@dataclass(frozen=True)
+class Prescription:
+    name: str
+    spans: tuple[Span, ...]
+    cures: tuple[Cure, ...]
+
+    def affects(self, release: Release) -> bool:
+        return any(span.holds(release) for span in self.spans)
+
+    @property
+    def is_mended(self) -> bool:
+        """Whether `run` claims to cure it."""
+        return any(cure.automatic for cure in self.cures)
+
+
+SITE_DEFECTS = "RMAGUARD_DEFECTS"
+
+
+def defect_files() -> list[str]:
+    """A site's own come first, so that their signatures do. One with the name of ours replaces it."""
+    files: dict[str, str] = {}
+    for folder in (*filter(None, os.environ.get(SITE_DEFECTS, "").split(":")), f"{SOURCE_ROOT}/defects"):
+        try:
+            names = sorted(name for name in os.listdir(folder) if name.endswith(".toml") and name[0] != ".")
+        except OSError as problem:
+            raise Refusal(f"cannot read the folder of defects {folder}: {problem.strerror}") from None
+        files.update((name, os.path.abspath(f"{folder}/{name}")) for name in names if name not in files)
+    return list(files.values())

@@ -1,0 +1,165 @@
+"""The known defects, one TOML file each. docs/catalogue.md describes the format."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rmaguard.catalogue.cures import Cure, Prescription, defect_files
+from rmaguard.catalogue.mends import load_mends
+from rmaguard.catalogue.signatures import CASE_FACTS, FAILURE_FACTS, OPERATION_FACTS, SYMPTOMS, Signature
+from rmaguard.mpi.families import FAMILIES
+from rmaguard.mpi.release import Span
+from rmaguard.system.errors import Refusal
+from rmaguard.system.toml_table import Table
+
+FORMAT = 2
+
+CURE_KINDS = ("setting", "mend", "advice", "patch", "upgrade")  # the cheapest first
+EFFECTS = ("suspect", "stopped", "safe")  # the worst first
+
+
+@dataclass(frozen=True)
+class Message:
+    """A line in a job's output. `needle` is a literal piece of it, for a quick search."""
+
+    needle: str
+    pattern: re.Pattern[str]
+    remark: str
+
+
+@dataclass(frozen=True)
+class Defect(Prescription):
+    title: str
+    layer: str  # whose fault it is, if not the MPI's
+    verdict: str
+    effect: str
+    results: str
+    cause: str
+    fixed_in: str
+    upstream: tuple[str, ...]
+    signatures: tuple[Signature, ...]
+    messages: tuple[Message, ...]
+    triggers: tuple[Signature, ...]  # for the explorer
+    is_intermittent: bool  # whether a case may pass although the defect is there
+    is_hidden_on_one_node: bool
+    reproducer: Path  # a C file, which may not exist
+
+    def has_case(self, name: str) -> bool:
+        return any(signature.selects(name) for signature in self.signatures)
+
+
+Catalogue = Sequence[Defect]
+
+
+def _cure(table: Table) -> Cure:
+    kind, names, settings = table.choice("kind", CURE_KINDS), table.texts("mends"), table.mapping("settings")
+    mends = [mend for mend in load_mends() if mend.name in names]
+    wraps_calls, opt_in = any(mend.wraps_calls for mend in mends), [m.name for m in mends if m.is_opt_in]
+    if table.format == 1:
+        wraps_calls, opt_in = table.get("wraps_calls", bool, False), []
+    elif unknown := set(names) - {mend.name for mend in mends}:
+        raise table.refusal(f"the shim has no mend named {min(unknown)!r}")
+    cure = Cure(
+        kind=kind,
+        settings={**settings, "RMAGUARD_ENABLE": ",".join(opt_in)} if opt_in else settings,
+        mends=names,
+        text=table.prose("text", ""),
+        risk=table.prose("risk", ""),
+        automatic=table.get("automatic", bool, kind == "mend" and not opt_in),
+        wraps_calls=wraps_calls,
+        without_shim=table.get("without_shim", bool, False),
+    )
+    key, content = {"setting": ("settings", settings), "mend": ("mends", names or cure.text)}.get(
+        kind, ("text", cure.text)
+    )
+    if not content:
+        raise table.refusal(f"a cure of kind {kind} needs `{key}`")
+    if not all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in settings):
+        raise table.refusal("the keys of `settings` must be names of environment variables")
+    return cure
+
+
+def _span(table: Table, family: str | None = None) -> Span:
+    return Span(
+        table.choice("family", FAMILIES, family), table.get("first", str, ""), table.get("fixed", str, "")
+    )
+
+
+def _signature(table: Table, is_trigger: bool = False) -> Signature:
+    symptoms = table.texts("symptoms", SYMPTOMS)
+    if not symptoms and not (is_trigger and table.format == 1):
+        raise table.refusal("`symptoms` is missing")
+    if table.format == 1:
+        signature = Signature(symptoms, context=table.pattern("context", ""))
+        if is_trigger:
+            return replace(signature, features=tuple(table.get("features", str).lower().split()))
+        return replace(signature, case=table.pattern("case"), evidence=table.pattern("evidence"))
+    facts = {
+        key: words for key in CASE_FACTS + OPERATION_FACTS + FAILURE_FACTS if (words := table.words(key))
+    }
+    printed = table.pattern("printed", "")
+    if not facts and not printed.pattern:
+        raise table.refusal("it would match any failure: give it a fact, or `printed`")
+    features = tuple("|".join(facts.pop(key)) for key in OPERATION_FACTS if is_trigger and key in facts)
+    if is_trigger and not features:
+        raise table.refusal(f"a trigger needs one of: {', '.join(OPERATION_FACTS)}")
+    case = table.pattern("case") if table.has("case") else None
+    return Signature(symptoms, case, _span(table, ""), facts, printed, features)
+
+
+def _message(table: Table) -> Message:
+    needle = table.get("needle", str)
+    if not needle:
+        raise table.refusal("`needle` is empty")
+    return Message(needle, table.pattern("pattern", re.escape(needle)), table.prose("remark", ""))
+
+
+def read_defect(path: Path) -> Defect:
+    table = Table.load(path, FORMAT)
+    affects, signatures, triggers = (table.tables(key) for key in ("affects", "signature", "trigger"))
+    measured = table.get("measured", list, [])  # From format 2 on, only the project's tests read these.
+    if table.format == 1:
+        is_intermittent = any(isinstance(row, dict) and row.get("sometimes") is True for row in measured)
+    else:
+        is_intermittent = table.get("intermittent", bool, False)
+        triggers += [signature for signature in signatures if signature.get("trigger", bool, False)]
+    defect = Defect(
+        name=path.stem,
+        title=table.prose("title"),
+        layer=table.prose("layer", ""),
+        verdict=table.choice("verdict", ("fail", "hazard"), "fail"),
+        effect=table.choice("effect", EFFECTS),
+        results=table.prose("results"),
+        cause=table.prose("cause"),
+        fixed_in=table.prose("fixed_in", ""),
+        upstream=table.texts("upstream"),
+        spans=tuple(map(_span, affects)),
+        signatures=tuple(map(_signature, signatures)),
+        cures=tuple(sorted(map(_cure, table.tables("cure")), key=lambda cure: CURE_KINDS.index(cure.kind))),
+        messages=tuple(map(_message, table.tables("message"))),
+        triggers=tuple(_signature(trigger, is_trigger=True) for trigger in triggers),
+        is_intermittent=is_intermittent,
+        is_hidden_on_one_node=True in [span.get("hidden_on_one_node", bool, False) for span in affects],
+        reproducer=path.parent / "reproducers" / f"{path.stem}.c",
+    )
+    table.refuse_unread_keys()
+    return defect
+
+
+def load_catalogue() -> Catalogue:
+    return [read_defect(Path(path)) for path in defect_files()]
+
+
+def defect_named(catalogue: Catalogue, typed: str) -> Defect:
+    import difflib
+
+    name = re.sub(r"[\s_]+", "-", typed.strip().lower())
+    by_name = {re.sub(r"[\s_]+", "-", defect.name.lower()): defect for defect in catalogue}
+    if name in by_name:
+        return by_name[name]
+    close = [known for known in by_name if name and name in known] or difflib.get_close_matches(name, by_name)
+    hint = f"Did you mean {' or '.join(close[:3])}?" if close else "`rmaguard explain` lists them."
+    raise Refusal(f"no defect is named {typed!r}. {hint}")

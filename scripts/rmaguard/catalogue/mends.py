@@ -1,0 +1,45 @@
+"""The mends, read from their source files, which are the one place that describes each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rmaguard.mpi.families import FAMILIES
+from rmaguard.system.paths import SOURCE_ROOT
+
+
+@dataclass(frozen=True)
+class Mend:
+    name: str
+    family: str  # empty if it is for any MPI
+    wraps_calls: bool  # whether it is in librmaguard-calls.so, and not in librmaguard.so
+    is_opt_in: bool
+    is_collective: bool
+    summary: str
+
+
+def mend_files() -> list[Path]:
+    return sorted(SOURCE_ROOT.glob("shim/**/mends/*.?pp"))
+
+
+def _read_mend(path: Path) -> Mend:
+    source, folder = path.read_text("utf-8"), path.parents[1].name
+    first_paragraph = re.split(r"(?m)^(?!// )", source, maxsplit=1)[0]
+    return Mend(
+        name=path.stem.replace("_", "-"),
+        family=folder if folder in FAMILIES else "",
+        wraps_calls=folder != "base",
+        is_opt_in=bool(re.search(r"is_opt_in = true|is_opted_into\(", source)),
+        is_collective=bool(re.search(r"Reach::\w*collective", source)),
+        summary=" ".join(first_paragraph.replace("// ", "").split()),
+    )
+
+
+@cache
+def load_mends() -> Sequence[Mend]:
+    """Two families may each have a mend of one name."""
+    return [*map(_read_mend, mend_files())]

@@ -1,0 +1,1 @@
+"""Runs the cases: plan, launch, observation, verdict and cure."""

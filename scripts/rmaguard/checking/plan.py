@@ -1,0 +1,165 @@
+"""Decides which cases run under which configurations, and which of them share a launch."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from rmaguard.catalogue.defects import Catalogue
+from rmaguard.mpi.families.family import Configuration
+from rmaguard.system.errors import Refusal
+
+PROBE = "harness/Probe.JobStartsAndEndsCleanly"
+FLAVORS = ("create", "allocate", "shared", "dynamic")
+LONGEST_BATCH = 250  # A longer one would leave cores idle while it waits out a hang, or starts again.
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    ranks: int
+    across: frozenset[str] = frozenset()
+    own_job: bool = False
+    full: bool = False
+    threads: bool = False
+    canary: bool = False
+    stage: bool = False
+    sweep: bool = False
+    one_node: bool = False
+    variant: str = ""  # What a sweep's case is told to do. Its name then ends in one more part.
+
+    @property
+    def topic(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def gtest_name(self) -> str:
+        name = self.name.partition("/")[2]
+        return name.rpartition("/")[0] if self.variant else name
+
+    @property
+    def needs_one_node(self) -> bool:
+        return self.one_node or self.own_job or not self.name.startswith(("osc/", "io/"))
+
+    @property
+    def processes(self) -> int:
+        """How many processes run the case's body."""
+        return 1 if self.stage else self.ranks
+
+    def with_variant(self, name: str, variant: str) -> Case:
+        return replace(self, name=f"{self.name}/{name}", variant=variant, sweep=False)
+
+    def runs_under(self, configuration: Configuration) -> bool:
+        return self.across.issuperset(configuration.components)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything about a launch but its cases. `cure` holds the settings of a cure on trial."""
+
+    configuration: Configuration
+    guarded: bool = False
+    cure: Mapping[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        words = [self.configuration.name, *(["guarded"] if self.guarded else [])]
+        return ", ".join([*words, *map("=".join, self.cure.items())])
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Cases for one launch, in the order in which they run."""
+
+    setup: Setup
+    cases: tuple[Case, ...]
+
+    @property
+    def effort(self) -> int:
+        """A guess, for starting the slowest first. A stage may wait out a launcher that ends its job."""
+        return len(self.cases) * self.cases[0].ranks + 20 * self.cases[0].stage
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.cases) * self.cases[0].ranks > 90
+
+
+def parse_listing(listing: str, full: bool) -> list[Case]:
+    cases = []
+    for line in listing.splitlines():
+        name, *fields = line.split("\t")
+        needs = [entry.partition("=")[::2] for entry in fields]
+        values = dict(needs)
+        if not values.get("ranks", "").isdecimal():
+            raise Refusal(f"the cases cannot list themselves: {line}")
+        across = frozenset(
+            value for key, value in needs if key == "across" or (full and key == "fully_across")
+        )
+        samples = [value for key, value in needs if key == "sample"]
+        parameters = name.partition(".")[2].partition("/")[2]
+        if not full and parameters and samples and not any(sample in parameters for sample in samples):
+            across = frozenset()
+        flags = {
+            flag: flag in values
+            for flag in ("own_job", "full", "threads", "canary", "stage", "sweep", "one_node")
+        }
+        cases.append(Case(name, int(values["ranks"]), across, variant="", **flags))
+    return cases
+
+
+def _patterns_for(only: str, catalogue: Catalogue) -> list[re.Pattern[str]]:
+    for defect in catalogue:
+        if defect.name == only.strip().lower():
+            return [signature.case for signature in defect.signatures if signature.case]
+    try:
+        return [re.compile(only.strip(), re.IGNORECASE)]
+    except (re.error, OverflowError) as problem:
+        raise Refusal(f"--only {only!r} is not a regular expression: {problem}") from None
+
+
+def name_filter(only: Sequence[str], catalogue: Catalogue) -> Callable[[str], bool]:
+    """Each of `only` is a regular expression over case names, or a defect's name. None means all."""
+    patterns = [pattern for text in only for pattern in _patterns_for(text, catalogue)]
+    return lambda name: not only or any(pattern.search(name) for pattern in patterns)
+
+
+def select(cases: Sequence[Case], only: Sequence[str], full: bool, catalogue: Catalogue) -> list[Case]:
+    wanted, typed = name_filter(only, catalogue), "|".join(only)
+    # A sweep's variants have no names until it has run, so a pattern that names its topic takes it along.
+    matching = [c for c in cases if wanted(c.name) or (c.sweep and c.topic.partition("/")[2] in typed)]
+    chosen = [case for case in matching if full or not case.full]
+    if not chosen and matching:
+        raise Refusal(f"--only {typed!r} matches only cases that need --full")
+    if not chosen:
+        raise Refusal(f"--only {typed!r} matches no case; `rmaguard check --list` shows their names")
+    return chosen
+
+
+def worth_probing(
+    configurations: Iterable[Configuration], cases: Sequence[Case], full: bool
+) -> list[Configuration]:
+    """Without --full, one framework varies at a time."""
+    return [
+        configuration
+        for configuration in configurations
+        if (full or len(configuration.components) <= 1)
+        and any(case.runs_under(configuration) for case in cases)
+    ]
+
+
+def batches(setup: Setup, cases: Iterable[Case], spreads: Callable[[Case], bool]) -> list[Batch]:
+    alone = []
+    by_ranks: dict[tuple[int, bool, bool], list[Case]] = {}
+    for case in cases:
+        if case.own_job:
+            alone.append(Batch(setup, (case,)))
+        else:
+            by_ranks.setdefault((case.ranks, case.threads, spreads(case)), []).append(case)
+    parts = []
+    for shared in by_ranks.values():
+        length = math.ceil(len(shared) / math.ceil(len(shared) / LONGEST_BATCH))
+        parts += [
+            Batch(setup, tuple(shared[start : start + length])) for start in range(0, len(shared), length)
+        ]
+    return parts + alone

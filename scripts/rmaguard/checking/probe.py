@@ -1,0 +1,103 @@
+"""What a configuration really gives, from the first launch under it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from rmaguard.checking.launch import Launch
+from rmaguard.checking.observation import Observation
+from rmaguard.checking.plan import FLAVORS
+from rmaguard.mpi.families.family import Configuration
+from rmaguard.mpi.installation import Installation
+from rmaguard.system.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Probe:
+    """`served` maps each flavor of window that could be made to the osc component that made it."""
+
+    configuration: Configuration
+    library: str
+    served: Mapping[str, str]
+    shmem: frozenset[str]
+    noise: frozenset[str]
+    problem: str
+    seconds: float = 0.0
+    io: str = ""  # the back end of MPI-IO, less its version
+    fabric: str = ""
+
+    @property
+    def unserved_flavors(self) -> list[str]:
+        """Only a forced component may lack a flavor. Under the site's own choice that is a failure."""
+        forced = "osc" in self.configuration.components
+        return [flavor for flavor in FLAVORS if forced and flavor not in self.served]
+
+    @property
+    def obstacle(self) -> str:
+        """Why no case can run under this configuration, if none can."""
+        forced = self.configuration.components
+        if forced and not self.served:
+            return f"no window can be made under {self.configuration.name}. {self.problem}".strip()
+        for framework, found in (("osc", set(self.served.values())), ("shmem", self.shmem)):
+            if framework in forced and found - {forced[framework]}:
+                return f"{framework}={forced[framework]} was asked for, but {', '.join(sorted(found))} served"
+        if "io" in forced and not (self.io and forced["io"].startswith(self.io)):
+            return f"io={forced['io']} was asked for, but {self.io or 'nothing'} served"
+        if "shmem" in forced and not self.shmem:
+            return f"no window uses a shmem segment under {self.configuration.name}"
+        return ""
+
+    def repeats(self, default: Probe) -> bool:
+        """Whether the default already runs the same components."""
+        return (
+            self is not default
+            and self.served.items() <= default.served.items()
+            and self.shmem <= default.shmem
+            and self.io == default.io
+        )
+
+    @property
+    def components(self) -> str:
+        osc = ",".join(dict.fromkeys(filter(None, self.served.values())))
+        pairs = (("osc", osc), ("shmem", ",".join(sorted(self.shmem))))
+        return " ".join(f"{framework}={names}" for framework, names in pairs if names)
+
+
+def libraries_loaded(launch: Launch) -> set[str]:
+    events = (event for journal in launch.journals for event in journal.events)
+    return {os.path.realpath(event.text) for event in events if event.kind == "library"}
+
+
+def verify_identity(launch: Launch, installation: Installation, linked: Sequence[str]) -> None:
+    """A result about the wrong library, or about ranks that never met, would be worse than none."""
+    expected = {os.path.realpath(library) for library in linked}
+    # A static libmpi is part of the executable, and cannot be the wrong one.
+    if not any(library.endswith(".a") for library in expected):
+        for library in libraries_loaded(launch) - expected:
+            raise Refusal(
+                f"the cases were built for {installation.release} with {installation.wrapper}, "
+                f"but a rank loaded {library}: look at LD_LIBRARY_PATH and LD_PRELOAD"
+            )
+    ranks = launch.batch.cases[0].ranks
+    if any(not journal.is_guest and journal.world_size not in (0, ranks) for journal in launch.journals):
+        raise Refusal(
+            f"the wrapper and the launcher do not belong together: {installation.launcher} started {ranks} "
+            f"processes built with {installation.wrapper}, and each found itself alone"
+        )
+
+
+def read_probe(launch: Launch, observation: Observation) -> Probe:
+    problems = [observation.broken, *(sign.text for sign in observation.signs)]
+    return Probe(
+        configuration=launch.batch.setup.configuration,
+        library=min(libraries_loaded(launch), default=""),
+        served={name: value for name, value in observation.facts if name in FLAVORS},
+        shmem=frozenset(value for name, value in observation.facts if name == "shmem"),
+        noise=frozenset(sign.shape for sign in observation.signs if sign.symptom in ("warning", "leak")),
+        problem=next(filter(None, problems), ""),
+        seconds=launch.seconds,
+        io=dict(observation.facts).get("io", ""),
+        fabric=dict(observation.facts).get("fabric", ""),
+    )

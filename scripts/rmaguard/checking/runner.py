@@ -1,0 +1,218 @@
+"""Turns batches into results: resumes after a crash or hang, and finds the case behind a loose sign."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from rmaguard.catalogue.signatures import Circumstances, Sign
+from rmaguard.checking.judging import is_explained_by, judge
+from rmaguard.checking.launch import Launch, launch
+from rmaguard.checking.observation import Observation, observe
+from rmaguard.checking.plan import PROBE, Batch, Case, Setup, batches
+from rmaguard.checking.probe import Probe, read_probe, verify_identity
+from rmaguard.checking.progress import Progress
+from rmaguard.checking.testbed import Testbed
+from rmaguard.mpi.families.family import Configuration
+from rmaguard.results.result import Result
+from rmaguard.system.scheduling import run_mixed
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+SECONDS_OF_DOUBT = 3.0
+ONLY_SHARED = " (only in a launch shared with other cases)"
+
+
+class Runner:
+    def __init__(self, testbed: Testbed, cases: Sequence[Case], progress: Progress) -> None:
+        self.catalogue = testbed.catalogue
+        self.progress = progress
+        self.probes: dict[str, Probe] = {}
+        self.launches = 0
+        self.hosts: set[str] = set()
+        self._finished: list[tuple[float, Result]] = []
+        self._testbed = testbed
+        self._cases = {case.name: case for case in cases}
+        self._linked = testbed.build.built_for()[1]
+        self._ran_alone: set[tuple[str, str]] = set()
+        self._variants: dict[tuple[str, str], list[Case]] = {}
+        self._probe_observations: dict[str, Observation] = {}
+
+    def cases_named(self, names: Iterable[str]) -> list[Case]:
+        wanted = set(names)
+        return [case for case in self._cases.values() if case.name in wanted]
+
+    def probe(self, configurations: Sequence[Configuration]) -> list[Probe]:
+        def probe_one(configuration: Configuration) -> Probe:
+            launched = self._launch(Batch(Setup(configuration), (self._cases[PROBE],)))
+            found = observe(launched)
+            observation = found.observations[0]
+            observation.signs += found.loose
+            self._probe_observations[configuration.name] = observation
+            return read_probe(launched, observation)
+
+        probes = self._in_parallel(probe_one, configurations)
+        self.probes.update((probe.configuration.name, probe) for probe in probes)
+        return probes
+
+    def variants_of(self, sweep: Case, configuration: Configuration) -> list[Case]:
+        key = (sweep.name, configuration.name)
+        if key not in self._variants:
+            found = observe(self._launch(Batch(Setup(configuration), (sweep,))))
+            self._variants[key] = [sweep.with_variant(*variant) for variant in found.observations[0].variants]
+            self._cases.update((variant.name, variant) for variant in self._variants[key])
+        return self._variants[key]
+
+    def guard_by(self, saved_check: Path) -> None:
+        """From now on, guarded launches get what `run` would apply with this saved check."""
+        self._testbed = replace(self._testbed, saved_check=saved_check)
+
+    def run(self, title: str, work: Iterable[tuple[Setup, Sequence[Case]]]) -> list[list[Result]]:
+        """The results of each setup's cases, in their order."""
+        work = list(work)
+        planned = [
+            (index, batch)
+            for index, pair in enumerate(work)
+            for batch in batches(*pair, self._testbed.placement.spreads)
+        ]
+        planned.sort(key=lambda pair: -pair[1].effort)
+        self.progress.begin(title, sum(len(batch.cases) for _, batch in planned))
+        finished = self._run_batches([batch for _, batch in planned])
+        by_key = {(index, r.case): r for (index, _), results in zip(planned, finished) for r in results}
+        return [[by_key[index, case.name] for case in cases] for index, (_, cases) in enumerate(work)]
+
+    def confirm_alone(self, results: Sequence[Result]) -> list[Result]:
+        """Runs the first failure of each cause in a launch of its own."""
+        firsts: dict[str, Result] = {}
+        for result in results:
+            if result.is_red and not result.needs_neighbours:
+                firsts.setdefault(result.cause, result)
+        shared = [
+            result
+            for result in firsts.values()
+            if not self._cases[result.case].own_job
+            and (result.case, str(self.setup_of(result))) not in self._ran_alone
+        ]
+        shared.sort(key=lambda result: result.symptom != "hang")  # They take longest.
+        work = [(self.setup_of(result), [self._cases[result.case]]) for result in shared]
+        reruns = self.run("Confirming each failure alone", work)
+        doubtful = [first for first, (again,) in zip(shared, reruns) if again.verdict == "pass"]
+        return [
+            replace(r, detail=r.detail + ONLY_SHARED, needs_neighbours=True) if r in doubtful else r
+            for r in results
+        ]
+
+    def results_so_far(self, stopped_at: float) -> list[Result]:
+        """A scheduler signals every process of a job, in no order. So what failed about then is left out."""
+        results: dict[tuple[str, str, bool], Result] = {}
+        for moment, result in self._finished:
+            if result.verdict in ("pass", "unsupported") or moment < stopped_at - SECONDS_OF_DOUBT:
+                results.setdefault((result.case, result.configuration, result.guarded), result)
+        return list(results.values())
+
+    def setup_of(self, result: Result) -> Setup:
+        return Setup(self.probes[result.configuration].configuration, result.guarded)
+
+    def _in_parallel(self, job: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        with ThreadPoolExecutor(self._testbed.jobs) as pool:
+            return list(pool.map(job, items))
+
+    def _run_batches(self, planned: Sequence[Batch]) -> list[list[Result]]:
+        """Long batches spin, and slow each other down. The others mostly sleep, and fill the gaps."""
+        return run_mixed(self._run_batch, planned, lambda batch: batch.is_long, self._testbed.jobs)
+
+    def _launch(self, batch: Batch, done_before: int = 0, whole: Batch | None = None) -> Launch:
+        probe = self.probes.get(batch.setup.configuration.name)
+        launched = launch(
+            self._testbed,
+            batch,
+            probe.unserved_flavors if probe else [],
+            probe.seconds if probe else 0.0,
+            lambda done: self.progress.update(whole, done_before + done) if whole else None,
+        )
+        self.launches += 1
+        self.hosts.update(e.text for journal in launched.journals for e in journal.events if e.kind == "host")
+        verify_identity(launched, self._testbed.installation, self._linked)
+        return launched
+
+    def _judge(self, observation: Observation, setup: Setup) -> Result:
+        probe = self.probes[setup.configuration.name]
+        if observation.case.name != PROBE:
+            signs = [sign for sign in observation.signs if sign.shape not in probe.noise]
+            observation = replace(observation, signs=signs)
+        release, facts = (
+            self._testbed.installation.release,
+            {("probe_osc", osc) for osc in probe.served.values() if osc},
+        )
+        around = Circumstances(release, frozenset(facts), f"{release} configuration: {probe.components}")
+        return judge(observation, setup, around, self.catalogue)
+
+    def _run_batch(self, batch: Batch) -> list[Result]:
+        setup = batch.setup
+        results: list[Result] = []
+        for case in batch.cases:
+            if obstacle := self._testbed.placement.obstacle_to(case):
+                results.append(
+                    Result(case.name, setup.configuration.name, setup.guarded, "unsupported", None, obstacle)
+                )
+        if batch.cases[0].name == PROBE and setup == Setup(setup.configuration):
+            results.append(self._judge(self._probe_observations[setup.configuration.name], setup))
+        while len(results) < len(batch.cases):
+            more = self._run_until_stopped(Batch(setup, batch.cases[len(results) :]), len(results), batch)
+            self._finished += [] if setup.cure else [(time.monotonic(), result) for result in more]
+            results += more
+        self.progress.finish(batch, results)
+        return results
+
+    def _run_until_stopped(self, rest: Batch, done_before: int, whole: Batch) -> list[Result]:
+        """The results of one launch: of at least the first case, and of as many more as can be trusted."""
+        setup = rest.setup
+        found = observe(self._launch(rest, done_before, whole))
+        observations = list(found.observations)
+        if len(observations) == 1:
+            self._ran_alone.add((rest.cases[0].name, str(setup)))
+        if len(rest.cases) == 1:
+            observations[0].signs += found.loose
+            return [self._judge(observations[0], setup)]
+
+        results = [self._judge(observation, setup) for observation in observations]
+        loose = self._unexplained(setup, results, found.loose)
+        taints = [place + 1 for place, observation in enumerate(observations) if observation.tainted]
+        if taints:
+            # What is new after a failure that corrupts memory may be its after-effect, so it runs again.
+            doubtful = [place for place in range(taints[0], len(results)) if results[place].is_unexplained]
+            if doubtful or loose:
+                return results[: doubtful[0] if doubtful else taints[-1]]
+        if not loose:
+            return results
+        homeless = self._place_loose_signs(rest, observations, loose)
+        observations[-1].signs += [replace(sign, text=sign.text + ONLY_SHARED) for sign in homeless]
+        results = [self._judge(observation, setup) for observation in observations]
+        return [*results[:-1], replace(results[-1], needs_neighbours=bool(homeless))]
+
+    def _unexplained(self, setup: Setup, results: Sequence[Result], loose: Sequence[Sign]) -> list[Sign]:
+        named = {result.defect for result in results}
+        defects = [defect for defect in self.catalogue if defect.name in named]
+        noise = self.probes[setup.configuration.name].noise
+        return [sign for sign in loose if sign.shape not in noise and not is_explained_by(sign, defects)]
+
+    def _place_loose_signs(
+        self, batch: Batch, observations: Sequence[Observation], loose: list[Sign]
+    ) -> list[Sign]:
+        """Halves the batch until one case shows each sign. Returns the signs that no single case shows."""
+        if len(observations) == 1 or not loose:
+            observations[0].signs += loose
+            return []
+        middle, homeless = len(observations) // 2, []
+        for part in (slice(middle), slice(middle, None)):
+            half = Batch(batch.setup, batch.cases[part])
+            shown = {sign.shape for sign in observe(self._launch(half)).loose} if loose else set()
+            homeless += self._place_loose_signs(
+                half, observations[part], [s for s in loose if s.shape in shown]
+            )
+            loose = [sign for sign in loose if sign.shape not in shown]
+        return homeless + loose

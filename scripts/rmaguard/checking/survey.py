@@ -1,0 +1,232 @@
+"""One whole check of an installation: probe, run, run guarded, confirm, try the cures."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rmaguard.catalogue.defects import Catalogue
+from rmaguard.checking.cure_trials import try_cures
+from rmaguard.checking.harm import confirm_harm, mark_harm
+from rmaguard.checking.judging import is_ruled_out
+from rmaguard.checking.placement import Placement
+from rmaguard.checking.plan import PROBE, Case, Setup, name_filter, parse_listing, select, worth_probing
+from rmaguard.checking.probe import Probe
+from rmaguard.checking.progress import Progress
+from rmaguard.checking.runner import Runner
+from rmaguard.checking.testbed import Testbed
+from rmaguard.guard.saved_check import save_check
+from rmaguard.mpi.builds import Build, build_cases, build_hdf5
+from rmaguard.mpi.families.family import DEFAULT, Configuration
+from rmaguard.mpi.installation import Installation
+from rmaguard.results.acceptance import Acceptance, apply_acceptances
+from rmaguard.results.findings import Finding, group_by_cause
+from rmaguard.results.result import Result
+from rmaguard.system.errors import Interrupted, Refusal
+from rmaguard.system.interruption import stop_if_interrupted
+from rmaguard.system.memo import stamps_of
+from rmaguard.system.paths import fresh_folder_in
+from rmaguard.system.tools import answer_of
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to check. Without `guarded` the cases run unguarded only, and no cure is tried."""
+
+    only: Sequence[str] = ()
+    configuration: str | None = None
+    full: bool = False
+    settings: Mapping[str, str] = field(default_factory=dict)
+    jobs: int | None = None
+    guarded: bool = True
+    hdf5: Path | None = None
+    io_directory: Path | None = None
+    placement: Placement = field(default_factory=Placement)
+    may_build: bool = True
+    acceptances: Sequence[Acceptance] = ()
+
+    @property
+    def options(self) -> list[str]:
+        """What a command must repeat to get one of these results again."""
+        values = {
+            "hdf5": self.hdf5,
+            "io-dir": self.io_directory,
+            "launcher": shlex.join(self.placement.launcher),
+            "hosts": ",".join(self.placement.hosts),
+        }
+        options = [f"--{name}={value}" for name, value in values.items() if value]
+        return [
+            *options,
+            *(f"--env={n}={value}" for n, value in self.settings.items()),
+            *["--full"] * self.full,
+        ]
+
+    @property
+    def is_whole(self) -> bool:
+        """Such a check is saved for `run`, and its guarded cases run under what `run` then applies."""
+        is_narrowed = self.only or self.configuration or self.settings or self.io_directory
+        return self.guarded and self.placement.is_local and not is_narrowed
+
+
+@dataclass(frozen=True)
+class Survey:
+    installation: Installation
+    parts: Mapping[str, Sequence[str]]
+    probes: Sequence[Probe]
+    results: Sequence[Result]
+    findings: Sequence[Finding]
+    launches: int
+    seconds: float
+    request: Request
+    hosts: Sequence[str]
+    now_passing: Sequence[str]  # accepted failures
+    is_complete: bool
+
+
+class Unfinished(Interrupted):
+    """A signal has stopped a check that had results."""
+
+    def __init__(self, stop: Interrupted, partial: Survey) -> None:
+        super().__init__(stop.signal_number, stop.moment)
+        self.partial = partial
+
+
+def cases_of(build: Build, full: bool = False) -> list[Case]:
+    return parse_listing(answer_of(build.cases, "--list"), full)
+
+
+def _cases_under(
+    runner: Runner, probe: Probe, cases: Sequence[Case], wanted: Callable[[str], bool]
+) -> list[Case]:
+    chosen = [case for case in cases if case.runs_under(probe.configuration)]
+    # What every job prints or leaves is charged to the probe alone, so no choice of cases may drop it.
+    if probe.noise and all(case.name != PROBE for case in chosen):
+        chosen += runner.cases_named([PROBE])
+    for sweep in [case for case in chosen if case.sweep]:
+        variants = runner.variants_of(sweep, probe.configuration)
+        if probe.configuration != DEFAULT:
+            # The calls that the default makes too have been failed there.
+            known = {variant.name for variant in runner.variants_of(sweep, DEFAULT)}
+            variants = [variant for variant in variants if variant.name not in known]
+        chosen += [variant for variant in variants if wanted(variant.name)]
+    return chosen
+
+
+def _run_unguarded(
+    runner: Runner, probes: Sequence[Probe], cases: Sequence[Case], wanted: Callable[[str], bool]
+) -> list[Result]:
+    work = [
+        (Setup(p.configuration), _cases_under(runner, p, cases, wanted)) for p in probes if not p.obstacle
+    ]
+    results = [result for results in runner.run("Running the cases", work) for result in results]
+    return results + [
+        Result(case.name, probe.configuration.name, False, "unsupported", detail=probe.obstacle)
+        for probe in probes
+        for case in cases
+        if probe.obstacle and case.runs_under(probe.configuration)
+    ]
+
+
+def _run_guarded(runner: Runner, unguarded: Sequence[Result], everything: bool) -> list[Result]:
+    """The whole default configuration, to show that the guard breaks nothing; elsewhere, what it may cure."""
+    unmended = {defect.name for defect in runner.catalogue if not defect.is_mended}
+    curable = {(r.case, r.configuration) for r in unguarded if r.causes - unmended}
+    work = []
+    for name, probe in runner.probes.items():
+        whole = everything or name == DEFAULT.name
+        chosen = (
+            r.case for r in unguarded if r.configuration == name and (whole or (r.case, name) in curable)
+        )
+        if not probe.obstacle:
+            work.append((Setup(probe.configuration, guarded=True), runner.cases_named(chosen)))
+    return [result for results in runner.run("Running them guarded", work) for result in results]
+
+
+def probe_all(runner: Runner, configurations: Sequence[Configuration]) -> list[Probe]:
+    runner.progress.say(f"Probing {len(configurations)} configuration{'s' * (len(configurations) > 1)}")
+    probes = runner.probe(configurations)
+    for probe in probes:
+        if probe.configuration == DEFAULT and not probe.served and probe.problem:
+            raise Refusal(f"this MPI cannot run a job of two ranks here: {probe.problem}")
+    return probes
+
+
+def _chosen(built: Sequence[Configuration], cases: Sequence[Case], request: Request) -> list[Configuration]:
+    if request.configuration is None:
+        return worth_probing(built, cases, request.full)
+    named = [known for known in built if known.name.split() == request.configuration.split()]
+    if not worth_probing(named, cases, full=True):
+        usable = ", ".join(known.name for known in worth_probing(built, cases, full=True))
+        raise Refusal(f"--configuration {request.configuration!r} is none of those for these cases: {usable}")
+    return named
+
+
+def build_for(installation: Installation, request: Request, progress: Progress) -> tuple[Build, Path | None]:
+    """The cases, and the module for an HDF5 that the user has named."""
+    hdf5 = request.hdf5 and build_hdf5(installation, request.hdf5.resolve(), progress.say, request.may_build)
+    return build_cases(installation, progress.say, may_build=request.may_build), hdf5
+
+
+def survey(installation: Installation, request: Request, catalogue: Catalogue, progress: Progress) -> Survey:
+    with fresh_folder_in(request.io_directory) as io_directory:
+        build, hdf5 = build_for(installation, request, progress)
+        usual_jobs = 2 if request.placement.launcher else min(max(6, len(os.sched_getaffinity(0)) // 8), 8)
+        testbed = Testbed(installation, build, catalogue, request.settings, request.jobs or usual_jobs)
+        testbed = replace(testbed, hdf5=hdf5, io_directory=io_directory, placement=request.placement)
+        return _survey_on(testbed, request, progress)
+
+
+def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey:
+    installation, catalogue, family = testbed.installation, testbed.catalogue, testbed.installation.family
+    every_case = cases_of(testbed.build, request.full)
+    cases = select(every_case, request.only, request.full, catalogue)
+    parts = family.describe(installation.wrapper)
+    runner = Runner(testbed, every_case, progress)
+
+    start = time.monotonic()
+    probes = probe_all(runner, _chosen(family.configurations(parts), cases, request))
+    distinct = [probe for probe in probes if request.full or probe.obstacle or not probe.repeats(probes[0])]
+    library = Path(probes[0].library)
+    others = family.files_that_matter(installation.launcher, library, os.environ)
+    stamps = stamps_of([library, installation.launcher, *others])
+
+    def conclude(results: Sequence[Result], is_complete: bool) -> Survey:
+        results, now_passing = apply_acceptances(request.acceptances, str(installation.release), results)
+        results = mark_harm(results, catalogue)
+        findings = group_by_cause(results, catalogue)
+        if request.guarded and is_complete:
+            findings = try_cures(runner, findings, results)
+        return Survey(
+            installation=installation,
+            parts=parts,
+            probes=distinct,
+            results=results,
+            findings=findings,
+            launches=runner.launches,
+            seconds=time.monotonic() - start,
+            request=request,
+            hosts=sorted(runner.hosts),
+            now_passing=now_passing if is_complete else [],
+            is_complete=is_complete,
+        )
+
+    try:
+        results = _run_unguarded(runner, distinct, cases, name_filter(request.only, catalogue))
+        if request.is_whole:
+            stop_if_interrupted()
+            causes = {cause for result in results for cause in result.causes}
+            shown = [defect.name for defect in catalogue if defect.name in causes]
+            ruled_out = [defect.name for defect in catalogue if is_ruled_out(defect, results)]
+            runner.guard_by(save_check(installation.launcher, stamps, shown, ruled_out))
+        if request.guarded:
+            results = runner.confirm_alone(results + _run_guarded(runner, results, request.full))
+            results = confirm_harm(runner, results)
+        done = conclude(results, is_complete=True)
+        stop_if_interrupted()
+        return done
+    except Interrupted as stop:
+        raise Unfinished(stop, conclude(runner.results_so_far(stop.moment), is_complete=False)) from None

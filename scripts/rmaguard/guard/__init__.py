@@ -1,0 +1,1 @@
+"""The libraries and settings that `run` and `env` give a job."""

@@ -1,0 +1,132 @@
+"""What `rmaguard run` applies to a job. A guarded case runs under exactly this."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from rmaguard.catalogue.cures import Cure, Prescription
+from rmaguard.guard.preload import foreign_entries, preloading
+from rmaguard.guard.saved_check import SavedCheck
+from rmaguard.mpi.release import Release
+
+NEEDED, ENABLE, WHOLE_JOB = "RMAGUARD_NEEDED", "RMAGUARD_ENABLE", "RMAGUARD_WHOLE_JOB"
+WITH_MENDS = "RMAGUARD_WITH_"
+
+
+@dataclass(frozen=True)
+class Treatment:
+    defect: str
+    cure: Cure
+    reason: str
+
+
+@dataclass(frozen=True)
+class Guard:
+    """The user's own value of one of the `settings` wins. The `facts` are always set."""
+
+    libraries: Sequence[Path]
+    settings: Mapping[str, str]
+    facts: Mapping[str, str] = field(default_factory=dict)
+    treatments: Sequence[Treatment] = ()
+
+    def changes(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """The variables to set."""
+        settings = {name: environment.get(name, value) for name, value in self.settings.items()}
+        return {
+            **(preloading(environment, self.libraries) if self.libraries else {}),
+            **settings,
+            **self.facts,
+        }
+
+    def conflicts(self, users: Mapping[str, str]) -> list[str]:
+        return [
+            f"your {name}={users[name]} stands, although {treatment.defect} is cured by {value}"
+            for treatment in self.treatments
+            for name, value in treatment.cure.settings.items()
+            if name != ENABLE and users.get(name, value).strip() != value
+        ]
+
+    def merge(self, name: str, value: str) -> str:
+        """Keeps the guard when the job's command line sets a loader variable of its own."""
+        if name == "LD_PRELOAD":
+            return preloading({name: ":".join(foreign_entries(value))}, self.libraries)[name]
+        if name == "LD_LIBRARY_PATH":
+            return preloading({name: value}, self.libraries).get(name, value)
+        return value
+
+
+class Libraries(Protocol):
+    """Asked only for what a job needs, since the answer may take a build."""
+
+    @property
+    def shim(self) -> Path: ...
+
+    @property
+    def calls(self) -> Path | None: ...
+
+
+def mends_in(listing: str) -> set[str]:
+    """As the shim reads RMAGUARD_ENABLE and RMAGUARD_DISABLE."""
+    return set(re.findall(r"[^\s,:]+", listing.lower().replace("_", "-")))
+
+
+def _reason_to_treat(defect: Prescription, release: Release | None, saved: SavedCheck) -> str:
+    if defect.name in saved.shown:
+        return "the check showed it"
+    affected = release is not None and defect.affects(release) and defect.name not in saved.ruled_out
+    return "the catalogue has it for this release" if affected else ""
+
+
+def treatments_for(
+    release: Release | None,
+    defects: Sequence[Prescription],
+    saved: SavedCheck,
+    environment: Mapping[str, str],
+    has_shim: bool,
+) -> list[Treatment]:
+    enabled, disabled = (mends_in(environment.get(f"RMAGUARD_{name}", "")) for name in ("ENABLE", "DISABLE"))
+    treatments = []
+    for defect in defects:
+        reason = _reason_to_treat(defect, release, saved)
+        for cure in defect.cures:
+            # A setting that goes with mends may be unsafe without any one of them.
+            off = disabled.intersection(cure.mends) if cure.settings else disabled.issuperset(cure.mends)
+            if cure.mends and (not has_shim or "all" in disabled or off):
+                continue
+            if reason and (cure.automatic or (cure.without_shim and not has_shim)):
+                treatments.append(Treatment(defect.name, cure, reason))
+            elif cure.mends and ("all" in enabled or enabled.issuperset(cure.mends)):
+                treatments.append(Treatment(defect.name, cure, "RMAGUARD_ENABLE names it"))
+    return treatments
+
+
+def exports_of(cure: Cure) -> dict[str, str]:
+    """A setting that goes with mends of the second library is left to the process that has them."""
+    settings = {name: value for name, value in cure.settings.items() if name != ENABLE}
+    if not (cure.wraps_calls and cure.mends):
+        return settings
+    return {f"{WITH_MENDS}{name}": f"{','.join(cure.mends)}={value}" for name, value in settings.items()}
+
+
+def guard_for(
+    release: Release | None,
+    defects: Sequence[Prescription],
+    saved: SavedCheck,
+    environment: Mapping[str, str],
+    libraries: Libraries | None,
+    wrap_calls: bool = False,
+) -> Guard:
+    """An unknown MPI gets the shim alone, which is safe with any. No libraries means only settings."""
+    treatments = treatments_for(release, defects, saved, environment, libraries is not None)
+    wrapping = [treatment.cure for treatment in treatments if treatment.cure.wraps_calls]
+    calls = libraries.calls if libraries and (wrapping or wrap_calls) else None
+    treatments = [t for t in treatments if calls or not t.cure.wraps_calls]
+    settings = {name: value for t in treatments for name, value in exports_of(t.cure).items()}
+    if libraries is None or calls is None:
+        return Guard([libraries.shim] if libraries else [], settings, {}, treatments)
+    needed = ",".join(sorted({mend for cure in wrapping for mend in cure.mends})) or "none"
+    return Guard([calls, libraries.shim], {**settings, WHOLE_JOB: "1"}, {NEEDED: needed}, treatments)

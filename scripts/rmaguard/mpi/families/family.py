@@ -1,0 +1,118 @@
+"""What the adapter of a family of MPI provides."""
+
+from __future__ import annotations
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from rmaguard.mpi.launchers.launcher import Launcher
+from rmaguard.mpi.release import Release
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """A named set of MPI settings. `components` says which it forces, by framework."""
+
+    name: str
+    settings: Mapping[str, str] = field(default_factory=dict)
+    components: Mapping[str, str] = field(default_factory=dict)
+
+
+class Component(NamedTuple):
+    folder: str  # in the source
+    file: str  # once it is installed
+
+
+DEFAULT = Configuration("default")
+LOOPBACK = "lo"
+
+
+def siblings(program: Path, *names: str) -> Iterator[Path]:
+    """Programs installed beside this one, or beside what it links to: mpiexec.mpich for mpicc.mpich."""
+    for _ in range(16):
+        suffix = re.sub(r"^(mpi[a-zA-Z+0-9]*|orterun)", "", program.name)
+        for name in (name + ending for ending in dict.fromkeys((suffix, "")) for name in names):
+            if os.access(program.with_name(name), os.X_OK):
+                yield program.with_name(name)
+        if not program.is_symlink():
+            return
+        program = program.parent / os.readlink(program)
+
+
+class SourceBuild(ABC):
+    """How a family's source is recognised and built, for `patch validate`."""
+
+    paths: str  # matches the path of a file in this family's source, and of none in another's
+    autogen: Sequence[str]
+
+    @abstractmethod
+    def release_in(self, tree: Path) -> Release | None: ...
+
+    @abstractmethod
+    def configure_arguments(self, release: Release, parts: Mapping[str, Sequence[str]]) -> list[str]:
+        """For a quick build that has all that the cases need. `parts` describes an installed MPI, if any."""
+
+    def component_of(self, path: str) -> Component | None:
+        """The loadable component that this source file is a part of, if there is one."""
+        return None
+
+    def component_path(self, wrapper: Path) -> tuple[str, list[Path]]:
+        """The variable that says where an installation looks for components, and where it looks now."""
+        return "", []
+
+
+class Family(ABC):
+    key: str  # also the name of Debian's source package
+    variables: tuple[str, ...]  # how the names of its settings start
+    slurm_protocol: str
+    source_build: SourceBuild
+
+    @abstractmethod
+    def launcher(self, release: Release) -> Launcher: ...
+
+    @abstractmethod
+    def release_of_wrapper(self, wrapper: Path) -> Release | None: ...
+
+    @abstractmethod
+    def release_of_launcher(self, version_text: str) -> Release | None: ...
+
+    @abstractmethod
+    def describe(self, wrapper: Path) -> dict[str, list[str]]:
+        """How the installation was built: its components by framework, or its device."""
+
+    @abstractmethod
+    def configured_with(self, wrapper: Path) -> str: ...
+
+    @abstractmethod
+    def files_that_matter(self, launcher: Path, library: Path, environment: Mapping[str, str]) -> list[Path]:
+        """The other files whose change can make a defect come or go. Some may not exist."""
+
+    def configurations(self, parts: Mapping[str, Sequence[str]] | None = None) -> list[Configuration]:
+        """Those that an installation with these parts has, or else all. The site's default is the first."""
+        return [DEFAULT]
+
+    def configuration_named(self, name: str) -> Configuration:
+        return {known.name: known for known in self.configurations()}[name]
+
+    def test_settings(self, release: Release) -> dict[str, str]:
+        """What the cases need to run on one busy node. These never reach a user's job."""
+        # A real fabric stays, since it decides which components are selected.
+        has_fabric = any(Path("/sys/class/infiniband").glob("*"))
+        return (
+            {}
+            if has_fabric
+            else dict.fromkeys(("UCX_NET_DEVICES", "FI_TCP_IFACE", "FI_SOCKETS_IFACE"), LOOPBACK)
+        )
+
+    def quick_abort_settings(self) -> dict[str, str]:
+        """Keeps the launcher from pausing while it ends a job that has failed."""
+        return {}
+
+    def temporary_settings(self, directory: Path) -> dict[str, str]:
+        """The variables besides TMPDIR that send the launcher's files to this directory."""
+        return {}

@@ -1,0 +1,76 @@
+"""MPICH and its derivatives, under Hydra."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from rmaguard.mpi.families.family import Family, SourceBuild, siblings
+from rmaguard.mpi.launchers.hydra import Hydra
+from rmaguard.mpi.launchers.launcher import Launcher
+from rmaguard.mpi.release import Release
+from rmaguard.system.paths import text_or_nothing
+from rmaguard.system.tools import answer_of
+
+
+@cache
+def _info(wrapper: Path) -> str:
+    program = next(siblings(wrapper, "mpichversion"), None)
+    return answer_of(program) if program else ""
+
+
+class MpichSource(SourceBuild):
+    paths = r"(^|/)(src/(mpi|mpid|mpl|pm|binding|include)|modules/yaksa)/"
+    autogen = ("./autogen.sh",)
+
+    def release_in(self, tree: Path) -> Release | None:
+        found = re.search(r"\[MPICH_VERSION_m4\],\s*\[(.*?)\]", text_or_nothing(tree / "maint/version.m4"))
+        return Release(Mpich.key, "MPICH", found[1]) if found else None
+
+    def configure_arguments(self, release: Release, parts: Mapping[str, Sequence[str]]) -> list[str]:
+        # The optimizer would spend most of the build on Yaksa's generated code.
+        devices = [f"--with-device={device}" for device in parts.get("device", ())]
+        return [
+            "CFLAGS=-O0",
+            "--enable-fast=O0",
+            "--disable-fortran",
+            "--disable-cxx",
+            "--disable-static",
+            *devices,
+        ]
+
+
+class Mpich(Family):
+    key = "mpich"
+    variables = ("MPIR_CVAR_", "MPICH_", "MV2_")
+    slurm_protocol = "pmi2"
+    source_build = MpichSource()
+
+    def launcher(self, release: Release) -> Launcher:
+        return Hydra()
+
+    def release_of_wrapper(self, wrapper: Path) -> Release | None:
+        found = re.search(r" for (MPICH|MVAPICH\S*) version (\d\S*)", answer_of(wrapper, "-v"))
+        if found is None:
+            return None
+        # MVAPICH 4's wrapper and header give its own version as MPICH's. Only its Hydra has the real one.
+        name = "MVAPICH" if _info(wrapper).startswith("MVAPICH ") else found[1]
+        hydra = next(siblings(wrapper, "mpiexec.hydra", "mpiexec"), None) if name != "MPICH" else None
+        base = hydra and self.release_of_launcher(answer_of(hydra, "--version"))
+        return Release(self.key, name, found[2], base.version if base else "")
+
+    def release_of_launcher(self, version_text: str) -> Release | None:
+        found = re.search(r"HYDRA build details:\s+Version:\s+(\d\S*)", version_text)
+        return Release(self.key, "MPICH", found[1]) if found else None
+
+    def describe(self, wrapper: Path) -> dict[str, list[str]]:
+        return {"device": re.findall(r"Device:\s*(.*\S)", _info(wrapper))}
+
+    def configured_with(self, wrapper: Path) -> str:
+        return "".join(re.findall(r"configure:\s*(.*\S)", _info(wrapper)))
+
+    def files_that_matter(self, launcher: Path, library: Path, environment: Mapping[str, str]) -> list[Path]:
+        below = [*library.parent.glob("libucp.so*"), *library.parent.glob("libfabric.so*")]
+        return [*below, Path(environment.get("HOME", "/"), ".mpiexec.hydra.conf"), Path("/etc/ucx/ucx.conf")]

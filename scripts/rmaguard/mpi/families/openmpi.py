@@ -1,0 +1,147 @@
+"""Open MPI 3.1 to 5.0."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from rmaguard.mpi.families.family import (
+    DEFAULT,
+    LOOPBACK,
+    Component,
+    Configuration,
+    Family,
+    SourceBuild,
+    siblings,
+)
+from rmaguard.mpi.launchers.launcher import Launcher
+from rmaguard.mpi.launchers.mpirun import Mpirun, parameter_files
+from rmaguard.mpi.release import Release
+from rmaguard.system.paths import text_or_nothing
+from rmaguard.system.tools import answer_of
+
+COMPONENTS = {
+    "osc": ("rdma", "ucx", "sm", "pt2pt"),
+    "shmem": ("mmap", "posix", "sysv"),
+    "io": ("ompio", "romio314", "romio321", "romio341"),
+}
+
+# UCX stands aside on a machine without a fabric, and the names of these settings vary by release.
+FORCE_UCX = {
+    "OMPI_MCA_pml": "ucx",
+    "OMPI_MCA_opal_common_ucx_tls": "any",
+    "OMPI_MCA_opal_common_ucx_devices": "any",
+    "OMPI_MCA_pml_ucx_tls": "any",
+    "OMPI_MCA_pml_ucx_devices": "any",
+}
+
+
+def forcing(**components: str) -> Configuration:
+    settings = {f"OMPI_MCA_{framework}": name for framework, name in components.items()}
+    if components.get("osc") == "ucx":
+        settings.update(FORCE_UCX)
+    return Configuration(" ".join(map("=".join, components.items())), settings, components)
+
+
+@cache
+def _info(wrapper: Path, *arguments: str) -> str:
+    program = next(siblings(wrapper, "ompi_info"), None)
+    return answer_of(program, "--parsable", *arguments) if program else ""
+
+
+class OpenMpiSource(SourceBuild):
+    paths = r"(^|/)(ompi|opal|orte|oshmem)/"
+    autogen = ("./autogen.pl", "--force")
+
+    def release_in(self, tree: Path) -> Release | None:
+        numbers = re.findall(r"(?m)^(?:major|minor|release)=(\d+)", text_or_nothing(tree / "VERSION"))
+        return (
+            Release(OpenMpi.key, "Open MPI", ".".join(numbers))
+            if numbers and (tree / "ompi").is_dir()
+            else None
+        )
+
+    def configure_arguments(self, release: Release, parts: Mapping[str, Sequence[str]]) -> list[str]:
+        arguments = ["CFLAGS=-O1", "--disable-mpi-fortran", "--disable-oshmem"]
+        if release.numbers >= (5,):
+            # Components would be part of libmpi, and a system's PMIx may be too old for the launcher.
+            arguments += ["--enable-mca-dso=osc,btl", "--with-pmix=internal", "--disable-sphinx"]
+        return arguments
+
+    def component_of(self, path: str) -> Component | None:
+        found = re.fullmatch(
+            r"((?:ompi|opal|orte)/mca/(?!common/|base/)(\w+)/(?!base/)(\w+))/[^/]+\.[ch]", path
+        )
+        return Component(found[1], f"mca_{found[2]}_{found[3]}.so") if found else None
+
+    def component_path(self, wrapper: Path) -> tuple[str, list[Path]]:
+        listing = _info(wrapper, "--level", "9", "--param", "mca", "base")
+        found = re.search(r':mca_base_component_path:value:"?(.*?)"?$', listing, re.MULTILINE)
+        return "OMPI_MCA_mca_base_component_path", [*map(Path, found[1].split(":"))] if found else []
+
+
+class OpenMpi(Family):
+    key = "openmpi"
+    variables = ("OMPI_MCA_", "PMIX_MCA_", "PRTE_MCA_", "OPAL_")
+    slurm_protocol = "pmix"
+    source_build = OpenMpiSource()
+
+    def launcher(self, release: Release) -> Launcher:
+        return Mpirun(is_orte=release.numbers < (5,))
+
+    def release_of_wrapper(self, wrapper: Path) -> Release | None:
+        found = re.search(r"Open MPI (\d\S*)", answer_of(wrapper, "--showme:version"))
+        return Release(self.key, "Open MPI", found[1]) if found else None
+
+    def release_of_launcher(self, version_text: str) -> Release | None:
+        found = re.search(r"\((?:Open MPI|OpenRTE)\) (\d\S*)", version_text)
+        return Release(self.key, "Open MPI", found[1]) if found else None
+
+    def describe(self, wrapper: Path) -> dict[str, list[str]]:
+        listing = _info(wrapper)
+        return {
+            framework: sorted(set(re.findall(rf"^mca:{framework}:(\w+):version", listing, re.MULTILINE)))
+            for framework in COMPONENTS
+        }
+
+    def configurations(self, parts: Mapping[str, Sequence[str]] | None = None) -> list[Configuration]:
+        osc, shmem, io = (
+            [name for name in names if parts is None or name in parts.get(key, ())]
+            for key, names in COMPONENTS.items()
+        )
+        return [
+            DEFAULT,
+            *(forcing(osc=name) for name in osc),
+            *(forcing(shmem=name) for name in shmem),
+            *(forcing(io=name) for name in io),
+            *(forcing(osc=first, shmem=second) for first in osc for second in shmem),
+        ]
+
+    def test_settings(self, release: Release) -> dict[str, str]:
+        settings = {
+            **super().test_settings(release),
+            "OMPI_MCA_mpi_yield_when_idle": "1",
+            "OMPI_MCA_btl_tcp_if_include": LOOPBACK,
+        }
+        if release.numbers < (5,):
+            settings["OMPI_MCA_oob_tcp_if_include"] = LOOPBACK
+            settings["OMPI_MCA_orte_base_help_aggregate"] = "0"
+        return settings
+
+    def quick_abort_settings(self) -> dict[str, str]:
+        return {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+
+    def temporary_settings(self, directory: Path) -> dict[str, str]:
+        return dict.fromkeys(("OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base"), str(directory))
+
+    def configured_with(self, wrapper: Path) -> str:
+        return "".join(re.findall(r'(?m)^config:cli:"?(.*?)"?$', _info(wrapper)))
+
+    def files_that_matter(self, launcher: Path, library: Path, environment: Mapping[str, str]) -> list[Path]:
+        # Debian keeps the components two folders further down.
+        folders = [library.parent / "openmpi", *library.parent.glob("openmpi/lib/openmpi*")]
+        components = [path for folder in folders for path in folder.glob("mca_*.so")]
+        below = [*library.parent.glob("libopen-pal.so*"), *library.parent.glob("libucp.so*")]
+        return [*folders, *components, *below, *parameter_files(str(launcher), environment)]

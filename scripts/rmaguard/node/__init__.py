@@ -1,0 +1,1 @@
+"""The room, limits and stale files of the node that rmaguard runs on."""

@@ -1,0 +1,83 @@
+"""Reads a `git format-patch` file or a plain unified diff, with the help of git."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rmaguard.system.errors import Refusal
+from rmaguard.system.paths import read_at_most
+
+LARGEST_PATCH = 16 << 20
+
+
+@dataclass(frozen=True)
+class Patch:
+    path: Path
+    subject: str
+    text: str
+    diff: bytes  # empty if the file holds none
+
+    def trailers(self, key: str) -> list[str]:
+        return re.findall(rf"(?mi)^{key}[ \t]*:[ \t]*(.*\S)", self.text)
+
+    @property
+    def defects(self) -> list[str]:
+        return [name for line in self.trailers("Rmaguard-Defect") for name in re.findall(r"[^\s,]+", line)]
+
+
+def git(directory: Path, content: bytes, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    """Runs git outside any repository, and without the user's configuration."""
+    settings = {
+        "GIT_DIR": os.devnull,
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "LC_ALL": "C",
+    }
+    if not shutil.which("git"):
+        raise Refusal("git is not on PATH, and rmaguard needs it to read and apply a patch")
+    return subprocess.run(
+        ["git", *arguments],
+        input=content,
+        cwd=directory,
+        env={**os.environ, **settings},
+        capture_output=True,
+        check=False,
+    )
+
+
+def parse_patch(path: Path, content: bytes) -> Patch:
+    # Windows PowerShell saves a command's output as UTF-16.
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = content.decode("utf-16", "replace").encode()
+    if re.search(rb"(?m)^@@ .*\r$", content):
+        content = content.replace(b"\r\n", b"\n")
+    content = content.removeprefix(codecs.BOM_UTF8).removesuffix(b"\n") + b"\n"
+    with tempfile.TemporaryDirectory() as scratch:
+        headers = git(Path(scratch), content, "mailinfo", "-n", "message", "diff").stdout.decode(
+            errors="replace"
+        )
+        diff = Path(scratch, "diff").read_bytes()
+    subject = next(iter(re.findall(r"(?m)^Subject: (.+)", headers)), path.name)
+    # With empty lines in place of the message, git's line numbers are those of the file.
+    diff = b"\n" * (content.count(b"\n") - diff.count(b"\n")) + diff
+    has_diff = re.search(rb"(?m)^(@@ |diff --git )", diff)
+    return Patch(path, subject, content.decode(errors="replace"), diff if has_diff else b"")
+
+
+def read_patches(names: Sequence[Path]) -> list[Patch]:
+    """A directory stands for its patches, in the order of their names."""
+    patches = []
+    for name in names:
+        paths = sorted([*name.glob("*.patch"), *name.glob("*.diff")]) if name.is_dir() else [name]
+        if not paths:
+            raise Refusal(f"{name} holds no file named *.patch or *.diff")
+        patches += [parse_patch(path, read_at_most(path, LARGEST_PATCH)) for path in paths]
+    return patches

@@ -1,0 +1,1 @@
+"""The results of a check, as they are stored, compared and counted."""

@@ -1,0 +1,56 @@
+"""Groups the failed results by their cause."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rmaguard.catalogue.cures import Cure
+from rmaguard.catalogue.defects import Catalogue, Defect
+from rmaguard.catalogue.signatures import SYMPTOMS
+from rmaguard.results.result import Result
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`objection` is empty if the cure made the failing cases green and broke no other."""
+
+    cure: Cure
+    objection: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    defect: Defect | None
+    results: Sequence[Result]
+    trials: Sequence[Trial] | None = None  # None while no cure has been tried
+
+    @cached_property
+    def example(self) -> Result:
+        """The worst symptom, under the site's default if it shows there, in the defect's own case."""
+        signatures = self.defect.signatures if self.defect else ()
+
+        def order(result: Result) -> tuple[object, ...]:
+            own_case = bool(signatures and signatures[0].selects(result.case))
+            symptom = SYMPTOMS.index(result.symptom or "error")
+            return (result.guarded, result.configuration != "default", not own_case, symptom)
+
+        return min(self.results, key=order)
+
+    @property
+    def verified_cures(self) -> list[Cure]:
+        return [trial.cure for trial in self.trials or () if not trial.objection]
+
+
+def group_by_cause(results: Sequence[Result], catalogue: Catalogue) -> list[Finding]:
+    """The worst first."""
+    by_cause: dict[str, list[Result]] = {}
+    for result in results:
+        if result.is_red:
+            by_cause.setdefault(result.cause, []).append(result)
+    by_name = {defect.name: defect for defect in catalogue}
+    findings = [Finding(by_name.get(cause), red) for cause, red in by_cause.items()]
+    return sorted(
+        findings, key=lambda f: (f.example.verdict != "fail", SYMPTOMS.index(f.example.symptom or "error"))
+    )

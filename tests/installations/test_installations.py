@@ -1,0 +1,167 @@
+"""A whole check of each installation gives exactly what the catalogue has measured there."""
+
+import functools
+import json
+import os
+import subprocess
+from contextlib import ExitStack
+
+import jsonschema
+import pytest
+
+from builds import BUILDS, DEBIAN_OPENMPI, on
+from driving import ROOT, check, rmaguard, words
+from measured import MEASURED
+from namespaces import needs_namespaces
+from rmaguard.catalogue.signatures import CASE_FACTS, FAILURE_FACTS, OPERATION_FACTS
+
+
+@pytest.fixture(scope="module")
+def narrowing(pytestconfig):
+    """Without --full, only Debian's builds are checked in every configuration."""
+    full = pytestconfig.getoption("--full")
+    return lambda build: [] if full or build.name.startswith("debian") else ["--configuration", "default"]
+
+
+@pytest.fixture(scope="module")
+def whole_check(narrowing):
+    return functools.cache(lambda build: check(build, "--fail-on", "new", *narrowing(build)))
+
+
+def shown_in(document):
+    return {
+        (result["defect"] or f"new: {result['case']}: {result['detail']}", result["configuration"])
+        for result in document["results"]
+        if result["verdict"] in ("fail", "hazard", "broken") and not result["guarded"]
+    }
+
+
+def measured_on(build, sweep=False, full=False):
+    rows = (row for row in MEASURED if build.name in row.builds and (row.sweep, row.full) == (sweep, full))
+    return {(row.defect, configuration) for row in rows for configuration in row.configurations}
+
+
+def certain(pairs, catalogue):
+    """Less the intermittent defects, which may show wherever their releases have them, and need not."""
+    intermittent = {defect.name for defect in catalogue if defect.is_intermittent}
+    return {pair for pair in pairs if pair[0] not in intermittent}
+
+
+def assert_shows(build, document, expected, catalogue):
+    shown = shown_in(document)
+    assert certain(shown, catalogue) == certain(expected, catalogue)
+    assert {name for name, _ in shown} <= {row.defect for row in MEASURED if build.name in row.builds}
+
+
+@needs_namespaces
+@on(*BUILDS)
+def test_defects_are_the_measured_ones(build, catalogue, narrowing, whole_check):
+    done, document = whole_check(build)
+    expected = {row for row in measured_on(build) if row[1] == "default" or not narrowing(build)}
+    assert_shows(build, document, expected, catalogue)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.full
+@needs_namespaces
+@on(*BUILDS)
+def test_busy_cores_change_no_verdict(build, catalogue):
+    with ExitStack() as load:
+        for _ in os.sched_getaffinity(0):
+            spinner = load.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
+            load.callback(spinner.kill)
+        done, document = check(build, "--fail-on", "new", timeout=3600)
+    assert_shows(build, document, measured_on(build), catalogue)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.full
+@on(DEBIAN_OPENMPI)
+def test_the_fault_sweep_shows_the_measured_defects(build, catalogue):
+    done, document = check(build, "--full", "--only", "FaultSweep", "--fail-on", "new")
+    assert_shows(build, document, measured_on(build, sweep=True), catalogue)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.full
+@on(DEBIAN_OPENMPI)
+def test_the_largest_cases_show_the_measured_defects(build, catalogue):
+    only = ["--only", "Gibibytes|SixtyFive", "--configuration", "default", "--jobs", "1"]
+    done, document = check(build, "--full", *only, "--fail-on", "new")
+    assert_shows(build, document, measured_on(build, full=True), catalogue)
+    assert done.returncode == 0, done.stdout
+
+
+@on(*BUILDS)
+def test_the_guard_makes_no_case_worse(build, catalogue, whole_check):
+    results = whole_check(build)[1]["results"]
+    unguarded = {(r["case"], r["configuration"]): r["verdict"] for r in results if not r["guarded"]}
+    guarded = [result for result in results if result["guarded"]]
+    # early-unlink leaves no segment for these to remove, and no other case may stop being tested.
+    lost = {
+        r["case"]
+        for r in guarded
+        if r["verdict"] == "unsupported" != unguarded[r["case"], r["configuration"]]
+    }
+    assert {case for case in lost if "FinalizeOrder" not in case} == set()
+    assert len(guarded) >= sum(configuration == "default" for _, configuration in unguarded)
+    races = {defect.name for defect in catalogue if defect.is_intermittent and not defect.is_mended}
+    worse = [
+        r
+        for r in guarded
+        if r["verdict"] not in ("pass", "unsupported", unguarded[r["case"], r["configuration"]])
+    ]
+    # A mended failure may leave a hazard that it had outranked.
+    worse = [
+        r for r in worse if (unguarded[r["case"], r["configuration"]], r["verdict"]) != ("fail", "hazard")
+    ]
+    assert [result for result in worse if result["defect"] not in races] == []
+
+
+@on(*BUILDS)
+def test_no_guarded_case_gets_wrong_data_in_silence(build, whole_check):
+    results = whole_check(build)[1]["results"]
+    assert any(r["symptom"] == "wrong data" and not r["guarded"] for r in results)
+    assert [
+        r for r in results if r["guarded"] and r["symptom"] == "wrong data" and r["verdict"] == "fail"
+    ] == []
+
+
+@on(DEBIAN_OPENMPI)
+def test_run_follows_the_saved_check(build, whole_check):
+    whole_check(build)
+    done = rmaguard("run", "--dry-run", "--", *build.launch(2), "app", env={"RMAGUARD_SAVED_CHECK": ""})
+    assert "compare-and-swap-crash swap-under-lock: the check showed it" in words(done.stdout)
+
+
+@on(*BUILDS)
+def test_each_finding_with_a_cure_to_try_has_one_that_works(build, whole_check):
+    for finding in whole_check(build)[1]["findings"]:
+        assert not finding["cures"] or any(cure["verified"] for cure in finding["cures"]), finding
+
+
+@on(*BUILDS)
+def test_the_result_file_keeps_its_contract(build, whole_check):
+    document = whole_check(build)[1]
+    assert document["format"] == 1
+    schema = json.loads((ROOT / "docs/result.schema.json").read_text())
+    jsonschema.validate({**document, "results": document["results"][::20]}, schema)
+    assert build.name.endswith(f"{document['mpi']['family']}-{document['mpi']['version']}")
+    assert document["configurations"][0]["name"] == document["results"][0]["configuration"] == "default"
+    for result in document["results"]:
+        assert result.keys() >= {"case", "configuration", "guarded", "verdict", "defect", "detail"}
+        assert isinstance(result["guarded"], bool)
+        assert result["verdict"] == "pass" or result["detail"]
+
+
+@on(*BUILDS)
+def test_the_summary_fits_a_screen_and_ends_with_the_line_for_a_job_script(build, whole_check):
+    lines = whole_check(build)[0].stdout.splitlines()
+    assert len(lines) <= 41
+    assert lines[-1].endswith("rmaguard run -- mpirun ...")
+
+
+@on(*BUILDS)
+def test_the_cases_report_only_facts_that_a_signature_can_name(build, whole_check):
+    keys = {key for result in whole_check(build)[1]["results"] for key in result["facts"]}
+    assert {"problem", "in_call", "element"} <= keys <= {*CASE_FACTS, *OPERATION_FACTS, *FAILURE_FACTS}

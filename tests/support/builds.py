@@ -1,0 +1,45 @@
+"""The installations that the catalogue's measured rows name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from rmaguard.mpi.installation import find_installation
+from rmaguard.system.paths import cache_root
+
+
+@dataclass(frozen=True)
+class MpiBuild:
+    name: str
+    wrapper: Path
+    full: bool = False
+
+    def launch(self, ranks):
+        return find_installation(str(self.wrapper)).start(ranks)
+
+    def settings(self):
+        installation = find_installation(str(self.wrapper))
+        return installation.family.test_settings(installation.release)
+
+
+def conda(release, full=False):
+    return MpiBuild(f"conda-{release}", cache_root() / "conda" / release / "bin/mpicc", full)
+
+
+DEBIAN_OPENMPI = MpiBuild("debian-openmpi-4.1.4", Path("/usr/bin/mpicc.openmpi"))
+DEBIAN_MPICH = MpiBuild("debian-mpich-4.0.2", Path("/usr/bin/mpicc.mpich"))
+OPENMPI_4_0 = conda("openmpi-4.0.2")
+OPENMPI_5 = conda("openmpi-5.0.11")
+SWEEP = ("openmpi-3.1.4", "openmpi-4.1.6", "openmpi-5.0.0", "mpich-3.4.3", "mpich-5.0.2")
+BUILDS = [DEBIAN_OPENMPI, DEBIAN_MPICH, OPENMPI_4_0, OPENMPI_5, *(conda(name, full=True) for name in SWEEP)]
+
+
+def on(*builds):
+    """Runs a test on each of these, as its argument `build`."""
+
+    def marks(build):
+        absent = pytest.mark.skipif(not build.wrapper.exists(), reason=f"{build.name} is not installed")
+        return [absent, pytest.mark.full] if build.full else [absent]
+
+    return pytest.mark.parametrize("build", [pytest.param(b, id=b.name, marks=marks(b)) for b in builds])

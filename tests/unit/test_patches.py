@@ -1,0 +1,199 @@
+"""Reading and applying patches, and judging what they change."""
+
+import difflib
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from driving import ROOT, rmaguard
+from rmaguard.mpi.release import Release
+from rmaguard.patching.applying import apply_to_copies
+from rmaguard.patching.judgement import objections, target_of
+from rmaguard.patching.patch_files import parse_patch, read_patches
+from rmaguard.patching.sources import Source
+from rmaguard.patching.whole_build import WholeBuild
+from rmaguard.results.comparison import compare
+from rmaguard.results.exit_status import bisect_status
+from rmaguard.results.result import Result
+from rmaguard.system.errors import Refusal
+
+FILE = "ompi/mca/osc/sm/post.c"
+OLD, NEW = "one\n\ntwo\nthree\n", "one\n\ncaf\xe9\nthree\n"
+PLAIN = "--- a/{0}\n+++ b/{0}\n@@ -1,4 +1,4 @@\n one\n \n-two\n+caf\xe9\n three\n"
+MESSAGE = "From 12ab\nSubject: [PATCH 1/2] osc/sm: a long\n subject\n\nRMAguard-Defect:  a, b \n"
+MAIL = f"{MESSAGE}---\n{PLAIN}-- \n2.39\n"
+VARIANTS = {
+    "format-patch": MAIL.format(FILE),
+    "plain": PLAIN.format(FILE),
+    "no prefix": PLAIN.format(FILE).replace(" a/", " ").replace(" b/", " "),
+    "deep prefix": PLAIN.format(f"home/ann/src/{FILE}"),
+    "made in a folder": PLAIN.format("post.c").replace(" a/", " ").replace(" b/", " "),
+    "beside a copy": PLAIN.format(FILE).replace(".c\n", ".c.orig\t2024-01-01 10:00:00\n", 1),
+    "crlf": MAIL.format(FILE).replace("\n", "\r\n"),
+    "bom": "\xef\xbb\xbf" + PLAIN.format(FILE),
+    "trimmed": PLAIN.format(FILE).replace("\n \n", "\n\n").rstrip(),
+    "moved": PLAIN.format(FILE).replace("-1,4 +1,4", "-30,4 +30,4"),
+}
+
+
+def applied(directory, *texts, content=OLD):
+    (directory / "source" / FILE).parent.mkdir(parents=True)
+    (directory / "source" / FILE).write_text(content, "latin-1")
+    patches = [parse_patch(Path("fix.patch"), text.encode("latin-1")) for text in texts]
+    touched = apply_to_copies(
+        [patch for patch in patches if patch.diff], directory / "source", directory / "copies"
+    )
+    assert (directory / "source" / FILE).read_text("latin-1") == content
+    paths = (directory / "copies" / path for path in touched)
+    return {name: path.read_text("latin-1") if path.exists() else None for name, path in zip(touched, paths)}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_ordinary_forms_of_a_patch_apply(tmp_path, variant):
+    assert applied(tmp_path, VARIANTS[variant]) == {FILE: NEW}
+
+
+def test_the_message_gives_the_subject_and_the_defects():
+    patch = parse_patch(Path("fix.patch"), VARIANTS["crlf"].encode("latin-1"))
+    assert (patch.subject, patch.defects) == ("osc/sm: a long subject", ["a", "b"])
+
+
+def test_files_are_created_renamed_and_deleted(tmp_path):
+    create = "--- /dev/null\n+++ b/ompi/new.h\n@@ -0,0 +1 @@\n+new\n"
+    rename = f"diff --git a/{FILE} b/ompi/moved.c\nrename from {FILE}\nrename to ompi/moved.c\n"
+    rename += PLAIN.format(FILE).replace(f"b/{FILE}", "b/ompi/moved.c")
+    delete = "--- a/ompi/new.h\n+++ /dev/null\n@@ -1 +0,0 @@\n-new\n"
+    assert applied(tmp_path, create, rename, delete) == {"ompi/new.h": None, FILE: None, "ompi/moved.c": NEW}
+
+
+@pytest.mark.parametrize(
+    ("text", "content", "complaint"),
+    [
+        (PLAIN.format(FILE), NEW, f"fix.patch is already applied: patch failed: {FILE}:1"),
+        (PLAIN.format(FILE), "other\n", f"fix.patch does not apply: patch failed: {FILE}:1"),
+        (
+            PLAIN.format("ompi/mca/osc/rdma/post.c"),
+            OLD,
+            "fix.patch does not apply: ompi/mca/osc/rdma/post.c: No such",
+        ),
+        (
+            MAIL.format(FILE).replace("-two", "?two"),
+            OLD,
+            "fix.patch does not apply: corrupt patch at line 12",
+        ),
+        ("--- /dev/null\n+++ b/../up\n@@ -0,0 +1 @@\n+x\n", OLD, "fix.patch does not apply: invalid path"),
+    ],
+)
+def test_a_bad_patch_is_refused_with_its_place(tmp_path, text, content, complaint):
+    with pytest.raises(Refusal) as refusal:
+        applied(tmp_path, text, content=content)
+    assert str(refusal.value).startswith(complaint)
+
+
+LINES = st.lists(
+    st.sampled_from(["a\n", "\n", "-- x\n", "++ y\n", "@@ -1 +1 @@\n", "\\\n"]), min_size=1, max_size=8
+)
+
+
+@settings(max_examples=30)
+@given(LINES, LINES, st.integers(0, 3))
+def test_any_diff_gives_its_new_text(tmp_path_factory, old, new, context):
+    text = "".join(difflib.unified_diff(old, new, f"a/{FILE}", f"b/{FILE}", n=context))
+    found = applied(tmp_path_factory.mktemp("diff"), text, content="".join(old))
+    assert found == ({FILE: "".join(new)} if text else {})
+
+
+@settings(max_examples=30)
+@given(st.integers(0, len(MAIL)), st.integers(0, 30), st.binary(max_size=8))
+def test_a_damaged_patch_is_applied_to_copies_alone_or_refused(tmp_path_factory, start, length, filler):
+    text, directory = VARIANTS["format-patch"], tmp_path_factory.mktemp("damaged")
+    with suppress(Refusal):
+        applied(directory, text[:start] + filler.decode("latin-1") + text[start + length :])
+    assert (directory / "source" / FILE).read_text() == OLD
+
+
+def result(case, verdict, *causes, symptoms=()):
+    defect = next((cause for cause in causes if ":" not in cause), None)
+    symptom = "wrong data" if causes else None
+    return Result(
+        case, "default", False, verdict, defect, "", symptom, "", frozenset(causes), symptoms=symptoms
+    )
+
+
+RED, GREEN, OTHER = result("own", "fail", "bug"), result("own", "pass"), result("other", "pass")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "complaint"),
+    [
+        ([RED, OTHER], [GREEN, OTHER], ""),
+        ([RED, OTHER], [GREEN, result("other", "fail", "race")], ""),
+        ([GREEN], [GREEN], "was not red before"),
+        ([RED], [RED], "is still red"),
+        ([RED], [result("own", "unsupported")], "none of its 1 red results now passes"),
+        ([RED, OTHER], [GREEN, result("other", "fail", "crash: new")], "1 result turned red"),
+        ([RED, OTHER], [GREEN, result("other", "broken")], "1 result can no longer be tested"),
+        ([RED, OTHER], [GREEN], "1 result can no longer be tested"),
+        ([RED, result("other", "hazard", "mild")], [GREEN, result("other", "fail", "mild")], "turned red"),
+        (
+            [RED, result("other", "fail", "loud", symptoms=("warning",))],
+            [GREEN, result("other", "fail", "loud")],
+            "loud still gives wrong data, and now without its warning",
+        ),
+    ],
+)
+def test_only_red_to_green_without_a_regression_is_accepted(before, after, complaint):
+    changes = compare(before, after, races={"race"})
+    found = " ".join(objections([target_of("bug", changes)], changes, ["libmpi.so"]))
+    assert complaint in found
+    assert bool(found) == bool(complaint)
+    assert "loaded no code" in objections([target_of("bug", changes)], changes, [])[0]
+
+
+@pytest.mark.parametrize(
+    ("results", "status"),
+    [
+        ([RED, OTHER], 1),
+        ([GREEN, result("other", "fail", "known")], 0),
+        ([GREEN, result("other", "fail", "crash: new")], 125),
+        ([result("own", "unsupported")], 125),
+    ],
+)
+def test_bisecting_skips_what_it_cannot_tell(results, status):
+    assert bisect_status("bug", results) == status
+
+
+def test_a_first_build_resumes_and_leaves_the_users_tree_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("RMAGUARD_CACHE", str(tmp_path / "cache"))
+    tree, mended = tmp_path / "tree", tmp_path / "mended"
+    tree.mkdir()
+    (tree / "configure").write_text(f"#!/bin/sh\necho once >>{tmp_path}/configured\n")
+    (tree / "configure").chmod(0o755)
+    (tree / "Makefile").write_text(
+        f"all:\n\t@test -e {mended} || ! echo 'a.c:7: error: no'\ninstall:\n\ttouch done\n"
+    )
+    said = []
+    build = WholeBuild(Source(tree, Release("openmpi", "Open MPI", "4.1.4"), "", "1"), [], said.append)
+    with pytest.raises(Refusal, match=r"make failed; from .*build\.log:\na\.c:7: error: no"):
+        build.build_unpatched()
+    mended.touch()
+    build.build_unpatched()
+    assert [line.split()[0] for line in said] == ["Building", "Resuming"]
+    assert (tmp_path / "configured").read_text() == "once\n"
+    assert (build.directory / "clean/tree/done").exists()
+    assert sorted(path.name for path in tree.iterdir()) == ["Makefile", "configure"]
+
+
+def test_each_patch_of_the_project_says_what_it_is_for(catalogue):
+    paths = sorted((ROOT / "patches").rglob("*.patch"))
+    listing, manual = rmaguard("patch", "list").stdout, (ROOT / "docs/patches.md").read_text()
+    assert len(paths) >= 12
+    for patch in read_patches(paths):
+        assert patch.defects
+        assert set(patch.defects) <= {defect.name for defect in catalogue}
+        assert all(patch.trailers(key) for key in ("Rmaguard-Case", "Validated-on", "Upstream-fix"))
+        assert patch.path.name in listing
+        assert f"`{patch.path.stem[5:]}`" in manual
