@@ -68,7 +68,7 @@ void write_over_failing_storage(const FaultyWrite& parameters, const Interleavin
     INJECTOR(rmaguard_injector_fail_storage)(nullptr, nullptr, 0);
 
     if (!world().any(was_told)) {
-        const FactScope facts({{"problem", "lost_write"}});
+        const FactScope facts(Facts{{"problem", "lost_write"}});
         expect_no_difference(world(), [&] {
             const std::string found = layout.difference_in_file(path.c_str(), world_size());
             return found.empty()

@@ -92,9 +92,9 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
             LaidOut origin(maker(sides.origin, 3), count, middle);
             LaidOut result(maker(sides.result, 7), count, middle);
             LaidOut target(maker(sides.target, 0), count, middle);
-            const FactScope of_the_transfer({{"shape", count == most ? "huge" : "several"},
-                                             {"origin_layout", origin.name},
-                                             {"target_layout", target.name}});
+            const FactScope of_the_transfer(Facts{{"shape", count == most ? "huge" : "several"},
+                                                  {"origin_layout", origin.name},
+                                                  {"target_layout", target.name}});
             Buffers mine = buffers_of(world_rank(), 2 * middle, ++round);
             window.store(mine.window);
             Cells at_completion;

@@ -108,11 +108,11 @@ void try_reduction(const Elements& window, const AtomicCall& call, const Element
         after += reduced[index % samples.size()];
     }
     const std::string what = text(call.name, " with ", mpi_name(word_for(reduction)), " on ", type.name);
-    const FactScope facts({{"call", call.call == fetch_and_op ? "fetch_and_op"
-                                    : call.fetches            ? "get_accumulate"
-                                                              : "accumulate"},
-                           {"reduction", word_for(reduction)},
-                           {"element", word_for(type.name)}});
+    const FactScope facts(Facts{{"call", call.call == fetch_and_op ? "fetch_and_op"
+                                         : call.fetches            ? "get_accumulate"
+                                                                   : "accumulate"},
+                                {"reduction", word_for(reduction)},
+                                {"element", word_for(type.name)}});
     std::string fetched(before.size() + 1, filler);
     int code = MPI_SUCCESS;
     const std::string actual = window.change(before, what, [&] {
@@ -202,7 +202,7 @@ void try_swaps(const Elements& window, const ElementType& type) {
         }
     }
     const std::string what = "MPI_Compare_and_swap on " + type.name;
-    const FactScope facts({{"call", "compare_and_swap"}, {"element", word_for(type.name)}});
+    const FactScope facts(Facts{{"call", "compare_and_swap"}, {"element", word_for(type.name)}});
     std::string fetched(before.size(), filler);
     const std::string actual = window.change(before, what, [&, &new_value = new_value] {
         for (std::size_t byte = 0; byte < before.size(); byte += type.extent) {
@@ -236,7 +236,7 @@ CASE_P(CompareAndSwapOnSelf, Swaps64Bits, pair_of_ranks()) {
     const Window window(world(), GetParam(), 2);
     const Cells old_value = pattern_of(world_rank(), 2, 1);
     const Cells new_value = pattern_of(world_rank(), 2, 2);
-    const FactScope facts({{"call", "compare_and_swap"}, {"element", "int64_t"}, {"shape", "on_self"}});
+    const FactScope facts(Facts{{"call", "compare_and_swap"}, {"element", "int64_t"}, {"shape", "on_self"}});
     Cells fetched(2);
     window.store(old_value);
     with_lock_all(window, [&] {

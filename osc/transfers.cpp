@@ -105,7 +105,7 @@ protected:
                 continue;
             }
             const FactScope facts(facts_of(operation, count));
-            const FactScope target({{"shape", self ? "on_self" : "null_target"}});
+            const FactScope target(Facts{{"shape", self ? "on_self" : "null_target"}});
             Buffers mine = buffers_of(world_rank(), cells, ++round);
             window.store(mine.window);
             epoch_named(epoch).run(window, [&] {
@@ -142,7 +142,7 @@ CASE_P(ManyOutstanding, AllComplete, pair_of_ranks()) {
     constexpr std::size_t count = 6000;
     const Operation& operation = std::get<Operation>(GetParam());
     const FactScope facts(facts_of(operation, 1));
-    const FactScope many({{"shape", "many_calls"}});
+    const FactScope many(Facts{{"shape", "many_calls"}});
     const Window window(world(), std::get<Flavor>(GetParam()), count + 2 * margin);
     const int next = world().next();
     Buffers mine = buffers_of(world_rank(), count + 2 * margin, 1);

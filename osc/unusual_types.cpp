@@ -16,7 +16,7 @@ CASE(BackwardVector, ReversesItsBytes, Needs().ranks(2)) {
     std::iota(source.begin(), source.end(), 0);
     const int next = world().next();
     for (const int stride : {-2, -1}) {
-        const FactScope facts({{"shape", "backwards"}, {"element", "byte"}, {"stride", text(stride)}});
+        const FactScope facts(Facts{{"shape", "backwards"}, {"element", "byte"}, {"stride", text(stride)}});
         for (const int count : {2, 3, 8, 9}) {
             MPI_Datatype types[2] = {};
             CHECKED(MPI_Type_vector(count, 1, stride, MPI_BYTE, &types[0]));

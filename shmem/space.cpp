@@ -37,7 +37,7 @@ void use_and_free(const std::vector<Allocation>& allocations, std::size_t bytes)
     char value = static_cast<char>(10 * world_rank());
     for (const Allocation& allocation : allocations) {
         if (was_granted(allocation)) {
-            const FactScope facts({{"during", "first_touch"}});
+            const FactScope facts(Facts{{"during", "first_touch"}});
             step("the first touch of a window that was granted");
             std::memset(allocation.base, ++value, bytes);
         }

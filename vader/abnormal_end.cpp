@@ -14,7 +14,7 @@ constexpr int ranks = 2;
 // The launcher learns of an exit twice, from the closed connection and from the signal, in either order.
 // This forces the first, which is the harder one for it.
 void exit_after_hanging_up() {
-    const FactScope facts({{"during", "exit"}});
+    const FactScope facts(Facts{{"during", "exit"}});
     step("exit(0) without MPI_Finalize");
     for (const std::string& descriptor : names_in("/proc/self/fd")) {
         fcntl(std::stoi(descriptor), F_SETFD, std::stoi(descriptor) > STDERR_FILENO ? FD_CLOEXEC : 0);

@@ -59,7 +59,7 @@ CASE(Planted, TrustsAJobThatDidNothing, Needs(pair).stage()) {
 }
 
 CASE(Planted, Hangs, pair) {
-    const FactScope facts({{"shape", "planted"}});
+    const FactScope facts(Facts{{"shape", "planted"}});
     on_rank_1([] { CHECKED(MPI_Recv(nullptr, 0, MPI_INT, 0, 0, world(), MPI_STATUS_IGNORE)); });
 }
 

@@ -152,6 +152,7 @@ def as_user():
                 "HOME": home,
                 "RMAGUARD_CACHE": f"{home}/cache",
                 "PATH": "/usr/bin:/bin",
+                "CMAKE_CXX_COMPILER_LAUNCHER": "",
                 **variables,
             }
             return execute(*command, env=environment, cwd=checkout, **nobody)

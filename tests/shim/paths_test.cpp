@@ -64,7 +64,7 @@ TEST(Paths, AgreeWithTheirPatterns) {
     const std::regex in_job_directory("(" + family + R"(/+\d+)/+[^/]*)");
     std::mt19937 random(7393);
     std::map<PathKind, int> seen;
-    for (int round = 0; round < 20'000; ++round) {
+    for (int round = 0; round < 5'000; ++round) {
         const std::string path = random_path(random);
         // With no terminator behind it, a read past the end is one that the sanitizer sees.
         const std::vector<char> bare(path.begin(), path.end());

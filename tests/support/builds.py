@@ -29,7 +29,7 @@ def conda(release, full=False):
 
 DEBIAN_OPENMPI = MpiBuild("debian-openmpi-4.1.4", Path("/usr/bin/mpicc.openmpi"))
 DEBIAN_MPICH = MpiBuild("debian-mpich-4.0.2", Path("/usr/bin/mpicc.mpich"))
-OPENMPI_4_0 = conda("openmpi-4.0.2")
+OPENMPI_4_0 = conda("openmpi-4.0.2", full=True)
 OPENMPI_5 = conda("openmpi-5.0.11")
 SWEEP = ("openmpi-3.1.4", "openmpi-4.1.6", "openmpi-5.0.0", "mpich-3.4.3", "mpich-5.0.2")
 BUILDS = [DEBIAN_OPENMPI, DEBIAN_MPICH, OPENMPI_4_0, OPENMPI_5, *(conda(name, full=True) for name in SWEEP)]
