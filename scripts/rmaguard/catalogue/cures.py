@@ -1,4 +1,4 @@
-"""The cures of a defect and the releases that need them, and the files in which they stand."""
+"""The cures of a defect, the releases that need them, and the list of the catalogue's files."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Cure:
 
     @property
     def instruction(self) -> str:
-        """What the user types, or does."""
+        """The command that applies this cure, or else its advice in words."""
         assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in self.settings.items())
         if self.kind == "setting":
             return f"export {assignments}"
@@ -45,7 +45,7 @@ class Prescription:
 
     @property
     def is_mended(self) -> bool:
-        """Whether `run` claims to cure it."""
+        """Whether `run` claims to cure this defect."""
         return any(cure.automatic for cure in self.cures)
 
 
@@ -53,7 +53,7 @@ SITE_DEFECTS = "RMAGUARD_DEFECTS"
 
 
 def defect_files() -> list[str]:
-    """A site's own come first, so that their signatures do. One with the name of ours replaces it."""
+    """The defect files, a site's own first. A site's file replaces a built-in one of the same name."""
     files: dict[str, str] = {}
     for folder in (*filter(None, os.environ.get(SITE_DEFECTS, "").split(":")), f"{SOURCE_ROOT}/defects"):
         try:

@@ -23,7 +23,7 @@ EFFECTS = ("suspect", "stopped", "safe")  # the worst first
 
 @dataclass(frozen=True)
 class Message:
-    """A line in a job's output. `needle` is a literal piece of it, for a quick search."""
+    """A line of job output that shows a defect. `needle` is a literal part of it, for a quick search."""
 
     needle: str
     pattern: re.Pattern[str]

@@ -40,7 +40,7 @@ def _texts(stream: io.BufferedReader, chunk: int) -> Iterator[str]:
 
 
 def _matches(message: Message, text: str, start: int, stop: int) -> Iterator[tuple[int, str]]:
-    """The lines whose needle begins in text[start:stop], and fits the pattern."""
+    """Yields (position, line) for each match of the message whose needle begins in text[start:stop]."""
     while 0 <= (place := text.find(message.needle, start)) < stop:
         start = place + len(message.needle)
         floor = max(place - BEHIND, 0)
@@ -53,13 +53,13 @@ def _matches(message: Message, text: str, start: int, stop: int) -> Iterator[tup
 
 
 def scan(stream: io.BufferedReader, catalogue: Catalogue, chunk: int = CHUNK) -> list[Sighting]:
-    """The worst first."""
+    """The defects whose messages appear in the log, the worst first."""
     sightings: dict[str, Sighting] = {}
     text, start, lines_before = "", 0, 0
 
     def search_up_to(stop: int) -> None:
         for defect in catalogue:
-            # Several of a defect's messages may fit one line, and the first one speaks.
+            # Several of a defect's messages may match one line. The first of them is reported.
             found: dict[int, tuple[str, Message]] = {}
             for message in defect.messages:
                 for place, line in _matches(message, text, start, stop):

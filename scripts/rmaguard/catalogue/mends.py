@@ -1,4 +1,4 @@
-"""The mends, read from their source files, which are the one place that describes each."""
+"""The shim's mends, as their C++ source files describe them."""
 
 from __future__ import annotations
 
@@ -41,5 +41,5 @@ def _read_mend(path: Path) -> Mend:
 
 @cache
 def load_mends() -> Sequence[Mend]:
-    """Two families may each have a mend of one name."""
+    """All mends. Names are not unique: Open MPI and MPICH may each have a mend of the same name."""
     return [*map(_read_mend, mend_files())]

@@ -36,7 +36,7 @@ ANYTHING = re.compile("")
 
 @dataclass(frozen=True)
 class Sign:
-    """One failure. A case may have several. `text` is for the user, and includes what the MPI `printed`."""
+    """One failure in a case. `text` describes it to the user, and includes what the MPI `printed`."""
 
     symptom: str
     text: str
@@ -46,13 +46,13 @@ class Sign:
 
     @property
     def shape(self) -> str:
-        """The same for signs that differ only in ranks, pids, addresses, padding and generated names."""
+        """The sign's text without ranks, pids, addresses and generated names, to group like signs."""
         return f"{self.symptom}: " + re.sub(r"rmaguard-\w+|_tmp\w{6}| *\b\w*\d\w* *", "#", self.text)
 
 
 @dataclass(frozen=True)
 class Circumstances:
-    """What holds for a whole case. `text` says the same in words, for signatures of format 1."""
+    """The release and the facts of a whole case. `text` has them in words, for format 1 signatures."""
 
     release: Release
     facts: Facts = frozenset()
@@ -61,7 +61,7 @@ class Circumstances:
 
 @dataclass(frozen=True)
 class Signature:
-    """Each key of `facts` needs one of its values, which may have wildcards. So does each of `features`."""
+    """A pattern for failures. Each entry of `facts` and `features` must match in one of its values."""
 
     symptoms: tuple[str, ...]
     case: re.Pattern[str] | None = None
@@ -88,5 +88,5 @@ class Signature:
         return is_met and bool(self.printed.search(sign.printed) and self.evidence.search(sign.text))
 
     def selects(self, case: str) -> bool:
-        """Whether it is one of the defect's own cases. Without `case` a signature fits any, but has none."""
+        """Whether the signature names this case. One without `case` can match any, but names none."""
         return bool(self.case and self.case.search(case))

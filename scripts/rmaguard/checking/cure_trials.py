@@ -13,7 +13,7 @@ from rmaguard.results.result import Result
 
 
 def _objection(cause: str, before: Sequence[Result], after: Sequence[Result]) -> str:
-    """A case must go green, unless it was red for another reason as well."""
+    """Why the cure failed, or "". Its cases must pass, unless they also failed for another cause."""
     earlier = {result.case: result for result in before}
     for result in after:
         was = earlier[result.case]
@@ -29,7 +29,7 @@ def _objection(cause: str, before: Sequence[Result], after: Sequence[Result]) ->
 
 
 def try_cures(runner: Runner, findings: Sequence[Finding], results: Sequence[Result]) -> list[Finding]:
-    """What `run` applies has been tried already, in the guarded results. The other cures get launches."""
+    """Adds cure trials to the findings. Automatic cures reuse the guarded results; the others are run."""
     work: dict[str, tuple[Setup, set[str]]] = {}
 
     def results_beside(finding: Finding, guarded: bool) -> list[Result]:
@@ -46,7 +46,7 @@ def try_cures(runner: Runner, findings: Sequence[Finding], results: Sequence[Res
     for finding in findings:
         before = results_beside(finding, guarded=False)
         names = {result.case for result in before if result.cause == finding.example.cause}
-        # It must also break none of the cases that are cheap to run again.
+        # A cure must also break none of the canaries, the few basic cases that are cheap to run again.
         passing = runner.cases_named(result.case for result in before if result.verdict == "pass")
         names.update(case.name for case in passing if case.canary)
         for cure, setup in cures_of(finding):

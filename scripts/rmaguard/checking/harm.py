@@ -10,12 +10,12 @@ from rmaguard.checking.plan import Setup
 from rmaguard.checking.runner import Runner
 from rmaguard.results.result import Result
 
-# From the verdict unguarded to those that are worse. `unsupported` is neither better nor worse than any.
+# For each unguarded verdict, the guarded verdicts that are worse. `unsupported` is never better or worse.
 WORSE = {"pass": ("hazard", "fail", "broken"), "hazard": ("fail", "broken")}
 
 
 def mark_harm(results: Sequence[Result], catalogue: Catalogue) -> list[Result]:
-    """A race that no mend claims may show on either side. A site accepts only its MPI's defects."""
+    """Marks results that are worse guarded and revokes their acceptance. Unmended races are exempt."""
     races = {defect.name for defect in catalogue if defect.is_intermittent and not defect.is_mended}
     unguarded = {(r.case, r.configuration): r for r in results if not r.guarded}
 
@@ -29,9 +29,9 @@ def mark_harm(results: Sequence[Result], catalogue: Catalogue) -> list[Result]:
 
 
 def confirm_harm(runner: Runner, results: Sequence[Result]) -> list[Result]:
-    """Runs each suspect again, so that neither a race of the MPI's nor a lost launch is laid on the guard.
+    """Reruns each harmed case, so that the guard is not blamed for an MPI's race or a lost launch.
 
-    A case that now fails unguarded has that result. So has a broken one that now gives an answer guarded.
+    The rerun's result counts if it fails unguarded, or if the first guarded result was `broken`.
     """
     suspects = [result for result in mark_harm(results, runner.catalogue) if result.harmed]
     work = [

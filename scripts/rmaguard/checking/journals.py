@@ -18,7 +18,7 @@ def read_facts(encoded: str) -> Facts:
 
 @dataclass(frozen=True)
 class Event:
-    """`kind` is "output" for a line that the rank printed."""
+    """One entry in a rank's journal. `kind` is "output" for a line that the rank printed."""
 
     kind: str
     text: str
@@ -36,7 +36,7 @@ class Journal:
     abandoned: bool = False
     is_finalizing: bool = False
     cases_ended: int = 0
-    patience: int = 0  # seconds that it has asked for
+    patience: int = 0  # seconds without progress that the rank has asked the watchdog to allow
     _offset: int = 0
     _partial: bytes = b""
     _output_lines: int = 0
@@ -99,7 +99,7 @@ class Journals:
         self._by_key: dict[str, Journal] = {}
 
     def catch_up(self) -> list[Journal]:
-        """In the order of their ranks."""
+        """Reads the new entries of every journal, and returns the journals in rank order."""
         for name in os.listdir(self._reports):
             if name.startswith("journal."):
                 key = name.partition(".")[2]

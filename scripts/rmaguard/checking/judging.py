@@ -24,12 +24,12 @@ def defect_behind(sign: Sign, case: str, around: Circumstances, catalogue: Catal
 
 
 def is_explained_by(sign: Sign, defects: Iterable[Defect]) -> bool:
-    """For a sign that belongs to no case, in a launch whose cases showed these defects."""
+    """Whether one of these defects explains a sign that belongs to the launch and to no single case."""
     return any(signature.fits(sign) for defect in defects for signature in defect.signatures)
 
 
 def judge(observation: Observation, setup: Setup, around: Circumstances, catalogue: Catalogue) -> Result:
-    """A defect is named only if it explains every sign, so that a new fault beside it still shows."""
+    """The case's result. It names a defect only if every sign is catalogued, so new faults still show."""
     key = (observation.case.name, setup.configuration.name, setup.guarded)
     output = tuple(observation.output[:200])
     if observation.broken:
@@ -68,7 +68,7 @@ def judge(observation: Observation, setup: Setup, around: Circumstances, catalog
 
 
 def is_ruled_out(defect: Defect, unguarded: Sequence[Result]) -> bool:
-    """Whether its cases ran where it would show, and all passed."""
+    """Whether the defect is absent: its cases ran where it would show, and all passed."""
     verdicts = {
         result.verdict
         for signature in defect.signatures

@@ -26,7 +26,7 @@ from rmaguard.system.processes import ProcessTree, read_proc
 PATIENCE_IN_A_CASE = 2.0
 PATIENCE_AT_START_AND_EXIT = 20.0
 PATIENCE_OF_A_STAGE = 3.0  # A launcher that ends a job sleeps for 2 seconds between its signals.
-# Elsewhere the watchdog sees no process, and the reports only through a shared file system.
+# On other hosts the watchdog sees no process, and sees the reports only through a shared file system.
 PATIENCE_ELSEWHERE = 20.0
 PATIENCE_IN_A_QUEUE = 600.0
 BETWEEN_LOOKS = 0.08
@@ -43,7 +43,7 @@ class Ending(Enum):
 
 @dataclass(frozen=True)
 class Launch:
-    """All that one job showed."""
+    """The raw record of one MPI job: how it ended, its output, its journals and its leftovers."""
 
     batch: Batch
     ending: Ending
@@ -58,7 +58,7 @@ class Launch:
 
 @contextmanager
 def _private_directory(testbed: Testbed) -> Iterator[Path]:
-    # Other hosts must see it, as they see the build.
+    # Other hosts must see the directory, so for them it goes into the cache, beside the build.
     shared = {} if testbed.placement.is_local else {"TMPDIR": str(cache_root())}
     root = temporary_root({**os.environ, **shared, **testbed.user_settings})
     directory = Path(tempfile.mkdtemp(prefix="rmaguard-", dir=root))
@@ -73,7 +73,7 @@ def _private_directory(testbed: Testbed) -> Iterator[Path]:
 
 @contextmanager
 def _io_folder(testbed: Testbed, batch: Batch) -> Iterator[dict[str, str]]:
-    """A fresh one on the user's file system, and the variable that names it."""
+    """Makes a folder under --io-dir if the batch has I/O cases, and yields the variable that names it."""
     if testbed.io_directory is None or not any(case.name.startswith("io/") for case in batch.cases):
         yield {}
         return
@@ -137,7 +137,7 @@ def launch(
     startup_seconds: float,
     on_progress: Callable[[int], None],
 ) -> Launch:
-    """The probe of the batch's configuration gives `unserved_flavors` and `startup_seconds`."""
+    """Runs the batch as one job. `unserved_flavors` and `startup_seconds` come from the probe."""
     stop_if_interrupted()
     with _private_directory(testbed) as directory, _io_folder(testbed, batch) as io_settings:
         reports, output = directory / "reports", directory / "output"

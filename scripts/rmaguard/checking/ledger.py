@@ -46,7 +46,7 @@ class Ledger:
         self._creators: set[int] = set()
 
     def add_held_by(self, frozen: Iterable[int]) -> None:
-        """A process can be stopped between creating a segment and recording it."""
+        """Adds the new segments that stopped processes hold open, and may not have recorded yet."""
         for pid in frozen:
             self._creators.add(pid)
             for path in open_files(pid):
@@ -78,6 +78,6 @@ class Ledger:
 
 
 def files_in(directory: Path) -> list[str]:
-    """The files and the empty directories, named as the user would know them."""
+    """The files and empty directories under a launch's TMPDIR, each written as `$TMPDIR/...`."""
     paths = sorted(path for path in directory.rglob("*") if not path.is_dir() or not any(path.iterdir()))
     return [f"$TMPDIR/{path.relative_to(directory)}" for path in paths]

@@ -26,7 +26,7 @@ SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "C_INCLUDE_P
 
 @dataclass(frozen=True)
 class Entry:
-    """Without `mpi` it is the one that the modules put on PATH. `options` are more words for `check`."""
+    """One installation: `mpi`, or else what `modules` put on PATH. `options` are passed to `check`."""
 
     name: str
     mpi: str = ""
@@ -60,7 +60,7 @@ def read_entries(path: Path) -> list[Entry]:
 
 
 def _holds_an_mpi(directory: str) -> bool:
-    """The system's own folders stay: they have everything else too."""
+    """Whether a search path's entry belongs to an MPI. System folders such as /usr/bin never count."""
     is_systems = re.fullmatch(r"(/usr)?/(s?bin|lib(64)?(/[\w-]+-linux-\w+)?|include)/?", directory)
     return not is_systems and any(
         os.path.exists(f"{directory}/{name}") for name in ("mpicc", "libmpi.so", "mpi.h")

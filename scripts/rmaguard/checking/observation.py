@@ -43,14 +43,14 @@ class Observation:
 
 @dataclass(frozen=True)
 class Observations:
-    """What one launch showed. It may have stopped before its last cases. `loose` signs belong to no case."""
+    """One observation for each case that a launch reached, and the `loose` signs that belong to none."""
 
     observations: Sequence[Observation]
     loose: Sequence[Sign]
 
 
 def messages_in(lines: Iterable[str]) -> list[str]:
-    """One entry per line, but Open MPI's help texts, which stand between rows of dashes, stay whole."""
+    """Splits output into distinct messages: single lines, or Open MPI's help texts between dashes."""
     messages: list[str] = []
     block: list[str] | None = None
     for line in (" ".join(line.replace("\0", "").split()) for line in lines):
@@ -108,7 +108,7 @@ def _absorb(observation: Observation, journal: Journal, events: Sequence[Event],
 
 
 def _events_by_case(journal: Journal) -> dict[str, list[Event]]:
-    """Under "" are the events outside any case."""
+    """A rank's events by the name of their case. Those outside any case have the key ""."""
     sorted_events: dict[str, list[Event]] = {"": []}
     current = ""
     for event in journal.events:

@@ -17,7 +17,7 @@ from rmaguard.system.errors import Refusal
 
 @dataclass(frozen=True)
 class Placement:
-    """Without `launcher` it is the installation's own, and without `hosts` this node."""
+    """The --launcher and --hosts of a check. The defaults are the MPI's own launcher and this node."""
 
     launcher: Sequence[str] = ()
     hosts: Sequence[str] = ()
@@ -31,7 +31,7 @@ class Placement:
         return bool(self.launcher) and is_srun(self.launcher[0])
 
     def spreads(self, case: Case) -> bool:
-        """Whether its ranks may be on several hosts. A site's own command may put them anywhere."""
+        """Whether the case's ranks may be on several hosts. A site's launcher may put them anywhere."""
         may_spread = bool(self.hosts) or (bool(self.launcher) and not self.is_srun)
         return may_spread and (case.name == PROBE or not case.needs_one_node)
 
@@ -43,7 +43,7 @@ class Placement:
         return ""
 
     def command(self, installation: Installation, case: Case) -> list[str]:
-        """Less the program."""
+        """The launcher and its options for this case, without the program to start."""
         hosts = self.hosts if self.spreads(case) else ()
         if self.is_srun:
             return Srun(installation.family.slurm_protocol).start(self.launcher, case.ranks, hosts)

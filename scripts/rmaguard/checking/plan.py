@@ -28,7 +28,7 @@ class Case:
     stage: bool = False
     sweep: bool = False
     one_node: bool = False
-    variant: str = ""  # What a sweep's case is told to do. Its name then ends in one more part.
+    variant: str = ""  # the fault that a case of the fault sweep injects; it adds a part to the name
 
     @property
     def topic(self) -> str:
@@ -77,7 +77,7 @@ class Batch:
 
     @property
     def effort(self) -> int:
-        """A guess, for starting the slowest first. A stage may wait out a launcher that ends its job."""
+        """An estimate of run time, to start slow batches first. A stage's own jobs add to it."""
         return len(self.cases) * self.cases[0].ranks + 20 * self.cases[0].stage
 
     @property
@@ -119,7 +119,7 @@ def _patterns_for(only: str, catalogue: Catalogue) -> list[re.Pattern[str]]:
 
 
 def name_filter(only: Sequence[str], catalogue: Catalogue) -> Callable[[str], bool]:
-    """Each of `only` is a regular expression over case names, or a defect's name. None means all."""
+    """A test for case names. `only` has regular expressions or defect names; if empty, all names pass."""
     patterns = [pattern for text in only for pattern in _patterns_for(text, catalogue)]
     return lambda name: not only or any(pattern.search(name) for pattern in patterns)
 
@@ -139,7 +139,7 @@ def select(cases: Sequence[Case], only: Sequence[str], full: bool, catalogue: Ca
 def worth_probing(
     configurations: Iterable[Configuration], cases: Sequence[Case], full: bool
 ) -> list[Configuration]:
-    """Without --full, one framework varies at a time."""
+    """The configurations that some case runs under. Those that force two components need --full."""
     return [
         configuration
         for configuration in configurations

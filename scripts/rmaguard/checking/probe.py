@@ -1,4 +1,4 @@
-"""What a configuration really gives, from the first launch under it."""
+"""The probe: a first launch under each configuration, which shows the components really in use."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from rmaguard.system.errors import Refusal
 
 @dataclass(frozen=True)
 class Probe:
-    """`served` maps each flavor of window that could be made to the osc component that made it."""
+    """What the probe job found. `served` maps each window flavor that works to its osc component."""
 
     configuration: Configuration
     library: str
@@ -30,7 +30,7 @@ class Probe:
 
     @property
     def unserved_flavors(self) -> list[str]:
-        """Only a forced component may lack a flavor. Under the site's own choice that is a failure."""
+        """The window flavors that a forced osc component lacks. Under `default` a lack is a failure."""
         forced = "osc" in self.configuration.components
         return [flavor for flavor in FLAVORS if forced and flavor not in self.served]
 
@@ -50,7 +50,7 @@ class Probe:
         return ""
 
     def repeats(self, default: Probe) -> bool:
-        """Whether the default already runs the same components."""
+        """Whether this configuration selects only components that the default selects too."""
         return (
             self is not default
             and self.served.items() <= default.served.items()
@@ -71,7 +71,7 @@ def libraries_loaded(launch: Launch) -> set[str]:
 
 
 def verify_identity(launch: Launch, installation: Installation, linked: Sequence[str]) -> None:
-    """A result about the wrong library, or about ranks that never met, would be worse than none."""
+    """Raises Refusal if the ranks loaded another MPI library, or did not form one MPI_COMM_WORLD."""
     expected = {os.path.realpath(library) for library in linked}
     # A static libmpi is part of the executable, and cannot be the wrong one.
     if not any(library.endswith(".a") for library in expected):

@@ -23,7 +23,7 @@ def _label(batch: Batch) -> str:
 
 
 class Progress:
-    """Plain lines. Its methods are called from several threads."""
+    """Prints progress as plain lines. Its methods are called from several threads."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -53,7 +53,7 @@ class Progress:
             self._finished(batch, results)
 
     def _moved(self, batch: Batch) -> None:
-        """Only a live display shows the steps inside a launch."""
+        """Called when a running batch advances. Only the live displays override this."""
 
     def _finished(self, batch: Batch, results: Sequence[Result]) -> None:
         count = f"{sum(self._done.values()):>{len(str(self._total))}}/{self._total}"

@@ -1,4 +1,4 @@
-"""Turns batches into results: resumes after a crash or hang, and finds the case behind a loose sign."""
+"""Runs batches of cases, resumes after a crash or hang, and traces warnings and leaks to their case."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ class Runner:
         self._testbed = replace(self._testbed, saved_check=saved_check)
 
     def run(self, title: str, work: Iterable[tuple[Setup, Sequence[Case]]]) -> list[list[Result]]:
-        """The results of each setup's cases, in their order."""
+        """Runs each setup's cases. Returns one list of results for each setup, in the given order."""
         work = list(work)
         planned = [
             (index, batch)
@@ -86,7 +86,7 @@ class Runner:
         return [[by_key[index, case.name] for case in cases] for index, (_, cases) in enumerate(work)]
 
     def confirm_alone(self, results: Sequence[Result]) -> list[Result]:
-        """Runs the first failure of each cause in a launch of its own."""
+        """Reruns the first failure of each cause alone, and marks the ones that then pass."""
         firsts: dict[str, Result] = {}
         for result in results:
             if result.is_red and not result.needs_neighbours:
@@ -97,7 +97,7 @@ class Runner:
             if not self._cases[result.case].own_job
             and (result.case, str(self.setup_of(result))) not in self._ran_alone
         ]
-        shared.sort(key=lambda result: result.symptom != "hang")  # They take longest.
+        shared.sort(key=lambda result: result.symptom != "hang")  # Hangs take longest, so start first.
         work = [(self.setup_of(result), [self._cases[result.case]]) for result in shared]
         reruns = self.run("Confirming each failure alone", work)
         doubtful = [first for first, (again,) in zip(shared, reruns) if again.verdict == "pass"]
@@ -107,7 +107,7 @@ class Runner:
         ]
 
     def results_so_far(self, stopped_at: float) -> list[Result]:
-        """A scheduler signals every process of a job, in no order. So what failed about then is left out."""
+        """The results up to an interruption, less the last failures, which the signal may have caused."""
         results: dict[tuple[str, str, bool], Result] = {}
         for moment, result in self._finished:
             if result.verdict in ("pass", "unsupported") or moment < stopped_at - SECONDS_OF_DOUBT:
@@ -122,7 +122,7 @@ class Runner:
             return list(pool.map(job, items))
 
     def _run_batches(self, planned: Sequence[Batch]) -> list[list[Result]]:
-        """Long batches spin, and slow each other down. The others mostly sleep, and fill the gaps."""
+        """Runs long batches, which keep cores busy, side by side with short ones, which mostly sleep."""
         return run_mixed(self._run_batch, planned, lambda batch: batch.is_long, self._testbed.jobs)
 
     def _launch(self, batch: Batch, done_before: int = 0, whole: Batch | None = None) -> Launch:
@@ -169,7 +169,7 @@ class Runner:
         return results
 
     def _run_until_stopped(self, rest: Batch, done_before: int, whole: Batch) -> list[Result]:
-        """The results of one launch: of at least the first case, and of as many more as can be trusted."""
+        """Launches `rest` once. Returns the results that can be trusted, at least the first case's."""
         setup = rest.setup
         found = observe(self._launch(rest, done_before, whole))
         observations = list(found.observations)

@@ -51,7 +51,7 @@ class Request:
 
     @property
     def options(self) -> list[str]:
-        """What a command must repeat to get one of these results again."""
+        """The command-line options that reproduce a result of this check."""
         values = {
             "hdf5": self.hdf5,
             "io-dir": self.io_directory,
@@ -67,7 +67,7 @@ class Request:
 
     @property
     def is_whole(self) -> bool:
-        """Such a check is saved for `run`, and its guarded cases run under what `run` then applies."""
+        """Whether this is an unrestricted local check. Only such a check is saved for `run` to use."""
         is_narrowed = self.only or self.configuration or self.settings or self.io_directory
         return self.guarded and self.placement.is_local and not is_narrowed
 
@@ -88,7 +88,7 @@ class Survey:
 
 
 class Unfinished(Interrupted):
-    """A signal has stopped a check that had results."""
+    """Raised when a signal stops a check. `partial` holds the results so far."""
 
     def __init__(self, stop: Interrupted, partial: Survey) -> None:
         super().__init__(stop.signal_number, stop.moment)
@@ -103,13 +103,13 @@ def _cases_under(
     runner: Runner, probe: Probe, cases: Sequence[Case], wanted: Callable[[str], bool]
 ) -> list[Case]:
     chosen = [case for case in cases if case.runs_under(probe.configuration)]
-    # What every job prints or leaves is charged to the probe alone, so no choice of cases may drop it.
+    # A warning or leak that every job has is reported only for the probe, so --only must keep the probe.
     if probe.noise and all(case.name != PROBE for case in chosen):
         chosen += runner.cases_named([PROBE])
     for sweep in [case for case in chosen if case.sweep]:
         variants = runner.variants_of(sweep, probe.configuration)
         if probe.configuration != DEFAULT:
-            # The calls that the default makes too have been failed there.
+            # Skip the faults that the sweep already injects under the default configuration.
             known = {variant.name for variant in runner.variants_of(sweep, DEFAULT)}
             variants = [variant for variant in variants if variant.name not in known]
         chosen += [variant for variant in variants if wanted(variant.name)]
@@ -132,7 +132,7 @@ def _run_unguarded(
 
 
 def _run_guarded(runner: Runner, unguarded: Sequence[Result], everything: bool) -> list[Result]:
-    """The whole default configuration, to show that the guard breaks nothing; elsewhere, what it may cure."""
+    """Runs guarded all of `default`, to find harm, and elsewhere the failures that the guard may cure."""
     unmended = {defect.name for defect in runner.catalogue if not defect.is_mended}
     curable = {(r.case, r.configuration) for r in unguarded if r.causes - unmended}
     work = []
@@ -166,7 +166,7 @@ def _chosen(built: Sequence[Configuration], cases: Sequence[Case], request: Requ
 
 
 def build_for(installation: Installation, request: Request, progress: Progress) -> tuple[Build, Path | None]:
-    """The cases, and the module for an HDF5 that the user has named."""
+    """Builds the cases, and the module for the HDF5 of --hdf5 if that is given."""
     hdf5 = request.hdf5 and build_hdf5(installation, request.hdf5.resolve(), progress.say, request.may_build)
     return build_cases(installation, progress.say, may_build=request.may_build), hdf5
 

@@ -36,7 +36,7 @@ class Testbed:
     def prepare(
         self, batch: Batch, temporary: Path, reports: Path, more: Mapping[str, str]
     ) -> tuple[list[str], dict[str, str]]:
-        """Writes the launch's orders into `reports`, and gives its command and environment."""
+        """Writes the launch's input files into `reports`, and returns its command and environment."""
 
         def write(name: str, lines: Iterable[object]) -> None:
             (reports / name).write_text("".join(f"{line}\n" for line in lines), errors="surrogateescape")
@@ -77,7 +77,7 @@ class Testbed:
         return ["./cases"], environment
 
     def _unguarded_environment(self, setup: Setup, temporary: Path, case: Case) -> dict[str, str]:
-        """The user's --env outranks all but the configuration and a cure on trial."""
+        """A launch's environment. --env overrides the caller's, but not the configuration or a cure."""
         family = self.installation.family
         settings = family.test_settings(self.installation.release)
         if self.placement.spreads(case):
@@ -98,7 +98,7 @@ class Testbed:
         return environment
 
     def _executable(self) -> list[str]:
-        """The user's preload may need libmpi, so only the ranks get it."""
+        """The command of a rank. It adds the user's preload, which may need libmpi, for ranks only."""
         preloads = ":".join(foreign_entries(self.user_settings.get("LD_PRELOAD", "")))
         return (
             ["sh", "-c", 'LD_PRELOAD="$0:$LD_PRELOAD" exec "$@"', preloads, "./cases"]

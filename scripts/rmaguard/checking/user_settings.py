@@ -24,7 +24,7 @@ def parse_settings(assignments: Sequence[str]) -> dict[str, str]:
 
 
 def _preloadable(library: str) -> str:
-    """The ranks run in another directory, and the loader would only warn about a missing library."""
+    """Makes a preload's path absolute, and refuses a missing file, of which the loader would only warn."""
     if "/" not in library:
         return library
     if not os.path.isfile(library):

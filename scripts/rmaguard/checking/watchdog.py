@@ -1,8 +1,8 @@
 """Tells a hung job from a slow one.
 
-The clock restarts at every sign of progress. It counts only the time that every process has had to itself,
-running or asleep by choice, so waiting for a core or a disk on a loaded machine is never a hang. A rank
-that gives its core away at once spends its time waiting too, so thousands of turns count as a second.
+The clock restarts at every sign of progress. It counts only time in which every process ran or slept by
+choice, so waiting for a core or a disk on a loaded machine is never a hang. A rank that keeps yielding its
+core seems to wait all the time, so for such a rank TURNS_PER_SECOND time slices count as one second.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ def _threads_of(pid: int) -> list[str]:
 
 
 def _queueing_of(thread: str) -> tuple[float, int]:
-    """The seconds that it has waited for a core, and the turns that it has had on one."""
+    """The seconds that the thread has waited for a core, and the number of time slices that it has had."""
     fields = read_proc(thread, "schedstat").split()
     return (int(fields[1]) / 1e9, int(fields[2])) if len(fields) > 2 else (0.0, 0)
 

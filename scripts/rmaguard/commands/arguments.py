@@ -114,7 +114,7 @@ def add_validation_options(validate: argparse.ArgumentParser) -> None:
 
 
 def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
-    """The parser of each public command, by its words. That of the whole command line has none."""
+    """The parser of each public command, keyed by its words. The top-level parser has the key ()."""
     parser = argparse.ArgumentParser(
         prog="rmaguard",
         description="Find the one-sided, shared-memory and shutdown defects of an MPI, and mend them.",
@@ -239,7 +239,7 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
 
 
 def with_values_attached(arguments: Sequence[str]) -> list[str]:
-    """argparse would take the value of --configure for an option, since it starts with a dash."""
+    """Rewrites `--configure X` as `--configure=X`, since argparse would take X for an option."""
     words = list(arguments)
     while "validate" in words and "run" not in words and "--configure" in words[:-1]:
         place = words.index("--configure")

@@ -67,7 +67,7 @@ def _check(options: Namespace, request: Request, catalogue: Catalogue) -> Survey
 
 
 def _bisect(options: Namespace, request: Request, catalogue: Catalogue) -> int:
-    """A commit that cannot be tested is skipped, since git would take status 2 for a bad one."""
+    """The exit status for `git bisect run`. Errors give 125 (skip), since git takes 2 for a bad commit."""
     try:
         name = defect_named(catalogue, options.bisect).name
         done = _check(options, replace(request, only=request.only or [name], guarded=False), catalogue)

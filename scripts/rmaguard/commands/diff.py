@@ -31,7 +31,7 @@ HEADINGS = {
 def _pairs(
     olds: Sequence[ResultFile], news: Sequence[ResultFile]
 ) -> list[tuple[ResultFile | None, ResultFile | None]]:
-    """By name, and then by wrapper: an upgrade in place changes a name that has the release in it."""
+    """Pairs old and new installations by name, or else by wrapper, since an upgrade can change a name."""
     if len(olds) == len(news) == 1:
         return [(olds[0], news[0])]
     left, pairs = list(news), []
@@ -45,14 +45,14 @@ def _pairs(
 
 
 def _is_regression(change: Change) -> bool:
-    """A result that could no longer be told is one, and a case that the new MPI does not support is not."""
+    """Whether a result that is not accepted became worse or `broken`. `unsupported` does not count."""
     if change.new is None or change.new.accepted:
         return False
     return change.kind == BROKE or (change.kind == UNTESTED and change.new.verdict == "broken")
 
 
 def _doubt(old: ResultFile, new: ResultFile, changes: Sequence[Change]) -> str:
-    """Why finding no regression would prove nothing."""
+    """Why these two checks cannot show that there is no regression, or "" if they can."""
     for age, saved in (("old", old), ("new", new)):
         if not saved.is_complete:
             return f"The {age} check was stopped after {len(saved.results)} results."

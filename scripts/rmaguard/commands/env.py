@@ -20,7 +20,7 @@ def _loaded_mpi_module(version: str) -> str:
 
 
 def _with_earlier_guards(guard: Guard) -> Guard:
-    """What this shell will have. One launch agent must carry all of it, since it serves several MPIs."""
+    """Adds the guards that this shell already has for other MPIs, since all share one launch agent."""
     libraries = dict.fromkeys([*calls_libraries(os.environ.get("LD_PRELOAD", "")), *guard.libraries])
     needed = mends_in(f"{os.environ.get(NEEDED, '')},{guard.facts.get(NEEDED, '')}".replace(":", ","))
     facts = {**guard.facts, NEEDED: ",".join(sorted(needed))} if needed else guard.facts

@@ -65,7 +65,7 @@ def _check_options(options: Namespace) -> list[str]:
 
 
 def _run_check(command: Sequence[str], environment: dict[str, str], log: Path) -> int:
-    """A signal is passed on, and the check then ends its own jobs."""
+    """Runs `check` as a child and returns its status. If interrupted, it sends the child SIGTERM."""
     with (
         log.open("wb") as sink,
         subprocess.Popen(
@@ -83,7 +83,7 @@ def _run_check(command: Sequence[str], environment: dict[str, str], log: Path) -
 
 
 def _check(entry: Entry, options: Namespace, result_file: Path) -> ResultFile | None:
-    """None after a build that went well."""
+    """Checks one installation and returns its results, or None after a successful --build-only."""
     log = result_file.with_suffix(".log")
     command = [sys.executable, str(SOURCE_ROOT / "rmaguard"), "check", f"--json={result_file}"]
     command += [*_check_options(options), *entry.options, *([f"--mpi={entry.mpi}"] if entry.mpi else [])]
@@ -147,7 +147,7 @@ def main(options: Namespace) -> int:
     if options.list:
         print(*(entry.mpi or f"module {entry.name}" for entry in entries), sep="\n")
         return 0
-    # What every check would refuse is refused once.
+    # Validate the shared options here, so that a mistake is reported once and not for each installation.
     parse_settings(options.env)
     name_filter([options.only or ""], catalogue)
     read_acceptances(options.accept, catalogue)

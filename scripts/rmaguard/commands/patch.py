@@ -166,7 +166,7 @@ def _validate(options: Namespace) -> int:
 
 
 def _kept(components: Sequence[Path], folder: Path) -> list[Path]:
-    """A job may have the last copy mapped, so each is replaced and not overwritten."""
+    """Copies the components to `folder`. Old copies are replaced by rename, as a job may have them mapped."""
     for component in components:
         folder.mkdir(exist_ok=True)
         Path(shutil.copy(component, folder / ".new")).replace(folder / component.name)

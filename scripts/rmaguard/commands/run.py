@@ -37,7 +37,7 @@ class Job:
 
 
 def _find_launcher(command: list[str]) -> tuple[int, Path, Release] | None:
-    """Even one among the arguments of a debugger or a script tells which MPI is meant."""
+    """The index, path and release of the first MPI launcher in the command, even as an argument."""
     start = place_of_program(command)
     for place, word in enumerate(command[start:], start):
         if is_srun(word):
@@ -58,7 +58,7 @@ def _ranks_of(command: list[str], mpi: JobMpi) -> int:
 
 
 def _cure_node(command: list[str], mpi: JobMpi, environment: dict[str, str]) -> dict[str, str]:
-    """Applies the safe remedies, says in one line what it found, and gives the variables that it set."""
+    """Applies the safe remedies for this node, reports them in one line, and returns variables to set."""
     cores = len(os.sched_getaffinity(0))
     ranks, release = _ranks_of(command, mpi) or cores, mpi.release
     settings: dict[str, str] = {}
@@ -78,7 +78,7 @@ def _cure_node(command: list[str], mpi: JobMpi, environment: dict[str, str]) -> 
 
 
 def _find_mpi(command: list[str], choice: str | None) -> tuple[JobMpi, int | None]:
-    """And the place of its launcher, if that is what the command starts."""
+    """The job's MPI, and its launcher's index in the command if the command starts that launcher."""
     found = _find_launcher(command)
     if found is None or found[0] != place_of_program(command):
         if found and choice is None:
@@ -95,7 +95,7 @@ def _find_mpi(command: list[str], choice: str | None) -> tuple[JobMpi, int | Non
 def _guarded(
     command: list[str], mpi: JobMpi, place: int | None, guard: Guard, more: Mapping[str, str]
 ) -> Job:
-    """Sees to it that the guard and `more` reach every rank, wherever it runs."""
+    """The job, rewritten so that the guard and the variables in `more` reach every rank on every host."""
     changes = {**guard.changes(os.environ), **more}
     environment = {**os.environ, **changes}
     names = list(dict.fromkeys([*changes, *(name for name in os.environ if name.startswith("RMAGUARD_"))]))
@@ -110,7 +110,7 @@ def _guarded(
         return Job(command[:place] + words, environment)
     ours = [(name, environment[name]) for name in names if name.startswith("RMAGUARD_")]
     for name, value in reaching_other_hosts(guard, mpi, ours).settings.items():
-        # One that `rmaguard env` made is out of date by now.
+        # Replace a launch agent that `rmaguard env` set, but keep the user's own.
         if "librmaguard" in environment.get(name, "librmaguard"):
             environment[name] = value
     start = place_of_program(command)
@@ -147,7 +147,7 @@ def _cannot_run(command: Sequence[str], problem: OSError) -> int:
 
 
 def _become(job: Job) -> int:
-    """The job takes this process's place, and so gets its input, its signals and its exit status."""
+    """Replaces this process with the job, by exec. Returns a status only if that fails."""
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)  # Python ignores these, and the job would inherit that.
     try:

@@ -26,7 +26,7 @@ REPLAYS = 50
 
 @dataclass(frozen=True)
 class Discovery:
-    """`program` is None for what showed outside any program."""
+    """A failure that the explorer found. `program` is None if it showed outside any generated program."""
 
     result: Result
     program: Path | None
@@ -107,13 +107,13 @@ class Campaign:
         around = Circumstances(
             self.release, seen.facts, "\n".join([str(self.release), *seen.notes, failure.text])
         )
-        # A program that is not shrunk has the words of many defects.
+        # A program that is not shrunk has the features of many defects, so none is named for it.
         defect, rule = known_cause(features, failure, around, [] if remark else self.catalogue)
         if defect and defect.name not in self.discoveries:
             self._rules += [
                 t.features for t in defect.triggers if t.features != rule and t.applies_in(around)
             ]
-        # The words of several operations together would never fit one, and so avoid nothing.
+        # A rule is matched against single operations, so it must come from one operation's features.
         self._rules.append(
             rule if defect or remark else essence_of(self.explorer.ask("--part", program).split())
         )
@@ -129,7 +129,7 @@ class Campaign:
                 self._essences[key] = rule
 
     def _is_another_form(self, program: Path, failure: Sign, words: tuple[str, ...]) -> bool:
-        """If so it is saved beside the first, and from now on all that the two share is avoided."""
+        """Whether it resembles an earlier new failure. If so, the features they share are avoided."""
         for key, essence in self._essences.items():
             first = self.discoveries[key]
             if first.result.symptom == failure.symptom and first.program and are_alike(essence, words):
@@ -143,7 +143,7 @@ class Campaign:
         return False
 
     def _pursue(self, program: Path, first: Sign) -> None:
-        """Shrinks it, if it fails in a launch of its own too."""
+        """Replays a failing program alone, shrinks it if it fails again, and records the failure."""
         original, original_features = program.read_text(), self.explorer.features_of(program)[1]
         for times in (2, REPLAYS):
             program.write_text(original)
@@ -161,7 +161,7 @@ class Campaign:
         return self.judge(program, alone.failure or first, alone, remark)
 
     def _avoid_unserved_flavors(self) -> None:
-        """Only a component that the user has forced may lack a flavor."""
+        """Stops generating the window flavors that a forced osc component does not support."""
         program = self.scratch / "flavor.program"
         for flavor in ("shared", "create", "dynamic") if "OMPI_MCA_osc" in self.settings else ():
             program.write_text(f"rmaguard-program format=1 ranks=2\nmake flavor={flavor} cells=1\nfree\n")

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from rmaguard.catalogue.defects import Catalogue, Defect
 from rmaguard.catalogue.signatures import Circumstances, Sign
 
-# Shrinking moves towards these, so they say little. The flavor and the call always count.
+# Shrinking simplifies towards these features, so they say little about a cause. Flavor and call always count.
 SIMPLEST = frozenset(("world", "int", "fence", "at_close", "replace"))
 LEAST_SHARED = 4  # Fewer words than these say little more than the flavor and the call.
 
@@ -21,7 +21,7 @@ def essence_of(features: Collection[str]) -> tuple[str, ...]:
 
 
 def widened(rule: Sequence[str], features: Collection[str]) -> tuple[str, ...]:
-    """For a program that got past `rule` and then shrank into it: a part that it lacked is not the cause."""
+    """Drops from `rule` the parts that a program lacked, which evaded the rule and yet shrank into it."""
     return tuple(part for part in rule if is_met([part], features))
 
 

@@ -1,4 +1,4 @@
-"""The explorer's program, one launch or question at a time."""
+"""Calls the explorer's executable: as an MPI job to run programs, or directly to query them."""
 
 from __future__ import annotations
 
@@ -22,14 +22,14 @@ LONGEST_SHRINK = 40.0  # seconds
 
 @dataclass(frozen=True)
 class Outcome:
-    """`failure` stopped the launch. `remarks` are its warnings and leftovers, which name no program."""
+    """What one launch of the explorer showed: the `failure` that ended it, and warnings and leaks."""
 
     failure: Sign | None
     remarks: Sequence[Sign]
     notes: Sequence[str]
     facts: Facts
     last_program: int | None
-    done: str | None  # what it reports when it has followed its orders to the end
+    done: str | None  # the explorer's closing report, or None if the launch ended early
 
 
 class Explorer:
@@ -66,7 +66,7 @@ class Explorer:
         return answer
 
     def features_of(self, program: Path) -> tuple[int, list[str]]:
-        """Its ranks, and the words for what it uses."""
+        """The program's number of ranks, and the names of the MPI features that it uses."""
         ranks, *features = self.ask("--features", program).split()
         return int(ranks), features
 
@@ -77,7 +77,7 @@ class Explorer:
         return self._launch(self.features_of(program)[0], "replay", program, times)
 
     def shrink(self, program: Path, times: int) -> None:
-        """In place. A simpler program that crashes or hangs ends the launch, and the next goes on from it."""
+        """Shrinks the file in place. If a simpler program crashes or hangs, a new launch resumes there."""
         ranks, tried = self.features_of(program)[0], program.with_name(program.name + ".tried")
         deadline = time.monotonic() + LONGEST_SHRINK
         while time.monotonic() < deadline:

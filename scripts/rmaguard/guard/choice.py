@@ -26,7 +26,7 @@ class Treatment:
 
 @dataclass(frozen=True)
 class Guard:
-    """The user's own value of one of the `settings` wins. The `facts` are always set."""
+    """Preloads and variables for a job. The user's values override `settings`, but never `facts`."""
 
     libraries: Sequence[Path]
     settings: Mapping[str, str]
@@ -34,7 +34,7 @@ class Guard:
     treatments: Sequence[Treatment] = ()
 
     def changes(self, environment: Mapping[str, str]) -> dict[str, str]:
-        """The variables to set."""
+        """The variables to set in `environment` to apply this guard."""
         settings = {name: environment.get(name, value) for name, value in self.settings.items()}
         return {
             **(preloading(environment, self.libraries) if self.libraries else {}),
@@ -51,7 +51,7 @@ class Guard:
         ]
 
     def merge(self, name: str, value: str) -> str:
-        """Keeps the guard when the job's command line sets a loader variable of its own."""
+        """The value to use when the job's command sets a variable: loader lists get the guard added."""
         if name == "LD_PRELOAD":
             return preloading({name: ":".join(foreign_entries(value))}, self.libraries)[name]
         if name == "LD_LIBRARY_PATH":
@@ -60,7 +60,7 @@ class Guard:
 
 
 class Libraries(Protocol):
-    """Asked only for what a job needs, since the answer may take a build."""
+    """The paths of the shim's two libraries. Reading either property may start a build."""
 
     @property
     def shim(self) -> Path: ...
@@ -70,7 +70,7 @@ class Libraries(Protocol):
 
 
 def mends_in(listing: str) -> set[str]:
-    """As the shim reads RMAGUARD_ENABLE and RMAGUARD_DISABLE."""
+    """The mend names in a value of RMAGUARD_ENABLE or RMAGUARD_DISABLE, parsed as the shim does."""
     return set(re.findall(r"[^\s,:]+", listing.lower().replace("_", "-")))
 
 
@@ -105,7 +105,7 @@ def treatments_for(
 
 
 def exports_of(cure: Cure) -> dict[str, str]:
-    """A setting that goes with mends of the second library is left to the process that has them."""
+    """A cure's variables. Those that need librmaguard-calls.so go as RMAGUARD_WITH_*, for it to set."""
     settings = {name: value for name, value in cure.settings.items() if name != ENABLE}
     if not (cure.wraps_calls and cure.mends):
         return settings
@@ -120,7 +120,7 @@ def guard_for(
     libraries: Libraries | None,
     wrap_calls: bool = False,
 ) -> Guard:
-    """An unknown MPI gets the shim alone, which is safe with any. No libraries means only settings."""
+    """Chooses the guard. An unknown MPI gets only librmaguard.so; without `libraries`, only settings."""
     treatments = treatments_for(release, defects, saved, environment, libraries is not None)
     wrapping = [treatment.cure for treatment in treatments if treatment.cure.wraps_calls]
     calls = libraries.calls if libraries and (wrapping or wrap_calls) else None

@@ -29,7 +29,7 @@ TRUE = ("1", "t", "true")
 
 
 def _find_container(command: Sequence[str]) -> tuple[str, Part] | None:
-    """The runtime, and its options up to the image. A site's own script may stand before it."""
+    """The container runtime in the command, wherever it stands, and its options up to the image."""
     for place, word in enumerate(command):
         if os.path.basename(word) in RUNTIMES:
             rest = list(BEFORE_VERB.part(command[place + 1 :]).program)
@@ -45,7 +45,7 @@ def container_settings(
     directories: Sequence[str],
     merge: Merge,
 ) -> dict[str, str]:
-    """For a command that starts a container: the variables that carry these names and directories inside."""
+    """The variables that pass `names` and bind `directories` into the command's container, if it has one."""
     found = _find_container(command)
     if found is None:
         return {}

@@ -1,4 +1,4 @@
-"""Writes a guard as shell exports or as a modulefile. Each adds to the lists that it finds when loaded."""
+"""Writes a guard as shell exports or a modulefile. Both append to lists such as LD_PRELOAD when loaded."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def _module_entries(guard: Guard) -> list[tuple[str, str]]:
 
 
 def _facts(guard: Guard) -> dict[str, str]:
-    """Less the needed mends, which add to those of another MPI's guard."""
+    """The variables that are always set, except RMAGUARD_NEEDED, which is appended to."""
     return {name: value for name, value in guard.facts.items() if name != NEEDED}
 
 

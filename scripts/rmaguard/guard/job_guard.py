@@ -27,7 +27,7 @@ def tell(line: str) -> None:
 
 @dataclass(frozen=True)
 class JobMpi:
-    """`choice` is what names it to `find_installation`. `command` starts with its launcher."""
+    """The MPI of a job. `choice` is the argument for `find_installation`; `command[0]` is the launcher."""
 
     release: Release | None
     choice: str | None
@@ -58,7 +58,7 @@ def find_guard(mpi: JobMpi, observe: bool, wrap_calls: bool = False) -> tuple[Gu
 
 
 def reaching_other_hosts(guard: Guard, mpi: JobMpi, more: Sequence[tuple[str, str]] = ()) -> Guard:
-    """For a launcher whose command is out of reach, as in a script."""
+    """Adds the settings that carry the guard to other hosts when the launcher is called from a script."""
     if mpi.release is None or not guard.libraries:
         return guard
     variables = {**preloading({}, guard.libraries), **guard.settings, **guard.facts, **dict(more)}

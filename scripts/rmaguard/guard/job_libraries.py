@@ -34,7 +34,7 @@ class JobLibraries:
 
     @property
     def calls(self) -> Path | None:
-        """A job with most of its cures is better than none, so this does not refuse."""
+        """The path of librmaguard-calls.so, or None with a warning: the job then runs without it."""
         try:
             with deferred_signals():
                 return _prebuilt("librmaguard-calls.so") or build_calls(self.installation(), self.announce)

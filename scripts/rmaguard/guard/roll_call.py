@@ -19,7 +19,7 @@ PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signa
 
 @contextmanager
 def roll_directory() -> Iterator[Path]:
-    """In the cache, since every host must see it."""
+    """A temporary directory in which guarded ranks report. It is in the cache, which every host sees."""
     directory = tempfile.mkdtemp(prefix="roll-", dir=cache_root())
     try:
         yield Path(directory)
@@ -28,7 +28,7 @@ def roll_directory() -> Iterator[Path]:
 
 
 def absentees(answers: Mapping[str, int]) -> str:
-    """`answers` counts by SIZE.RANK, since a job may start several worlds. Empty if none is missing."""
+    """Says which ranks ran unguarded, or "". `answers` counts reports by SIZE.RANK, over all worlds."""
     worlds: dict[int, dict[int, int]] = {}
     for name, count in answers.items():
         if found := re.fullmatch(r"([0-9]+)\.([0-9]+)", name):
@@ -54,7 +54,7 @@ def _is_at_the_terminal() -> bool:
 
 
 def run_as_child(command: Sequence[str], environment: Mapping[str, str]) -> int:
-    """The job's status, or minus its signal. A terminal's keys reach it directly, so not again from here."""
+    """Runs the job and forwards signals, except the terminal's. Returns its status, or minus its signal."""
     job = subprocess.Popen(command, env=environment, close_fds=False)
 
     def pass_on(number: int, _: object) -> None:

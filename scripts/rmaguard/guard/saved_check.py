@@ -1,4 +1,4 @@
-"""What the last whole check of an installation found. It counts for `run` while nothing has changed."""
+"""The findings of an installation's last whole check, which `run` uses until the installation changes."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ CHOICE = "RMAGUARD_SAVED_CHECK"
 
 @dataclass(frozen=True)
 class SavedCheck:
-    """The catalogue decides on a defect that is in neither set. `remark` says where this comes from."""
+    """The defects that a check showed or ruled out. `remark` says which check is used, or why none is."""
 
     remark: str
     shown: Collection[str] = ()
@@ -31,7 +31,7 @@ def mpi_settings(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def _place_for(launcher: Path, cache: Path) -> Path:
-    """A file that an earlier release saved has eight more digits in its name."""
+    """The saved check's path. The glob also finds the longer names that earlier releases wrote."""
     name = digest(os.path.realpath(launcher))
     return next(cache.glob(f"checks/{name}*.json"), cache / "checks" / f"{name}.json")
 
@@ -39,7 +39,7 @@ def _place_for(launcher: Path, cache: Path) -> Path:
 def save_check(
     launcher: Path, stamps: Mapping[str, str], shown: Iterable[str], ruled_out: Iterable[str]
 ) -> Path:
-    """`stamps` are those of the installation's files, from before the check."""
+    """Saves a check's findings. `stamps` describe the installation's files before the check began."""
     document = {
         "format": FORMAT,
         "date": time.strftime("%Y-%m-%d"),

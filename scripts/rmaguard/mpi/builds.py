@@ -42,7 +42,7 @@ class Build:
 
     @property
     def hdf5(self) -> Path:
-        """It exists only where there is a parallel HDF5."""
+        """The module for the HDF5 cases. It is built only where there is a parallel HDF5."""
         return self.directory / "lib" / "librmaguard-hdf5.so"
 
     def built_for(self) -> tuple[str, list[str]]:
@@ -60,14 +60,14 @@ def _checksum(path: str | Path) -> int | None:
 
 
 def state_of(folders: Sequence[str], *more: Path) -> str:
-    """Of their content alone, which a chmod or another node's copy of the files leaves as it is."""
+    """A digest of these source files' names and content. Dates and permissions do not affect it."""
     walks = (os.walk(SOURCE_ROOT / folder) for folder in folders)
     files = sorted(f"{folder}/{name}" for walk in walks for folder, _, names in walk for name in names)
     return digest(files, [*map(_checksum, files), *map(_checksum, more)])
 
 
 def _own_path(wrapper: Path) -> Path:
-    """The same however it is reached. A link to a program of another kind stays: that goes by its name."""
+    """The wrapper's canonical path. Links are resolved only as far as an mpicc*, since its name matters."""
     own = path = wrapper.parent.resolve() / wrapper.name
     while path.is_symlink():
         target = path.parent / os.readlink(path)
@@ -119,7 +119,7 @@ def build_cases(
 
 
 def build_shim(announce: Announce) -> Path:
-    """Needs no MPI and no GoogleTest."""
+    """Builds librmaguard.so, which needs no MPI and no GoogleTest."""
     name = f"shim-{digest(SOURCE_ROOT, os.uname().machine)}"
     return Build(built(Recipe(name, SOURCE_ROOT / "shim", [], state_of(["shim"])), announce)).shim
 
@@ -131,7 +131,7 @@ def build_calls(installation: Installation, announce: Announce) -> Path:
 
 
 def calls_built_for(launcher: Path) -> Path | None:
-    """For a node that has the launcher, but nothing to build with."""
+    """Finds a cached librmaguard-calls.so by its MPI's launcher, for a node that has no mpicc."""
     directory = built_for_launcher("calls-*", state_of(CALLS_FOLDERS), _launcher_identity(launcher))
     return Build(directory).calls if directory else None
 

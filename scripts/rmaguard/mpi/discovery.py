@@ -43,7 +43,7 @@ def _conda_prefixes(environment: Mapping[str, str]) -> Iterator[str]:
 
 
 def find_wrappers(environment: Mapping[str, str]) -> list[Path]:
-    """Each once, under the first of its names. Open MPI's wrappers all link to one program of a prefix."""
+    """The site's compiler wrappers. Links to one program count once, under the first name found."""
     prefixes = filter(None, (*_spack_prefixes(environment), *_conda_prefixes(environment)))
     found: dict[str, Path] = {}
     for wrapper in (
@@ -57,7 +57,7 @@ def find_wrappers(environment: Mapping[str, str]) -> list[Path]:
 
 
 def find_modules(environment: Mapping[str, str]) -> list[str]:
-    """Those of MODULEPATH that are named after an MPI. A hierarchy needs a compiler loaded first."""
+    """The modules in MODULEPATH that are named after an MPI. In a hierarchy, load a compiler first."""
     names = []
     for top in filter(None, environment.get("MODULEPATH", "").split(":")):
         for folder, _, files in os.walk(top):

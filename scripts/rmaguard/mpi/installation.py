@@ -30,7 +30,7 @@ class Installation:
         return FAMILIES[self.release.family]
 
     def start(self, ranks: int, hosts: Sequence[str] = ()) -> list[str]:
-        """The command, less its application, that starts ranks with the installation's own launcher."""
+        """The launcher and options that start this many ranks, without the program to start."""
         return launcher_of(self.release).start([str(self.launcher)], ranks, hosts)
 
 
@@ -39,7 +39,7 @@ def is_launcher(program: str) -> bool:
 
 
 def _remembered_release(program: Path, ask: Callable[[], Iterable[Release | None]]) -> Release | None:
-    """A site's program may be a script that looks for the real one, so the search paths count too."""
+    """The release that `ask` finds, cached by program and search paths, as it may be a wrapper script."""
 
     def fields() -> list[str] | None:
         return next((list(astuple(r)) for r in ask() if r), None)
@@ -82,7 +82,7 @@ def _wrapper_named_by(choice: str) -> Path:
 
 
 def find_installation(choice: str | None) -> Installation:
-    """`choice` is a prefix or a compiler wrapper. None means the MPI on PATH."""
+    """Finds the MPI that `choice`, a prefix or a compiler wrapper, names. None means the MPI on PATH."""
     if choice is None:
         if not shutil.which("mpicc"):
             raise Refusal("no MPI found: mpicc is not on PATH. Load an MPI, or name one with --mpi")
@@ -110,7 +110,7 @@ def find_installation(choice: str | None) -> Installation:
 
 
 def _launcher_named_by(choice: str) -> Path | None:
-    """Where the wrapper is not installed, as on many compute nodes."""
+    """Finds the launcher for --mpi without using mpicc, which many compute nodes lack."""
     place = Path(os.path.expanduser(choice.strip()))
     if choice.strip() and place.is_dir():
         candidates = [folder / name for folder in (place / "bin", place) for name in LAUNCHERS]
@@ -122,7 +122,7 @@ def _launcher_named_by(choice: str) -> Path | None:
 
 
 def mpi_in_use(choice: str | None) -> tuple[Release | None, Path | None]:
-    """And its launcher. Guarding a job needs no compiler wrapper, and no MPI that rmaguard knows."""
+    """The MPI's release and launcher, each None if unknown. It needs no compiler wrapper."""
     if choice is None:
         launcher = launcher_on_path()
         return release_of_launcher(launcher) if launcher else None, launcher

@@ -14,7 +14,7 @@ def version_numbers(version: str) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Release:
-    """A derivative such as MVAPICH numbers its releases itself. `based_on` is the family's version in it."""
+    """An MPI release. For a derivative such as MVAPICH, `based_on` is the MPICH version it contains."""
 
     family: str
     name: str

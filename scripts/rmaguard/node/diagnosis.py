@@ -29,7 +29,7 @@ class Demand:
 
 @dataclass(frozen=True)
 class Remedy:
-    """What `run` can safely do by itself."""
+    """A cure for a problem of the node that `run` can safely apply by itself."""
 
     action: str
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Remedy:
 
 @dataclass(frozen=True)
 class Check:
-    """It has failed if it has a cure. `open_mpi_only` means that other MPIs do not mind."""
+    """One check of the node, which has failed if `cure` is set. `open_mpi_only`: no other MPI is hurt."""
 
     subject: str
     finding: str
@@ -54,7 +54,7 @@ def _amount(size: int) -> str:
 
 
 def _flaw_of(directory: Directory) -> tuple[str, str] | None:
-    """What is wrong with it as a TMPDIR, and what follows from that."""
+    """Why the directory is unfit as TMPDIR and what that would cause, or None if it is fit."""
     if "," in directory.path:
         return "has a comma in its path", "Open MPI 4 would delete the directory named by the part before it."
     if len(directory.path) > LONGEST_TEMPORARY_PATH:
@@ -187,7 +187,7 @@ def _check_posix_names(node: Node) -> Check:
 
 
 def diagnose(node: Node, demand: Demand, launched_ranks: int | None = None) -> list[Check]:
-    """`launched_ranks` is for a launcher that may start more ranks here than `demand` expects."""
+    """Runs all checks of the node. `launched_ranks` replaces `demand.ranks` for the descriptor limit."""
     return [
         _check_dev_shm(node, demand),
         _check_temporary(node),

@@ -32,7 +32,7 @@ def _first_page(path: Path) -> bytes:
 
 
 def _is_blank(path: Path) -> bool:
-    """As a segment is from its creation until its first use. It may be huge, so the holes are skipped."""
+    """Whether the file holds only zeros, as an unused segment does. Holes are skipped, for speed."""
     with open(_open(path), "rb", buffering=0) as file:
         try:
             while True:
@@ -44,13 +44,13 @@ def _is_blank(path: Path) -> bool:
 
 
 def _has_creators_header(page: bytes, size: int) -> bool:
-    """Open MPI up to 4 starts every segment with an open lock and its creator's pid."""
+    """Whether the page starts as Open MPI's segments do up to 4: an open lock and the creator's pid."""
     lock, creator = struct.unpack_from("=ii", page)
     return lock == 0 and 0 < int(creator) <= LARGEST_PID
 
 
 def _has_queue(page: bytes, size: int) -> bool:
-    """Open MPI 5 starts its transport's segment with the two ends of a queue, on a line of their own."""
+    """Whether the page starts as Open MPI 5's BTL segment does: with the two ends of a queue."""
     ends = struct.unpack_from("=qq", page)
     # An end that is in use holds a rank above an offset into that rank's segment.
     sound = (end == EMPTY_QUEUE or (0 <= end >> 32 < 1 << 16 and 0 < end % (1 << 32) < size) for end in ends)
@@ -58,12 +58,12 @@ def _has_queue(page: bytes, size: int) -> bool:
 
 
 def _has_ready_mark(page: bytes, size: int) -> bool:
-    """MPICH 5 writes it for the ranks that attach."""
+    """Whether the page has the mark by which MPICH 5 tells other ranks that a segment is ready."""
     return MPICH_READY in struct.unpack_from("=8I", page)
 
 
 def is_segment(path: Path, status: os.stat_result) -> bool:
-    """For a file with a segment's name. Every MPI makes them private, and links to none."""
+    """Whether a file named like a segment is one: mode 0600, one link, and a known header or all zeros."""
     if stat.S_IMODE(status.st_mode) != 0o600 or status.st_nlink != 1:
         return False
     page, name = _first_page(path), path.name
@@ -74,12 +74,12 @@ def is_segment(path: Path, status: os.stat_result) -> bool:
 
 
 def _is_contact(path: Path, status: os.stat_result) -> bool:
-    """A launcher's name and address, perhaps PMIx's version, and its pid."""
+    """Whether it is a launcher's contact file: name and address, perhaps PMIx's version, and pid."""
     return re.match(rb"\S+\.\d+;(tcp[46]?|usock):\S+\n(v?\d\S*\n)?\d+\n", _first_page(path)) is not None
 
 
 def _is_topology(path: Path, status: os.stat_result) -> bool:
-    """The header of hwloc gives its own version and length, an address, and the length of the file."""
+    """Whether the file has hwloc's header: a version, its own length, an address and the file's size."""
     version, length, _, size = struct.unpack_from("=IIQQ", _first_page(path).ljust(24, b"\0"))
     return bool(version == 1 and length == 24 and size == status.st_size)
 
@@ -89,7 +89,7 @@ def _is_mapped_store(path: Path, status: os.stat_result) -> bool:
 
 
 def _is_file_pointer(path: Path, status: os.stat_result) -> bool:
-    """A semaphore and an offset."""
+    """Whether the file looks like ompio's shared file pointer, which is a semaphore and an offset."""
     return status.st_size <= 64 and (status.st_size == 0 or bytes(4) in _first_page(path))
 
 
@@ -98,7 +98,7 @@ def _is_empty(path: Path, status: os.stat_result) -> bool:
 
 
 Test = Callable[[Path, os.stat_result], bool]
-# By their paths within a session directory. Only a launcher or its daemon writes the first kind.
+# Content tests, by path in a session directory. Only a launcher or its daemon writes the SIGNATURES files.
 SIGNATURES: dict[str, Test] = {r"contact\.txt|pmix\.[^/]+": _is_contact, r"hwloc\.sm": _is_topology}
 OTHER_FILES: dict[str, Test] = {
     r"pmix_dstor_\w+/(dstore_sm\.lock|(initial-pmix_shared-segment|sm\w*seg)-.+)": _is_mapped_store,

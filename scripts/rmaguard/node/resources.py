@@ -1,4 +1,4 @@
-"""What this node offers a job: directories, room and limits. It only looks."""
+"""Reads this node's directories, free space and resource limits."""
 
 from __future__ import annotations
 

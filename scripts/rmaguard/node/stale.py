@@ -1,7 +1,7 @@
-"""Finds the segments and session directories of jobs that are gone, and keeps whatever it cannot prove so.
+"""Finds the segments and session directories of jobs that have ended. In doubt, a file is kept.
 
-Its content proves that a file is an MPI's, and a write lease that its job is gone. The kernel grants one only
-while no process has the file open or mapped, whatever its PID namespace, and an MPI holds each of its
+A file's content shows that an MPI made it, and a write lease shows that its job has ended. The kernel grants
+a lease only while no process in any PID namespace has the file open or mapped, and an MPI holds each of its
 segments from the call that creates it.
 """
 
@@ -27,10 +27,10 @@ from rmaguard.system.processes import read_proc
 TOP = re.compile(r"(?:ompi|prte)\.(?P<host>.+)\.\d+")
 BELOW_TOP = re.compile(r"(?:pid|dvm)\.(?P<pid>\d+)|jf\.\d+")
 WITHOUT_TOP = re.compile(r"ompi\.(?P<pid>\d+)|prterun\.(?P<host>.+)\.(?P<launcher>\d+)\.\d+")
-# A launcher holds these from their creation to its exit.
+# Files that a launcher keeps open until it exits, so a lease on one proves that the launcher is gone.
 WITNESS = re.compile(r"dstore_sm\.lock|pmix-gds-shmem\d?\..*\.session\..*")
 
-FIRST_PID_NAMESPACE = "pid:[4026531836]"  # From it every process is in sight.
+FIRST_PID_NAMESPACE = "pid:[4026531836]"  # Every process is visible from this namespace.
 LOCAL_FILE_SYSTEMS = {"tmpfs", "ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "overlay"}
 IN_USE = "a running job uses it"
 UNPROVEN = "nothing in it shows that an MPI made it"
@@ -38,7 +38,7 @@ UNPROVEN = "nothing in it shows that an MPI made it"
 
 @dataclass(frozen=True)
 class Leftover:
-    """`objection` says why it must stay. It is empty for what is proven stale."""
+    """A segment or session directory. `objection` says why it must stay, and is empty if it is stale."""
 
     path: Path
     size: int
@@ -75,7 +75,7 @@ def _is_local(path: Path) -> bool:
 
 
 def _pid_may_live(pid: str) -> bool:
-    """In any namespace that is in sight. Kernel threads and other users' processes own no session of ours."""
+    """Whether a process of this user has this pid in its own PID namespace, among those visible here."""
     for name in filter(str.isdigit, os.listdir("/proc")):
         status = read_proc(name, "status").decode(errors="replace")
         fields = dict(line.partition(":")[::2] for line in status.splitlines())
@@ -128,7 +128,7 @@ def _objection_to_session(
 
 
 def _walk(directory: Path) -> Iterator[Path]:
-    """Unlike os.walk, it fails on a folder that it cannot look into."""
+    """Yields the directory and all below it. Unlike os.walk, it raises on an unreadable folder."""
     yield directory
     for entry in sorted(directory.iterdir()):
         yield from _walk(entry) if entry.is_dir() and not entry.is_symlink() else [entry]
@@ -141,7 +141,7 @@ def _judge_session(path: Path, pid: str | None, host: str | None) -> Leftover:
 
 
 def examine(path: Path) -> Leftover | None:
-    """None for what is not a segment or session directory of this user's, a symbolic link included."""
+    """Judges whether a path is stale. None for a link, or anything but this user's segment or session."""
     with suppress(OSError, RecursionError):  # A live job changes its files as we look.
         status, parent = path.lstat(), path.parent.lstat()
         if status.st_uid != os.geteuid() or not stat.S_ISDIR(parent.st_mode):
@@ -179,7 +179,7 @@ def find_leftovers(places: Iterable[str]) -> list[Leftover]:
 
 
 def remove(path: Path) -> str:
-    """Proves it stale once more, since time has passed. Gives the objection, if there is one now."""
+    """Removes the path if it is still stale. Returns why it was kept, or "" if it was removed."""
     again = examine(path)
     if again is None or again.objection:
         return again.objection if again else "it has changed"

@@ -15,7 +15,7 @@ DEEPEST_PREFIX = 12
 
 
 def paths_in(patch: Patch, *options: str) -> list[str]:
-    """The files that it names, before and after any renaming. Empty if git cannot read it this way."""
+    """The files that a patch names, before and after renames. Empty if git rejects these options."""
     listings = (
         git(Path("/"), patch.diff, "apply", "--numstat", "-z", *options, *way).stdout
         for way in (["--no-reverse"], ["--reverse"])
@@ -25,7 +25,7 @@ def paths_in(patch: Patch, *options: str) -> list[str]:
 
 
 def _options_for(patch: Patch, source: Path, exists: Callable[[str], bool]) -> list[str]:
-    """Which folders to take off the patch's paths, or to add, so that they start at the source's top."""
+    """The -p and --directory options of `git apply` that make the patch's paths fit the source tree."""
     for level in (1, 0, *range(2, DEEPEST_PREFIX)):
         # Every folder has a Makefile.am, so a bare name may not stand for a deep path that is missing.
         if any(exists(path) and (level < 3 or "/" in path) for path in paths_in(patch, f"-p{level}")):
@@ -39,7 +39,7 @@ def _options_for(patch: Patch, source: Path, exists: Callable[[str], bool]) -> l
 
 
 def apply_to_copies(patches: Sequence[Patch], source: Path, copies: Path) -> list[str]:
-    """Gives the paths that the patches touch. `copies` then has each, unless a patch deleted it."""
+    """Applies the patches to copies of the source's files in `copies`, and returns the touched paths."""
     touched: list[str] = []
     copies.mkdir(parents=True, exist_ok=True)
 

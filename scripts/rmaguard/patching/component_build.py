@@ -34,7 +34,7 @@ def _copy(folders: Sequence[str], source: Source, directory: Path) -> Path:
 
 
 def _compile(installed: Mapping[str, Path], source: Source, wrapper: Path, directory: Path) -> list[Path]:
-    """Paths are relative, so that an untouched file gives the same bytes in every copy."""
+    """Builds the components. Paths are relative, so that an untouched file always gives the same bytes."""
     tree, log = directory / "tree", directory / "build.log"
     # The installation's own headers come before the source's: they hold its configuration.
     compiler = [wrapper, *FLAGS, "-iquote", ".", "-idirafter", source.tree, "-c"]
@@ -66,7 +66,7 @@ def build_components(
     output: Path,
     announce: Announce,
 ) -> Sides | None:
-    """None where this cannot be done, and the whole MPI must be built."""
+    """Builds the touched components without and with the patch. None if the whole MPI must be built."""
     build, wrapper = installation.family.source_build, installation.wrapper
     components = {build.component_of(path) for path in touched}
     if installation.release != source.release or None in components:

@@ -53,7 +53,7 @@ def silenced(changes: Sequence[Change]) -> list[str]:
 
 
 def objections(targets: Sequence[Target], changes: Sequence[Change], loaded: Sequence[str]) -> list[str]:
-    """Empty if the patch is accepted. `loaded` names the patched code that the job loaded."""
+    """The reasons to reject the patch, if any. `loaded` names the patched files that the job loaded."""
     found = [] if targets else ["the patch names no defect: say which it fixes with --expect DEFECT"]
     if not loaded:
         found.append("the job loaded no code that differs between the two sides")

@@ -73,7 +73,7 @@ def parse_patch(path: Path, content: bytes) -> Patch:
 
 
 def read_patches(names: Sequence[Path]) -> list[Patch]:
-    """A directory stands for its patches, in the order of their names."""
+    """Reads the named patches. A directory stands for its patch files, in the order of their names."""
     patches = []
     for name in names:
         paths = sorted([*name.glob("*.patch"), *name.glob("*.diff")]) if name.is_dir() else [name]

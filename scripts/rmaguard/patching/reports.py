@@ -53,7 +53,7 @@ def as_text(validation: Validation, subjects: Sequence[str], facts: Sequence[str
 
 
 def _plain(text: str) -> str:
-    """Nothing in it becomes markup, a link, or a mention of someone."""
+    """Escapes text so that none of it becomes Markdown markup, a link or an @-mention."""
     escaped = re.sub(r"[\\`*_\[\]<>|~&$]", r"\\\g<0>", printable(text))
     return re.sub(r"[@#](?=\w)", r"\g<0>&#8203;", escaped)
 

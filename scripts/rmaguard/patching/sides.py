@@ -13,7 +13,7 @@ from rmaguard.system.steps import StepFailed
 
 @dataclass(frozen=True)
 class Side:
-    """`enter` puts its files in place. Results may be reused while a non-empty `identity` is the same."""
+    """The MPI without or with the patch. `enter` installs it; a non-empty `identity` keys cached results."""
 
     installation: Installation
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -23,7 +23,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Sides:
-    """`components` are the rebuilt ones that a site can take."""
+    """The unpatched and the patched MPI. `components` are the rebuilt files that a site can install."""
 
     before: Side
     after: Side

@@ -26,7 +26,7 @@ PRODUCTS = shutil.ignore_patterns(
 
 @dataclass(frozen=True)
 class Source:
-    """`identity` changes when any file does."""
+    """An MPI's source tree. `identity` changes when any of its files does."""
 
     tree: Path
     release: Release
@@ -48,7 +48,7 @@ def _unpacked(name: str, fill: Callable[[Path, Path], None], announce: Announce)
 
 
 def _fetch_from_debian(package: str, suite: str, archive: str, into: Path, log: Path) -> None:
-    """With lists of its own, so that it needs no root and no deb-src line in the system's."""
+    """Fetches a source package with private apt lists, so that it needs no root and no deb-src line."""
     apt = into.parent / "apt"
     (apt / "lists/partial").mkdir(parents=True)
     (apt / "sources.list").write_text(f"deb-src {archive} {suite} main\n")
@@ -91,9 +91,9 @@ def _identity_of(tree: Path) -> str:
 
 
 def find_source(typed: str, package: str, announce: Announce) -> Source:
-    """`package` says which of Debian's is meant."""
+    """Resolves the value of --source. `package` is the source package to fetch for `debian`."""
     place = Path(os.path.expanduser(typed if os.path.lexists(typed) else typed.strip())).absolute()
-    # The top of Debian's own source has a folder of this name.
+    # The word `debian` wins over a folder of that name, which every Debian source tree has.
     if debian := re.fullmatch(r"debian(?::([a-z][a-z-]*))?", typed.strip().lower()):
         tree, origin = _debian(debian[1] or "", package, announce)
         identity = digest(origin)

@@ -30,7 +30,7 @@ from rmaguard.system.paths import PACKAGE, cache_root
 
 @dataclass(frozen=True)
 class Validation:
-    """`loaded` names the files that the patched job loaded, and that differ from the unpatched job's."""
+    """The outcome of validating a patch. `loaded` names the changed files that the patched job loaded."""
 
     before: ResultFile
     after: ResultFile
@@ -61,7 +61,7 @@ class Validator:
         return as_result_file(done)
 
     def _run_unpatched(self, side: Side, request: Request) -> ResultFile:
-        """Its results hold until the MPI, its settings or rmaguard itself changes."""
+        """The unpatched results, cached until the MPI, its settings or rmaguard itself changes."""
         if not side.identity:
             return self._run(side, request)
         state = state_of(CASE_FOLDERS, *sorted(PACKAGE.rglob("*.py")))
@@ -77,7 +77,7 @@ class Validator:
         return saved
 
     def _code_loaded(self, side: Side, request: Request) -> dict[str, set[str]]:
-        """By the loader's own account of a launch: the checksums of the files of each name."""
+        """The checksums of the files that one launch loads, by file name, as LD_DEBUG reports them."""
         with tempfile.TemporaryDirectory(prefix="loaded-", dir=cache_root()) as directory:
             self._run(side, request, {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": f"{directory}/process"})
             account = b"".join(path.read_bytes() for path in Path(directory).iterdir())

@@ -40,7 +40,7 @@ def _files_in(top: Path) -> dict[str, tuple[int, int]]:
 
 
 def _mirror(original: Path, copy: Path) -> None:
-    """Times are kept, so that make finds nothing to do."""
+    """Makes `copy` equal to `original`, with the same file times, so that make rebuilds nothing."""
     wanted, present = _files_in(original), _files_in(copy)
     for name in (name for name in present if present[name] != wanted.get(name)):
         (copy / name).unlink()
@@ -79,7 +79,7 @@ class WholeBuild:
         self._run("configure", ["./configure", *self._arguments, f"--prefix={self._prefix}"], log)
 
     def _make(self, log: Path) -> None:
-        # Each of these marks a compiler that was stopped, and may have left half an object.
+        # A .Tpo file shows that a compiler was interrupted, and may have left half an object.
         for mark in self._tree.rglob("*.Tpo"):
             for suffix in (".o", ".lo"):
                 (mark.parent.parent / (mark.stem + suffix)).unlink(missing_ok=True)

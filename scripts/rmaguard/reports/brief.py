@@ -1,4 +1,4 @@
-"""One check on one screen."""
+"""The short report of a check, which fits one screen."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ JOB_LINE = "rmaguard run -- mpirun ..."
 
 
 def screen_height() -> int:
-    """Less a line for the prompt."""
+    """The number of lines that a report may take: the terminal's less one, or a fixed number in a log."""
     return max(shutil.get_terminal_size().lines - 1, 23) if sys.stdout.isatty() else HEIGHT_OF_A_LOG
 
 

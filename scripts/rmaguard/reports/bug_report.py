@@ -20,7 +20,7 @@ TRACKERS = {
 
 
 def _block(lines: Sequence[str], language: str = "text") -> str:
-    """No line of a job's output can end it."""
+    """A Markdown code block whose fence is longer than any run of backquotes in the lines."""
     text = "\n".join(map(printable, lines))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"

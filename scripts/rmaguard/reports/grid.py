@@ -1,4 +1,4 @@
-"""Causes by installations, unguarded beside guarded."""
+"""The grid report: a row for each cause and a column for each installation, unguarded and guarded."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Row:
 
 
 class _Index:
-    """One side of one installation."""
+    """The unguarded or the guarded results of one installation, by cause and by case."""
 
     def __init__(self, results: Sequence[Result]) -> None:
         self.red: dict[str, list[Result]] = {}
@@ -64,7 +64,7 @@ class _Index:
 
 
 def rows_of(columns: Sequence[ResultFile], catalogue: Catalogue) -> list[Row]:
-    """The worst first. A cause's cases are those in which it shows anywhere."""
+    """One row for each cause, the worst first. A row covers the cases in which any MPI shows the cause."""
     sides = [
         [_Index([r for r in saved.results if r.guarded == side]) for side in (False, True)]
         for saved in columns

@@ -23,7 +23,7 @@ def headline(saved: ResultFile) -> str:
 
 
 def describe_harm(saved: ResultFile, most: int | None = None) -> list[str]:
-    """One case for each cause, and of the `most` first causes only."""
+    """The lines that report harm done by the guard: one example for each of the first `most` causes."""
     if not saved.harmed:
         return []
     examples = {result.cause or result.detail: result for result in reversed(saved.harmed)}

@@ -1,4 +1,4 @@
-"""One HTML page that needs nothing else. It holds a few results of each cell, and not all."""
+"""The report as one self-contained HTML page, with a few example results for each cell."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ from rmaguard.system.paths import write_atomically
 def write_reports(
     options: Namespace, document: Mapping[str, Any], columns: Sequence[ResultFile], catalogue: Catalogue
 ) -> None:
-    """The JSON comes first, since `report` can make the others from it."""
+    """Writes the JSON, JUnit and HTML files. JSON is first, since `report` can make the others from it."""
     if options.json:
         write_document(options.json, document)
     if options.junit:

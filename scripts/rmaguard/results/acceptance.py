@@ -63,7 +63,7 @@ def read_acceptances(path: Path | None, catalogue: Catalogue) -> list[Acceptance
 def apply_acceptances(
     acceptances: Sequence[Acceptance], mpi: str, results: Sequence[Result]
 ) -> tuple[list[Result], list[str]]:
-    """The results with their reasons, and the accepted failures that now pass."""
+    """Returns the results with the accepted failures marked, and the acceptances whose cases now pass."""
     own = [acceptance for acceptance in acceptances if acceptance.mpi.search(mpi)]
     marked = [replace(r, accepted=next((a.reason for a in own if a.forgives(r)), None)) for r in results]
     return marked, [str(acceptance) for acceptance in own if acceptance.now_passes(results)]

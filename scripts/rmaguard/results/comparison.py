@@ -20,7 +20,7 @@ FIXED, BROKE, UNTESTED, CHANGED, ADDED, SAME = (
 
 @dataclass(frozen=True)
 class Change:
-    """One of the two results is None where that run lacks the case."""
+    """How one result differs between two runs. `old` or `new` is None if that run lacks the case."""
 
     kind: str
     old: Result | None
@@ -39,8 +39,8 @@ def _kind(old: Result | None, new: Result | None, races: Collection[str]) -> str
         return UNTESTED if was_tested else SAME if old else ADDED
     if old is None or not was_tested:
         return BROKE if new.is_red and not new.defect else ADDED
-    # A race that no hook can force comes and goes by itself.
-    # Failures without a name differ in their words from run to run, and count as one cause.
+    # Intermittent defects come and go by themselves, so they are ignored.
+    # Failures outside the catalogue differ in their text from run to run, so all count as one cause.
     before, after = ({c if r.defect else "" for c in r.causes}.difference(races) for r in (old, new))
     if before == after and (old.verdict == new.verdict or not (old.causes | new.causes).isdisjoint(races)):
         return SAME
@@ -58,7 +58,7 @@ def compare(old: Sequence[Result], new: Sequence[Result], races: Collection[str]
 
 
 def grouped(changes: Iterable[Change], kind: str) -> list[list[Change]]:
-    """Those of one kind, by cause."""
+    """The changes of one kind, grouped by cause."""
     groups: dict[tuple[str, bool], list[Change]] = {}
     for change in changes:
         if change.kind == kind:

@@ -30,7 +30,7 @@ def exit_status(results: Sequence[Result], fail_on: str, catalogue: Catalogue) -
 
 
 def bisect_status(defect: str, results: Sequence[Result]) -> int:
-    """For `git bisect run`. A failure without a name may be the defect in another form."""
+    """1 if the defect shows, 0 if its cases pass, else 125. An unknown failure may be the defect: 125."""
     if any(defect in result.causes for result in results):
         return 1
     passed = any(result.verdict == "pass" for result in results)

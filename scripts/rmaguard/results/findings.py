@@ -14,7 +14,7 @@ from rmaguard.results.result import Result
 
 @dataclass(frozen=True)
 class Trial:
-    """`objection` is empty if the cure made the failing cases green and broke no other."""
+    """A cure that was tried. `objection` is empty if it made the failing cases pass and broke no other."""
 
     cure: Cure
     objection: str
@@ -28,7 +28,7 @@ class Finding:
 
     @cached_property
     def example(self) -> Result:
-        """The worst symptom, under the site's default if it shows there, in the defect's own case."""
+        """The result to quote: preferably unguarded, under `default`, of the defect's main case."""
         signatures = self.defect.signatures if self.defect else ()
 
         def order(result: Result) -> tuple[object, ...]:
@@ -44,7 +44,7 @@ class Finding:
 
 
 def group_by_cause(results: Sequence[Result], catalogue: Catalogue) -> list[Finding]:
-    """The worst first."""
+    """One finding for each cause among the failed results, the worst first."""
     by_cause: dict[str, list[Result]] = {}
     for result in results:
         if result.is_red:

@@ -46,5 +46,5 @@ class Result:
 
     @property
     def cause(self) -> str:
-        """Results with one cause are one finding."""
+        """The key that groups results into findings: the defect's name, or else the failure's shape."""
         return self.defect or self.shape

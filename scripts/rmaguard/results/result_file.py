@@ -30,7 +30,7 @@ JSON_TYPES = {
 
 @dataclass(frozen=True)
 class ResultFile:
-    """A result file, whole, and its results as records."""
+    """One installation's results: the JSON document, and its results parsed into records."""
 
     document: Mapping[str, Any]
     results: Sequence[Result]
@@ -98,7 +98,7 @@ def _schema() -> Any:
 
 
 def _validate(value: Any, schema: Mapping[str, Any], name: str) -> None:
-    """Follows the few keywords that the schema uses, since a check must need no package beside Python."""
+    """Checks a value against the few JSON Schema keywords in use, so that no package is needed."""
     if "$ref" in schema:
         schema = _schema()["definitions"][schema["$ref"].rpartition("/")[2]]
     kind = JSON_TYPES[type(value)]
@@ -114,7 +114,7 @@ def _validate(value: Any, schema: Mapping[str, Any], name: str) -> None:
 
 
 def _read_result(record: Mapping[str, Any]) -> Result:
-    """Early files of format 1 lack `causes`, `symptoms` and `facts`, so these come from other fields."""
+    """Parses one result. Where a file lacks `causes`, `symptoms` or `facts`, they are derived."""
     evidence, is_red = record.get("evidence", []), record["verdict"] in ("fail", "hazard")
     fields: dict[str, Any] = {
         "causes": [record["defect"] or record["detail"]] * is_red,
@@ -157,7 +157,7 @@ def last_result_file() -> Path:
 
 
 def read_installations(path: Path) -> list[ResultFile]:
-    """From a result file, a matrix's file, or a folder of result files."""
+    """Reads the results of each installation in a result file, a matrix's file or a folder of them."""
     try:
         if path.is_dir():
             if not (files := sorted(path.glob("*.json"))):

@@ -1,4 +1,4 @@
-"""Makes a build in the cache, unless a whole and current one is there."""
+"""Builds with CMake in the cache, unless a complete and current build is there."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ STAMP = "built"
 
 @dataclass(frozen=True)
 class Recipe:
-    """A build is current while `sources` and `mpi` stay. `launcher` finds it where there is no compiler."""
+    """What to build. A change of `sources` or `mpi` forces a rebuild; `launcher` is a key for lookup."""
 
     name: str
     source: Path
@@ -31,7 +31,7 @@ class Recipe:
 
 
 def _stamp_if_whole(directory: Path) -> dict[str, Any]:
-    """Empty if the build was cut short, or a purge of old files has taken any of its products."""
+    """The build's stamp, or {} if the build was interrupted or one of its products has been lost."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         stamp: dict[str, Any] = json.loads((directory / STAMP).read_bytes())
         if all((directory / name).stat().st_size == size for name, size in stamp["products"].items()):
@@ -56,7 +56,7 @@ def built_for_launcher(pattern: str, sources: str, launcher: str) -> Path | None
 
 
 def _forget_objects(directory: Path) -> None:
-    """Make would take one that is half written for finished."""
+    """Deletes an interrupted build's objects, since make would take a half-written one for finished."""
     for folder in (directory / "CMakeFiles", *directory.glob("tmp-*")):
         shutil.rmtree(folder, ignore_errors=True)
     for stale in (directory / "CMakeCache.txt", *directory.rglob("*.o")):
@@ -64,7 +64,7 @@ def _forget_objects(directory: Path) -> None:
 
 
 def built(recipe: Recipe, announce: Announce, may_build: bool = True) -> Path:
-    """The build's directory."""
+    """Returns the directory of a current build of the recipe, and builds it first if necessary."""
     state = {"sources": recipe.sources, "mpi": recipe.mpi}
     places = [cache / "builds" / recipe.name for cache in caches_to_read()]
     if warm := next((place for place in places if _fits(place, **state)), None):
@@ -74,7 +74,7 @@ def built(recipe: Recipe, announce: Announce, may_build: bool = True) -> Path:
         raise Refusal(
             f"--no-build: {directory} holds no current build. Run `rmaguard check --build-only` first"
         )
-    from rmaguard.system.steps import cores, locked, run_step  # `run` is in a hurry, and seldom builds.
+    from rmaguard.system.steps import cores, locked, run_step  # Late, so that `run` starts quickly.
 
     what, log = "the build (docs/installing.md says what it needs)", directory / "build.log"
     with locked(directory, announce):

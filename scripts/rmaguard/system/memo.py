@@ -15,12 +15,12 @@ from rmaguard.system.paths import cache_root, caches_to_read, write_atomically
 
 
 def digest(*parts: object) -> str:
-    """A short name for these. It need not resist an attacker, and hashlib takes long to load."""
+    """A short checksum of the arguments. It need not be cryptographic, and hashlib is slow to import."""
     return f"{zlib.crc32(repr(parts).encode()):08x}"
 
 
 def stamps_of(paths: Iterable[str | Path]) -> dict[str, str]:
-    """Each changes when its file does, or appears, or goes. All hosts of a shared file system agree on it."""
+    """Each file's size and times as a string, or "" if it is missing. It is the same on every host."""
     stamps = {}
     for path in map(str, paths):
         try:
@@ -32,7 +32,7 @@ def stamps_of(paths: Iterable[str | Path]) -> dict[str, str]:
 
 
 def remembered(question: object, files: Iterable[str | Path], answer: Callable[[], Any]) -> Any:
-    """The answer must be made of JSON's types. None is never remembered."""
+    """The result of `answer`, cached until one of `files` changes. It must fit JSON; None is not cached."""
     name, state = Path("memo", digest(question)), [repr(question), stamps_of(files)]
     for cache in caches_to_read():
         with suppress(OSError, ValueError, LookupError, TypeError):

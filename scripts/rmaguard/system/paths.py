@@ -17,7 +17,7 @@ SOURCE_ROOT = PACKAGE / "tree" if (PACKAGE / "tree").is_dir() else PACKAGE.paren
 
 
 def is_safe_for_mpi(directory: str) -> bool:
-    """Open MPI 4 splits its session directory's path at commas, and deletes each part."""
+    """Whether the path has no comma. Open MPI 4 splits its session path at commas and deletes each part."""
     return "," not in directory and "," not in os.path.realpath(directory)
 
 
@@ -35,7 +35,7 @@ def _named_cache() -> Path:
 
 
 def cache_root() -> Path:
-    """Where builds are made. It is under the home directory, which a cluster's nodes share."""
+    """The writable cache: the configured one, or else a private directory under TMPDIR."""
     chosen, directory = os.environ.get("RMAGUARD_CACHE"), _named_cache()
     try:
         directory.mkdir(parents=True, exist_ok=True)
@@ -49,7 +49,7 @@ def cache_root() -> Path:
 
 
 def caches_to_read() -> Iterator[Path]:
-    """A cache that is read-only here still counts, and comes first."""
+    """The configured cache, even if it is read-only, and then the writable one if that differs."""
     yield _named_cache()
     if (writable := cache_root()) != _named_cache():
         yield writable
@@ -70,7 +70,7 @@ def _is_stream(path: Path) -> bool:
 
 
 def require_writable(*paths: Path | None) -> None:
-    """Asked before a check starts, so that its results are not lost at the end."""
+    """Raises Refusal for an unwritable output path, so that a long check does not lose its results."""
     for path in filter(None, paths):
         folder = path.resolve().parent
         if path.is_dir():
@@ -94,7 +94,7 @@ def write_atomically(path: Path, text: str) -> None:
 
 @contextmanager
 def fresh_folder_in(directory: Path | None) -> Iterator[Path | None]:
-    """For `--io-dir`: all that rmaguard touches there."""
+    """A temporary folder in the directory of --io-dir. rmaguard touches nothing else there."""
     import shutil
     import tempfile
 

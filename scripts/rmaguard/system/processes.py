@@ -1,6 +1,6 @@
 """Starts a process tree, and later finds and ends exactly that tree.
 
-As a program, it ends the tree of an rmaguard that was killed. So it imports nothing of the package.
+Run as a script, it ends the tree that a killed rmaguard left. So it imports nothing from the package.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ START_TIME = 19  # among the status fields
 
 
 def read_proc(pid: int | str, name: str) -> bytes:
-    """Empty once the process is gone."""
+    """The content of /proc/PID/NAME, or nothing if the process is gone."""
     try:
         with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
             return file.read()
@@ -43,7 +43,7 @@ def open_files(pid: int | str) -> list[str]:
 
 
 def _members(session: int, started: int, mark: bytes) -> set[int]:
-    """A member is in the root's session, or, since launchers start new ones, has inherited its mark."""
+    """The pids in the root's session, and those with its mark in their environment, which left it."""
     found = set()
     for name in filter(str.isdigit, os.listdir("/proc")):
         fields = status_fields(name)
@@ -62,7 +62,7 @@ def _kill_all(members: Callable[[], set[int]]) -> None:
 
 
 def _start_warden(root: int, started: int, token: str) -> subprocess.Popen[bytes]:
-    """Its input ends if this process dies. A shell waits for that, since it costs far less than Python."""
+    """Starts a shell that waits on a pipe, and runs this file to end the tree if this process dies."""
     orders = [sys.executable, "-I", __file__, str(root), str(started), token]
     return subprocess.Popen(
         ["/bin/sh", "-c", 'read -r _ || exec "$@"', "rmaguard-warden", *orders],
@@ -76,7 +76,7 @@ def _start_warden(root: int, started: int, token: str) -> subprocess.Popen[bytes
 
 
 def _end_orphans(root: int, started: int, token: str) -> None:
-    """A launcher is asked first, so that it removes its files."""
+    """Ends a tree whose rmaguard has died. The root gets SIGTERM first, so that it can remove its files."""
 
     def members() -> set[int]:
         return _members(root, started, f"{MARK}={token}".encode())
@@ -89,7 +89,7 @@ def _end_orphans(root: int, started: int, token: str) -> None:
 
 
 class ProcessTree:
-    """It does not outlive this process, however that ends."""
+    """A command and all its descendants. They are ended even if this process is killed."""
 
     def __init__(
         self, command: Sequence[str], environment: Mapping[str, str], directory: Path, output: Path
@@ -114,7 +114,7 @@ class ProcessTree:
         threading.Thread(target=self._await_root, daemon=True).start()
 
     def _await_root(self) -> None:
-        """Leaves it unreaped, so that its pid cannot pass to a stranger before `end`."""
+        """Waits for the root without reaping it, so that its pid cannot be reused before `end`."""
         with suppress(ChildProcessError):
             os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
         self._ended.set()

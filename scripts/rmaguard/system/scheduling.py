@@ -16,7 +16,7 @@ Outcome = TypeVar("Outcome")
 def run_mixed(
     job: Callable[[Item], Outcome], items: Sequence[Item], is_heavy: Callable[[Item], bool], threads: int
 ) -> list[Outcome]:
-    """The outcomes, in the order of the items. After an exception no further item starts.
+    """Runs `job` on each item and returns the outcomes in order. After an exception no item starts.
 
     Half of the threads begin with the heavy items and the rest with the light ones, each kind in its
     order. A thread whose kind has run out takes the other, so that none idles while work waits.

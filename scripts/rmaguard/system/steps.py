@@ -35,7 +35,7 @@ def cores() -> int:
 
 @contextmanager
 def locked(directory: Path, announce: Announce) -> Iterator[None]:
-    """One process at a time works in a directory of the cache."""
+    """Locks a directory of the cache, and waits if another process holds the lock."""
     directory.parent.mkdir(parents=True, exist_ok=True)
     with directory.with_name(directory.name + ".lock").open("w") as lock:
         waited = False
@@ -60,7 +60,7 @@ def run_step(
     announce: Announce | None = None,
     settings: Mapping[str, str] | None = None,
 ) -> None:
-    """With `announce`, a long step says now and then how far it has got."""
+    """Runs a command and raises StepFailed if it fails. `announce` gets progress reports on a long one."""
     words = list(map(str, command))
     with log.open("a", errors="backslashreplace") as file:
         print("+", *words, file=file)

@@ -28,12 +28,12 @@ def is_terminal(stream: TextIO) -> bool:
 
 
 def printable(text: str) -> str:
-    """A job's output must not reach the terminal as control codes."""
+    """Replaces control characters with spaces, so that a job's output cannot control the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
 
 
 def shell_word(text: str) -> str:
-    """Quoted, and without a tab, which a terminal or an unquoted `eval $(...)` would turn into a space."""
+    """Shell-quotes text with no literal tab, which an unquoted `eval $(...)` would turn into a space."""
     return "\"$(printf '\\t')\"".join(map(shlex.quote, text.split("\t")))
 
 

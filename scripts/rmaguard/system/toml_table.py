@@ -73,7 +73,7 @@ class Table:
         return key in self._values
 
     def words(self, key: str) -> list[str]:
-        """A text or a number, or a list of them, in lower case."""
+        """The key's value as a list of lower-case strings. It may be a text, a number or a list of them."""
         self._unread.discard(key)
         values = found if isinstance(found := self._values.get(key, []), list) else [found]
         if not all(type(value) in (str, int) for value in values) or (self.has(key) and not values):

@@ -1,4 +1,4 @@
-"""Asks a program a short question."""
+"""Runs a program for its output, as with --version."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from rmaguard.system.paths import temporary_root
 
 
 def answer_of(program: Path, *arguments: str) -> str:
-    """Everything that it prints, or why it could not run."""
-    import subprocess  # `run` is in a hurry, and seldom asks.
+    """The program's stdout and stderr, or the error message if it could not be run."""
+    import subprocess  # Imported late, so that `run` starts quickly.
 
     environment = {**os.environ, "LC_ALL": "C", "TMPDIR": str(temporary_root(os.environ))}
     try:

@@ -55,7 +55,7 @@ class SourceBuild(ABC):
 
     @abstractmethod
     def configure_arguments(self, release: Release, parts: Mapping[str, Sequence[str]]) -> list[str]:
-        """For a quick build that has all that the cases need. `parts` describes an installed MPI, if any."""
+        """Arguments for a quick build that can run the cases. `parts` describes an installed MPI."""
 
     def component_of(self, path: str) -> Component | None:
         """The loadable component that this source file is a part of, if there is one."""
@@ -90,17 +90,17 @@ class Family(ABC):
 
     @abstractmethod
     def files_that_matter(self, launcher: Path, library: Path, environment: Mapping[str, str]) -> list[Path]:
-        """The other files whose change can make a defect come or go. Some may not exist."""
+        """Files besides libmpi whose change makes a saved check out of date. Some may not exist."""
 
     def configurations(self, parts: Mapping[str, Sequence[str]] | None = None) -> list[Configuration]:
-        """Those that an installation with these parts has, or else all. The site's default is the first."""
+        """The configurations possible with these components, or all if None. `default` is the first."""
         return [DEFAULT]
 
     def configuration_named(self, name: str) -> Configuration:
         return {known.name: known for known in self.configurations()}[name]
 
     def test_settings(self, release: Release) -> dict[str, str]:
-        """What the cases need to run on one busy node. These never reach a user's job."""
+        """The settings that the cases need on one busy node. They never reach a user's job."""
         # A real fabric stays, since it decides which components are selected.
         has_fabric = any(Path("/sys/class/infiniband").glob("*"))
         return (
@@ -110,7 +110,7 @@ class Family(ABC):
         )
 
     def quick_abort_settings(self) -> dict[str, str]:
-        """Keeps the launcher from pausing while it ends a job that has failed."""
+        """The settings that keep the launcher from pausing while it ends a failed job."""
         return {}
 
     def temporary_settings(self, directory: Path) -> dict[str, str]:

@@ -14,7 +14,7 @@ SEPARATOR = ":"
 
 @dataclass
 class Option:
-    """`typed` is its word less any value. It is empty for a letter that shares its word with a later one."""
+    """A launcher's option. `typed` is its spelling without values, or "" for a non-final letter of -abc."""
 
     name: str
     typed: str
@@ -58,19 +58,19 @@ def joined(parts: Sequence[Part]) -> list[str]:
 
 @dataclass(frozen=True)
 class Grammar:
-    """Each list has names without their dashes, with spaces between them."""
+    """A launcher's options by kind. Each field lists names without dashes, separated by spaces."""
 
     flags: str
     valued: str
     pairs: str = ""  # These take a name and a value.
-    assignments: str = ""  # These too, or both in one word.
+    assignments: str = ""  # These take a name and a value, or NAME=VALUE.
     optional: str = ""  # These take a value only in their own word.
     letters: bool = False  # whether one dash starts a run of one-letter options
     abbreviations: bool = False
     any_case: bool = False
 
     def _count(self, name: str) -> int | None:
-        """How many values it takes, if it is known."""
+        """How many values the option takes, or None if the option is unknown."""
         lists = (
             (self.flags, 0),
             (self.optional, 0),
@@ -105,7 +105,7 @@ class Grammar:
     def _values_lacking(self, option: Option, following: Sequence[str]) -> int:
         count = self._count(option.name)
         if count is None:
-            # One of a plug-in or a later release. What follows is its value unless it can be something else.
+            # An unknown option takes the next word as its value, unless that is an option or a program.
             count = int(bool(following) and following[0][:1] not in "-./" and not shutil.which(following[0]))
         if option.name in self.assignments.split() and "=" in [*option.values, *following, ""][0]:
             count = 1
@@ -122,12 +122,12 @@ class Grammar:
         return Part(options, words[place:])
 
     def parts(self, words: Sequence[str]) -> list[Part]:
-        """Every launcher starts a further program at a colon, even among an application's arguments."""
+        """Splits a command into its programs at each colon, even among an application's arguments."""
         ends = [place for place, word in enumerate(words) if word == SEPARATOR]
         return [self.part(words[start + 1 : end]) for start, end in zip([-1, *ends], [*ends, len(words)])]
 
 
 def ranks_in(parts: Iterable[Part], *names: str) -> int:
-    """From the last of these options in each part. 0 if the command does not say."""
+    """The total of ranks, from the last of the named options in each part, or 0 if none is given."""
     counts = (["0", *(option.value for option in options_named([part], *names))][-1] for part in parts)
     return sum(int(count) for count in counts if count.isdecimal() and len(count) < 10)

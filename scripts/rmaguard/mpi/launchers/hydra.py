@@ -25,7 +25,7 @@ GRAMMAR = Grammar(
 
 
 def _configuration(launcher: str, parts: Sequence[Part], environment: Mapping[str, str]) -> list[Part] | None:
-    """The lines of the one file of options that Hydra reads."""
+    """The parsed lines of Hydra's configuration file, or None if there is no such file."""
     prefix = Path(shutil.which(launcher) or launcher).resolve().parent.parent
     usual = [
         environment.get("HYDRA_CONFIG_FILE", ""),
@@ -59,7 +59,7 @@ def _lets_through(restrictions: Sequence[Option], name: str, otherwise: bool) ->
 
 
 def _carry(name: str, parts: Sequence[Part], environment: Mapping[str, str], merge: Merge) -> None:
-    """A part's own -env outranks -genv, and that outranks the environment."""
+    """Edits `parts` so that a variable reaches every rank. -env beats -genv, which beats the environment."""
 
     def setters(where: Sequence[Part], *kinds: str) -> list[Option]:
         return [setter for setter in options_named(where, *kinds) if _assignment(setter)[0] == name]
@@ -107,7 +107,7 @@ class Hydra(Launcher):
         for name in reversed(names):
             _carry(name, parts + (lines or []), environment, merge)
         named = options_named(parts, "configfile")
-        # Reading a pipe has emptied it.
+        # The launcher needs a copy if the file must change, or was a pipe that is now empty.
         if lines is not None and (joined(lines) != before or (named and not os.path.isfile(named[0].value))):
             if named:
                 named[0].values = [copy_with(lines)]

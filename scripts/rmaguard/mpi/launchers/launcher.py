@@ -10,16 +10,16 @@ Merge = Callable[[str, str], str]
 
 
 def without_users_entries(name: str, environment: Mapping[str, str], merge: Merge) -> str:
-    """For ranks from which the command keeps this variable: of the loader's lists they get only the guard."""
+    """The value for ranks that would not inherit this variable: loader lists hold only the guard."""
     return (merge(name, "") if name.startswith("LD_") else "") or environment[name]
 
 
 class Launcher(ABC):
-    """A `command` starts with the launcher's own name."""
+    """Reads and rewrites one launcher's command lines. Each `command` starts with the launcher."""
 
     @abstractmethod
     def start(self, program: Sequence[str], ranks: int, hosts: Sequence[str] = ()) -> list[str]:
-        """The command, less its application, for ranks on this node, or dealt out to the hosts in turn."""
+        """The launcher and options for ranks on this node, or round-robin on `hosts`; no program."""
 
     @abstractmethod
     def ranks(self, command: Sequence[str], environment: Mapping[str, str]) -> int:

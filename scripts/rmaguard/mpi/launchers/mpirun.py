@@ -49,7 +49,7 @@ APPEND_TO_PRELOAD = "LD_PRELOAD\\=`printenv\tLD_PRELOAD|tr\t'\\040'\t:`:"
 
 
 def parameter_files(launcher: str, environment: Mapping[str, str]) -> list[Path]:
-    """The strongest first."""
+    """Open MPI's MCA parameter files, the highest precedence first."""
     prefix = Path(shutil.which(launcher) or launcher).resolve().parent.parent
     site = Path("/etc/openmpi") if prefix == Path("/usr") else prefix / "etc"
     users = Path(environment.get("HOME", "/"), ".openmpi/mca-params.conf")
@@ -57,7 +57,7 @@ def parameter_files(launcher: str, environment: Mapping[str, str]) -> list[Path]
 
 
 def _options_in_files(launcher: str, parts: Sequence[Part], environment: Mapping[str, str]) -> Part:
-    """The weakest first. A line is `NAME = VALUE`, or has options as the command does."""
+    """The settings in parameter and --tune files as options, the lowest precedence first."""
     tuned = [Path(name) for tune in options_named(parts, "tune") for name in tune.value.split(",")]
     options = []
     for path in reversed([*filter(Path.is_file, tuned), *parameter_files(launcher, environment)]):
@@ -70,7 +70,7 @@ def _options_in_files(launcher: str, parts: Sequence[Part], environment: Mapping
 
 
 def _lines_of(appfile: Option) -> list[Part] | None:
-    """Each keeps its comment, which the releases read differently."""
+    """The parsed lines of an --app file. Comments are kept, since releases read them differently."""
     text = text_of(appfile.value)
     if text is None:
         return None
@@ -108,7 +108,7 @@ def _extended(listing: str, delimiter: str, names: Sequence[str], merge: Merge) 
 
 
 def _export(part: Part, names: Sequence[str], in_files: Mapping[str, str], merge: Merge) -> None:
-    """-x holds for one program only, and outranks one in a file."""
+    """Adds -x for each variable to one program's options. It overrides an -x in a file, so merges it."""
     own = options_named([part], "x")
     for export in own:
         export.values = [_merged(value, names, merge) for value in export.values]
@@ -138,7 +138,7 @@ class Mpirun(Launcher):
         return {**{n: value for n, value in in_files.items() if n not in environment}, **_settings_in(parts)}
 
     def forward_unseen(self, variables: Mapping[str, str]) -> dict[str, str]:
-        """Each host's daemon gets the variables, for its ranks. mca_base_env_list would clash with any -x."""
+        """Sets a launch agent with these variables, since mca_base_env_list would clash with any -x."""
         plain = {name: value for name, value in variables.items() if re.fullmatch(r"[\w=/:,.+@-]*", value)}
         if any(name.startswith("LD_") for name in variables.keys() - plain.keys()):
             return {}
@@ -160,7 +160,7 @@ class Mpirun(Launcher):
     def forward(
         self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
     ) -> list[str]:
-        # The launcher forwards its own kind of variable unasked.
+        # The launcher forwards variables with these prefixes by itself.
         names = [name for name in names if not name.startswith(("OMPI_", "PMIX_", "PRTE_"))]
         parts = GRAMMAR.parts(command[1:])
         appfiles = [(appfile, _lines_of(appfile)) for appfile in options_named(parts, "app")]

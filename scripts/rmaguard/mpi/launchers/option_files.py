@@ -16,7 +16,7 @@ copies: dict[str, str] = {}  # their texts, by the paths that the launcher gets
 
 @cache
 def text_of(path: str) -> str | None:
-    """It is read once, since it may be a pipe. If it cannot be, the launcher will say why."""
+    """The file's text, cached since it may be a pipe. None if unreadable: the launcher will say why."""
     try:
         with Path(path).open("rb") as file:
             return os.fsdecode(file.read(LARGEST))
@@ -25,8 +25,8 @@ def text_of(path: str) -> str | None:
 
 
 def copy_with(lines: Iterable[Part]) -> str:
-    """The path of a file without a name. The launcher inherits it, and it is gone when the job is."""
-    import tempfile  # `run` is in a hurry, and seldom copies.
+    """Writes the lines to an unlinked file that the launcher inherits, and returns its /dev/fd path."""
+    import tempfile  # Imported late, so that `run` starts quickly.
 
     text = "".join(" ".join(line.words) + "\n" for line in lines)
     with tempfile.TemporaryFile(dir=temporary_root(os.environ)) as file:

@@ -14,7 +14,7 @@ PREFIX = re.compile(
 
 
 def place_of_program(command: Sequence[str]) -> int:
-    """A prefix's own words are those before the next program."""
+    """The index of the program that the command starts, after any prefixes and their arguments."""
     place = 0
     while place < len(command) and PREFIX.fullmatch(prefix := os.path.basename(command[place])):
         place += 2 if prefix == "perf" else 1  # `perf stat` does not start stat.
@@ -24,5 +24,5 @@ def place_of_program(command: Sequence[str]) -> int:
 
 
 def _is_program(word: str, before: str) -> bool:
-    """A prefix may change the directory, so a relative path need not be in sight."""
+    """Whether a word names a program. A relative path need not exist, as a prefix may change directory."""
     return bool(shutil.which(word)) or (word.startswith(("./", "../")) and not before.startswith("-"))

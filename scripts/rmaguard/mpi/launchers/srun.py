@@ -57,7 +57,7 @@ class Srun(Launcher):
         return ranks_in(GRAMMAR.parts(command[1:]), "n", "ntasks")
 
     def start(self, program: Sequence[str], ranks: int, hosts: Sequence[str] = ()) -> list[str]:
-        """The user's own options come last, and so win. A number in place of the hosts lets Slurm choose."""
+        """The srun command; the user's options come last and win. `hosts` may be a count of nodes."""
         counted = len(hosts) == 1 and hosts[0].isdecimal()
         nodes = max(min(int(hosts[0]) if counted else len(hosts), ranks), 1)
         placement = [f"--nodes={nodes}", f"--ntasks={ranks}", "--distribution=cyclic"]
@@ -69,7 +69,7 @@ class Srun(Launcher):
     def forward(
         self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
     ) -> list[str]:
-        """srun forwards the whole environment unless it gets a list. Any other command may start an srun."""
+        """Extends srun's export lists: those in the environment too, since any script may call srun."""
         for variable in (EXPORTS, "SRUN_EXPORT_ENV"):
             if variable in environment:
                 environment[variable] = _extended(environment[variable], environment, names, merge)
