@@ -19,6 +19,7 @@ class Rmaguard(CMakePackage):
 
     # The command builds at first use, for whichever MPI is loaded. So it depends on none.
     depends_on("cmake@3.16:", type=("build", "run"))
+    depends_on("git", type="run")
     depends_on("gmake", type="run")
     depends_on("googletest@1.12: +gmock", type="run")
     depends_on("python@3.9:", type=("build", "run"))

@@ -75,14 +75,14 @@ def _describe(changes: Sequence[Change]) -> list[str]:
 
 def main(options: Namespace) -> int:
     races = {defect.name for defect in load_catalogue() if defect.is_intermittent}
-    lines, regressions, doubts = [], 0, 0
+    lines, regressions, doubts, has_compared = [], 0, 0, False
     for old, new in _pairs(read_installations(options.old), read_installations(options.new)):
         lines.append(paragraph(" -> ".join(saved.name if saved else "none" for saved in (old, new))))
         if new and new.error:
             lines.append(paragraph(f"Could not be checked: {new.error}", "    ", "  "))
             regressions += bool(old and not old.error)
         elif old and new:
-            changes = compare(old.results, new.results, races)
+            changes, has_compared = compare(old.results, new.results, races), True
             lines += _describe(changes)
             regressions += sum(map(_is_regression, changes))
             if doubt := _doubt(old, new, changes):
@@ -90,6 +90,7 @@ def main(options: Namespace) -> int:
                 doubts += 1
         else:
             lines.append("  No longer tested." if old else "  New, with nothing to compare.")
+    doubts += not has_compared
     verdict = f"{regressions or 'No'} regression{'s' * (regressions != 1)}."
     lines.append(
         "These files cannot show whether there are regressions." if doubts and not regressions else verdict

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from rmaguard.catalogue.cures import defect_files
 from rmaguard.catalogue.defects import Catalogue
 from rmaguard.checking.plan import PROBE
 from rmaguard.checking.progress import Progress
@@ -64,7 +65,7 @@ class Validator:
         """The unpatched results, cached until the MPI, its settings or rmaguard itself changes."""
         if not side.identity:
             return self._run(side, request)
-        state = state_of(CASE_FOLDERS, *sorted(PACKAGE.rglob("*.py")))
+        state = state_of(CASE_FOLDERS, *sorted(PACKAGE.rglob("*.py")), *map(Path, defect_files()))
         name = digest(side.identity, request, mpi_settings(os.environ), state, os.uname().nodename)
         place = cache_root() / "sources" / "unpatched-results" / f"{name}.json"
         with suppress(Refusal):
