@@ -28,6 +28,11 @@ compile_for_preloading(rmaguard-runtime)
 file(GLOB_RECURSE base CONFIGURE_DEPENDS base/*.cpp)
 add_preload_library(rmaguard ${base} $<TARGET_OBJECTS:rmaguard-runtime>)
 target_include_directories(rmaguard PRIVATE .)
+file(GLOB mends CONFIGURE_DEPENDS base/mends/* calls/*/mends/*)
+list(TRANSFORM mends REPLACE ".*/(.*)\\..pp" "\\1")
+list(TRANSFORM mends REPLACE "_" "-")
+list(JOIN mends ":" mends)
+set_property(SOURCE base/typed_names.cpp PROPERTY COMPILE_DEFINITIONS MEND_NAMES="all:${mends}")
 
 # The mends that wrap MPI calls depend on one installation's mpi.h, but do not link its library.
 if(MPI_C_COMPILER)

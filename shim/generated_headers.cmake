@@ -1,5 +1,5 @@
 # Writes two headers for one family into a folder:
-#   mends.hpp   includes every mend, so that a new one needs only its line in the family's list
+#   mends.hpp   includes every mend and watch, so that a new one needs only its line in the family's list
 #   cures.inc   says from defects/*.toml which mend cures which defect, and in which releases
 # It also runs alone: cmake -Dfamily=openmpi -Dfolder=DIRECTORY -P shim/generated_headers.cmake
 set(shim_folder "${CMAKE_CURRENT_LIST_DIR}")
@@ -18,6 +18,9 @@ function(read_cures file family result)
     get_filename_component(defect "${file}" NAME_WE)
     string(REGEX MATCHALL "\nmends = \\[[^]]*\\]" lists "${text}")
     string(REGEX MATCHALL "\"[a-z-]+\"" mends "${lists}")
+    if(NOT mends AND text MATCHES "\\[\\[affects\\]\\]")
+        set(mends "\"\"")
+    endif()
     # A defect that names no releases may be in any.
     if(text MATCHES "\\[\\[affects\\]\\]" AND NOT text MATCHES "\\[\\[affects\\]\\]\nfamily = \"${family}\"")
         set(mends "")
@@ -41,7 +44,7 @@ function(generate_headers family folder)
         set(watch CONFIGURE_DEPENDS)
     endif()
     set(calls "${shim_folder}/calls")
-    file(GLOB mends RELATIVE "${calls}" ${watch} "${calls}/any/mends/*" "${calls}/files/mends/*" "${calls}/${family}/mends/*")
+    file(GLOB mends RELATIVE "${calls}" ${watch} "${calls}/any/*/*" "${calls}/files/*/*" "${calls}/${family}/*/*")
     list(TRANSFORM mends REPLACE ".+" "#include \"\\0\"\n")
     write_header("${folder}/mends.hpp" "#pragma once\n" ${mends})
 

@@ -1,29 +1,48 @@
 /*
- * The program's own close acts as NFS does when a write-back fails: the data is gone, and close says EIO.
+ * The kernel is made to act as NFS does when a write-back fails: the data is gone, and close says EIO.
  * MPI_File_close still returns MPI_SUCCESS.
  * Launch: mpiexec -n 1 ./reproducer
  */
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <mpi.h>
+#include <stddef.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum { BYTES = 8192 };
 static const char path[] = "reproducer.data";
-static struct stat doomed;
-static int is_failing;
 
-int close(int fd) {
-    struct stat closed;
-    if (is_failing && fstat(fd, &closed) == 0 && closed.st_dev == doomed.st_dev &&
-        closed.st_ino == doomed.st_ino && ftruncate(fd, 0) == 0) {
-        syscall(SYS_close, fd);
-        errno = EIO;
-        return -1;
+static void fail_close_of(int fd) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_close, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, fd, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EIO),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof rules[0], rules};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0 || ftruncate(fd, 0) != 0) {
+        perror("cannot make the close fail");
+        MPI_Abort(MPI_COMM_WORLD, 2);
     }
-    return (int)syscall(SYS_close, fd);
+}
+
+static void lose_the_data(void) {
+    struct stat doomed = {0};
+    struct stat opened;
+    stat(path, &doomed);
+    for (int fd = 0; fd < 1024; ++fd) {
+        if (fstat(fd, &opened) == 0 && opened.st_dev == doomed.st_dev && opened.st_ino == doomed.st_ino) {
+            fail_close_of(fd);
+        }
+    }
 }
 
 int main(void) {
@@ -37,9 +56,8 @@ int main(void) {
                   &file);
     MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
     int was_told = MPI_File_write_at(file, 0, data, BYTES, MPI_BYTE, MPI_STATUS_IGNORE) != MPI_SUCCESS;
-    is_failing = stat(path, &doomed) == 0;
+    lose_the_data();
     was_told |= MPI_File_close(&file) != MPI_SUCCESS;
-    is_failing = 0;
 
     struct stat after = {0};
     stat(path, &after);

@@ -9,7 +9,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from rmaguard.commands.arguments import build_parsers, with_values_attached
+from rmaguard.commands.arguments import build_parsers, overridden, with_values_attached
 from rmaguard.system.errors import Interrupted, Refusal
 
 ANYWHERE = ("explain", "env", "report", "diff", "completion")
@@ -20,6 +20,8 @@ def main(arguments: Sequence[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     options = build_parsers()[()].parse_args(with_values_attached(arguments))
+    for option in overridden(arguments, options):
+        print(f"rmaguard: {option} is given more than once, and only the last counts", file=sys.stderr)
     if folders := getattr(options, "defects", None):
         # Through the environment they reach the commands that this one starts.
         folders = [*(os.path.abspath(folder) for folder in folders), os.environ.get("RMAGUARD_DEFECTS", "")]

@@ -33,6 +33,7 @@ __attribute__((constructor)) void start() {
     next_unlink.get();
     next_mkdir.get();
     shim::set_descriptor_limit_of_rank();
+    shim::check_typed_names();
 }
 
 }  // namespace

@@ -2,7 +2,10 @@
 //
 // Two creators of one file leave one of two traces: the later finds it there, or finds it gone when it
 // unlinks it.
+#include <cstdlib>
+
 #include "base/mends.hpp"
+#include "runtime/exposure.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/log.hpp"
 #include "runtime/mpi_paths.hpp"
@@ -11,18 +14,50 @@
 namespace shim {
 namespace {
 
+constexpr std::string_view window_name_collision = "window-name-collision";
+
+// Only for the report of `rmaguard run`. A log keeps to the line below.
+void count_collision(std::string_view defect, const char* path) {
+    count_exposure(defect, false, [&](FirstCall& first) {
+        first.call << "two creators of " << path;
+        first.is_logged = false;
+    });
+}
+
 void report_collision(PathKind kind, const char* path) {
-    char executable[PATH_MAX] = "?";
-    syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable, sizeof executable - 1);
-    const char* job =
-        first_set({"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "JOB_ID", "FLUX_JOB_ID", "PMIX_NAMESPACE"});
-    Text user;
-    user << static_cast<std::uint64_t>(getuid());
-    report({"observed ", kind == PathKind::window ? "window-name-collision" : "twin-job-ids", " job=",
-            job != nullptr ? job : "-", " uid=", user.c_str(), " file=", path, " executable=", executable});
+    const std::string_view defect = kind == PathKind::window ? window_name_collision : "twin-job-ids";
+    Text line;
+    add_process_to(line);
+    line << "observed " << defect << " ";
+    add_job_to(line);
+    line << " file=" << path << " ";
+    add_executable_to(line);
+    write_to_log(line);
+    count_collision(defect, path);
+}
+
+// Whether another process of this job has made a window of that name. Only the timing has kept the two apart.
+bool has_had_another_creator(const char* path) {
+    const char* folder = getenv("RMAGUARD_ROLL");
+    if (folder == nullptr) {
+        return false;
+    }
+    Text link;
+    link << folder << "/creator." << name_in(path);
+    Text own;
+    own << static_cast<std::uint64_t>(getpid());
+    char first[24] = {};
+    return symlink(own.c_str(), link.c_str()) != 0 && readlink(link.c_str(), first, sizeof first - 1) > 0 &&
+           std::string_view(first) != own.c_str();
 }
 
 }  // namespace
+
+void observe(std::string_view defect, std::string_view words, const char* path) {
+    if (is_counting()) {
+        count_exposure(defect, !only_observes(), [&](FirstCall& first) { first.call << words << path; });
+    }
+}
 
 void observe_creation(const char* path) {
     constexpr time_t seconds_to_be_stale = 60;  // An older file is what a dead job left, and hurts nobody.
@@ -35,6 +70,8 @@ void observe_creation(const char* path) {
     if ((kind == PathKind::window || kind == PathKind::btl_segment) && kernel::status(path, file) &&
         time(nullptr) - file.st_ctime < seconds_to_be_stale) {
         report_collision(kind, path);
+    } else if (kind == PathKind::window && has_had_another_creator(path)) {
+        count_collision(window_name_collision, path);
     }
 }
 

@@ -6,7 +6,6 @@
 
 #include "kernel.hpp"
 #include "switches.hpp"
-#include "text.hpp"
 
 namespace shim {
 namespace {
@@ -20,39 +19,41 @@ struct Tally {
 Tally tallies[48];
 std::atomic<pid_t> counting_process{0};
 
-const char* destination() {
+const char* log_file() {
     const char* setting = getenv("RMAGUARD_LOG");
-    return setting == nullptr || setting[0] == '\0' || std::string_view(setting) == "0" ? nullptr : setting;
+    return setting != nullptr && std::strchr(setting, '/') != nullptr ? setting : nullptr;
 }
 
-bool is_counting() {
-    return asked_once([] {
-        counting_process = getpid();
-        return destination() != nullptr;
-    });
-}
-
-// One write, so that the lines of many ranks never mix.
-void write_line(const char* place, std::initializer_list<std::string_view> pieces) {
+// One write, so that the lines of many ranks never mix. A line that the log's file refuses goes to stderr.
+void write_line(const char* file, Text& line) {
     const KeepErrno keep_errno;
+    line << "\n";
+    const int descriptor =
+        file != nullptr ? kernel::open(file, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK, 0600)
+                        : -1;
+    const bool is_written = descriptor >= 0 && syscall(SYS_write, descriptor, line.c_str(), line.size()) > 0;
+    const auto error = static_cast<std::uint64_t>(errno);
+    if (descriptor >= 0) {
+        kernel::close(descriptor);
+    }
+    if (static std::atomic<bool> has_complained{false};
+        file != nullptr && !is_written && !has_complained.exchange(true)) {
+        Text number;
+        number << error;
+        warn({"cannot write to RMAGUARD_LOG=", file, " (errno ", number.c_str(), "), so the log comes here"});
+    }
+    if (!is_written) {
+        syscall(SYS_write, STDERR_FILENO, line.c_str(), line.size());
+    }
+}
+
+void write_line(const char* file, std::initializer_list<std::string_view> pieces) {
     Text line;
-    line << "rmaguard: rank " << (world_rank() != nullptr ? world_rank() : "-") << " pid "
-         << static_cast<std::uint64_t>(getpid()) << ": ";
+    add_process_to(line);
     for (const std::string_view piece : pieces) {
         line << piece;
     }
-    line << "\n";
-
-    const bool to_file = place != nullptr && std::strchr(place, '/') != nullptr;
-    const int descriptor =
-        to_file ? kernel::open(place, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK, 0600)
-                : STDERR_FILENO;
-    if (descriptor >= 0) {
-        syscall(SYS_write, descriptor, line.c_str(), line.size());
-        if (to_file) {
-            kernel::close(descriptor);
-        }
-    }
+    write_line(file, line);
 }
 
 // A forked child has its parent's counts, and keeps quiet about them.
@@ -64,16 +65,32 @@ __attribute__((destructor)) void write_tallies() {
         if (const char* mend = tally.mend) {
             Text times;
             times << tally.times.load();
-            write_line(destination(),
-                       {mend, " fired ", times.c_str(), tally.times == 1 ? " time" : " times"});
+            report({mend, " fired ", times.c_str(), tally.times == 1 ? " time" : " times"});
         }
     }
 }
 
 }  // namespace
 
+bool has_log() {
+    return asked_once([] {
+        counting_process = getpid();
+        const char* setting = getenv("RMAGUARD_LOG");
+        return setting != nullptr && setting[0] != '\0' && std::string_view(setting) != "0";
+    });
+}
+
+bool has_log_file() { return log_file() != nullptr; }
+
+void add_process_to(Text& line) {
+    line << "rmaguard: rank " << (world_rank() != nullptr ? world_rank() : "-") << " pid "
+         << static_cast<std::uint64_t>(getpid()) << ": ";
+}
+
+void write_to_log(Text& line) { write_line(log_file(), line); }
+
 void count(std::string_view mend) {
-    if (!is_counting()) {
+    if (!has_log()) {
         return;
     }
     for (Tally& tally : tallies) {
@@ -87,12 +104,12 @@ void count(std::string_view mend) {
 
 void log(std::string_view mend, std::string_view action, std::string_view subject) {
     count(mend);
-    if (const char* place = destination()) {
-        write_line(place, {mend, ": ", action, " ", subject});
+    if (has_log()) {
+        report({mend, ": ", action, " ", subject});
     }
 }
 
 void warn(std::initializer_list<std::string_view> pieces) { write_line(nullptr, pieces); }
-void report(std::initializer_list<std::string_view> pieces) { write_line(destination(), pieces); }
+void report(std::initializer_list<std::string_view> pieces) { write_line(log_file(), pieces); }
 
 }  // namespace shim

@@ -20,14 +20,26 @@ bool same_name(std::string_view typed, std::string_view name) {
 
 }  // namespace
 
+std::string_view take_word(std::string_view& list) {
+    const std::string_view word(list.data(), std::min(list.find_first_of(",: \t\r\n"), list.size()));
+    list.remove_prefix(std::min(word.size() + 1, list.size()));
+    return word;
+}
+
 bool list_names(std::string_view list, std::string_view mend) {
     while (!list.empty()) {
-        const std::size_t length = std::min(list.find_first_of(",: \t\r\n"), list.size());
-        const std::string_view word(list.data(), length);
-        if (same_name(word, mend) || same_name(word, "all")) {
+        if (const std::string_view word = take_word(list); same_name(word, mend) || same_name(word, "all")) {
             return true;
         }
-        list.remove_prefix(std::min(length + 1, list.size()));
+    }
+    return false;
+}
+
+bool is_one_of(std::string_view typed, std::string_view names) {
+    while (!names.empty()) {
+        if (same_name(typed, take_word(names))) {
+            return true;
+        }
     }
     return false;
 }

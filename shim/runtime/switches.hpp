@@ -11,6 +11,12 @@ namespace shim {
 // Whether a list such as "unique-names, Teardown_Gate" names the mend, or says "all".
 bool list_names(std::string_view list, std::string_view mend);
 
+// Removes a list's first word, which may be empty, and the separator behind it.
+std::string_view take_word(std::string_view& list);
+
+// Whether the typed word is one in a list of names, in any letter case and with _ for -.
+bool is_one_of(std::string_view typed, std::string_view names);
+
 // The first answer of a lambda, which must not change. Reading the environment takes a microsecond.
 template <typename Question>
 bool asked_once(Question ask) {

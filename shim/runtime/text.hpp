@@ -24,12 +24,14 @@ public:
         return *this;
     }
 
-    Text& operator<<(std::uint64_t number) {
+    Text& operator<<(std::uint64_t number) { return add(number, 10); }
+
+    Text& add(std::uint64_t number, unsigned base) {
         char digits[20];
         std::size_t first = sizeof digits;
         do {
-            digits[--first] = static_cast<char>('0' + number % 10);
-            number /= 10;
+            digits[--first] = "0123456789abcdef"[number % base];
+            number /= base;
         } while (number != 0);
         return *this << std::string_view(digits + first, sizeof digits - first);
     }

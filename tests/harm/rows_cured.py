@@ -44,6 +44,8 @@ ROWS = [
     Cured("query-first-part", "cures first_part", OPEN_MPI_5, UCX),
     Cured("fail-together", "cures oversized", OPEN_MPI),
     Cured("reserve-pages", "cures resident_pages", DEBIANS, enabling("reserve-pages")),
+    Cured("drop-noncontig", "cures exact_parts", OPEN_MPI, enabling("drop-noncontig")),
+    Cured("refuse-dead-window", "cures no_dead_window", builds("debian-mpich", "mpich-5")),
     Cured("keep-session", "sessions 3", DEBIAN_MPICH, enabling("keep-session")),
     Cured("drop-nocheck", "epochs second_unchecked_post shared", OPEN_MPI),
     Cured("drop-nocheck", "epochs long_unchecked_puts create", WITH_PT2PT, PT2PT, is_red_without=False),

@@ -46,7 +46,14 @@ ROWS = [
     Spared("close-empty-epoch", "cures empty_epoch", WITH_ATOMICS),
     Spared("drop-no-locks", "cures without_locks", builds("openmpi-5")),
     Spared("query-first-part", "cures first_part", builds("openmpi-5")),
-    Spared("exact-base", "outcomes repertoire dynamic", builds("debian-mpich")),
+    Spared(
+        "drop-noncontig",
+        "cures exact_parts whole_pages",
+        DEBIAN,
+        {"RMAGUARD_ENABLE": "drop-noncontig"},
+        fires=True,
+    ),
+    Spared("exact-base refuse-dead-window", "outcomes repertoire dynamic", builds("debian-mpich")),
     Spared(
         "reserve-pages",
         "outcomes repertoire shared",

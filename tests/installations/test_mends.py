@@ -127,13 +127,10 @@ def test_require_guard_names_the_rank_that_lost_its_preload(build, witness):
 
 
 @on(DEBIAN_OPENMPI)
-def test_observing_changes_nothing_and_is_silent_without_a_collision(build, witness):
-    done = run(build, *build.launch(2), witness(build), "sound", options=["--observe"])
-    assert (done.stdout, done.stderr) == (RIGHT, "")
+def test_observing_applies_no_setting(build):
     shown = run(build, "env", options=["--observe"]).stdout
     assert "RMAGUARD_OBSERVE=1\n" in shown
     assert "max_attach" not in shown
-    assert "librmaguard-calls" not in shown
 
 
 @on(DEBIAN_OPENMPI)

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_4_0, OPENMPI_5, on
-from driving import ROOT, execute
+from driving import ROOT, execute, rmaguard
 
 REPRODUCERS = ROOT / "defects/reproducers"
 MPICH_3, MPICH_5 = (
@@ -58,7 +58,8 @@ def launch_line(name):
     return re.match(r"/\*\n(?: \* .+\n)+ \* Launch: (.+)\n \*/\n", header)[1]
 
 
-def reproduce(name, build, directory):
+def prepare(name, build, directory):
+    """Builds it, and gives the environment for its launch line."""
     compilers = {"OMPI_CC": "gcc", "MPICH_CC": "gcc"}
     rpath = f"-Wl,-rpath,{build.wrapper.parents[1]}/lib"
     built = execute(
@@ -71,13 +72,18 @@ def reproduce(name, build, directory):
     mpiexec = directory / "mpiexec"
     mpiexec.write_text(f'#!/bin/sh\nexec timeout -k 2 20 {shlex.join(launcher)} "$@"\n')
     mpiexec.chmod(0o755)
-    settings = {
+    return {
         **build.settings(),
         "OMPI_MCA_odls_base_sigkill_timeout": "0",  # or each failing job ends with a pause of seconds
         "PATH": f"{directory}:/usr/bin:/bin",
         "TMPDIR": directory,
     }
-    return execute("sh", "-c", launch_line(name), env=settings, cwd=directory, timeout=60)
+
+
+def reproduce(name, build, directory):
+    return execute(
+        "sh", "-c", launch_line(name), env=prepare(name, build, directory), cwd=directory, timeout=60
+    )
 
 
 def trial(name, build):
@@ -85,9 +91,27 @@ def trial(name, build):
     return pytest.param(name, build, id=f"{name}-{build.name}", marks=marks)
 
 
-@pytest.mark.parametrize(
+on_affected_builds = pytest.mark.parametrize(
     ("name", "build"), [trial(name, affected) for name, (affected, _) in AFFECTED_AND_SOUND.items()]
 )
+
+
+@on_affected_builds
+def test_observing_names_a_reproducers_defect_and_prints_a_line_that_cures_it(name, build, tmp_path):
+    options = {"env": prepare(name, build, tmp_path), "cwd": tmp_path}
+    done = rmaguard(
+        "run", "--mpi", build.wrapper, "--observe", "--", "sh", "-c", launch_line(name), **options
+    )
+    assert re.search(r"(?m)^WRONG: .*expected .*found ", done.stdout), done.stdout + done.stderr
+    assert re.search(rf"(?m)^  {name} +[\d,]+ call", done.stderr), done.stderr
+
+    cure = shlex.split(re.search(r"To cure just \w+:  rmaguard (.*)", done.stderr)[1])
+    cured = rmaguard(*cure, **options)
+    assert (cured.returncode, "OK" in cured.stdout.splitlines()) == (0, True), cured.stdout + cured.stderr
+
+
+@pytest.mark.full
+@on_affected_builds
 def test_a_reproducer_shows_its_defect(name, build, tmp_path):
     done = reproduce(name, build, tmp_path)
 

@@ -19,6 +19,17 @@ def test_a_mends_file_has_its_name_and_its_family_lists_it():
         assert len(mend.summary.split()) >= 5
 
 
+def test_a_watch_is_named_after_a_defect_whose_releases_are_known(catalogue):
+    lists = "".join(path.read_text() for path in ROOT.glob("shim/calls/*/list.hpp"))
+    watches = list(ROOT.glob("shim/calls/*/watches/*.hpp"))
+    assert watches
+    for path in watches:
+        name = path.stem.replace("_", "-")
+        assert f'name = "{name}"' in path.read_text()
+        assert name.title().replace("-", "") in lists
+        assert name in {defect.name for defect in catalogue if defect.spans}
+
+
 def test_the_catalogue_names_every_mend(catalogue):
     named = {mend for defect in catalogue for cure in defect.cures for mend in cure.mends}
     assert named == {mend.name for mend in load_mends()}
@@ -38,8 +49,7 @@ def test_the_shim_is_built_for_the_releases_that_the_catalogue_gives(family, cat
         (mend, defect.name, version_numbers(span.first), version_numbers(span.fixed or "999"))
         for defect in catalogue
         for span in defect.spans or [Span(family)]
-        for cure in defect.cures
-        for mend in cure.mends
+        for mend in [mend for cure in defect.cures for mend in cure.mends] or [""] * bool(defect.spans)
         if span.family == family
     }
 

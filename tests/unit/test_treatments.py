@@ -15,6 +15,7 @@ from rmaguard.checking.judging import is_ruled_out
 from rmaguard.guard.choice import treatments_for
 from rmaguard.guard.roll_call import absentees
 from rmaguard.guard.saved_check import SavedCheck, mpi_settings, read_saved_check, save_check
+from rmaguard.guard.selection import Selection
 from rmaguard.mpi.installation import find_installation
 from rmaguard.mpi.release import Release
 from rmaguard.results.result import Result
@@ -35,7 +36,9 @@ def test_no_automatic_cure_replaces_the_sites_components(catalogue):
 def test_a_saved_check_adds_and_removes_cures(catalogue):
     def treated(version, **found):
         release = Release("openmpi", "Open MPI", version)
-        return {t.defect for t in treatments_for(release, catalogue, SavedCheck("", **found), {}, True)}
+        return {
+            t.defect for t in treatments_for(release, catalogue, SavedCheck("", **found), Selection(), True)
+        }
 
     crash = "compare-and-swap-crash"
     assert treated("4.1.4") - treated("4.1.4", ruled_out={crash}) == {crash}
@@ -119,7 +122,7 @@ def test_a_check_that_an_earlier_release_saved_is_still_found(tmp_path, monkeypa
 
 def test_a_derivative_is_treated_as_the_release_that_it_is_based_on(catalogue):
     def treated(release):
-        return {t.defect for t in treatments_for(release, catalogue, SavedCheck(""), {}, True)}
+        return {t.defect for t in treatments_for(release, catalogue, SavedCheck(""), Selection(), True)}
 
     mvapich = treated(Release("mpich", "MVAPICH", "4.0", based_on="4.3.0"))
     assert mvapich == treated(Release("mpich", "MPICH", "4.3.0")) != treated(Release("mpich", "MPICH", "4.0"))

@@ -22,6 +22,7 @@ class Cure:
     automatic: bool
     wraps_calls: bool
     without_shim: bool
+    is_partial: bool = False  # `run` applies it, but some of the defect's cases still fail
 
     @property
     def instruction(self) -> str:
@@ -46,7 +47,7 @@ class Prescription:
     @property
     def is_mended(self) -> bool:
         """Whether `run` claims to cure this defect."""
-        return any(cure.automatic for cure in self.cures)
+        return any(cure.automatic and not cure.is_partial for cure in self.cures)
 
 
 SITE_DEFECTS = "RMAGUARD_DEFECTS"
@@ -57,8 +58,9 @@ def defect_files() -> list[str]:
     files: dict[str, str] = {}
     for folder in (*filter(None, os.environ.get(SITE_DEFECTS, "").split(":")), f"{SOURCE_ROOT}/defects"):
         try:
-            names = sorted(name for name in os.listdir(folder) if name.endswith(".toml") and name[0] != ".")
+            names = sorted(n for n in os.listdir(folder) if n.lower().endswith(".toml") and n[0] != ".")
         except OSError as problem:
             raise Refusal(f"cannot read the folder of defects {folder}: {problem.strerror}") from None
-        files.update((name, os.path.abspath(f"{folder}/{name}")) for name in names if name not in files)
+        for name in names:
+            files.setdefault(name[: -len(".toml")], os.path.abspath(f"{folder}/{name}"))
     return list(files.values())

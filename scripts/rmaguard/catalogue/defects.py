@@ -71,6 +71,7 @@ def _cure(table: Table) -> Cure:
         automatic=table.get("automatic", bool, kind == "mend" and not opt_in),
         wraps_calls=wraps_calls,
         without_shim=table.get("without_shim", bool, False),
+        is_partial=table.get("partial", bool, False),
     )
     key, content = {"setting": ("settings", settings), "mend": ("mends", names or cure.text)}.get(
         kind, ("text", cure.text)

@@ -26,11 +26,15 @@ def mend_files() -> list[Path]:
     return sorted(SOURCE_ROOT.glob("shim/**/mends/*.?pp"))
 
 
+def name_of_mend(path: Path) -> str:
+    return path.stem.replace("_", "-")
+
+
 def _read_mend(path: Path) -> Mend:
     source, folder = path.read_text("utf-8"), path.parents[1].name
     first_paragraph = re.split(r"(?m)^(?!// )", source, maxsplit=1)[0]
     return Mend(
-        name=path.stem.replace("_", "-"),
+        name=name_of_mend(path),
         family=folder if folder in FAMILIES else "",
         wraps_calls=folder != "base",
         is_opt_in=bool(re.search(r"is_opt_in = true|is_opted_into\(", source)),

@@ -40,7 +40,7 @@ def try_cures(runner: Runner, findings: Sequence[Finding], results: Sequence[Res
     def cures_of(finding: Finding) -> list[tuple[Cure, Setup]]:
         configuration = runner.setup_of(finding.example).configuration
         cures = finding.defect.cures if finding.defect and not finding.example.guarded else ()
-        runnable = [cure for cure in cures if cure.kind in ("setting", "mend")]
+        runnable = [cure for cure in cures if cure.kind in ("setting", "mend") and not cure.is_partial]
         return [(cure, Setup(configuration, cure.kind == "mend", cure.settings)) for cure in runnable]
 
     for finding in findings:

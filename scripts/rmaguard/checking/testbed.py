@@ -14,6 +14,7 @@ from rmaguard.checking.plan import Batch, Case, Setup
 from rmaguard.guard.choice import guard_for
 from rmaguard.guard.preload import foreign_entries, preloading
 from rmaguard.guard.saved_check import CHOICE, read_saved_check
+from rmaguard.guard.selection import read_selection
 from rmaguard.mpi.builds import Build
 from rmaguard.mpi.families import launcher_of
 from rmaguard.mpi.families.family import LOOPBACK
@@ -58,7 +59,8 @@ class Testbed:
         if not case.stage:
             if setup.guarded:
                 saved = read_saved_check(self.installation.launcher, environment)
-                guard = guard_for(self.installation.release, self.catalogue, saved, environment, self.build)
+                selection = read_selection(self.catalogue, environment, lambda _: None)
+                guard = guard_for(self.installation.release, self.catalogue, saved, selection, self.build)
                 environment.update(guard.changes(environment))
             if self.placement.hosts and not self.placement.launcher:
                 names = [name for name, value in environment.items() if os.environ.get(name) != value]

@@ -92,6 +92,22 @@ def add_check_options(parser: argparse.ArgumentParser) -> None:
     building.add_argument("--no-build", action="store_true", help="run what --build-only has built")
 
 
+def add_selection_options(parser: argparse.ArgumentParser) -> None:
+    for option, purpose in (("--only", "apply only"), ("--without", "leave out")):
+        purpose += " the cures of these defects or mends, separated by commas"
+        parser.add_argument(option, metavar="NAMES", action="append", default=[], help=purpose)
+
+
+def overridden(arguments: Sequence[str], options: argparse.Namespace) -> list[str]:
+    """The options that were given several times, although they keep only their last value."""
+    own = arguments[: len(arguments) - len(getattr(options, "job", ()))]
+    given = [typed.partition("=")[0] for typed in own if typed.startswith("--")]
+    values = {
+        name: getattr(options, name[2:].replace("-", "_"), None) for name in given if given.count(name) > 1
+    }
+    return [name for name, value in values.items() if value and not isinstance(value, (list, bool))]
+
+
 def add_validation_options(validate: argparse.ArgumentParser) -> None:
     validate.add_argument(
         "patches", nargs="*", metavar="PATCH", type=Path, help="a file, or a folder of them"
@@ -185,11 +201,13 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
     add_explorer_options(command("explore", "search for unknown defects with random programs"))
 
     run = command("run", "run a job under the shim and the settings that its MPI needs")
-    observe_help = "change nothing, and only log the collisions of segments"
+    observe_help = "change nothing, and count the calls that meet a defect of this MPI"
     run.add_argument("--dry-run", action="store_true", help="show what would be applied and why; run nothing")
     mode = run.add_mutually_exclusive_group()
     mode.add_argument("--require-guard", action="store_true", help="exit 125 if any rank ran unguarded")
     mode.add_argument("--observe", action="store_true", help=observe_help)
+    add_selection_options(run)
+    run.add_argument("--json", metavar="FILE", type=Path, help="write the report of --observe as JSON")
     run.add_argument(
         "job", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="as in: -- mpirun -n 8 ./app"
     )
@@ -203,6 +221,7 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
         help="the module that the modulefile requires (default: the loaded one of this MPI)",
     )
     env.add_argument("--observe", action="store_true", help=observe_help)
+    add_selection_options(env)
 
     explain = command("explain", "give a defect's cause and cure, by its name or from a job's output")
     subject = explain.add_mutually_exclusive_group()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import shutil
 import signal
 from argparse import Namespace
@@ -15,16 +14,17 @@ from pathlib import Path
 from rmaguard.guard.choice import Guard
 from rmaguard.guard.containers import container_settings
 from rmaguard.guard.job_guard import JobMpi, find_guard, reaching_other_hosts, tell
+from rmaguard.guard.selection import Selection
+from rmaguard.guard.variables import has_log
 from rmaguard.mpi.families import launcher_of
 from rmaguard.mpi.installation import is_launcher, mpi_in_use, release_of_launcher
-from rmaguard.mpi.launchers.option_files import copies
 from rmaguard.mpi.launchers.prefixes import place_of_program
 from rmaguard.mpi.launchers.srun import Srun, is_srun
 from rmaguard.mpi.release import Release
 from rmaguard.node.diagnosis import Demand, diagnose
 from rmaguard.node.resources import raise_soft_limit, read_node
 from rmaguard.system.errors import Refusal
-from rmaguard.system.terminal import printable, shell_word
+from rmaguard.system.paths import require_writable
 
 UNGUARDED = 125
 ROLL = "RMAGUARD_ROLL"
@@ -57,23 +57,24 @@ def _ranks_of(command: list[str], mpi: JobMpi) -> int:
     return launcher_of(mpi.release).ranks(mpi.command, os.environ)
 
 
-def _cure_node(command: list[str], mpi: JobMpi, environment: dict[str, str]) -> dict[str, str]:
+def _cure_node(command: list[str], mpi: JobMpi, selection: Selection) -> dict[str, str]:
     """Applies the safe remedies for this node, reports them in one line, and returns variables to set."""
     cores = len(os.sched_getaffinity(0))
     ranks, release = _ranks_of(command, mpi) or cores, mpi.release
     settings: dict[str, str] = {}
     remarks = []
-    for check in diagnose(read_node(environment), Demand(min(ranks, cores)), ranks):
+    for check in diagnose(read_node(dict(os.environ)), Demand(min(ranks, cores)), ranks):
         if not check.cure or (check.open_mpi_only and release and release.family != "openmpi"):
             continue
-        outcome = f"so {check.remedy.action}" if check.remedy else "see `rmaguard doctor`"
+        remedy = check.remedy if check.remedy and selection.admits(check.remedy.defect) else None
+        outcome = f"so {remedy.action}" if remedy else "see `rmaguard doctor`"
         remarks.append(f"{check.subject}: {check.finding}, {outcome}")
-        if check.remedy:
-            settings.update(check.remedy.settings)
-            for kind, value in check.remedy.soft_limits.items():
+        if remedy:
+            settings.update(remedy.settings)
+            for kind, value in remedy.soft_limits.items():
                 raise_soft_limit(kind, value)
     if remarks:
-        tell(printable("; ".join(remarks)))
+        tell("; ".join(remarks))
     return settings
 
 
@@ -118,29 +119,6 @@ def _guarded(
     return Job(command[:start] + words, environment)
 
 
-def _describe(job: Job, guard: Guard, title: str) -> str:
-    lines = [title, ""]
-    for treatment in guard.treatments:
-        cure = treatment.cure
-        means = [*map("=".join, cure.settings.items()), *cure.mends] or ["a look at this node"]
-        lines.append(f"  {treatment.defect:<32}{', '.join(means)}: {treatment.reason}")
-    if guard.treatments:
-        lines += [
-            "  The mends of librmaguard.so are on for any MPI, and act only on Open MPI's own files.",
-            "",
-        ]
-    for path, text in copies.items():
-        lines += [
-            f"  {path} is this copy of the launcher's file:",
-            *(f"    {line}" for line in text.splitlines()),
-            "",
-        ]
-    for name, value in job.environment.items():
-        if os.environ.get(name) != value:
-            lines.append(f"{name}={shell_word(value)} \\")
-    return "\n".join(map(printable, [*lines, shlex.join(job.command)]))
-
-
 def _cannot_run(command: Sequence[str], problem: OSError) -> int:
     tell(f"cannot run {command[0]}: {problem.strerror}")
     return 127 if isinstance(problem, FileNotFoundError) else 126
@@ -156,7 +134,10 @@ def _become(job: Job) -> int:
         return _cannot_run(job.command, problem)
 
 
-def _run_with_roll_call(job_with: Callable[[Mapping[str, str]], Job]) -> int:
+def _run_and_wait(
+    job_with: Callable[[Mapping[str, str]], Job], options: Namespace, mpi: JobMpi, guard: Guard
+) -> int:
+    """For a job whose ranks answer a roll call, and leave their counts in the same folder."""
     from rmaguard.guard.roll_call import absentees, answers_in, roll_directory, run_as_child
 
     with roll_directory() as roll:
@@ -165,7 +146,11 @@ def _run_with_roll_call(job_with: Callable[[Mapping[str, str]], Job]) -> int:
             status = run_as_child(job.command, job.environment)
         except OSError as problem:
             return _cannot_run(job.command, problem)
-        missing = absentees(answers_in(roll))
+        missing = absentees(answers_in(roll)) if options.require_guard else ""
+        if options.observe or has_log(os.environ):
+            from rmaguard.commands.run_report import report_on
+
+            report_on(roll, status, options, mpi.release, guard)
     if missing:
         tell(f"--require-guard: {missing}")
     if status < 0:
@@ -176,20 +161,30 @@ def _run_with_roll_call(job_with: Callable[[Mapping[str, str]], Job]) -> int:
 
 
 def main(options: Namespace) -> int:
-    command = options.job[1:] if options.job[:1] == ["--"] else options.job
+    command = options.job = options.job[1:] if options.job[:1] == ["--"] else options.job
     if not command:
         raise Refusal("run needs a command, as in: rmaguard run -- mpirun -n 8 ./app")
+    if options.json and (options.dry_run or not (options.observe or has_log(os.environ))):
+        raise Refusal(
+            "--json holds the report on a job, which takes --observe or RMAGUARD_LOG, and no --dry-run"
+        )
+    require_writable(options.json)
     mpi, place = _find_mpi(command, options.mpi)
-    guard, saved = find_guard(mpi, options.observe, options.require_guard)
-    if options.require_guard and len(guard.libraries) < 2:
+    choice = find_guard(mpi, options.observe, options.only, options.without, options.require_guard)
+    guard, wraps_calls = choice.guard, len(choice.guard.libraries) > 1
+    if options.require_guard and not wraps_calls:
         raise Refusal("--require-guard needs the mends that wrap MPI calls, so the job was not started")
-    cures = {} if options.observe else _cure_node(command, mpi, dict(os.environ))
+    cures = {} if options.observe else _cure_node(command, mpi, choice.selection)
 
     def job_with(more: Mapping[str, str]) -> Job:
         return _guarded(command, mpi, place, guard, {**cures, **more})
 
     if options.dry_run:
-        title = f"{mpi.release or 'No MPI that rmaguard knows'}: {saved.remark or 'it is only observed'}."
-        print(_describe(job_with({}), guard, title))
+        from rmaguard.reports.dry_run import describe
+
+        job, remark = job_with({}), "it is only observed" if options.observe else choice.saved.remark
+        title = f"{mpi.release or 'No MPI that rmaguard knows'}: {remark}."
+        print(describe(job.command, job.environment, choice, title))
         return 0
-    return _run_with_roll_call(job_with) if options.require_guard else _become(job_with({}))
+    waits = options.require_guard or options.observe or options.json or (has_log(os.environ) and wraps_calls)
+    return _run_and_wait(job_with, options, mpi, guard) if waits else _become(job_with({}))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,9 +10,10 @@ from typing import Protocol
 from rmaguard.catalogue.cures import Cure, Prescription
 from rmaguard.guard.preload import foreign_entries, preloading
 from rmaguard.guard.saved_check import SavedCheck
+from rmaguard.guard.selection import ENABLE, Selection
 from rmaguard.mpi.release import Release
 
-NEEDED, ENABLE, WHOLE_JOB = "RMAGUARD_NEEDED", "RMAGUARD_ENABLE", "RMAGUARD_WHOLE_JOB"
+NEEDED, WHOLE_JOB = "RMAGUARD_NEEDED", "RMAGUARD_WHOLE_JOB"
 WITH_MENDS = "RMAGUARD_WITH_"
 
 
@@ -69,12 +69,7 @@ class Libraries(Protocol):
     def calls(self) -> Path | None: ...
 
 
-def mends_in(listing: str) -> set[str]:
-    """The mend names in a value of RMAGUARD_ENABLE or RMAGUARD_DISABLE, parsed as the shim does."""
-    return set(re.findall(r"[^\s,:]+", listing.lower().replace("_", "-")))
-
-
-def _reason_to_treat(defect: Prescription, release: Release | None, saved: SavedCheck) -> str:
+def reason_to_treat(defect: Prescription, release: Release | None, saved: SavedCheck) -> str:
     if defect.name in saved.shown:
         return "the check showed it"
     affected = release is not None and defect.affects(release) and defect.name not in saved.ruled_out
@@ -85,22 +80,22 @@ def treatments_for(
     release: Release | None,
     defects: Sequence[Prescription],
     saved: SavedCheck,
-    environment: Mapping[str, str],
+    selection: Selection,
     has_shim: bool,
 ) -> list[Treatment]:
-    enabled, disabled = (mends_in(environment.get(f"RMAGUARD_{name}", "")) for name in ("ENABLE", "DISABLE"))
-    treatments = []
+    disabled, treatments = selection.disabled, []
     for defect in defects:
-        reason = _reason_to_treat(defect, release, saved)
-        for cure in defect.cures:
+        reason = reason_to_treat(defect, release, saved)
+        is_foreign = release is not None and defect.spans and not defect.affects(release) and not reason
+        for cure in (cure for cure in defect.cures if selection.admits(defect.name, cure.mends)):
             # A setting that goes with mends may be unsafe without any one of them.
             off = disabled.intersection(cure.mends) if cure.settings else disabled.issuperset(cure.mends)
             if cure.mends and (not has_shim or "all" in disabled or off):
                 continue
             if reason and (cure.automatic or (cure.without_shim and not has_shim)):
                 treatments.append(Treatment(defect.name, cure, reason))
-            elif cure.mends and ("all" in enabled or enabled.issuperset(cure.mends)):
-                treatments.append(Treatment(defect.name, cure, "RMAGUARD_ENABLE names it"))
+            elif selection.asks_for(defect, cure) and not (is_foreign and selection.only):
+                treatments.append(Treatment(defect.name, cure, "you have named it"))
     return treatments
 
 
@@ -116,12 +111,12 @@ def guard_for(
     release: Release | None,
     defects: Sequence[Prescription],
     saved: SavedCheck,
-    environment: Mapping[str, str],
+    selection: Selection,
     libraries: Libraries | None,
     wrap_calls: bool = False,
 ) -> Guard:
     """Chooses the guard. An unknown MPI gets only librmaguard.so; without `libraries`, only settings."""
-    treatments = treatments_for(release, defects, saved, environment, libraries is not None)
+    treatments = treatments_for(release, defects, saved, selection, libraries is not None)
     wrapping = [treatment.cure for treatment in treatments if treatment.cure.wraps_calls]
     calls = libraries.calls if libraries and (wrapping or wrap_calls) else None
     treatments = [t for t in treatments if calls or not t.cure.wraps_calls]

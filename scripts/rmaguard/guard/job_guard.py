@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rmaguard.catalogue.cures import Prescription
+from rmaguard.catalogue.mends import load_mends
 from rmaguard.catalogue.prescriptions import load_prescriptions
-from rmaguard.guard.choice import Guard, guard_for
+from rmaguard.guard.choice import Guard, Treatment, guard_for, reason_to_treat, treatments_for
 from rmaguard.guard.job_libraries import JobLibraries
 from rmaguard.guard.preload import preloading
-from rmaguard.guard.saved_check import SavedCheck, read_saved_check
+from rmaguard.guard.saved_check import CHOICE, SavedCheck, read_saved_check
+from rmaguard.guard.selection import Selection, key_of, read_selection
+from rmaguard.guard.variables import complaints
 from rmaguard.mpi.families import launcher_of
 from rmaguard.mpi.installation import find_installation
 from rmaguard.mpi.release import Release
+from rmaguard.system.errors import Refusal
+from rmaguard.system.terminal import printable
 
 # As `knows_the_insides` in shim/calls/core/library.hpp.
 FIRST_UNKNOWN_INSIDES = (5, 1)
 
 
 def tell(line: str) -> None:
-    print(f"rmaguard: {line}", file=sys.stderr, flush=True)
+    print(printable(f"rmaguard: {line}"), file=sys.stderr, flush=True)
 
 
 @dataclass(frozen=True)
@@ -40,21 +46,78 @@ class JobMpi:
         return {name: value for name, value in settings.items() if name in names}
 
 
-def find_guard(mpi: JobMpi, observe: bool, wrap_calls: bool = False) -> tuple[Guard, SavedCheck]:
-    launcher = Path(mpi.command[0]) if mpi.command else None
+@dataclass(frozen=True)
+class Choice:
+    """The guard for a job, and what it rests on. `uncured` has the defects of this MPI that it leaves."""
+
+    guard: Guard
+    saved: SavedCheck
+    selection: Selection
+    uncured: Sequence[str] = ()
+
+
+def _observing(
+    release: Release | None, defects: Sequence[Prescription], saved: SavedCheck, libraries: JobLibraries
+) -> Guard:
+    # The second library is built for this release, so it only needs to hear of what a check has ruled out.
+    of_family = [d for d in defects if release and any(span.family == release.family for span in d.spans)]
+    absent = ",".join(defect.name for defect in of_family if not reason_to_treat(defect, release, saved))
+    facts = {"RMAGUARD_OBSERVE": "1", **({"RMAGUARD_RULED_OUT": absent} if absent else {})}
+    calls = libraries.calls if release else None
+    return Guard([calls, libraries.shim] if calls else [libraries.shim], {}, facts)
+
+
+def _remarks_on(choice: Choice, unselected: Sequence[Treatment], release: Release | None) -> Iterator[str]:
+    """What the names that the user gave do beyond themselves, or fail to do."""
+    selection, applied = choice.selection, choice.guard.treatments
+    applied_names = {name for t in applied for name in (key_of(t.defect), *t.cure.mends)}
+    always_on = {mend.name for mend in load_mends() if not mend.wraps_calls} if selection.only else set()
+    for name in sorted(set(selection.only or ()) - applied_names - always_on - selection.disabled):
+        yield f"{release or 'this MPI'} does not need {name}, so nothing is applied for it"
+    lost = {t.defect for t in unselected if selection.admits(t.defect)} - {t.defect for t in applied}
+    if lost and "all" not in selection.disabled:
+        yield f"without the mends that you have switched off, these stay uncured: {', '.join(sorted(lost))}"
+
+
+def find_guard(
+    mpi: JobMpi,
+    observe: bool,
+    only: Sequence[str] = (),
+    without: Sequence[str] = (),
+    wrap_calls: bool = False,
+) -> Choice:
+    if observe and (only or without):
+        raise Refusal("--observe applies no cure, so it takes neither --only nor --without")
+    launcher, release = Path(mpi.command[0]) if mpi.command else None, mpi.release
     libraries = None
     if sys.platform == "linux":
         libraries = JobLibraries(lambda: find_installation(mpi.choice), launcher, tell)
+    defects, saved = load_prescriptions(), read_saved_check(launcher, os.environ)
+    selection = read_selection(defects, os.environ, tell, only, without)
+    for complaint in complaints(os.environ):
+        tell(complaint)
+    if os.environ.get(CHOICE, "").strip().lower() not in ("", "none") and not saved.is_used:
+        tell(f"{CHOICE} is not used: {saved.remark}")
+    if release and release.numbers >= FIRST_UNKNOWN_INSIDES:
+        tell(f"the guard does not know the insides of {release}, so most of its mends stand aside")
     if observe:
-        return Guard([libraries.shim] if libraries else [], {}, {"RMAGUARD_OBSERVE": "1"}), SavedCheck("")
-    saved = read_saved_check(launcher, os.environ)
-    guard = guard_for(mpi.release, load_prescriptions(), saved, os.environ, libraries, wrap_calls)
-    if mpi.release and mpi.release.numbers >= FIRST_UNKNOWN_INSIDES:
-        tell(f"the guard does not know the insides of {mpi.release}, so most of its mends stand aside")
+        guard = _observing(release, defects, saved, libraries) if libraries else Guard([], {})
+        return Choice(guard, saved, selection)
+
+    guard = guard_for(release, defects, saved, selection, libraries, wrap_calls)
     elsewhere = mpi.users_settings(list(guard.settings))
     for conflict in guard.conflicts({**os.environ, **elsewhere}):
         tell(conflict)
-    return replace(guard, settings={n: v for n, v in guard.settings.items() if n not in elsewhere}), saved
+    settings = {name: value for name, value in guard.settings.items() if name not in elsewhere}
+    guard = replace(guard, settings=settings, facts={**guard.facts, **selection.variables(os.environ)})
+    cured = {treatment.defect for treatment in guard.treatments if not treatment.cure.is_partial}
+    uncured = [d.name for d in defects if reason_to_treat(d, release, saved) and d.name not in cured]
+    choice = Choice(guard, saved, selection, uncured)
+    if only or without:
+        unselected = treatments_for(release, defects, saved, Selection(), libraries is not None)
+        for remark in _remarks_on(choice, unselected, release):
+            tell(remark)
+    return choice
 
 
 def reaching_other_hosts(guard: Guard, mpi: JobMpi, more: Sequence[tuple[str, str]] = ()) -> Guard:

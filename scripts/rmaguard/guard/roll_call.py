@@ -1,4 +1,4 @@
-"""--require-guard: runs a job, and then looks whether each of its ranks has reported that it was guarded."""
+"""Runs a job as a child, and then looks whether each of its ranks has reported that it had the shim."""
 
 from __future__ import annotations
 
@@ -27,7 +27,9 @@ def roll_directory() -> Iterator[Path]:
         shutil.rmtree(directory, ignore_errors=True)
 
 
-def absentees(answers: Mapping[str, int]) -> str:
+def absentees(
+    answers: Mapping[str, int], how: str = "unguarded", if_none: str = "no rank started MPI under the guard"
+) -> str:
     """Says which ranks ran unguarded, or "". `answers` counts reports by SIZE.RANK, over all worlds."""
     worlds: dict[int, dict[int, int]] = {}
     for name, count in answers.items():
@@ -37,12 +39,12 @@ def absentees(answers: Mapping[str, int]) -> str:
         starts = max(counts.values())
         if missing := [str(rank) for rank in range(size) if counts.get(rank, 0) < starts]:
             listed = ", ".join(missing[:10]) + (f" and {len(missing) - 10} more" if len(missing) > 10 else "")
-            return f"rank{'s' * (len(missing) > 1)} {listed} of {size} ran unguarded"
-    return "" if worlds else "no rank started MPI under the guard"
+            return f"rank{'s' * (len(missing) > 1)} {listed} of {size} ran {how}"
+    return "" if worlds else if_none
 
 
 def answers_in(directory: Path) -> dict[str, int]:
-    return {path.name: path.stat().st_size for path in directory.iterdir()}
+    return {path.name: path.lstat().st_size for path in directory.iterdir()}
 
 
 def _is_at_the_terminal() -> bool:

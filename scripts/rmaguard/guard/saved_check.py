@@ -24,6 +24,7 @@ class SavedCheck:
     remark: str
     shown: Collection[str] = ()
     ruled_out: Collection[str] = ()
+    is_used: bool = False
 
 
 def mpi_settings(environment: Mapping[str, str]) -> dict[str, str]:
@@ -73,6 +74,7 @@ def read_saved_check(launcher: Path | None, environment: Mapping[str, str]) -> S
             f"a check of {document['date']} is saved",
             frozenset(document["shown"]),
             frozenset(document["ruled_out"]),
+            is_used=True,
         )
     except FileNotFoundError:
         return SavedCheck(f"there is no {place}" if chosen else "no check of it is saved")

@@ -31,6 +31,7 @@ class Demand:
 class Remedy:
     """A cure for a problem of the node that `run` can safely apply by itself."""
 
+    defect: str
     action: str
     settings: Mapping[str, str] = field(default_factory=dict)
     soft_limits: Mapping[int, int] = field(default_factory=dict)
@@ -53,19 +54,20 @@ def _amount(size: int) -> str:
     return "unlimited" if size >= UNLIMITED else show_size(size)
 
 
-def _flaw_of(directory: Directory) -> tuple[str, str] | None:
-    """Why the directory is unfit as TMPDIR and what that would cause, or None if it is fit."""
+def _flaw_of(directory: Directory) -> tuple[str, str, str] | None:
+    """Why the directory is unfit as TMPDIR, what that would cause and the defect's name, or None."""
     if "," in directory.path:
-        return "has a comma in its path", "Open MPI 4 would delete the directory named by the part before it."
+        consequence = "Open MPI 4 would delete the directory named by the part before it."
+        return "has a comma in its path", consequence, "comma-in-tmpdir"
     if len(directory.path) > LONGEST_TEMPORARY_PATH:
-        return f"is {len(directory.path)} characters long", "Open MPI would warn, or fail to start."
+        consequence = "Open MPI would warn, or fail to start."
+        return f"is {len(directory.path)} characters long", consequence, "tmpdir-too-long"
     if not directory.writable:
-        return "is not writable" if directory.exists else "does not exist", "Open MPI may fail to start."
+        finding = "is not writable" if directory.exists else "does not exist"
+        return finding, "Open MPI may fail to start.", "tmpdir-unusable"
     if directory.free < SESSION_ROOM:
-        return (
-            f"has only {show_size(directory.free)} free",
-            "The PMIx store would not fit; the launcher can hang.",
-        )
+        consequence = "The PMIx store would not fit; the launcher can hang."
+        return f"has only {show_size(directory.free)} free", consequence, "tmpdir-full"
     return None
 
 
@@ -79,11 +81,12 @@ def _check_temporary(node: Node) -> Check:
     if spare:
         cure = f"export {node.temporary_variable}={spare}"
         risk = "The application's own temporary files may go there too, and in /dev/shm they take memory."
-        remedy = Remedy(f"MPI's files go to {spare}", FAMILIES["openmpi"].temporary_settings(Path(spare)))
+        settings = FAMILIES["openmpi"].temporary_settings(Path(spare))
+        remedy = Remedy(flaw[2], f"MPI's files go to {spare}", settings)
     elif not _flaw_of(replace(node.temporary, free=UNLIMITED)):
         cure = "export PMIX_MCA_gds=hash"
         risk = "Each rank keeps its own copy of the contact data, which costs memory in a very large job."
-        remedy = Remedy("the PMIx store stays in memory", {"PMIX_MCA_gds": "hash"})
+        remedy = Remedy(flaw[2], "the PMIx store stays in memory", {"PMIX_MCA_gds": "hash"})
     else:
         cure, remedy = f"set {node.temporary_variable} to a short, writable path with room and no comma", None
         risk = ""
@@ -132,6 +135,7 @@ def _check_descriptors(limit: Limit, demand: Demand) -> Check:
     # A launcher closes every possible descriptor for each rank, so a huge limit would slow it down.
     raised = min(limit.hard, max(2 * need, SELECT_LIMIT))
     remedy = Remedy(
+        "launcher-out-of-descriptors",
         f"the launcher's limit is now {raised}",
         {"RMAGUARD_RANK_DESCRIPTORS": str(max(limit.soft, SELECT_LIMIT))},
         {resource.RLIMIT_NOFILE: raised},
@@ -149,7 +153,9 @@ def _check_file_size(limit: Limit, demand: Demand) -> Check:
     if limit.soft >= need:
         return Check("file size", finding)
     raised = min(limit.hard, need)
-    remedy = Remedy(f"the limit is now {show_size(raised)}", soft_limits={resource.RLIMIT_FSIZE: raised})
+    remedy = Remedy(
+        "file-size-limit", f"the limit is now {show_size(raised)}", {}, {resource.RLIMIT_FSIZE: raised}
+    )
     kibibytes = -(-need // 1024)
     cure = f"in bash: ulimit -Sf {kibibytes}" if limit.hard >= need else _hard_limit_cure("fsize", kibibytes)
     return Check(

@@ -17,7 +17,13 @@ namespace shim {
 
 const char* comma_free(const char* temporary_directory) {
     constexpr std::string_view mend = "comma-free-tmpdir";
-    if (temporary_directory == nullptr || std::strchr(temporary_directory, ',') == nullptr || !is_on(mend)) {
+    if (temporary_directory == nullptr || std::strchr(temporary_directory, ',') == nullptr) {
+        return temporary_directory;
+    }
+    if (world_rank() != nullptr && (only_observes() || is_on(mend))) {
+        observe("comma-in-tmpdir", "MPI_Init with TMPDIR=", temporary_directory);
+    }
+    if (!is_on(mend)) {
         return temporary_directory;
     }
     const KeepErrno keep_errno;

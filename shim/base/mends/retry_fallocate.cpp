@@ -15,8 +15,13 @@ bool retry_fallocate(int descriptor) {
     Text link;
     link << "/proc/self/fd/" << static_cast<std::uint64_t>(descriptor);
     char path[PATH_MAX] = {};
-    if (readlink(link.c_str(), path, sizeof path - 1) < 0 || kind_of(path) != PathKind::session_file ||
-        !is_on(mend)) {
+    if (readlink(link.c_str(), path, sizeof path - 1) < 0 || kind_of(path) != PathKind::session_file) {
+        return false;
+    }
+    if (only_observes() || is_on(mend)) {
+        observe("pmix-store-interrupted", "an interrupted posix_fallocate on ", path);
+    }
+    if (!is_on(mend)) {
         return false;
     }
     log(mend, "tried again on", path);

@@ -15,6 +15,9 @@ bool tolerate_enoent(const char* path) {
     const PathKind kind = kind_of(path);
     const bool harmless =
         kind == PathKind::btl_segment || kind == PathKind::session_file || kind == PathKind::unique_window;
+    if (kind == PathKind::btl_segment && (only_observes() || is_on(mend))) {
+        observe("vader-unlink-race", "MPI_Finalize, which did not find ", path);
+    }
     if (!harmless || !is_on(mend)) {
         return false;
     }

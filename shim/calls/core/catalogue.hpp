@@ -6,7 +6,7 @@
 namespace shim {
 
 struct CatalogueEntry {
-    std::string_view mend;
+    std::string_view mend;  // empty for a defect that has none
     std::string_view defect;
     Releases releases;
 };
@@ -24,6 +24,20 @@ constexpr bool is_catalogued(std::string_view defect_or_mend) {
                           entry.releases.include(release));
     }
     return found;
+}
+
+// The defect that a mend cures in this release, or that a watch is named after. Empty if there are several.
+constexpr std::string_view only_defect_of(std::string_view name) {
+    std::string_view defect;
+    for (const CatalogueEntry& entry : catalogue) {
+        if ((entry.mend == name || entry.defect == name) && entry.releases.include(release)) {
+            if (!defect.empty() && defect != entry.defect) {
+                return {};
+            }
+            defect = entry.defect;
+        }
+    }
+    return defect;
 }
 
 }  // namespace shim

@@ -9,12 +9,20 @@
 //   bool concerns(const Call&)              optional: false rules out all three. It is a few inline
 //                                           instructions, and with a branch GCC copies a hook's arguments
 //   void note(const Event&)                 for what is no call, such as Started
+//
+// While a job is observed, a call that triggers is counted, and `act` never runs. `follow` and `note` do, and
+// may change something only if is_on(). A guarded job with a log counts the same calls. Two more are
+// optional:
+//
+//   bool exposes(const Call&)               which calls to count, where `triggers` errs on the safe side
+//   string_view defect_of(const Call&)      under which name, if the mend cures several defects
 #pragma once
 
 #include <cstddef>
 #include <type_traits>
 
 #include "core/catalogue.hpp"
+#include "core/first_call.hpp"
 
 namespace shim {
 
@@ -33,29 +41,55 @@ struct Mend {
     static constexpr Reach reach = Reach::local;
     // It can change a job that was right, and so is off unless RMAGUARD_ENABLE names it.
     static constexpr bool is_opt_in = false;
+    // False leaves it out of a job that is only observed.
+    static constexpr bool can_observe = true;
+};
+
+// Counts the calls that meet a defect which has no mend, or a setting for its cure. Its `name` is the
+// defect's.
+struct Watch : Mend {
+    // Whether the job has the setting.
+    static bool is_cured() { return false; }
 };
 
 template <typename M>
 inline constexpr bool is_built = M::is_possible&& is_catalogued(M::name);
 
-enum class Switch : char { unread, off, on };
+enum class Switch : char { unread, off, counts, cures, cures_and_counts };
 
-// Reading the environment takes a microsecond, so the answer goes into `kept`.
-__attribute__((noinline, cold)) inline bool read_switch(std::atomic<Switch>& kept, std::string_view mend,
-                                                        bool is_opt_in, Reach reach) {
-    if (kept == Switch::unread) {
-        const bool on = is_built_for_this_mpi() && (is_opt_in ? is_opted_into(mend) : is_needed(mend)) &&
-                        (reach != Reach::collective || may_communicate());
-        kept = on ? Switch::on : Switch::off;
+template <typename M>
+__attribute__((noinline, cold)) Switch read_switch() {
+    if (!is_built_for_this_mpi()) {
+        return Switch::off;
     }
-    return kept == Switch::on;
+    if constexpr (std::is_base_of_v<Watch, M>) {
+        return (only_observes() ? !M::is_cured() : is_counting() && is_on(M::name)) ? Switch::counts
+                                                                                    : Switch::off;
+    } else if (only_observes()) {
+        return M::can_observe ? Switch::counts : Switch::off;
+    } else if ((M::is_opt_in ? is_opted_into(M::name) : is_needed(M::name)) &&
+               (M::reach != Reach::collective || may_communicate())) {
+        return is_counting() ? Switch::cures_and_counts : Switch::cures;
+    }
+    return Switch::off;
+}
+
+// Reading the environment takes a microsecond, so the answer is kept.
+template <typename M>
+Switch switch_of() {
+    static std::atomic<Switch> kept{Switch::unread};
+    const Switch known = is_built<M> ? kept.load(std::memory_order_relaxed) : Switch::off;
+    return known != Switch::unread ? known : kept = read_switch<M>();
 }
 
 template <typename M>
 bool is_on() {
-    static std::atomic<Switch> kept{Switch::unread};
-    return is_built<M> && (kept.load(std::memory_order_relaxed) == Switch::on ||
-                           read_switch(kept, M::name, M::is_opt_in, M::reach));
+    return switch_of<M>() >= Switch::cures;
+}
+
+template <typename M>
+bool is_awake() {
+    return switch_of<M>() != Switch::off;
 }
 
 template <typename Call>
@@ -74,7 +108,45 @@ DETECT(acts_on, act, std::declval<const Call&>(), Rest<Call>())
 DETECT(follows, follow, std::declval<const Call&>(), Rest<Call>())
 DETECT(sifts, concerns, std::declval<const Call&>())
 DETECT(notes, note, std::declval<const Call&>())
+DETECT(narrows, exposes, std::declval<const Call&>())
+DETECT(names_defects, defect_of, std::declval<const Call&>())
 #undef DETECT
+
+// Counts a call that meets a defect, if the job counts. `follow` calls it where only the outcome tells.
+template <typename M, typename Call>
+void expose(const Call& call) {
+    if (switch_of<M>() == Switch::cures) {
+        return;
+    }
+    const auto describe = [&](FirstCall& first) {
+        describe_current_call(first);
+        add_arguments(first, call);
+    };
+    bool is_cured = is_on<M>();
+    if constexpr (std::is_base_of_v<Watch, M>) {
+        is_cured = asked_once([] { return M::is_cured(); });
+    }
+    if constexpr (names_defects<M, Call>) {
+        count_exposure(M::defect_of(call), is_cured, describe);
+    } else {
+        constexpr std::string_view defect = only_defect_of(M::name);
+        static_assert(!is_built<M> || !defect.empty(), "a mend of several defects needs defect_of");
+        count_exposure(defect, is_cured, describe);
+    }
+}
+
+template <typename M, typename Call>
+__attribute__((noinline)) void count_if_exposed([[maybe_unused]] const Call& call) {
+    if constexpr (narrows<M, Call>) {
+        if (M::exposes(call)) {
+            expose<M>(call);
+        }
+    } else if constexpr (acts_on<M, Call> && M::can_observe) {
+        if (M::triggers(call)) {
+            expose<M>(call);
+        }
+    }
+}
 
 // One copy serves every kind of window.
 template <typename M, typename Call>
@@ -88,10 +160,10 @@ template <typename Call, typename... Mends>
 struct Chain {
     static constexpr bool is_empty = sizeof...(Mends) == 0;
 
-    // Whether one of them is on and passes `test`, which gets a null pointer to it.
+    // Whether one of them is awake and passes `test`, which gets a null pointer to it.
     template <typename Test>
-    static bool has_one_on([[maybe_unused]] Test test) {
-        return ((is_on<Mends>() && test(static_cast<Mends*>(nullptr))) || ...);
+    static bool has_one_awake([[maybe_unused]] Test test) {
+        return ((is_awake<Mends>() && test(static_cast<Mends*>(nullptr))) || ...);
     }
 
     static bool concerns([[maybe_unused]] const Call& call) {
@@ -107,8 +179,9 @@ struct Chain {
     }
 
     template <typename M>
-    std::conditional_t<acts_on<M, Call> || follows<M, Call>, Chain<Call, Mends..., M>, Chain> operator+(
-        M*) const;
+    std::conditional_t<acts_on<M, Call> || follows<M, Call> || narrows<M, Call>, Chain<Call, Mends..., M>,
+                       Chain>
+    operator+(M*) const;
     Chain operator+(std::nullptr_t) const;
 
 private:
@@ -124,11 +197,15 @@ private:
     template <typename M, typename... Others>
     static ResultOf<Call> step(const Call& call) {
         constexpr Rest<Call> rest = Chain<Call, Others...>::walk;
-        if (!is_on<M>()) {
+        const Switch state = switch_of<M>();
+        if (state == Switch::off) {
             return rest(call);
         }
+        if (state != Switch::cures) {
+            count_if_exposed<M>(call);
+        }
         if constexpr (acts_on<M, Call>) {
-            if (M::triggers(call)) {
+            if (state != Switch::counts && M::triggers(call)) {
                 return cure<M>(call, rest);
             }
         }
@@ -153,7 +230,7 @@ public:
 
     template <typename Call>
     static bool is_taken() {
-        return Taking<Call>::has_one_on([](auto*) { return true; });
+        return Taking<Call>::has_one_awake([](auto*) { return true; });
     }
 
     template <typename Call>
@@ -197,7 +274,7 @@ private:
     template <typename M, unsigned where, typename Event>
     static void tell_one([[maybe_unused]] const Event& event) {
         if constexpr (fits<M, where> && notes<M, Event>) {
-            if (is_on<M>()) {
+            if (is_awake<M>()) {
                 M::note(event);
             }
         }

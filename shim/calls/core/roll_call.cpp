@@ -24,7 +24,7 @@ void answer_roll_call() {
     path << directory << "/" << static_cast<std::uint64_t>(size) << "." << static_cast<std::uint64_t>(rank);
     const int file = kernel::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600);
     if (file < 0) {
-        warn({"cannot tell --require-guard that this rank is guarded, in ", directory});
+        warn({"cannot tell `rmaguard run` that this rank has the shim, in ", directory});
         return;
     }
     syscall(SYS_write, file, "x", 1);

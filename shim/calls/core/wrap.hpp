@@ -13,7 +13,7 @@
 
 #include <type_traits>
 
-#include "core/library.hpp"
+#include "core/first_call.hpp"
 
 namespace shim {
 
@@ -45,7 +45,10 @@ struct Wrap<int(Parameters...), is_wanted, Sieve, mended, profiling_name> {
         return routes[0](words...);
     }
 
-    static int mend(WordFor<Parameters>... words) { return mended((Parameters)words...); }
+    static int mend(WordFor<Parameters>... words) {
+        last_hook = profiling_name;
+        return mended((Parameters)words...);
+    }
 
     template <bool is_profiling>
     static int decide(WordFor<Parameters>... words) {
@@ -54,8 +57,7 @@ struct Wrap<int(Parameters...), is_wanted, Sieve, mended, profiling_name> {
         if (next == nullptr) {
             return MPI_ERR_OTHER;  // A program without an MPI has found the hook with dlsym.
         }
-        const bool mends =
-            in_same_object(next, real) && !only_observes() && is_built_for_this_mpi() && is_wanted();
+        const bool mends = in_same_object(next, real) && is_built_for_this_mpi() && is_wanted();
         target<is_profiling> = mends ? sift : reinterpret_cast<Entry*>(next);
         return target<is_profiling>(words...);
     }

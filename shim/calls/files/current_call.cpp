@@ -5,7 +5,7 @@
 namespace shim {
 
 void record_failure_of_call(MPI_Status* status) {
-    if (shows_failure_in(status)) {
+    if (shows_failure_in(status) && !only_observes()) {
         record_short_status(*current_call.known_file, current_call.failure, *status);
     } else {
         record_loss(*current_call.known_file, current_call.failure, Trace::none);

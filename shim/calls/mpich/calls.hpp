@@ -68,6 +68,28 @@ struct Fetch {
     }
 };
 
+// MPI_Accumulate, or with a request MPI_Raccumulate.
+struct Accumulate {
+    bool is_large;
+    const void* origin;
+    MPI_Count origin_count;
+    MPI_Datatype origin_type;
+    int rank;
+    MPI_Aint displacement;
+    MPI_Count target_count;
+    MPI_Datatype target_type;
+    MPI_Op op;
+    MPI_Win window;
+    MPI_Request* request = nullptr;
+
+    int start() const {
+#define ARGUMENTS origin, origin_count, origin_type, rank, displacement, target_count, target_type, op, window
+        return request != nullptr ? EITHER_WIDTH(Raccumulate, ARGUMENTS, request)
+                                  : EITHER_WIDTH(Accumulate, ARGUMENTS);
+#undef ARGUMENTS
+    }
+};
+
 struct RequestGet {
     bool is_large;
     void* buffer;
@@ -90,6 +112,29 @@ struct RequestGet {
 };
 
 // NOLINTEND(bugprone-narrowing-conversions)
+
+inline MPI_Datatype type_in(const FetchAndOp& call) { return call.type; }
+inline MPI_Datatype type_in(const Fetch& call) { return call.target_type; }
+inline MPI_Datatype type_in(const Accumulate& call) { return call.target_type; }
+
+inline void add_arguments(FirstCall& first, const FetchAndOp& call) {
+    add_reduction(first, call.op, call.type);
+}
+inline void add_arguments(FirstCall& first, const Fetch& call) {
+    add_reduction(first, call.op, call.target_type);
+}
+inline void add_arguments(FirstCall& first, const Accumulate& call) {
+    add_reduction(first, call.op, call.target_type);
+}
+
+struct Lock {
+    int type;
+    int rank;
+    int assertion;
+    MPI_Win window;
+
+    int start() const { return REAL(Win_lock)(type, rank, assertion, window); }
+};
 
 struct SplitByType {
     MPI_Comm communicator;

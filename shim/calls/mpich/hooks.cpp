@@ -55,13 +55,14 @@ using namespace shim;
 
 TAKE(Win_post, 3, Post)
 TAKE(Win_start, 3, Start)
+TAKE(Win_lock, 4, Lock)
 TAKE(Fetch_and_op, 7, FetchAndOp)
 TAKE(Comm_split_type, 5, SplitByType)
 TAKE_BOTH(Rget, 9, RequestGet)
-#if BASE_NUMVERSION >= 40100000
 TAKE_BOTH(Get_accumulate, 12, Fetch)
 TAKE_BOTH(Rget_accumulate, 13, Fetch)
-#endif
+TAKE_BOTH(Accumulate, 9, Accumulate)
+TAKE_BOTH(Raccumulate, 10, Accumulate)
 
 HOOK signed char ucp_mem_map(void* context, const void* parameters, void* handle) {
     return Mends::take(UcxRegistration{context, parameters, handle});

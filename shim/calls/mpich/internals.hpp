@@ -12,6 +12,12 @@ inline constexpr int head_count_tag = 32767;
 // MPI_COMM_NULL for a layout that is not the known one.
 MPI_Comm own_communicator_of(MPI_Win window);
 
+// Whether the library has failed to make that duplicate, and has returned the window all the same.
+bool lacks_a_communicator(MPI_Win window);
+
+// Whether a control variable is set in the environment, and to one of these values.
+bool is_set_to(const char* variable, std::initializer_list<std::string_view> values);
+
 inline bool has_ch4_device() {
     return asked_once([] { return !library_describes_itself_with("ch3:"); });
 }

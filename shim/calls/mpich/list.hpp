@@ -18,7 +18,11 @@ using Mends = List<
     MatchPosts,
     FetchWholePair,
     CompleteAtOnce,
-    FetchAsBytes>;
+    FetchAsBytes,
+    RefuseDeadWindow,
+    MpichUnsignedComparedSigned,
+    MpichNocheckLeaksLock,
+    MpichNoOpFetchHangs>;
 // clang-format on
 
 }  // namespace shim

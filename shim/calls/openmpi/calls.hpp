@@ -144,6 +144,21 @@ struct Swap {
     }
 };
 
+inline void add_arguments(FirstCall& first, const Accumulation& call) {
+    add_reduction(first, call.op, call.target.type);
+}
+
+inline void add_arguments(FirstCall& first, const Swap& call) { add_type(first, call.type); }
+
+struct Attach {
+    osc::Kind kind;
+    MPI_Win window;
+    void* base;
+    std::size_t size;
+
+    int start() const { return library_for(kind).attach(window, base, size); }
+};
+
 enum class Direction { put, get };
 
 template <Direction direction, bool gives_request>

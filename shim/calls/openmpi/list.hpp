@@ -10,6 +10,7 @@ namespace shim {
 using Mends = List<
     LoneWindow,
     DropNoLocks,
+    DropNoncontig,
     ReservePages,
     FailTogether,
     KeepSession,
@@ -37,7 +38,9 @@ using Mends = List<
     SplitPairs,
     AvoidWrongAtomics,
     FinishEmulatedTransfers,
-    PlainBounds>;
+    PlainBounds,
+    CloseErrorLost,
+    RefusedAttachKeepsLock>;
 // clang-format on
 
 }  // namespace shim

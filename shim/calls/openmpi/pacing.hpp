@@ -14,6 +14,9 @@ public:
     static bool count_poll(bool is_one = true) { return (polls_left -= static_cast<int>(is_one)) < 0; }
     static bool is_due() { return polls_left < 0; }
 
+    // For a job that is only observed: the next poll is due again.
+    static void pass() { polls_left = 0; }
+
     static void run() {
         constexpr std::uint64_t nanoseconds_apart = 100'000;
         constexpr int longest_stride = 1024;

@@ -37,7 +37,7 @@ struct Slot<kind, Call, member> {
                     return true;
                 }
             };
-            if (Takers::has_one_on(wants)) {
+            if (Takers::has_one_awake(wants)) {
                 routes[0] = library_for(kind).*member;
                 module.*member = sift;
             }
@@ -61,6 +61,7 @@ void hook(MPI_Win window) {
     Module& module = *end_of(window)->module;
 #define SLOT(Call, member) Slot<kind, Call, &Module::member>::hook(module, window)
     SLOT(SharedQuery, shared_query);
+    SLOT(Attach, attach);
     SLOT(Put, put);
     SLOT(Get, get);
     SLOT(RequestPut, rput);

@@ -287,6 +287,40 @@ static void first_part(MPI_Comm comm) {
     MPI_Win_free(&window);
 }
 
+static void exact_parts(MPI_Comm comm) {
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Info info = MPI_INFO_NULL;
+    char* base = NULL;
+    MPI_Aint size = 0;
+    int unit = 0;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "alloc_shared_noncontig", "true");
+    const MPI_Aint wanted = has_word("whole_pages") ? 65536 : 12;
+    MPI_Win_allocate_shared(wanted, 1, info, comm, &base, &window);
+    base[wanted - 1] = (char)(rank + 1);
+    MPI_Win_fence(0, window);
+    MPI_Win_shared_query(window, other(), &size, &unit, &base);
+    EXPECT(size == wanted && base[wanted - 1] == other() + 1);
+    MPI_Win_free(&window);
+    MPI_Info_free(&info);
+}
+
+static void no_dead_window(MPI_Comm comm) {
+    enum { most = 2100 };
+    static MPI_Comm hoard[most];
+    int held = 0;
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    while (held < most && MPI_Comm_dup(MPI_COMM_SELF, &hoard[held]) == MPI_SUCCESS) {
+        ++held;
+    }
+    MPI_Win window = MPI_WIN_NULL;
+    EXPECT(MPI_Win_create_dynamic(MPI_INFO_NULL, comm, &window) != MPI_SUCCESS);
+    while (held > 0) {
+        MPI_Comm_free(&hoard[--held]);
+    }
+}
+
 static void oversized(MPI_Comm comm) {
     MPI_Win window = MPI_WIN_NULL;
     void* base = NULL;
@@ -354,5 +388,5 @@ static void long_fetch_of_pairs(MPI_Comm comm) {
 PLAY(SCENE(lone_window), SCENE(empty_epoch), SCENE(reductions), SCENE(highest_offset), SCENE(sums_that_wrap),
      SCENE(short_accumulates), SCENE(swaps), SCENE(fetch_of_a_complex_sum), SCENE(pairs),
      SCENE(refused_pairs), SCENE(odd_bounds), SCENE(backwards), SCENE(resized_to_strided),
-     SCENE(without_locks), SCENE(first_part), SCENE(oversized), SCENE(resident_pages), SCENE(unaligned_base),
-     SCENE(fetch_of_a_pair), SCENE(long_fetch_of_pairs))
+     SCENE(without_locks), SCENE(first_part), SCENE(exact_parts), SCENE(no_dead_window), SCENE(oversized),
+     SCENE(resident_pages), SCENE(unaligned_base), SCENE(fetch_of_a_pair), SCENE(long_fetch_of_pairs))

@@ -14,6 +14,7 @@ namespace shim {
 
 struct KeepSession : Mend {
     static constexpr std::string_view name = "keep-session";
+    static constexpr bool can_observe = false;
     static constexpr bool is_opt_in = true;
 
 #ifdef MPI_SESSION_NULL

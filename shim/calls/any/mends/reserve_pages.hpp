@@ -18,6 +18,7 @@ namespace shim {
 
 struct ReservePages : Mend {
     static constexpr std::string_view name = "reserve-pages";
+    static constexpr bool can_observe = false;
     static constexpr Reach reach = Reach::collective;
     static constexpr bool is_opt_in = true;
 

@@ -21,6 +21,7 @@ namespace shim {
 
 struct FailAtExit : Mend {
     static constexpr std::string_view name = "fail-at-exit";
+    static constexpr bool can_observe = false;
 
     // So early that the handlers which the program adds later, and which may close files, run first.
     static void note(const Started& /*started*/) {

@@ -98,12 +98,22 @@ struct FinishWrites : Mend {
     // No back end copes with a request that has failed. Each goes on to ask for the result.
     static int follow(const RequestError& query, Rest<RequestError> rest) {
         const int error = rest(query);
-        return has_failed(error) && file_of(*query.request) != nullptr ? 0 : error;
+        if (!has_failed(error) || file_of(*query.request) == nullptr) {
+            return error;
+        }
+        if (std::exchange(last_failed_request, query.request) != query.request) {
+            expose<FinishWrites>(query);
+        }
+        return is_on<FinishWrites>() ? 0 : error;
     }
 
     static bool concerns(const RequestResult& /*query*/) { return known_descriptors != 0; }
 
     static ssize_t follow(const RequestResult& query, Rest<RequestResult> rest) {
+        last_failed_request = nullptr;
+        if (!is_on<FinishWrites>()) {
+            return rest(query);
+        }
         const aiocb& request = *query.request;
         const int error = RequestError{&request}.start();
         const ssize_t result = rest(query);
@@ -117,6 +127,15 @@ struct FinishWrites : Mend {
         }
         return is_whole || (result > 0 && resubmits_short_requests) ? result
                                                                     : finish(*file, request, result, error);
+    }
+
+    static std::string_view defect_of(const RequestError& /*query*/) {
+        return is_open_mpi ? "ompio-failed-request" : "mpich-failed-request-hangs";
+    }
+
+    static std::string_view defect_of(const Owner& owner) {
+        return owner.file->back_end == BackEnd::ompio ? "ompio-loses-failed-writes"
+                                                      : "romio-failed-write-hangs";
     }
 
 private:
@@ -133,6 +152,7 @@ private:
     };
 
     static PER_THREAD State state;
+    static PER_THREAD const aiocb* last_failed_request;  // A library may ask about one again and again.
 
     static bool has_failed(int error) { return error > 0 && error != EINPROGRESS && error != ECANCELED; }
 
@@ -140,7 +160,8 @@ private:
     static OpenFile* file_of(const aiocb& request) {
         OpenFile* const file =
             (request.aio_lio_opcode & 0x7f) == LIO_WRITE ? open_file_with(request.aio_fildes) : nullptr;
-        return file != nullptr && file->is_accounted_for && knows_the_insides ? file : nullptr;
+        return file != nullptr && (file->is_accounted_for || only_observes()) && knows_the_insides ? file
+                                                                                                   : nullptr;
     }
 
     // A write at the limit raises SIGXFSZ, where one that was only cut short by it has not.
@@ -174,7 +195,10 @@ private:
 
     __attribute__((noinline)) static ssize_t finish(const SystemWrite& write, ssize_t result) {
         const Owner owner(write.descriptor);
-        if (owner.file == nullptr) {
+        if (owner.file != nullptr && is_mishandled(write, owner, result)) {
+            expose<FinishWrites>(owner);
+        }
+        if (owner.file == nullptr || !is_on<FinishWrites>()) {
             return result;
         }
         const auto size = static_cast<ssize_t>(write.size());
@@ -229,12 +253,25 @@ private:
         return owner.is_current_call || owner.file->back_end == BackEnd::unknown;
     }
 
+    static bool is_mishandled(const SystemWrite& write, const Owner& owner, ssize_t result) {
+        if (owner.file->back_end == BackEnd::romio) {
+            return result < 0 && (!owner.is_current_call || leaves_a_round() || holds_a_lock(write));
+        }
+        return owner.file->back_end == BackEnd::ompio && (result >= 0 || !reaches_the_program(owner));
+    }
+
+    // An aggregator of ROMIO that fails leaves at once, while the others go into the next round.
+    static bool leaves_a_round() { return current_call.is_collective_write() && state.rounds > 1; }
+
+    static bool holds_a_lock(const SystemWrite& write) {
+        return state.lock.l_type == F_WRLCK && state.locked_descriptor == write.descriptor;
+    }
+
     // Also notes the code that the call then owes.
     static bool hides_failure(const Owner& owner) {
         const BackEnd back_end = owner.file->back_end;
         if (back_end == BackEnd::romio && owner.is_current_call) {
-            // An aggregator that fails leaves at once, while the others go into the next round.
-            const bool hides = current_call.is_collective_write() && state.rounds > 1;
+            const bool hides = leaves_a_round();
             state.owed_code = hides ? MPI_ERR_IO : MPI_SUCCESS;
             return hides;
         }
@@ -277,8 +314,7 @@ private:
     // ROMIO can return with its lock held. It writes no more in this call, so the lock goes now, while
     // ROMIO's mutex still keeps another thread from taking the same range.
     static ssize_t pass_on_failure(const SystemWrite& write, const Owner& owner) {
-        if (owner.file->back_end == BackEnd::romio && owner.is_current_call && state.lock.l_type == F_WRLCK &&
-            state.locked_descriptor == write.descriptor) {
+        if (owner.file->back_end == BackEnd::romio && owner.is_current_call && holds_a_lock(write)) {
             const KeepErrno keep_errno;
             count(name);
             state.lock.l_type = F_UNLCK;

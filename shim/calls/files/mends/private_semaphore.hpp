@@ -33,7 +33,7 @@ struct PrivateSemaphore : Mend {
     static bool concerns(const SystemClose& /*closing*/) { return is_opening() && !state.is_renamed; }
 
     static int follow(const SystemClose& closing, Rest<SystemClose> rest) {
-        if (struct stat status{}; concerns(closing)) {
+        if (struct stat status{}; concerns(closing) && !only_observes()) {
             const KeepErrno keep_errno;
             const bool is_file = kernel::status(closing.descriptor, status) && S_ISREG(status.st_mode);
             state = {is_file, false, status.st_uid, status.st_dev, status.st_ino};
@@ -53,11 +53,36 @@ struct PrivateSemaphore : Mend {
         return rest({Name().c_str(), opening.flags, opening.mode, opening.value});
     }
 
-    static bool concerns(const SemaphoreRemoval& /*removal*/) { return is_opening() && state.is_renamed; }
+    static bool exposes(const SemaphoreOpening& /*opening*/) { return false; }
+
+    static sem_t* follow(const SemaphoreOpening& opening, Rest<SemaphoreOpening> rest) {
+        sem_t* const semaphore = rest(opening);
+        if (only_observes() && is_opening() && semaphore != SEM_FAILED && is_of_ompio(opening.name)) {
+            const KeepErrno keep_errno;
+            int rank = 0;
+            int value = 1;
+            state.inode = inode_of(opening.name);
+            REAL(Comm_rank)(current_call.communicator, &rank);
+            // The first rank is the only one to take it in an open.
+            if (rank == 0 && read_value(semaphore, &value) == 0 && value == 0) {
+                expose<PrivateSemaphore>(opening);
+            }
+        }
+        return semaphore;
+    }
+
+    static std::string_view defect_of(const SemaphoreOpening& /*opening*/) { return "ompio-stale-semaphore"; }
+    static std::string_view defect_of(const SemaphoreRemoval& /*removal*/) { return "ompio-split-semaphore"; }
+    static bool concerns(const SemaphoreRemoval& /*removal*/) { return is_opening(); }
+
+    // Another open has removed the name since this one began.
+    static bool exposes(const SemaphoreRemoval& removal) {
+        return only_observes() && is_of_ompio(removal.name) && inode_of(removal.name) != state.inode;
+    }
 
     // Under the shared name, ompio would remove the semaphore of a job that is not guarded.
     static int follow(const SemaphoreRemoval& removal, Rest<SemaphoreRemoval> rest) {
-        return is_of_ompio(removal.name) ? rest({Name().c_str()}) : rest(removal);
+        return state.is_renamed && is_of_ompio(removal.name) ? rest({Name().c_str()}) : rest(removal);
     }
 
 private:
@@ -77,6 +102,19 @@ private:
     };
 
     static bool is_opening() { return current_call.step == Step::open; }
+
+    static int read_value(sem_t* semaphore, int* value) {
+        static Next<int(sem_t*, int*)> next("sem_getvalue");  // Before glibc 2.34 it is not in libc.
+        return next.get()(semaphore, value);
+    }
+
+    static std::uint64_t inode_of(std::string_view semaphore) {
+        const KeepErrno keep_errno;
+        Text path;
+        path << "/dev/shm/sem." << name_in(semaphore);
+        struct stat status {};
+        return kernel::status(path.c_str(), status) ? status.st_ino : 0;
+    }
 
     static bool is_of_ompio(std::string_view semaphore) {
         return starts_with(semaphore, "OMPIO_") || starts_with(semaphore, "/OMPIO_");

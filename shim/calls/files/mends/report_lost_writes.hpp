@@ -19,6 +19,7 @@ namespace shim {
 
 struct ReportLostWrites : Mend {
     static constexpr std::string_view name = "report-lost-writes";
+    static constexpr bool can_observe = false;
     static constexpr Reach reach = is_open_mpi ? Reach::partly_collective : Reach::local;
 
     static int follow(const FileOpening& opening, Rest<FileOpening> rest) {

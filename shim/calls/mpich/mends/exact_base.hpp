@@ -39,9 +39,12 @@ struct ExactBase : Mend {
         auto* const answer = static_cast<Range*>(call.attributes);
         if (status == 0 && (answer->fields & address_and_length) == address_and_length &&
             asked > answer->address && asked - answer->address <= answer->length) {
-            count(name);
-            answer->length -= asked - answer->address;
-            answer->address = asked;
+            expose<ExactBase>(call);
+            if (is_on<ExactBase>()) {
+                count(name);
+                answer->length -= asked - answer->address;
+                answer->address = asked;
+            }
         }
         return status;
     }

@@ -5,6 +5,8 @@
 // communicator that the library already has for the window.
 #pragma once
 
+#include <utility>
+
 #include "core/handle_table.hpp"
 #include "mpich/calls.hpp"
 
@@ -16,7 +18,11 @@ struct MatchPosts : Mend {
 
     static void note(const Made& made) {
         channels.remove(made.window);
-        MPI_Comm own = has_ch4_device() ? own_communicator_of(made.window) : MPI_COMM_NULL;
+        if (is_counting() && has_ch4_device()) {
+            last_targets.add(made.window);
+        }
+        MPI_Comm own =
+            is_on<MatchPosts>() && has_ch4_device() ? own_communicator_of(made.window) : MPI_COMM_NULL;
         // A rank that could not remember the channel would leave the others waiting on it.
         MPI_Comm* const channel = own != MPI_COMM_NULL ? channels.add(made.window) : nullptr;
         if (channel != nullptr) {
@@ -57,9 +63,40 @@ struct MatchPosts : Mend {
         return REAL(Group_free)(&all);
     }
 
+    // A target cannot post again before its origins have completed. So only another target's post can be
+    // mistaken for its own, which takes a window whose starts differ in their groups.
+    static bool exposes(const Post& /*call*/) { return false; }
+    static bool exposes(const Start& call) {
+        std::uint64_t* last =
+            (call.assertion & MPI_MODE_NOCHECK) == 0 ? last_targets.find(call.window) : nullptr;
+        const std::uint64_t targets = last != nullptr ? digest_of(call) : 0;
+        const std::uint64_t before = targets != 0 ? std::exchange(*last, targets) : 0;
+        return before != 0 && before != targets;
+    }
+
 private:
     static constexpr int tag = 0;
     static inline HandleTable<MPI_Comm> channels;
+    static inline HandleTable<std::uint64_t> last_targets;
+
+    // Of the ranks in the group, in any order. It is 0 for none.
+    static std::uint64_t digest_of(const Start& call) {
+        constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+        MPI_Group all = MPI_GROUP_NULL;
+        int size = 0;
+        if (call.group == MPI_GROUP_NULL || REAL(Win_get_group)(call.window, &all) != MPI_SUCCESS) {
+            return 0;
+        }
+        REAL(Group_size)(call.group, &size);
+        std::uint64_t digest = 0;
+        for (int member = 0, rank = 0; member < size; ++member) {
+            REAL(Group_translate_ranks)(call.group, 1, &member, all, &rank);
+            const std::uint64_t spread = (rank + 1) * odd;
+            digest += (spread ^ spread >> 32U) * odd;
+        }
+        REAL(Group_free)(&all);
+        return digest;
+    }
 };
 
 }  // namespace shim

@@ -18,6 +18,10 @@ struct RefuseUnsharedWindow : Mend {
         if (code != MPI_SUCCESS || call.flavor != MPI_WIN_FLAVOR_SHARED || !spans_jobs(call.communicator)) {
             return code;
         }
+        expose<RefuseUnsharedWindow>(call);
+        if (!is_on<RefuseUnsharedWindow>()) {
+            return code;
+        }
         count(name);
         say_refused(name,
                     "a shared window over several jobs, whose memory is not shared. Try "

@@ -11,6 +11,7 @@ namespace shim {
 
 struct SplitByJob : Mend {
     static constexpr std::string_view name = "split-by-job";
+    static constexpr bool can_observe = false;
     static constexpr Reach reach = Reach::collective;
     static constexpr bool is_opt_in = true;
 

@@ -28,9 +28,13 @@ struct CloseEmptyEpoch : KeepsForEachWindow<EmptyEpoch> {
 
     // Some releases do have an epoch to close.
     static int act(const Complete& call, Rest<Complete> rest) {
-        states.remove(call.window);
-        rest(call);
+        follow(call, rest);
         return MPI_SUCCESS;
+    }
+
+    static int follow(const Complete& call, Rest<Complete> rest) {
+        states.remove(call.window);
+        return rest(call);
     }
 
 private:

@@ -7,7 +7,7 @@
 // stays, and only an accumulate of the predefined types is mended, by giving it another type.
 #pragma once
 
-#include "openmpi/calls.hpp"
+#include "openmpi/watched_kernel.hpp"
 
 namespace shim {
 
@@ -16,18 +16,35 @@ struct CompareBySign : Mend {
     static constexpr Reach reach = Reach::partly_collective;
 
     static void note(const Started& started) {
-        if (!all_start_with_it(started)) {
-            return;
-        }
-        if (reduce_like(MPI_OFFSET, MPI_INT64_T) | reduce_like(MPI_UNSIGNED_LONG, MPI_UINT64_T)) {
+        const bool corrects = is_on<CompareBySign>() && all_start_with_it(started);
+        if (corrects &&
+            (reduce_like(MPI_OFFSET, MPI_INT64_T) | reduce_like(MPI_UNSIGNED_LONG, MPI_UINT64_T))) {
             log(name, "corrected", "the table of reductions");
         }
-        is_table_right = true;
+        retypes = retypes && is_on<CompareBySign>() && !corrects;
+        if (!retypes && is_counting() && has_learnt_the_insides()) {
+            watch<0>(offset_defect, MPI_OFFSET);
+            watch<2>(unsigned_long_defect, MPI_UNSIGNED_LONG);
+        }
     }
 
-    static bool wants(Hook<Accumulation> /*call*/, MPI_Win /*window*/) { return !is_table_right; }
+    // The two orders agree on numbers that have the same highest bit.
+    static bool goes_wrong(const std::int64_t* first, const std::int64_t* second, int count) {
+        std::int64_t differences = 0;
+        for (int index = 0; index < count; ++index) {
+            differences |= first[index] ^ second[index];
+        }
+        return differences < 0;
+    }
 
-    static bool concerns(const Accumulation& /*call*/) { return !is_table_right; }
+    static bool is_for(MPI_Datatype type, MPI_Datatype watched) { return type == watched; }
+    static std::string_view defect_of(const Reducing& run) { return defect_of(run.type); }
+    static std::string_view defect_of(const Accumulation& call) { return defect_of(call.target.type); }
+    static bool exposes(const Accumulation& call) { return triggers(call) && is_catalogued(defect_of(call)); }
+
+    static bool wants(Hook<Accumulation> /*call*/, MPI_Win /*window*/) { return retypes; }
+
+    static bool concerns(const Accumulation& /*call*/) { return retypes; }
 
     static bool triggers(const Accumulation& call) {
         return concerns(call) && (call.op == known::max || call.op == known::min) && call.is_plain() &&
@@ -42,7 +59,21 @@ struct CompareBySign : Mend {
     }
 
 private:
-    static inline bool is_table_right = false;
+    static constexpr std::string_view offset_defect = "offset-compared-unsigned";
+    static constexpr std::string_view unsigned_long_defect = "unsigned-long-compared-signed";
+    static inline bool retypes = true;
+
+    static std::string_view defect_of(MPI_Datatype type) {
+        return type == known::offset ? offset_defect : unsigned_long_defect;
+    }
+
+    template <int place>
+    static void watch(std::string_view defect, MPI_Datatype type) {
+        if (is_catalogued(defect)) {
+            WatchedKernel<CompareBySign, std::int64_t, place>::install(MPI_MAX, type);
+            WatchedKernel<CompareBySign, std::int64_t, place + 1>::install(MPI_MIN, type);
+        }
+    }
 
     static MPI_Datatype model_for(MPI_Datatype type) {
         return type == MPI_OFFSET ? MPI_INT64_T : type == MPI_UNSIGNED_LONG ? MPI_UINT64_T : nullptr;

@@ -34,6 +34,11 @@ struct CompleteAtOnce : Mend {
         return code == MPI_SUCCESS ? library_for(call.kind).flush_local(call.rank, call.window) : code;
     }
 
+    template <typename Call>
+    static std::string_view defect_of(const Call& call) {
+        return call.kind == osc::ucx ? "ucx-dynamic-request-crash" : "rdma-request-freed-early";
+    }
+
 private:
     static bool is_dynamic(MPI_Win window) { return end_of(window)->flavor == MPI_WIN_FLAVOR_DYNAMIC; }
 };

@@ -105,6 +105,11 @@ struct DropNocheck : KeepsForEachWindow<UncheckedLocks> {
         return rest({call.kind, call.assertion & ~MPI_MODE_NOCHECK, call.window});
     }
 
+    template <typename Call>
+    static std::string_view defect_of(const Call& call) {
+        return call.kind == osc::pt2pt ? "pt2pt-nocheck-lock-hangs" : "sm-nocheck-wait-early";
+    }
+
 private:
     static bool is_unchecked(int assertion) { return (assertion & MPI_MODE_NOCHECK) != 0; }
 

@@ -22,7 +22,9 @@ struct FailTogether : Mend {
 
     static int follow(const Creation& call, Rest<Creation> rest) {
         const bool is_valid = call.communicator != nullptr && call.communicator != MPI_COMM_NULL;
-        stage = call.allocates() && is_valid && all_are_guarded_in(call) ? Stage::allocating : Stage::outside;
+        stage = call.allocates() && is_valid && (only_observes() || all_are_guarded_in(call))
+                    ? Stage::allocating
+                    : Stage::outside;
         const int code = rest(call);
         if (std::exchange(stage, Stage::outside) != Stage::refused || code != MPI_SUCCESS) {
             return code;
@@ -36,7 +38,11 @@ struct FailTogether : Mend {
     static int follow(const SegmentCreation& call, Rest<SegmentCreation> rest) {
         const int result = rest(call);
         const std::string_view file = name_in(call.path);
-        if (result == 0 || !starts_with(file, prefix) || call.size <= room_for_state) {
+        if (result == 0 || !starts_with(file, prefix)) {
+            return result;
+        }
+        expose<FailTogether>(call);
+        if (!is_on<FailTogether>() || call.size <= room_for_state) {
             return result;
         }
         const char* behind = file.data() + prefix.size();

@@ -9,6 +9,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "openmpi/at_origin.hpp"
 #include "openmpi/other_calls.hpp"
 
@@ -29,7 +31,8 @@ struct FinishEmulatedTransfers : Mend {
     static signed char follow(const UcxTransfer& call, Rest<UcxTransfer> rest) {
         constexpr signed char in_progress = 1;
         const signed char status = rest(call);
-        return status != in_progress || remember(call.endpoint) ? status : flush(call.endpoint);
+        return status != in_progress || remember(call.endpoint) || only_observes() ? status
+                                                                                   : flush(call.endpoint);
     }
 
     static bool concerns(const UcxWorkerFlush& /*call*/) { return has_busy; }
@@ -42,6 +45,14 @@ struct FinishEmulatedTransfers : Mend {
             if (void* endpoint = slot != nullptr ? slot.exchange(nullptr) : nullptr) {
                 flush(endpoint);
             }
+        }
+        return rest(call);
+    }
+
+    static void* follow(const UcxWorkerFlush& call, Rest<UcxWorkerFlush> rest) {
+        if (only_observes()) {
+            has_busy = false;
+            std::fill(std::begin(busy), std::end(busy), nullptr);
         }
         return rest(call);
     }

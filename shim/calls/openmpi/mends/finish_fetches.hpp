@@ -60,6 +60,26 @@ struct FinishFetches : KeepsForEachWindow<OpenTargets> {
         return code;
     }
 
+    // A flush has completed them too. Only a job that counts its calls pays for knowing that.
+    template <typename Call, IfAnyOf<Call, Flush, FlushLocal, FlushAll, FlushLocalAll> = true>
+    static bool wants(Hook<Call> /*call*/, MPI_Win /*window*/) {
+        return is_counting();
+    }
+
+    template <typename Call, IfAnyOf<Call, Flush, FlushLocal> = true>
+    static int follow(const Call& call, Rest<Call> rest) {
+        forget(call.window, call.rank);
+        return rest(call);
+    }
+
+    template <typename Call, IfAnyOf<Call, FlushAll, FlushLocalAll> = true>
+    static int follow(const Call& call, Rest<Call> rest) {
+        if (OpenTargets* fetches = states.find(call.window)) {
+            fetches->clear();
+        }
+        return rest(call);
+    }
+
 private:
     static bool fits_an_atomic(MPI_Datatype type) {
         return facts_of(type).size == 4 || facts_of(type).size == 8;

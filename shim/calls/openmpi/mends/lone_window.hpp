@@ -66,7 +66,7 @@ private:
                      void* info, int flavor) {
         constexpr int above_pt2pt = 11;
         if (is_ours(communicator, flavor)) {
-            return known::has_threads ? above_pt2pt : 0;
+            return known::has_threads && is_on<LoneWindow>() ? above_pt2pt : 0;
         }
         return library.query(window, base, size, unit, communicator, info, flavor);
     }
@@ -75,6 +75,11 @@ private:
                       void* info, int flavor, int* model) {
         if (!is_ours(communicator, flavor)) {
             return library.select(window, base, size, unit, communicator, info, flavor, model);
+        }
+        constexpr int not_supported = -8;  // what the library says when no component bids
+        expose<LoneWindow>(flavor);
+        if (!is_on<LoneWindow>()) {
+            return not_supported;
         }
         void* own = nullptr;
         const int code =

@@ -50,6 +50,10 @@ struct PlainBounds : Mend {
         return rest(plain);
     }
 
+    static std::string_view defect_of(const Accumulation& call) {
+        return call.kind == osc::ucx ? "ucx-origin-datatype" : "pt2pt-lower-bound";
+    }
+
 private:
     static bool starts_late(const Side& origin) {
         return origin.is_contiguous() && facts_of(origin.type).true_lower_bound != 0;

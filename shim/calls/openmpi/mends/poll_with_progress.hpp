@@ -29,6 +29,28 @@ struct PollWithProgress : Mend {
         PacedProgress::run();
         return rest(call);
     }
+
+    // A program waits where it polls one place many times in a row.
+    template <typename Call, IfAnyOf<Call, Accumulation, Swap> = true>
+    static bool exposes(const Call& call) {
+        constexpr int many = 100;
+        __attribute__((tls_model("initial-exec"))) static thread_local struct {
+            MPI_Win window;
+            int rank;
+            MPI_Aint displacement;
+            int times;
+        } last;
+        if (!PacedProgress::is_due()) {
+            return false;
+        }
+        if (!is_on<PollWithProgress>()) {
+            PacedProgress::pass();
+        }
+        const bool is_same =
+            last.window == call.window && last.rank == call.rank && last.displacement == call.displacement;
+        last = {call.window, call.rank, call.displacement, is_same ? std::min(last.times + 1, many) : 1};
+        return last.times == many;
+    }
 };
 
 }  // namespace shim

@@ -61,6 +61,10 @@ struct SwapUnderLock : KeepsForEachWindow<MappedPart> {
         return code == MPI_SUCCESS ? copy({&compared_then_found, 1, type}, {call.result, 1, type}) : code;
     }
 
+    static std::string_view defect_of(const Swap& call) {
+        return call.kind == osc::ucx ? "ucx-atomics-by-width" : "compare-and-swap-crash";
+    }
+
 private:
     static constexpr bool rdma_crashes = is_catalogued("compare-and-swap-crash");
     __attribute__((tls_model("initial-exec"))) static inline thread_local std::uint64_t compared_then_found;

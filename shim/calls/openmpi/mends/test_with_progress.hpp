@@ -21,6 +21,13 @@ struct TestWithProgress : Mend {
         PacedProgress::run();
         return rest(call);
     }
+
+    static bool exposes(const Test& /*call*/) {
+        if (!is_on<TestWithProgress>()) {
+            PacedProgress::pass();
+        }
+        return true;
+    }
 };
 
 }  // namespace shim

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "openmpi/calls.hpp"
+#include "openmpi/watched_kernel.hpp"
 
 namespace shim {
 
@@ -16,12 +16,24 @@ struct WrapSums : Mend {
 
 #ifdef __x86_64__
     static void note(const Started& started) {
-        if (all_start_with_it(started) &&
-            (replace<std::uint8_t>(MPI_INT8_T) | replace<std::uint8_t>(MPI_UINT8_T) |
-             replace<std::uint16_t>(MPI_INT16_T) | replace<std::uint16_t>(MPI_UINT16_T))) {
+        if ((is_on<WrapSums>() ? all_start_with_it(started) : has_learnt_the_insides()) &&
+            (replace<std::int8_t>(MPI_INT8_T) | replace<std::uint8_t>(MPI_UINT8_T) |
+             replace<std::int16_t>(MPI_INT16_T) | replace<std::uint16_t>(MPI_UINT16_T))) {
             log(name, "replaced", "the sums of narrow integers");
         }
     }
+
+    // The kernels add fewer than 16 bytes one by one, which wraps.
+    template <typename Number>
+    static bool goes_wrong(const Number* first, const Number* second, int count) {
+        bool overflows = false;
+        for (int index = 0; index < count - count % static_cast<int>(16 / sizeof(Number)); ++index) {
+            overflows |= first[index] + second[index] != static_cast<Number>(first[index] + second[index]);
+        }
+        return overflows;
+    }
+
+    static bool is_for(MPI_Datatype /*type*/, MPI_Datatype /*watched*/) { return true; }
 
 private:
     // The sum may be where either operand is.
@@ -83,11 +95,7 @@ private:
     }
 
     template <typename Number>
-    static bool replace(MPI_Datatype type) {
-        const Kernels kernels = kernels_of(MPI_SUM, type);
-        if (kernels.in_place == nullptr || !saturates<Number>(*kernels.in_place, type)) {
-            return false;
-        }
+    static void install_widest(const Kernels& kernels) {
         __builtin_cpu_init();
         if (__builtin_cpu_supports("avx512bw")) {
             install<Widest<Number>>(kernels);
@@ -96,7 +104,20 @@ private:
         } else {
             install<Narrow<Number>>(kernels);
         }
-        return true;
+    }
+
+    template <typename Number>
+    static bool replace(MPI_Datatype type) {
+        using Bits = std::make_unsigned_t<Number>;
+        const Kernels kernels = kernels_of(MPI_SUM, type);
+        if (kernels.in_place == nullptr || !saturates<Bits>(*kernels.in_place, type)) {
+            return false;
+        }
+        if (is_on<WrapSums>()) {
+            install_widest<Bits>(kernels);
+        }
+        WatchedKernel<WrapSums, Number>::install(MPI_SUM, type);
+        return is_on<WrapSums>();
     }
 #endif
 };
