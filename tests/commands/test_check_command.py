@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import shutil
 import signal
 import subprocess
@@ -125,7 +126,9 @@ def test_a_terminal_gets_a_live_display_and_a_pipe_plain_lines(rich, tmp_path):
 
     piped = rmaguard(*arguments)
     assert "\x1b" not in piped.stdout + piped.stderr
-    assert "1/1  vader/BtlSegments.AreCreatedAttachedAndRemoved [default]: 1 pass" in piped.stderr
+    assert re.fullmatch(
+        r"Probing .*\nRunning the cases: 1 case\nRunning them guarded: 1 case\n", piped.stderr
+    )
 
 
 @pytest.fixture(scope="module")

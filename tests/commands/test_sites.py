@@ -123,7 +123,12 @@ def test_a_site_names_and_accepts_its_own_failures(build, tmp_path):
     shutil.copy(ROOT / "defects/lone-rank-window.toml", tmp_path / "defects/our-ticket.toml")
     entries = (
         f"[[accept]]\n{what}\nreason = 'as agreed'\n"
-        for what in ("defect = 'Our_Ticket'", "case = '/allocate'")
+        for what in (
+            "defect = 'Our_Ticket'",
+            "case = '/allocate'",
+            "case = 'LonRank'",
+            "defect = 'twin-job-ids'",
+        )
     )
     (tmp_path / "accepted.toml").write_text("format = 1\n" + "".join(entries))
     done, document = check(
@@ -133,6 +138,12 @@ def test_a_site_names_and_accepts_its_own_failures(build, tmp_path):
         ("our-ticket", "as agreed")
     }
     assert "Accepted, but it passes now: /allocate (as agreed)" in words(done.stdout)
+    # The last entry's cases exist, and only --only has left them out.
+    warning = (
+        f"warning: entry 3 of {tmp_path}/accepted.toml (LonRank) matches nothing: no case has such a name."
+    )
+    assert (warning in words(done.stderr), done.stderr.count("warning")) == (True, 1)
+    jsonschema.validate(document, SCHEMA)
     assert done.returncode == 0
 
 

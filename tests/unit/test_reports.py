@@ -2,9 +2,11 @@
 
 import copy
 import html
+import io
 import json
 import os
 import re
+import shlex
 import shutil
 from contextlib import suppress
 from xml.etree import ElementTree
@@ -15,9 +17,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driving import ROOT, execute, rmaguard, words
+from rmaguard.checking.plan import Batch, Case, Setup
+from rmaguard.checking.progress import progress_display
+from rmaguard.mpi.families.family import DEFAULT
 from rmaguard.reports.brief import as_brief
 from rmaguard.reports.junit import as_junit
 from rmaguard.reports.page import as_page
+from rmaguard.reports.summary import summarize
+from rmaguard.results.result import Result
 from rmaguard.results.result_file import from_document, read_installations
 from rmaguard.system.errors import Refusal
 
@@ -55,7 +62,7 @@ def saved(tmp_path):
 def test_a_file_of_the_first_release_opens_whole_and_fits_the_schema(tmp_path):
     done = rmaguard("report", STORED, "--json", tmp_path / "again.json")
     assert re.search(r"Silent wrong data:\n  window-name-collision ", done.stdout)
-    assert done.stdout.endswith("rmaguard run -- mpirun ...\n")
+    assert "cures 1 of 1 in the default configuration: rmaguard run -- mpirun ..." in words(done.stdout)
     assert json.loads((tmp_path / "again.json").read_text()) == FIRST
     schema = json.loads((ROOT / "docs/result.schema.json").read_text())
     jsonschema.validate(FIRST, schema)
@@ -97,20 +104,133 @@ def test_any_field_gone_wrong_is_shown_or_refused(tmp_path_factory, catalogue, p
     with suppress(Refusal):
         columns = read_installations(file)
         assert as_brief(columns[0], catalogue)
+        assert summarize(columns[0], catalogue)
         assert as_junit(columns, "any", catalogue)
 
 
-def test_the_summary_of_every_defect_at_once_fits_a_screen_worst_first(catalogue):
-    reds = [
-        result(d.name, d.verdict, d.name, symptom=d.signatures[0].symptoms[0])
+def cure(kind="mend", verified=True, **settings):
+    fields = {"kind": kind, "instruction": "", "settings": settings, "automatic": not settings}
+    return {**fields, "verified": verified, "objection": None if verified else "no", "risk": "It costs."}
+
+
+def checked(*findings, **more):
+    """The document of a finished check. Each finding is a failed result and its cures."""
+    records = [{**red, "configurations": [red["configuration"]], "cures": cures} for red, cures in findings]
+    results = [result("osc/A.passes", guarded=True), *(red for red, _ in findings)]
+    return {**FIRST, "findings": records, "results": results, **more}
+
+
+def failure(defect, symptom="hang", **more):
+    return result(f"osc/Case.of_{len(defect or '')}", "fail", defect, symptom=symptom, **more)
+
+
+SITE = (
+    (failure("ucx-origin-datatype", "wrong data", configuration="osc=ucx"), [cure()]),
+    (failure("lone-rank-window", "error"), [cure(verified=False), cure("setting", OMPI_MCA_osc="^ucx")]),
+    (failure("hdf5-second-dataset", "error"), []),
+    (failure("sm-test-makes-no-progress"), [cure()]),
+    (failure("tmpdir-full", accepted="we know"), [cure()]),
+    (failure("window-name-collision", "wrong data"), [cure(), cure("setting", OMPI_MCA_shmem="sysv")]),
+)
+
+
+@pytest.fixture
+def brief(catalogue, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    return lambda document: as_brief(from_document(document), catalogue)
+
+
+def test_the_summary_goes_from_wrong_data_to_the_cure_to_what_is_left(brief):
+    text = words(brief(checked(*SITE)))
+    parts = [
+        "4 findings in the default configuration Silent wrong data: window-name-collision Windows of",
+        "Hangs and crashes: sm-test-makes-no-progress",
+        "accepted by the site: 1.",
+        "cures 2 of 4 in the default configuration: rmaguard run -- mpirun ... What is left:",
+        "lone-rank-window Cure: export OMPI_MCA_osc='^ucx' hdf5-second-dataset No setting or mend cures it",
+        "rmaguard run --observe -- mpirun ...",
+        "not selected here: 1 with osc=ucx.",
+    ]
+    assert re.search(".*".join(map(re.escape, parts)), text), text
+    assert "ucx-origin-datatype" not in text
+
+
+@pytest.mark.parametrize(("columns", "height"), [(100, 40), (80, 23), (60, 40), (200, 70)])
+def test_the_summary_of_every_defect_fits_a_screen_and_cuts_no_title(catalogue, monkeypatch, columns, height):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    monkeypatch.setattr("rmaguard.reports.brief.screen_height", lambda: height)
+    findings = [
+        (failure(d.name, d.signatures[0].symptoms[0]), [cure(verified=d.is_mended)])
         for d in catalogue
         if d.signatures
     ]
-    lines = as_brief(from_document({**FIRST, "results": reds[::-1]}), catalogue).splitlines()
-    assert len(lines) <= 40
-    headings = [line.partition(":")[0] for line in lines if re.match("Silent|Hangs|Errors|Hazards", line)]
-    assert headings == ["Silent wrong data", "Hangs and crashes", "Errors, leaks and warnings", "Hazards"]
-    assert all(len(re.findall(rf"(?<![\w-]){red['defect']}(?![\w-])", "\n".join(lines))) == 1 for red in reds)
+    text = as_brief(from_document(checked(*findings, now_passing=["an entry"] * 30)), catalogue)
+    assert height - 4 <= len(text.splitlines()) <= height
+    assert max(map(len, text.splitlines())) <= columns
+    listed = [d for d in catalogue if re.search(rf"(?m)^  {d.name}( |$)", text)]
+    assert listed
+    assert [d.name for d in listed if f"{d.name} {d.title}" not in words(text)] == []
+    assert f"of {len(findings)} in the default configuration: rmaguard run -- mpirun ..." in words(text)
+    assert text.endswith("rmaguard report --verbose")
+
+
+def test_the_unexpected_comes_first_under_any_configuration(brief):
+    new = failure(None, configuration="osc=ucx", detail=HOSTILE)
+    text = brief(checked(*SITE, (new, []), (failure("window-name-collision", guarded=True), SITE[-1][1])))
+    assert text.splitlines()[1] == "NOT IN THE CATALOGUE:"
+    assert re.search(
+        r"\[osc=ucx\], hang: </pre>.* NOT CURED .* window-name-collision .* Silent wrong .* cures 1 of 4",
+        words(text),
+    )
+    assert "\x1b" not in text
+
+
+def test_the_guard_is_not_recommended_where_it_does_harm_or_was_not_tried(brief, catalogue):
+    harmed = checked(*SITE, (failure(None, guarded=True, harmed=True), []))
+    assert brief(harmed).startswith("RMAGUARD'S OWN FAULT")
+    stopped = checked(*SITE, complete=False)
+    assert "No cure was tried." in brief(stopped)
+    for document in (harmed, stopped):
+        assert "rmaguard run -- " not in brief(document)
+        assert "In a job script" not in as_page([from_document(document)], catalogue)
+
+
+def test_a_check_of_one_forced_configuration_is_summed_up_for_that_one(brief):
+    document = checked(SITE[0])
+    document["results"][0]["configuration"] = "osc=ucx"
+    assert "1 finding under osc=ucx Silent wrong data: ucx-origin-datatype" in words(brief(document))
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_the_command_that_a_report_ends_with_shows_every_finding(tmp_path, copies):
+    (tmp_path / "my results").write_text(json.dumps(checked(*SITE)))
+    shown = rmaguard("report", *[tmp_path / "my results"] * copies).stdout
+    details = words(rmaguard(*shlex.split(shown.rpartition(" rmaguard ")[2])).stdout)
+    assert [details.count(f"FAIL {red['defect']} ") for red, _ in SITE] == [copies] * len(SITE)
+    assert "Cure, verified here: export OMPI_MCA_shmem=sysv Risk: It costs." in details
+    assert "default (osc=rdma,sm shmem=mmap)" in details
+
+
+def test_off_a_terminal_progress_is_a_line_for_each_phase():
+    stream, batch = io.StringIO(), Batch(Setup(DEFAULT), (Case("osc/A.b", 2, frozenset()),))
+    with progress_display(stream, live=False) as progress:
+        progress.begin("Running the cases", 200)
+        for _ in range(200):
+            progress.update(batch, 0)
+            progress.finish(batch, [Result("osc/A.b", "default", False, "pass")])
+        progress.begin("Trying cures", 0)
+    assert stream.getvalue() == "Running the cases: 200 cases\n"
+
+
+def test_the_page_has_each_title_and_what_to_set(catalogue):
+    page = as_page([from_document(checked(*SITE))], catalogue)
+    text = words(html.unescape(re.sub(r"<[^>]*>", "", page)))
+    settings, table = text.partition("What was covered")[0].split("Every finding")
+    titles = {defect.name: defect.title for defect in catalogue}
+    assert all(f"{red['defect']} {titles[red['defect']]}" in table for red, _ in SITE)
+    assert "rmaguard env --mpi /usr/bin/mpicc.openmpi --format lua" in settings
+    assert "export OMPI_MCA_osc='^ucx' Risk: It costs." in settings
+    assert "export OMPI_MCA_shmem=sysv cures window-name-collision." in settings
 
 
 def test_diff_tells_fixed_from_broken_from_untested(saved):
@@ -217,17 +337,21 @@ document.body.textContent = JSON.stringify(seen);
 </script>"""
 
 
-@pytest.mark.full
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_page_works_in_chromium(saved, tmp_path):
-    results = [
-        *FIRST["results"],
-        *(result("osc/New.x", "fail", None, side, output=[HOSTILE]) for side in (False, True)),
-    ]
-    page = tmp_path / "page.html"
-    rmaguard("report", saved("r", results), "--html", page)
+READER = """<script>
+const seen = [document.querySelector("details").innerText];
+for (const summary of document.querySelectorAll("summary")) summary.click();
+seen.push(document.querySelector("details").innerText, document.querySelector("tbody th").innerText);
+seen.push(document.documentElement.scrollWidth - innerWidth, document.title, document.images.length);
+document.body.textContent = JSON.stringify(seen);
+</script>"""
+
+
+def seen_in_chromium(page, script, width=1400):
+    """What the script, which acts as a user, has noted."""
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
     assert not re.search(r"""(src|href)=["'](?!#)|@import|url\(""", page.read_text())
-    page.write_text(page.read_text().replace("</body>", USER))
+    page.write_text(page.read_text().replace("</body>", script))
     quiet = [
         "--disable-background-networking",
         "--disable-component-update",
@@ -235,12 +359,36 @@ def test_the_page_works_in_chromium(saved, tmp_path):
         "--no-first-run",
     ]
     offline = ["--host-resolver-rules=MAP * ~NOTFOUND", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
-    options = ["--headless", "--disable-gpu", f"--user-data-dir={tmp_path}/profile", *quiet, *offline]
-    dom = execute("chromium", *options, "--dump-dom", page.as_uri(), timeout=120).stdout
-    *counts, evidence, title, images = json.loads(
-        html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1])
-    )
+    options = ["--headless", "--disable-gpu", f"--user-data-dir={page.parent}/profile", *quiet, *offline]
+    dom = execute(
+        "chromium", *options, f"--window-size={width},900", "--dump-dom", page.as_uri(), timeout=120
+    ).stdout
+    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
+
+
+@pytest.mark.full
+def test_the_page_works_in_chromium(saved, tmp_path):
+    results = [
+        *FIRST["results"],
+        *(result("osc/New.x", "fail", None, side, output=[HOSTILE]) for side in (False, True)),
+    ]
+    rmaguard("report", saved("r", results), "--html", tmp_path / "page.html")
+    *counts, evidence, title, images = seen_in_chromium(tmp_path / "page.html", USER)
     assert counts == [2, 1, 2, 1, 0]
     assert HOSTILE[:60] in evidence
     assert r"--only '^osc/New\.x$' --configuration default" in evidence
     assert (title, images) == ("rmaguard: 1 MPI installation", 0)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("width", [500, 1400])
+def test_titles_and_settings_can_be_read_in_chromium(catalogue, tmp_path, width):
+    new = failure(None, detail=HOSTILE)
+    column = from_document(checked(*SITE, (new, []), (failure("twin-job-ids"), [cure("setting", X=HOSTILE)])))
+    (tmp_path / "page.html").write_text(as_page([column.named(HOSTILE), column], catalogue))
+    closed, opened, row, overflow, title, images = seen_in_chromium(tmp_path / "page.html", READER, width)
+    assert ("the guard cures 2" in closed, "export" in closed) == (True, False)
+    assert "export OMPI_MCA_osc='^ucx'" in opened
+    assert opened.count(HOSTILE[:55]) == 3
+    assert words(row).startswith("ucx-origin-datatype osc/ucx misplaces")
+    assert (overflow <= 0, title, images) == (True, "rmaguard: 2 MPI installations", 0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rmaguard.checking.launch import Launch
@@ -60,9 +60,13 @@ class Probe:
 
     @property
     def components(self) -> str:
-        osc = ",".join(dict.fromkeys(filter(None, self.served.values())))
-        pairs = (("osc", osc), ("shmem", ",".join(sorted(self.shmem))))
-        return " ".join(f"{framework}={names}" for framework, names in pairs if names)
+        return components_text(self.served, self.shmem)
+
+
+def components_text(served: Mapping[str, str], shmem: Iterable[str]) -> str:
+    osc = ",".join(dict.fromkeys(filter(None, served.values())))
+    pairs = (("osc", osc), ("shmem", ",".join(sorted(shmem))))
+    return " ".join(f"{framework}={names}" for framework, names in pairs if names)
 
 
 def libraries_loaded(launch: Launch) -> set[str]:

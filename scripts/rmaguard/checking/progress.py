@@ -1,4 +1,4 @@
-"""Shows how far a check has got: a live display on a terminal, plain lines elsewhere."""
+"""Shows how far a check has got: a live display on a terminal, a line for each phase elsewhere."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def _label(batch: Batch) -> str:
 
 
 class Progress:
-    """Prints progress as plain lines. Its methods are called from several threads."""
+    """Prints a line for each phase. Its methods are called from several threads."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -39,7 +39,7 @@ class Progress:
     def begin(self, title: str, total: int) -> None:
         self._title, self._total, self._done, self._red = title, total, {}, 0
         if total:
-            self.say(title)
+            self.say(f"{title}: {total} case{'s' * (total > 1)}")
 
     def update(self, batch: Batch, done: int) -> None:
         with self._lock:
@@ -50,14 +50,10 @@ class Progress:
         with self._lock:
             self._done[id(batch)] = len(results)
             self._red += sum(result.is_red for result in results)
-            self._finished(batch, results)
+            self._moved(batch)
 
     def _moved(self, batch: Batch) -> None:
-        """Called when a running batch advances. Only the live displays override this."""
-
-    def _finished(self, batch: Batch, results: Sequence[Result]) -> None:
-        count = f"{sum(self._done.values()):>{len(str(self._total))}}/{self._total}"
-        self.say(f"  {count}  {_label(batch)}: {tally(results)}")
+        """Called when a batch advances or ends. Only the live displays override this."""
 
 
 class OneLineProgress(Progress):
@@ -68,9 +64,6 @@ class OneLineProgress(Progress):
 
     def _moved(self, batch: Batch) -> None:
         self._draw(sum(self._done.values()), f"{self._red} red  {_label(batch)}")
-
-    def _finished(self, batch: Batch, results: Sequence[Result]) -> None:
-        self._moved(batch)
 
     def _draw(self, done: int, status: str) -> None:
         # The terminal clips the line while wrapping is off.

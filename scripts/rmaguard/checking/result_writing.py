@@ -63,6 +63,7 @@ def _document(survey: Survey) -> dict[str, Any]:
         "io_dir": survey.request.io_directory and str(survey.request.io_directory),
         "options": survey.request.options,
         "now_passing": survey.now_passing,
+        "unmatched_acceptances": survey.unmatched_acceptances,
         "configurations": [
             {
                 "name": probe.configuration.name,

@@ -23,7 +23,7 @@ from rmaguard.guard.saved_check import save_check
 from rmaguard.mpi.builds import Build, build_cases, build_hdf5
 from rmaguard.mpi.families.family import DEFAULT, Configuration
 from rmaguard.mpi.installation import Installation
-from rmaguard.results.acceptance import Acceptance, apply_acceptances
+from rmaguard.results.acceptance import Acceptance, Scope, apply_acceptances, unmatched
 from rmaguard.results.findings import Finding, group_by_cause
 from rmaguard.results.result import Result
 from rmaguard.system.errors import Interrupted, Refusal
@@ -84,6 +84,7 @@ class Survey:
     request: Request
     hosts: Sequence[str]
     now_passing: Sequence[str]  # accepted failures
+    unmatched_acceptances: Mapping[str, str]
     is_complete: bool
 
 
@@ -193,9 +194,16 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
     library = Path(probes[0].library)
     others = family.files_that_matter(installation.launcher, library, os.environ)
     stamps = stamps_of([library, installation.launcher, *others])
+    scope = Scope(
+        mpi=str(installation.release),
+        cases=[case.name for case in every_case],
+        sweeps=[case.topic.partition("/")[2] for case in every_case if case.sweep],
+        configurations=[configuration.name for configuration in family.configurations(parts)],
+        is_narrowed=bool(request.only or request.configuration),
+    )
 
     def conclude(results: Sequence[Result], is_complete: bool) -> Survey:
-        results, now_passing = apply_acceptances(request.acceptances, str(installation.release), results)
+        results, now_passing = apply_acceptances(request.acceptances, scope.mpi, results)
         results = mark_harm(results, catalogue)
         findings = group_by_cause(results, catalogue)
         if request.guarded and is_complete:
@@ -211,6 +219,7 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
             request=request,
             hosts=sorted(runner.hosts),
             now_passing=now_passing if is_complete else [],
+            unmatched_acceptances=unmatched(request.acceptances, scope, results) if is_complete else {},
             is_complete=is_complete,
         )
 

@@ -166,7 +166,9 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
         "files", nargs="*", type=Path, metavar="FILE", help="or folders; default: the last check"
     )
     add_report_options(report)
-    report.add_argument("--markdown", action="store_true", help="print the grid as a Markdown table")
+    form = report.add_mutually_exclusive_group()
+    form.add_argument("--markdown", action="store_true", help="print the grid as a Markdown table")
+    form.add_argument("--verbose", action="store_true", help="every finding in detail")
 
     diff = command("diff", "list what was fixed, what broke and what is no longer tested")
     diff.add_argument("old", metavar="OLD", type=Path)

@@ -18,7 +18,7 @@ from rmaguard.mpi.installation import find_installation
 from rmaguard.reports.brief import as_brief, screen_height
 from rmaguard.reports.page import jinja
 from rmaguard.reports.summary import summarize
-from rmaguard.reports.writing import write_reports
+from rmaguard.reports.writing import verbose_command, warn_of_unmatched, write_reports
 from rmaguard.results.acceptance import read_acceptances
 from rmaguard.results.exit_status import BISECT_SKIP, bisect_status, exit_status
 from rmaguard.results.result_file import last_result_file, write_document
@@ -42,15 +42,19 @@ def _build_or_list(options: Namespace, request: Request, catalogue: Catalogue) -
 
 
 def _report(done: Survey, options: Namespace, catalogue: Catalogue) -> None:
-    saved = as_result_file(done)
+    saved, details_command = as_result_file(done), "rmaguard check --verbose"
     try:
         write_reports(options, saved.document, [saved], catalogue)
         with suppress(Refusal):
             write_document(last_result_file(), saved.document)
+            details_command = verbose_command([], options.defects)
+        if options.json and options.json.is_file():
+            details_command = verbose_command([options.json], options.defects)
     finally:
-        details = summarize(done, saved)
+        details = summarize(saved, catalogue, done)
         fits = options.verbose or details.count("\n") < screen_height()
-        show("\n" + details if fits else as_brief(saved, catalogue), sys.stdout)
+        show("\n" + details if fits else as_brief(saved, catalogue, details_command), sys.stdout)
+        warn_of_unmatched([saved])
 
 
 def _check(options: Namespace, request: Request, catalogue: Catalogue) -> Survey:

@@ -50,7 +50,7 @@ def main(options: Namespace) -> int:
             (guarded,) = runner.run("", [(Setup(configuration, guarded=True), cases)])
             findings = try_cures(runner, findings, results + guarded)
 
-    blocks = [describe_finding(finding, runner.probes) for finding in findings]
+    blocks = [describe_finding(finding, probe.components) for finding in findings]
     blocks += describe_reasons(results, "broken") + describe_reasons(results, "unsupported")
     print(*blocks, f"{installation.release}: {tally(results)}", sep="\n")
     if all(result.verdict == "unsupported" for result in results):

@@ -20,7 +20,7 @@ from rmaguard.checking.plan import name_filter
 from rmaguard.checking.user_settings import parse_settings
 from rmaguard.mpi.discovery import find_modules, find_wrappers
 from rmaguard.reports.grid import as_table
-from rmaguard.reports.writing import write_reports
+from rmaguard.reports.writing import verbose_command, warn_of_unmatched, write_reports
 from rmaguard.results.acceptance import read_acceptances
 from rmaguard.results.exit_status import exit_status
 from rmaguard.results.result_file import ResultFile, matrix_document, read_installations, unchecked
@@ -159,6 +159,8 @@ def main(options: Namespace) -> int:
     try:
         write_reports(options, matrix_document(columns), columns, catalogue)
     finally:
-        show(as_table(columns, catalogue) if columns else "All are built.", sys.stdout)
+        command = verbose_command([options.json or directory], options.defects)
+        show(as_table(columns, catalogue, command) if columns else "All are built.", sys.stdout)
+        warn_of_unmatched(columns)
     statuses = {2 if c.error else exit_status(c.results, options.fail_on, catalogue) for c in columns}
     return 1 if 1 in statuses else max(statuses, default=0)

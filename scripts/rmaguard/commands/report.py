@@ -8,10 +8,11 @@ from argparse import Namespace
 from rmaguard.catalogue.defects import load_catalogue
 from rmaguard.reports.brief import as_brief
 from rmaguard.reports.grid import as_markdown_table, as_table
-from rmaguard.reports.writing import write_reports
+from rmaguard.reports.summary import summarize
+from rmaguard.reports.writing import verbose_command, warn_of_unmatched, write_reports
 from rmaguard.results.result_file import last_result_file, matrix_document, read_installations
 from rmaguard.system.paths import require_writable
-from rmaguard.system.terminal import show
+from rmaguard.system.terminal import paragraph, show
 
 
 def main(options: Namespace) -> int:
@@ -22,6 +23,16 @@ def main(options: Namespace) -> int:
     write_reports(options, columns[0].document if is_one else matrix_document(columns), columns, catalogue)
     if options.markdown:
         print(as_markdown_table(columns, catalogue))
+    elif options.verbose:
+        details = (
+            paragraph(f"BROKEN {c.name}: {c.error}") if c.error else summarize(c, catalogue) for c in columns
+        )
+        show("\n\n\n".join(details), sys.stdout)
     else:
-        show(as_brief(columns[0], catalogue) if is_one else as_table(columns, catalogue), sys.stdout)
+        command = verbose_command(options.files, options.defects)
+        show(
+            as_brief(columns[0], catalogue, command) if is_one else as_table(columns, catalogue, command),
+            sys.stdout,
+        )
+    warn_of_unmatched(columns)
     return 0

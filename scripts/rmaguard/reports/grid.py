@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from rmaguard.catalogue.defects import Catalogue, Defect
 from rmaguard.reports.own_fault import describe_harm, headline
+from rmaguard.reports.triage import triage
 from rmaguard.results.findings import Finding, group_by_cause
 from rmaguard.results.result import Result
 from rmaguard.results.result_file import ResultFile
@@ -80,7 +81,7 @@ def _marks(cells: tuple[Cell, Cell]) -> str:
     return "".join(MARKS[cell.state] for cell in cells)
 
 
-def as_table(columns: Sequence[ResultFile], catalogue: Catalogue) -> str:
+def as_table(columns: Sequence[ResultFile], catalogue: Catalogue, details_command: str) -> str:
     lines = [line for saved in columns for line in describe_harm(saved, most=2)]
     for number, saved in enumerate(columns, 1):
         broken = sum(result.verdict == "broken" for result in saved.results)
@@ -98,9 +99,18 @@ def as_table(columns: Sequence[ResultFile], catalogue: Catalogue) -> str:
                 else "No case could be tested.",
             ]
         )
-    lines += ["", " " * 35 + "".join(f"{number:>3}" for number in range(1, len(columns) + 1))]
-    lines += [f"{printable(row.name)[:35]:<35} {' '.join(map(_marks, row.cells))}" for row in rows]
-    return "\n".join([*lines, "", LEGEND])
+    width = max(35, *(len(row.name) for row in rows))
+    lines += ["", " " * width + "".join(f"{number:>3}" for number in range(1, len(columns) + 1))]
+    lines += [f"{printable(row.name):<{width}} {' '.join(map(_marks, row.cells))}" for row in rows]
+    lines += ["", LEGEND, ""]
+    lines += [
+        paragraph(f"{number:>2}  {saved.name}: {triage(saved, catalogue).outcome}", " " * 8, "")
+        for number, saved in enumerate(columns, 1)
+        if any(result.was_tested for result in saved.results)
+    ]
+    return "\n".join(
+        [*lines, printable(f"Every finding, with its cures and their risks:  {details_command}")]
+    )
 
 
 def as_markdown_table(columns: Sequence[ResultFile], catalogue: Catalogue) -> str:

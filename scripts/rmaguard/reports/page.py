@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from rmaguard.catalogue.defects import Catalogue
-from rmaguard.reports import own_fault
+from rmaguard.reports import own_fault, triage
 from rmaguard.reports.grid import rows_of
+from rmaguard.results.acceptance import unmatched_everywhere
 from rmaguard.results.result import Result
 from rmaguard.results.result_file import ResultFile
 from rmaguard.system.errors import Refusal
@@ -21,6 +22,7 @@ EXAMPLES = 2
 MOST_OUTPUT_LINES = 30
 MOST_ROWS = 400
 MOST_HARMED = 10
+MOST_LEFT = 50
 SIGNS = {"fail": "✗", "hazard": "!", "accepted": "a", "broken": "?", "pass": "✓", "untested": "·"}
 
 
@@ -28,6 +30,10 @@ def command_for(saved: ResultFile, result: Result) -> str:
     words = ["rmaguard", "check", "--mpi", str(saved.mpi.get("wrapper", "mpicc"))]
     words += ["--only", f"^{re.escape(result.case)}$", "--configuration", result.configuration]
     return shlex.join([*words, *saved.document.get("options", [])])
+
+
+def modulefile_command(saved: ResultFile) -> str:
+    return shlex.join(["rmaguard", "env", "--mpi", str(saved.mpi.get("wrapper", "mpicc")), "--format", "lua"])
 
 
 def jinja() -> Any:
@@ -51,6 +57,11 @@ def as_page(columns: Sequence[ResultFile], catalogue: Catalogue) -> str:
         columns=columns,
         rows=rows[:MOST_ROWS],
         rows_left_out=max(len(rows) - MOST_ROWS, 0),
+        triages=[triage.triage(saved, catalogue) for saved in columns],
+        triage=triage,
+        modulefile_command=modulefile_command,
+        unmatched=unmatched_everywhere(columns),
+        most_left=MOST_LEFT,
         signs=SIGNS,
         own_fault=own_fault,
         most_harmed=MOST_HARMED,

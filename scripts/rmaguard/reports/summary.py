@@ -7,17 +7,19 @@ import re
 import shlex
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from rmaguard.checking.probe import Probe
+from rmaguard.catalogue.defects import Catalogue
+from rmaguard.checking.probe import components_text
 from rmaguard.checking.progress import tally
 from rmaguard.checking.survey import Survey
-from rmaguard.reports.brief import closing_line, nothing_found
+from rmaguard.reports.brief import cure_line, nothing_found, observe_line
 from rmaguard.reports.own_fault import describe_harm, of_the_mpi
-from rmaguard.results.findings import Finding
+from rmaguard.reports.triage import NO_CURE, count, triage
+from rmaguard.results.findings import Finding, stored_findings
 from rmaguard.results.result import Result
 from rmaguard.results.result_file import ResultFile
-from rmaguard.system.terminal import paragraph
+from rmaguard.system.terminal import paragraph, printable
 
 INDENT = " " * 6
 
@@ -31,19 +33,15 @@ def _sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def describe_finding(finding: Finding, probes: Mapping[str, Probe]) -> str:
+def describe_finding(finding: Finding, components: str) -> str:
+    """`components` are those that the default configuration selects."""
     example, defect = finding.example, finding.defect
     places = dict.fromkeys(result.configuration for result in (example, *finding.results))
-    components = probes[example.configuration].components
     where = ", ".join(
         f"{name} ({components})" if name == "default" and components else name for name in places
     )
     cases = {result.case for result in finding.results}
-    name = defect.name if defect else "not in the catalogue"
+    name = example.defect or "not in the catalogue"
     lines = [
         paragraph(f"{example.verdict.upper():<5} {name}   {example.symptom}   {where}", INDENT, ""),
         paragraph(_sentence(example.detail), INDENT),
@@ -66,7 +64,9 @@ def describe_finding(finding: Finding, probes: Mapping[str, Probe]) -> str:
             for key, values in example.facts.items()
         )
         lines += [paragraph(f"Facts: {', '.join(facts)}", INDENT * 2, INDENT)] if example.facts else []
-        lines.append(f"{INDENT}Run it again:  rmaguard check --only {shlex.quote(example.case + '$')}")
+        lines.append(
+            printable(f"{INDENT}Run it again:  rmaguard check --only {shlex.quote(example.case + '$')}")
+        )
         return "\n".join(lines)
 
     remarks = [
@@ -75,7 +75,7 @@ def describe_finding(finding: Finding, probes: Mapping[str, Probe]) -> str:
         if trial.objection and trial.cure.automatic
     ]
     if finding.trials is not None and not finding.verified_cures and not remarks:
-        remarks.append("No setting or mend cures it here.")
+        remarks.append(NO_CURE)
     remarks += [f"The fault is of {defect.layer}, not of the MPI."] if defect.layer else []
     remarks += [f"Fixed in {defect.fixed_in}."] if defect.fixed_in else []
     return "\n".join([*lines, paragraph(" ".join([*remarks, f"More: rmaguard explain {name}"]), INDENT)])
@@ -88,27 +88,32 @@ def describe_reasons(results: Sequence[Result], verdict: str) -> list[str]:
     for reason, number in reasons.most_common():
         if verdict == "broken":
             first = next(result for result in matching if result.detail == reason)
-            text = f"BROKEN {_count(number, 'result')}, as {first.case} [{first.configuration}]: "
+            text = f"BROKEN {count(number, 'result')}, as {first.case} [{first.configuration}]: "
             lines.append(paragraph(text + _sentence(reason), INDENT, ""))
         else:
             lines.append(paragraph(f"{number:>5} {verdict}: {_sentence(reason)}", INDENT, ""))
     return lines
 
 
-def summarize(survey: Survey, saved: ResultFile) -> str:
-    probes = {probe.configuration.name: probe for probe in survey.probes}
+def summarize(saved: ResultFile, catalogue: Catalogue, survey: Survey | None = None) -> str:
+    """`survey` is the check that has just made `saved`. It adds what a result file does not hold."""
+    every_finding = survey.findings if survey else stored_findings(saved, catalogue)
+    configurations = saved.document.get("configurations", [])
+    components = "".join(
+        components_text(one["windows"], one["shmem"]) for one in configurations if one["name"] == "default"
+    )
     blocks = ["\n".join(describe_harm(saved))] if saved.harmed else []
-    blocks.append(
-        paragraph(f"{survey.installation.release}, {survey.probes[0].library}, {saved.coverage}", "  ", "")
-    )
-    findings = of_the_mpi(survey.findings)
-    blocks += [describe_finding(finding, probes) for finding in findings] or [nothing_found(saved)]
-    blocks += describe_reasons(survey.results, "broken") + [paragraph(remark) for remark in saved.remarks]
-    totals = describe_reasons(survey.results, "unsupported")
+    heading = ", ".join(filter(None, (saved.name, saved.mpi.get("library"), saved.coverage)))
+    blocks.append(paragraph(heading, "  ", ""))
+    findings = of_the_mpi(every_finding)
+    blocks += [describe_finding(finding, components) for finding in findings] or [nothing_found(saved)]
+    blocks += describe_reasons(saved.results, "broken") + [paragraph(remark) for remark in saved.remarks]
+    totals = describe_reasons(saved.results, "unsupported")
     for label, guarded in (("Unguarded:", False), ("Guarded:  ", True)):
-        totals.append(f"{label} {tally([r for r in survey.results if r.guarded == guarded]) or 'not run'}")
+        totals.append(f"{label} {tally([r for r in saved.results if r.guarded == guarded]) or 'not run'}")
+    effort = f"; {survey.launches} launches, {survey.seconds:.0f} s" if survey else ""
     totals.append(
-        f"{_count(len(survey.findings), 'finding')} in {_count(len(probes), 'configuration')}; "
-        f"{survey.launches} launches, {survey.seconds:.0f} s"
+        f"{count(len(every_finding), 'finding')} in {count(len(configurations), 'configuration')}{effort}"
     )
-    return "\n\n".join([*blocks, "\n".join(totals + closing_line(saved))])
+    found = triage(saved, catalogue)
+    return "\n\n".join([*blocks, "\n".join(totals + cure_line(saved, found) + observe_line(saved, found))])

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from rmaguard.catalogue.cures import Cure
 from rmaguard.catalogue.defects import Catalogue, Defect
 from rmaguard.catalogue.signatures import SYMPTOMS
 from rmaguard.results.result import Result
+from rmaguard.results.result_file import ResultFile
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class Finding:
         return min(self.results, key=order)
 
     @property
+    def title(self) -> str:
+        return self.defect.title if self.defect else self.example.detail
+
+    @property
     def verified_cures(self) -> list[Cure]:
         return [trial.cure for trial in self.trials or () if not trial.objection]
 
@@ -54,3 +60,26 @@ def group_by_cause(results: Sequence[Result], catalogue: Catalogue) -> list[Find
     return sorted(
         findings, key=lambda f: (f.example.verdict != "fail", SYMPTOMS.index(f.example.symptom or "error"))
     )
+
+
+def _stored_trial(record: Mapping[str, Any]) -> Trial:
+    cure = Cure(
+        kind=record["kind"],
+        settings=record["settings"],
+        mends=(),
+        text=record["instruction"],
+        risk=record.get("risk") or "",
+        automatic=record.get("automatic", record["kind"] == "mend" and not record["settings"]),
+        wraps_calls=False,
+        without_shim=False,
+    )
+    return Trial(cure, "" if record["verified"] else record["objection"] or "it was not verified")
+
+
+def stored_findings(saved: ResultFile, catalogue: Catalogue) -> list[Finding]:
+    """The findings of a result file, with the trials of their cures if the check got that far."""
+    findings = group_by_cause(saved.results, catalogue)
+    cures = {record["defect"]: record["cures"] for record in saved.document.get("findings", [])}
+    if not saved.is_complete or not (any(cures.values()) or any(r.guarded for r in saved.results)):
+        return findings
+    return [replace(f, trials=list(map(_stored_trial, cures.get(f.example.defect, ())))) for f in findings]

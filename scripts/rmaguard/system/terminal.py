@@ -17,6 +17,8 @@ COLOURS = {
     "FAIL": "1;31",
     "HAZARD": "1;33",
     "BROKEN": "1;35",
+    "NOT IN THE CATALOGUE": "1;31",
+    "NOT CURED": "1;31",
     "REJECTED": "1;31",
     "ACCEPTED": "1;32",
     "Cure, verified here:": "32",
