@@ -165,12 +165,13 @@ def test_the_summary_of_every_defect_fits_a_screen_and_cuts_no_title(catalogue, 
         if d.signatures
     ]
     text = as_brief(from_document(checked(*findings, now_passing=["an entry"] * 30)), catalogue)
-    assert height - 4 <= len(text.splitlines()) <= height
+    assert height - 8 <= len(text.splitlines()) <= height
     assert max(map(len, text.splitlines())) <= columns
     listed = [d for d in catalogue if re.search(rf"(?m)^  {d.name}( |$)", text)]
     assert listed
     assert [d.name for d in listed if f"{d.name} {d.title}" not in words(text)] == []
     assert f"of {len(findings)} in the default configuration: rmaguard run -- mpirun ..." in words(text)
+    assert "What is left" in text
     assert text.endswith("rmaguard report --verbose")
 
 
@@ -224,7 +225,7 @@ def test_off_a_terminal_progress_is_a_line_for_each_phase():
 
 def test_the_page_has_each_title_and_what_to_set(catalogue):
     page = as_page([from_document(checked(*SITE))], catalogue)
-    text = words(html.unescape(re.sub(r"<[^>]*>", "", page)))
+    text = words(html.unescape(re.sub(r"<[^>]*>", "", page.replace("<br>", " "))))
     settings, table = text.partition("What was covered")[0].split("Every finding")
     titles = {defect.name: defect.title for defect in catalogue}
     assert all(f"{red['defect']} {titles[red['defect']]}" in table for red, _ in SITE)

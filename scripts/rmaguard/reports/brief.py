@@ -145,7 +145,9 @@ def _left(found: Triage, listed: Listed, column: int) -> list[str]:
                 printable(f"  {finding.example.defect}") if cures else _entry(finding, NO_CURE, column)
             )
         lines += cures
-    return [_heading("What is left", len(shown), len(found.left)), *lines] if shown else []
+    if shown:
+        return [_heading("What is left", len(shown), len(found.left)), *lines]
+    return [f"What is left: {count(len(found.left), 'finding')}."] if found.left and found.cured else []
 
 
 def _elsewhere(found: Triage) -> list[str]:
