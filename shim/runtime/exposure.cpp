@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -21,7 +22,7 @@ Exposure* table = nullptr;
 std::string_view defects[most_defects];
 std::size_t used = 0;
 Exposure discarded;
-bool writes_lines = false;
+bool is_in_a_file = false;
 pid_t owner = 0;
 
 std::string_view host() {
@@ -29,12 +30,19 @@ std::string_view host() {
     return uname(&system) == 0 ? system.nodename : "-";
 }
 
-// The file gets its blocks first, since a store into a hole on a full disk would raise SIGBUS.
-void* map_file_in(const char* folder) {
-    Text path;
+void add_new_path_to(Text& path, const char* folder) {
     path << folder << "/exposures." << host() << "." << static_cast<std::uint64_t>(getpid()) << "."
          << kernel::nanoseconds(CLOCK_REALTIME);
-    const int file = kernel::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL, 0600);
+}
+
+// The file gets its blocks first, since a store into a hole on a full disk would raise SIGBUS. A write past
+// the limit on a file's size would raise SIGXFSZ.
+void* map_file_in(const char* folder) {
+    Text path;
+    add_new_path_to(path, folder);
+    rlimit limit{};
+    const bool may_write = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size_of_table;
+    const int file = may_write ? kernel::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL, 0600) : -1;
     if (file < 0) {
         return MAP_FAILED;
     }
@@ -52,7 +60,7 @@ void* map_file_in(const char* folder) {
 void make_table() {
     const char* folder = getenv("RMAGUARD_ROLL");
     void* memory = folder != nullptr ? map_file_in(folder) : MAP_FAILED;
-    writes_lines = memory == MAP_FAILED || has_log();
+    is_in_a_file = memory != MAP_FAILED;
     if (memory == MAP_FAILED) {
         memory = mmap(nullptr, size_of_table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     }
@@ -84,8 +92,14 @@ Exposure* exposure_for(std::string_view defect, bool is_cured, const FirstCall& 
 
     Exposure& exposure = table[used];
     std::memcpy(exposure.text, line.c_str(), std::min(line.size(), sizeof exposure.text - 1));
-    exposure.next_line = writes_lines && first.is_logged ? 1 : 0;
+    exposure.next_line = (has_log() || !is_in_a_file) && first.is_logged ? 1 : 0;
     defects[used++] = defect;
+    // A link takes no descriptor and has no size. It tells of the first call, where the count cannot be kept.
+    if (const char* folder = getenv("RMAGUARD_ROLL"); folder != nullptr && !is_in_a_file) {
+        Text path;
+        add_new_path_to(path, folder);
+        syscall(SYS_symlinkat, exposure.text, AT_FDCWD, path.c_str());
+    }
     return &exposure;
 }
 

@@ -93,7 +93,7 @@ def test_an_option_that_cannot_be_followed_is_refused(options, reason):
         ([], {"RMAGUARD_DISABLE": "unique-name"}, "Did you mean unique-names?"),
         ([], {"RMAGUARD_ENABLE": "reserve-page"}, "Did you mean reserve-pages?"),
         ([], {"RMAGUARD_ENABLE": "reserve-pages", "RMAGUARD_DISABLE": "all"}, "mends of reserve-pages too"),
-        (["--without", "split-pairs"], {"RMAGUARD_ENABLE": "split-pairs"}, "so it stays off"),
+        (["--without", "keep-session"], {"RMAGUARD_ENABLE": "keep-session"}, "so it stays off"),
         ([], {"RMAGUARD_SAVED_CHECK": "/no/check.json"}, "there is no /no/check.json"),
         ([], {"RMAGUARD_LOG": "/no/log"}, "cannot write to RMAGUARD_LOG=/no/log"),
         ([], {"RMAGUARD_LOG": "job.log"}, "write ./job.log"),

@@ -17,6 +17,7 @@ HARMLESS = "create,accumulate,SUM,INT,1,5"
 
 @pytest.fixture
 def job(build, compiled):
+    rmaguard("run", "--dry-run", "--", *build.launch(2), "true")  # The first use says that it builds.
     return lambda *steps: [*build.launch(2), compiled("reductions", "-g", build=build), *steps]
 
 
@@ -132,8 +133,7 @@ def defect_met_by(build, step):
     flavor, call, reduction, kind, count, _ = step
     compares = reduction in ("MAX", "MIN")
     if build == DEBIAN_MPICH:
-        is_met = compares and kind.startswith("U") and call != "allreduce"
-        return "mpich-unsigned-compared-signed" if is_met else None
+        return "mpich-unsigned-compared-signed" if compares and kind.startswith("U") else None
     if flavor != "create" or call == "allreduce" or count > 32:
         return "offset-compared-unsigned" if compares and kind == "OFFSET" else None
     is_wrong = reduction.startswith("L") or (compares and kind.startswith("U")) or kind == "C_FLOAT_COMPLEX"
@@ -149,8 +149,9 @@ def test_generated_programs_are_charged_with_the_defects_that_they_meet(build, j
     steps = [step for step in steps if not (seed % 2 and defect_met_by(build, step))]
     command = job(*(",".join(map(str, step)) for step in steps))
     observed, report = run(command)
-    expected = Counter(filter(None, (defect_met_by(build, step) for step in steps)))
-    # Each rank of a collective may reduce a part of the data, and each part counts.
+    met = [defect_met_by(build, step) for step in steps for _ in range(2 if "allreduce" in step else 1)]
+    expected = Counter(filter(None, met))
+    # Open MPI's reductions are counted by the part, and its collectives choose how many parts there are.
     found = {name: expected[name] if name.startswith("offset") else n for name, n in counts(report).items()}
     assert found == expected
     assert bool(expected) == (seed % 2 == 0)

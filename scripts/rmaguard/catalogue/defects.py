@@ -45,6 +45,7 @@ class Defect(Prescription):
     triggers: tuple[Signature, ...]  # for the explorer
     is_intermittent: bool  # whether a case may pass although the defect is there
     is_hidden_on_one_node: bool
+    quick: tuple[str, ...]  # the fewest cases that show it
     reproducer: Path  # a C file, which may not exist
 
     def has_case(self, name: str) -> bool:
@@ -144,6 +145,7 @@ def read_defect(path: Path) -> Defect:
         triggers=tuple(_signature(trigger, is_trigger=True) for trigger in triggers),
         is_intermittent=is_intermittent,
         is_hidden_on_one_node=True in [span.get("hidden_on_one_node", bool, False) for span in affects],
+        quick=table.texts("quick"),
         reproducer=path.parent / "reproducers" / f"{path.stem}.c",
     )
     table.refuse_unread_keys()

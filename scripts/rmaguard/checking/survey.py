@@ -14,7 +14,16 @@ from rmaguard.checking.cure_trials import try_cures
 from rmaguard.checking.harm import confirm_harm, mark_harm
 from rmaguard.checking.judging import is_ruled_out
 from rmaguard.checking.placement import Placement
-from rmaguard.checking.plan import PROBE, Case, Setup, name_filter, parse_listing, select, worth_probing
+from rmaguard.checking.plan import (
+    PROBE,
+    Case,
+    Setup,
+    fewest,
+    name_filter,
+    parse_listing,
+    select,
+    worth_probing,
+)
 from rmaguard.checking.probe import Probe
 from rmaguard.checking.progress import Progress
 from rmaguard.checking.runner import Runner
@@ -40,6 +49,7 @@ class Request:
     only: Sequence[str] = ()
     configuration: str | None = None
     full: bool = False
+    quick: bool = False
     settings: Mapping[str, str] = field(default_factory=dict)
     jobs: int | None = None
     guarded: bool = True
@@ -98,6 +108,13 @@ class Unfinished(Interrupted):
 
 def cases_of(build: Build, full: bool = False) -> list[Case]:
     return parse_listing(answer_of(build.cases, "--list"), full)
+
+
+def chosen_cases(
+    cases: Sequence[Case], request: Request, catalogue: Catalogue, installation: Installation
+) -> list[Case]:
+    chosen = select(cases, request.only, request.full, catalogue)
+    return fewest(chosen, catalogue, installation.release.family) if request.quick else chosen
 
 
 def _cases_under(
@@ -184,7 +201,7 @@ def survey(installation: Installation, request: Request, catalogue: Catalogue, p
 def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey:
     installation, catalogue, family = testbed.installation, testbed.catalogue, testbed.installation.family
     every_case = cases_of(testbed.build, request.full)
-    cases = select(every_case, request.only, request.full, catalogue)
+    cases = chosen_cases(every_case, request, catalogue, installation)
     parts = family.describe(installation.wrapper)
     runner = Runner(testbed, every_case, progress)
 

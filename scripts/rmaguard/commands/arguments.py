@@ -158,6 +158,9 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
     check.add_argument(
         "--verbose", action="store_true", help="every finding in detail, on however many screens"
     )
+    check.add_argument(
+        "--quick", action="store_true", help="a first answer: few cases, unguarded, no cure tried"
+    )
     check.add_argument("--hdf5", metavar="PREFIX", type=Path, help="a parallel HDF5 (default: the MPI's own)")
     check.add_argument(
         "--io-dir", metavar="DIR", type=Path, help="run the cases of io/ in a fresh folder of this directory"

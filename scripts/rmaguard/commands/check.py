@@ -9,10 +9,9 @@ from dataclasses import replace
 
 from rmaguard.catalogue.defects import Catalogue, defect_named, load_catalogue
 from rmaguard.checking.placement import parse_placement
-from rmaguard.checking.plan import select
 from rmaguard.checking.progress import Progress, progress_display
 from rmaguard.checking.result_writing import as_result_file
-from rmaguard.checking.survey import Request, Survey, Unfinished, build_for, cases_of, survey
+from rmaguard.checking.survey import Request, Survey, Unfinished, build_for, cases_of, chosen_cases, survey
 from rmaguard.checking.user_settings import parse_settings
 from rmaguard.mpi.installation import find_installation
 from rmaguard.reports.brief import as_brief, screen_height
@@ -29,10 +28,11 @@ from rmaguard.system.terminal import is_terminal, show
 
 
 def _build_or_list(options: Namespace, request: Request, catalogue: Catalogue) -> int:
+    installation = find_installation(options.mpi)
     with deferred_signals():
-        build, _ = build_for(find_installation(options.mpi), request, Progress(sys.stderr))
+        build, _ = build_for(installation, request, Progress(sys.stderr))
     if options.list:
-        cases = select(cases_of(build, request.full), request.only, request.full, catalogue)
+        cases = chosen_cases(cases_of(build, request.full), request, catalogue, installation)
         print(*(case.name for case in cases), sep="\n")
     else:
         print(
@@ -101,6 +101,14 @@ def main(options: Namespace) -> int:
         may_build=not options.no_build,
         acceptances=read_acceptances(options.accept, catalogue),
     )
+    if options.quick:
+        if options.full or request.only:
+            raise Refusal(
+                "--quick chooses the cases itself, so it goes with none of --full, --only and --io-dir"
+            )
+        request = replace(
+            request, quick=True, guarded=False, configuration=options.configuration or "default"
+        )
     require_writable(options.json, options.junit, options.html)
     if options.html:
         jinja()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -78,14 +79,20 @@ def sighting_in(line: str) -> Sighting | None:
     )
 
 
+def _records_in(path: Path) -> Iterator[tuple[str, int]]:
+    """Each line with its count. A process that could not write a file has left its line in a link."""
+    content = b"" if path.is_symlink() else path.read_bytes()
+    yield from [(os.readlink(path), 1)] if path.is_symlink() else []
+    for start in range(0, len(content), RECORD_SIZE):
+        line = content[start + TEXT_OFFSET : start + RECORD_SIZE].partition(b"\0")[0]
+        yield os.fsdecode(line), int.from_bytes(content[start : start + 8], sys.byteorder)
+
+
 def sightings_in(directory: Path) -> Iterator[Sighting]:
     for path in sorted(directory.glob("exposures.*")):
-        content = path.read_bytes()
-        for start in range(0, len(content), RECORD_SIZE):
-            record = content[start : start + RECORD_SIZE]
-            line = record[TEXT_OFFSET:].partition(b"\0")[0].decode(errors="replace")
+        for line, calls in _records_in(path):
             if sighting := sighting_in(line.replace("\n", " ")):
-                yield replace(sighting, calls=max(int.from_bytes(record[:8], sys.byteorder), 1))
+                yield replace(sighting, calls=max(calls, 1))
 
 
 class Tally:

@@ -59,6 +59,13 @@ inline constexpr int release =
     version(BASE_NUMVERSION / 10'000'000, BASE_NUMVERSION / 100'000 % 100, BASE_NUMVERSION / 1000 % 100);
 #endif
 
+// Whether mpich/reduction_hooks.cpp has hooks in this build.
+#ifdef OPEN_MPI
+#define WATCHES_REDUCTIONS 0
+#else
+#define WATCHES_REDUCTIONS (BASE_NUMVERSION / 100000 == 400)
+#endif
+
 // From `first` up to but not including `fixed`.
 struct Releases {
     int first = 0;

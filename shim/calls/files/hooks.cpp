@@ -183,7 +183,9 @@ void shim::begin_to_watch_counts() {
     using Wrap_##name = Wrap<decltype(PMPI_##name), watches_files, InsideACall, walk<Call>, name_##name>; \
     WRAP_ENTRY(PMPI_##name, name, arity, true)
 
+#if !WATCHES_REDUCTIONS
 WRAP_INNER(Allreduce, 6, InnerReduction)
+#endif
 WRAP_INNER(Bcast, 5, InnerBroadcast)
 
 #ifdef OPEN_MPI

@@ -127,6 +127,16 @@ inline void add_arguments(FirstCall& first, const Accumulate& call) {
     add_reduction(first, call.op, call.target_type);
 }
 
+// The program starts a reduction that has no window, as MPI_Reduce.
+struct Reduction {
+    MPI_Datatype type;
+    MPI_Op op;
+};
+
+inline void add_arguments(FirstCall& first, const Reduction& call) {
+    add_reduction(first, call.op, call.type);
+}
+
 struct Lock {
     int type;
     int rank;

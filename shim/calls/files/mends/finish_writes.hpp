@@ -63,6 +63,8 @@ struct FinishWrites : Mend {
         return result;
     }
 
+    static bool concerns(const InnerReduction& /*reduction*/) { return is_in_a_call(); }
+
     // ROMIO's collective write finds the number of its rounds by a maximum, and ends by sharing an error
     // code.
     static int follow(const InnerReduction& reduction, Rest<InnerReduction> rest) {

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "files/calls.hpp"
 #include "mpich/anatomy.hpp"
 #include "mpich/calls.hpp"
 #include "mpich/internals.hpp"
 
 namespace shim {
 
-// The target's values are not known here, so it counts every such call.
+// The other ranks' values are not known here, so it counts every such call.
 struct MpichUnsignedComparedSigned : Watch {
     static constexpr std::string_view name = "mpich-unsigned-compared-signed";
 
@@ -16,19 +17,35 @@ struct MpichUnsignedComparedSigned : Watch {
 
     template <typename Call, typename = decltype(Call::op)>
     static bool concerns(const Call& call) {
-        return (call.op == MPI_MAX) | (call.op == MPI_MIN);
+        return compares(call.op);
     }
 
     template <typename Call, typename = decltype(Call::op)>
     static bool exposes(const Call& call) {
+        return compares(call.op) && call.rank != MPI_PROC_NULL && is_unsigned(type_in(call));
+    }
+
+    static void note(const Reduction& reduction) {
+        if (compares(reduction.op) && is_unsigned(reduction.type)) {
+            expose<MpichUnsignedComparedSigned>(reduction);
+        }
+    }
+
+    static bool concerns(const InnerReduction& call) { return compares(call.operation); }
+
+    static int follow(const InnerReduction& call, Rest<InnerReduction> rest) {
+        note({call.type, call.operation});
+        return rest(call);
+    }
+
+private:
+    static bool compares(MPI_Op op) { return (op == MPI_MAX) | (op == MPI_MIN); }
+
+    static bool is_unsigned(MPI_Datatype type) {
         constexpr MPI_Datatype types[] = {MPI_UNSIGNED, MPI_UNSIGNED_LONG,  MPI_UINT64_T,
                                           MPI_UINT32_T, MPI_UNSIGNED_SHORT, MPI_UNSIGNED_LONG_LONG,
                                           MPI_UINT16_T, MPI_UNSIGNED_CHAR,  MPI_UINT8_T};
-        if (!concerns(call) || call.rank == MPI_PROC_NULL) {
-            return false;
-        }
-        const MPI_Datatype element =
-            is_built_in(type_in(call)) ? type_in(call) : anatomy_of(type_in(call)).element;
+        const MPI_Datatype element = is_built_in(type) ? type : anatomy_of(type).element;
         return std::find(std::begin(types), std::end(types), element) != std::end(types);
     }
 };
