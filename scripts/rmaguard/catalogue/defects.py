@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,6 +28,8 @@ class Message:
     needle: str
     pattern: re.Pattern[str]
     remark: str
+    only_if: str  # empty if the line alone shows the defect
+    otherwise: Mapping[str, str]  # other defects that print the line, each with its condition
 
 
 @dataclass(frozen=True)
@@ -110,11 +112,19 @@ def _signature(table: Table, is_trigger: bool = False) -> Signature:
     return Signature(symptoms, case, _span(table, ""), facts, printed, features)
 
 
-def _message(table: Table) -> Message:
-    needle = table.get("needle", str)
-    if not needle:
+def _messages(table: Table) -> list[Message]:
+    """One message for each of the table's needles."""
+    needles = table.texts("needles") or (table.get("needle", str),)
+    if not all(needles):
         raise table.refusal("`needle` is empty")
-    return Message(needle, table.pattern("pattern", re.escape(needle)), table.prose("remark", ""))
+    remark, only_if = table.prose("remark", ""), table.prose("only_if", "")
+    otherwise = {name: " ".join(text.split()) for name, text in table.mapping("otherwise").items()}
+    if otherwise and not only_if:
+        raise table.refusal("`otherwise` needs `only_if`, to say when this defect is the cause")
+    return [
+        Message(needle, table.pattern("pattern", re.escape(needle)), remark, only_if, otherwise)
+        for needle in needles
+    ]
 
 
 def read_defect(path: Path) -> Defect:
@@ -139,7 +149,7 @@ def read_defect(path: Path) -> Defect:
         spans=tuple(map(_span, affects)),
         signatures=tuple(map(_signature, signatures)),
         cures=tuple(sorted(map(_cure, table.tables("cure")), key=lambda cure: CURE_KINDS.index(cure.kind))),
-        messages=tuple(map(_message, table.tables("message"))),
+        messages=tuple(message for entry in table.tables("message") for message in _messages(entry)),
         triggers=tuple(_signature(trigger, is_trigger=True) for trigger in triggers),
         is_intermittent=is_intermittent,
         is_hidden_on_one_node=True in [span.get("hidden_on_one_node", bool, False) for span in affects],
@@ -150,16 +160,27 @@ def read_defect(path: Path) -> Defect:
 
 
 def load_catalogue() -> Catalogue:
-    return [read_defect(Path(path)) for path in defect_files()]
+    catalogue = [read_defect(Path(path)) for path in defect_files()]
+    names = {defect.name for defect in catalogue}
+    for defect in catalogue:
+        if unknown := {name for message in defect.messages for name in message.otherwise} - names:
+            raise Refusal(f"{defect.name}.toml: `otherwise` has {min(unknown)!r}, but no defect is named so")
+    return catalogue
 
 
-def defect_named(catalogue: Catalogue, typed: str) -> Defect:
+def name_among(names: Collection[str], typed: str, kind: str) -> str:
+    """The name that was typed, in any letter case, and with spaces or underscores for its hyphens."""
     import difflib
 
     name = re.sub(r"[\s_]+", "-", typed.strip().lower())
-    by_name = {re.sub(r"[\s_]+", "-", defect.name.lower()): defect for defect in catalogue}
+    by_name = {re.sub(r"[\s_]+", "-", known.lower()): known for known in names}
     if name in by_name:
         return by_name[name]
     close = [known for known in by_name if name and name in known] or difflib.get_close_matches(name, by_name)
     hint = f"Did you mean {' or '.join(close[:3])}?" if close else "`rmaguard explain` lists them."
-    raise Refusal(f"no defect is named {typed!r}. {hint}")
+    raise Refusal(f"no {kind} is named {typed!r}. {hint}")
+
+
+def defect_named(catalogue: Catalogue, typed: str) -> Defect:
+    by_name = {defect.name: defect for defect in catalogue}
+    return by_name[name_among(by_name, typed, "defect")]

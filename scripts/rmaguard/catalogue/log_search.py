@@ -1,42 +1,30 @@
-"""Searches a job's output for the catalogue's messages, in constant memory."""
+"""Searches the text of a job's output for the catalogue's messages, in constant memory."""
 
 from __future__ import annotations
 
-import codecs
-import gzip
-import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO
 
-from rmaguard.catalogue.defects import EFFECTS, Catalogue, Defect, Message
+from rmaguard.catalogue.defects import Catalogue, Defect, Message
 
-CHUNK = 1 << 20
 # A pattern sees this much before its needle, within the line, and this much after it, across lines.
 BEHIND, AHEAD = 1000, 2000
-ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 @dataclass
 class Sighting:
+    """The first line that shows a defect, or that it may be the cause of, and the number of such lines."""
+
     defect: Defect
+    message: Message
     line_number: int
     line: str
-    remark: str
     count: int = 0
 
-
-def _texts(stream: io.BufferedReader, chunk: int) -> Iterator[str]:
-    source: IO[bytes] | gzip.GzipFile = stream
-    if stream.peek(2)[:2] == b"\x1f\x8b":
-        source = gzip.GzipFile(fileobj=stream)
-    start = source.read(2)
-    encoding = "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
-    yield decoder.decode(start)
-    while content := source.read(chunk):
-        yield decoder.decode(content)
+    @property
+    def causes(self) -> dict[str, str]:
+        """The names of the defects that print this, each with the condition under which it is the one."""
+        return {self.defect.name: self.message.only_if, **self.message.otherwise}
 
 
 def _matches(message: Message, text: str, start: int, stop: int) -> Iterator[tuple[int, str]]:
@@ -45,42 +33,49 @@ def _matches(message: Message, text: str, start: int, stop: int) -> Iterator[tup
         start = place + len(message.needle)
         floor = max(place - BEHIND, 0)
         line_start = max(text.rfind("\n", floor, place) + 1, text.rfind("\r", floor, place) + 1, floor)
-        excerpt = re.sub(r"\r\n?", "\n", text[line_start : place + AHEAD])
+        excerpt = text[line_start : place + AHEAD].replace("\r\n", "\n").replace("\r", "\n")
         line = excerpt.partition("\n")[0]
         found = message.pattern.search(excerpt)
         if found and found.start() < len(line):
-            yield place, line.strip()
+            yield line_start, line.strip()
 
 
-def scan(stream: io.BufferedReader, catalogue: Catalogue, chunk: int = CHUNK) -> list[Sighting]:
-    """The defects whose messages appear in the log, the worst first."""
-    sightings: dict[str, Sighting] = {}
-    text, start, lines_before = "", 0, 0
+class MessageSearch:
+    """`feed` takes the text of one log, in pieces of any size, and `finish` then gives the sightings."""
 
-    def search_up_to(stop: int) -> None:
-        for defect in catalogue:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._sightings: dict[tuple[str, str], Sighting] = {}
+        self._last_lines: dict[tuple[str, str], int] = {}  # where in the log each was last counted
+        self._text, self._start = "", 0
+        self._lines_before = self._characters_before = 0
+
+    def _search_up_to(self, stop: int) -> None:
+        for defect in self._catalogue:
             # Several of a defect's messages may match one line. The first of them is reported.
             found: dict[int, tuple[str, Message]] = {}
             for message in defect.messages:
-                for place, line in _matches(message, text, start, stop):
+                for place, line in _matches(message, self._text, self._start, stop):
                     found.setdefault(place, (line, message))
-            if found and defect.name not in sightings:
-                line, message = found[min(found)]
-                number = lines_before + text.count("\n", 0, min(found)) + 1
-                sightings[defect.name] = Sighting(defect, number, line, message.remark)
-            if found:
-                sightings[defect.name].count += len(found)
+            for place, (line, message) in sorted(found.items()):
+                if (key := (defect.name, message.only_if)) not in self._sightings:
+                    number = self._lines_before + self._text.count("\n", 0, place) + 1
+                    self._sightings[key] = Sighting(defect, message, number, line)
+                self._sightings[key].count += self._last_lines.get(key) != self._characters_before + place
+                self._last_lines[key] = self._characters_before + place
 
-    for piece in _texts(stream, chunk):
-        text += piece
-        if "\x1b" in text:
-            text = ESCAPES.sub("", text)
-        if (stop := len(text) - AHEAD) > start:
-            search_up_to(stop)
+    def feed(self, piece: str) -> None:
+        self._text += piece
+        if (stop := len(self._text) - AHEAD) > self._start:
+            self._search_up_to(stop)
             dropped = max(stop - BEHIND, 0)
-            lines_before += text.count("\n", 0, dropped)
-            text, start = text[dropped:], stop - dropped
-    search_up_to(len(text))
-    return sorted(
-        sightings.values(), key=lambda found: (EFFECTS.index(found.defect.effect), found.line_number)
-    )
+            self._lines_before += self._text.count("\n", 0, dropped)
+            self._characters_before += dropped
+            self._text, self._start = self._text[dropped:], stop - dropped
+
+    def finish(self) -> list[Sighting]:
+        """In the log's order. A message with several causes is left out if another has shown one of them."""
+        self._search_up_to(len(self._text))
+        sightings = sorted(self._sightings.values(), key=lambda found: found.line_number)
+        shown = {found.defect.name for found in sightings if not found.message.only_if}
+        return [found for found in sightings if not found.message.only_if or shown.isdisjoint(found.causes)]

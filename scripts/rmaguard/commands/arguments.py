@@ -206,8 +206,16 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
 
     explain = command("explain", "give a defect's cause and cure, by its name or from a job's output")
     subject = explain.add_mutually_exclusive_group()
-    subject.add_argument("defect", nargs="?", metavar="DEFECT", help="without one, list the catalogue")
-    subject.add_argument("--log", metavar="FILE", help="a job's output, or - for standard input")
+    subject.add_argument(
+        "defect", nargs="?", metavar="NAME", help="of a defect or a mend; without one, list them"
+    )
+    subject.add_argument(
+        "--log",
+        metavar="FILE",
+        nargs="+",
+        action="extend",
+        help="the output of jobs, or - for standard input",
+    )
     explain.add_argument("--bug-report", action="store_true", help="write a report for upstream, in Markdown")
     explain.add_argument(
         "--results", metavar="FILE", type=Path, help="for the report (default: the last check)"

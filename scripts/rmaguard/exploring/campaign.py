@@ -81,7 +81,7 @@ class Campaign:
                     d
                     for d in self.catalogue
                     for m in d.messages
-                    if m.needle in sign.text and m.pattern.search(sign.text)
+                    if not m.only_if and m.needle in sign.text and m.pattern.search(sign.text)
                 ),
                 None,
             )
