@@ -1,6 +1,13 @@
+import bz2
 import gzip
 import io
+import lzma
+import random
+import re
 import subprocess
+import zipfile
+import zlib
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -8,21 +15,41 @@ from hypothesis import strategies as st
 
 from driving import RMAGUARD, ROOT, rmaguard, words
 from rmaguard.catalogue.defects import load_catalogue
-from rmaguard.catalogue.log_search import scan
+from rmaguard.catalogue.log_reading import Log, NotText
+from rmaguard.catalogue.log_search import MessageSearch
+from rmaguard.catalogue.mends import load_mends
 
 LOGS = ROOT / "tests/logs"
 COLLISION = (LOGS / "window-name-collision.log").read_bytes()
 VADER = (LOGS / "vader-unlink-race.log").read_bytes()
 CATALOGUE = load_catalogue()
+WRITTEN = [
+    (part.partition("\n")[0].split(), part.partition("\n")[2].encode())
+    for part in (LOGS / "written.txt").read_text().split("\n==")[1:]
+]
+
+
+def log_of(content, **options):
+    return Log(io.BufferedReader(io.BytesIO(content)), **options)
+
+
+def sightings_in(content, **options):
+    search = MessageSearch(CATALOGUE)
+    for block in log_of(content, **options):
+        search.feed(block)
+    return search.finish()
 
 
 def found_in(content, **options):
-    sightings = scan(io.BufferedReader(io.BytesIO(content)), CATALOGUE, **options)
-    return [(sighting.defect.name, sighting.line_number, sighting.count) for sighting in sightings]
+    return [(found.defect.name, found.line_number, found.count) for found in sightings_in(content, **options)]
 
 
 def names_in(content):
-    return [name for name, _, _ in found_in(content)]
+    return [found.defect.name + "?" * bool(found.message.only_if) for found in sightings_in(content)]
+
+
+def explained(log):
+    return words(rmaguard("explain", "--log", "-", input=log).stdout)
 
 
 def first_line_for(content, tmp_path):
@@ -51,6 +78,8 @@ VARIANTS = {
     "cr": lambda content: content.replace(b"\n", b"\r"),
     "bom": lambda content: b"\xef\xbb\xbf" + content,
     "utf-16": lambda content: content.decode().encode("utf-16"),
+    "utf-16 without a mark": lambda content: content.decode().encode("utf-16-le"),
+    "after a hole": lambda content: bytes(5000) + content,
     "gzip": gzip.compress,
     "rank prefixes": each_line(lambda line: b"[1,12]<stderr>: " + line),
     "colours": each_line(lambda line: line.replace(b" ", b"\x1b[0m \x1b[1;31m").replace(b"_", b"\x1b[1m_")),
@@ -59,38 +88,170 @@ VARIANTS = {
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.parametrize("name", [defect.name for defect in CATALOGUE if defect.messages])
+@pytest.mark.parametrize("name", sorted(path.stem for path in LOGS.glob("*.log")))
 def test_real_output_is_recognised(name, variant):
-    names = names_in(VARIANTS[variant]((LOGS / f"{name}.log").read_bytes()))
-    # PMIx prints one line for several causes, and that entry says so.
-    assert set(names) - {"pmix-store-interrupted"} <= {name} <= set(names)
+    sightings = sightings_in(VARIANTS[variant]((LOGS / f"{name}.log").read_bytes()))
+    assert name in [found.defect.name for found in sightings]
+    assert [found.defect.name for found in sightings if name not in found.causes] == []
+
+
+@pytest.mark.parametrize(("names", "content"), WRITTEN, ids=[" ".join(names) for names, _ in WRITTEN])
+def test_written_logs(names, content):
+    assert names_in(content) == names
+
+
+def test_every_message_has_a_log():
+    logs = [path.read_text() for path in LOGS.glob("*.log")] + [content.decode() for _, content in WRITTEN]
+    untested = []
+    for defect in CATALOGUE:
+        for message in defect.messages:
+            # The needles of one table share a pattern, or else each is its own.
+            if message.pattern.pattern != re.escape(message.needle):
+                untested += [] if any(map(message.pattern.search, logs)) else [(defect.name, message.needle)]
+    assert untested == []
+
+
+# Why the output of a defect's own case is not in tests/logs.
+WITHOUT_A_LOG = {
+    "padded-pair-reductions": "it corrupts the heap, and the rank dies in some later malloc",
+    "rdma-completion-after-free": "the crash is in a later call of any kind, with no frame of osc/rdma",
+    "romio-no-nonblocking-collectives": "the rank jumps to address 0, which leaves no stack",
+    "size-zero-base": "the crash is in the program's own code",
+    "window-base-misaligned": "the crash is in the program's own code",
+    "window-attach-failure-ignored": "the crash is in the next call on the window, whichever that is",
+    "ucx-threaded-flush-crash": "it is a rare race, so its message is the frame that its signature names",
+}
+
+
+def test_every_crash_and_error_has_a_message_from_its_own_output():
+    loud = {d.name for d in CATALOGUE for s in d.signatures if {"crash", "error"} & set(s.symptoms)}
+    assert loud - {path.stem for path in LOGS.glob("*.log")} == set(WITHOUT_A_LOG)
+
+
+def test_every_entry_can_be_reached():
+    named = {name for d in CATALOGUE for message in d.messages for name in message.otherwise}
+    assert [
+        d.name for d in CATALOGUE if not (d.signatures or d.triggers or d.messages or d.name in named)
+    ] == []
+
+
+def test_a_message_with_several_causes_says_how_to_tell_them_apart():
+    text = explained("srun: error: n1: task 3: Bus error\n")
+    assert text.startswith("Are my results wrong? The job was stopped")
+    assert "One message, several causes." in text
+    assert "`df $TMPDIR` shows little room: tmpdir-full" in text
+
+
+def test_a_possible_cause_neither_condemns_a_run_nor_clears_it():
+    crash = "[ 2] mca_btl_vader.so(mca_btl_vader_poll_handle_frag+0x91)\n"
+    assert explained(VADER.decode() + crash).startswith("Are my results wrong? That depends on the cause")
+    assert explained(crash + COLLISION.decode()).startswith("Are my results wrong? They may be.")
 
 
 @pytest.mark.parametrize(
-    ("content", "names"),
+    ("keys", "cause"),
     [
-        (b"unlink(2) /dev/shm/osc_rdma...: No such file or directory", ["window-name-collision"]),
-        (
-            b"System call: unlink(2) /var/folders/x y/T/ompi.m.5/pid.1/1/vader_segment.m.7c9.6",
-            ["vader-unlink-race"],
-        ),
-        (COLLISION.replace(b"No such file or directory", b"Permission denied"), []),
-        (b"-rw------- 1 ann ann 4194312 /dev/shm/vader_segment.vm.0.7e6c0001.0\n", []),
-        (b"", []),
+        ('only_if = "a"\notherwise.tmpdir-ful = "b"', "`otherwise` has 'tmpdir-ful'"),
+        ('otherwise.tmpdir-full = "b"', "`otherwise` needs `only_if`"),
+        ('needles = ["y"]', "unknown key `needle`"),
     ],
 )
-def test_near_misses(content, names):
-    assert names_in(content) == names
+def test_a_bad_message_names_its_fault(tmp_path, keys, cause):
+    opening = 'format = 2\ntitle = "t"\neffect = "safe"\nresults = "r"\ncause = "c"\n'
+    (tmp_path / "mine.toml").write_text(f'{opening}[[message]]\nneedle = "x"\n{keys}\n')
+    assert cause in rmaguard("explain", env={"RMAGUARD_DEFECTS": tmp_path}).stderr
+
+
+NOISE = (
+    st.sampled_from(["", "3: ValueError: bad step", "Error: no input", "7: Error: lost (errno 5)"])
+    | st.text()
+)
+
+
+@given(st.lists(st.tuples(st.integers(0, 12), NOISE), max_size=8))
+def test_the_lines_of_other_ranks_never_hide_a_collision(insertions):
+    lines = COLLISION.decode().splitlines()
+    for place, noise in insertions:
+        lines.insert(place, noise)
+    with suppress(NotText):
+        assert "window-name-collision" in names_in("\n".join(lines).encode())
 
 
 @given(st.binary(max_size=300), st.integers(0, 6000), st.integers(1, 5000))
 def test_the_chunk_size_changes_nothing(noise, padding, chunk):
-    before = b"# " + noise + b"x" * padding + b"\n"
+    before = b"step 1\n" * 600 + noise + b"x" * padding + b"\n"
     expected = found_in(COLLISION)[0]
     content = before + COLLISION + before + COLLISION
     assert found_in(content, chunk=chunk) == [
         (expected[0], expected[1] + before.count(b"\n"), 2 * expected[2])
     ]
+
+
+@given(st.lists(st.text(st.characters(min_codepoint=32, max_codepoint=0xD7FF))), st.integers(1, 50))
+def test_a_second_reader_gets_whole_lines(lines, chunk):
+    text = "step 1\n" * 600 + "".join(f"{line}\n" for line in lines)
+    blocks = list(log_of(text.encode(), chunk=chunk))
+    assert "".join(blocks) == text
+    assert all(block.endswith("\n") for block in blocks if block)
+
+
+PACKED = gzip.compress(b"".join(b"step %d\n" % step * 9 + COLLISION for step in range(40)))
+
+
+@given(st.integers(2, len(PACKED) - 1))
+def test_a_cut_gzip_keeps_every_hit_before_the_cut(length):
+    intact = zlib.decompressobj(31).decompress(PACKED[:length])
+    assert found_in(PACKED[:length]) == found_in(intact)
+    list(log := log_of(PACKED[:length]))
+    assert log.is_cut
+
+
+@given(st.sampled_from([b"", b"\xff\xfe", PACKED[:10], PACKED[:300], PACKED]), st.binary())
+def test_any_bytes_are_read_or_refused(start, rest):
+    with suppress(NotText):
+        sightings_in(start + rest)
+
+
+def test_a_cut_gzip_is_answered_and_said_to_be_cut(tmp_path):
+    (path := tmp_path / "job.gz").write_bytes(PACKED[:-100])
+    done = rmaguard("explain", "--log", path)
+    assert done.returncode == 2
+    assert done.stdout.startswith("Are my results wrong? They may be.")
+    assert "job.gz is cut off" in words(done.stdout)
+
+
+def zipped(content):
+    with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as files:
+        files.writestr("job.out", content)
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("pack", "cause"),
+    [
+        (lzma.compress, "xz -dc"),
+        (zipped, "unzip -p"),
+        (bz2.compress, "bzip2 -dc"),
+        (lambda content: gzip.compress(zipped(content)), "it is compressed"),
+        (lambda content: random.Random(1).randbytes(9000), "it is not text"),
+    ],
+)
+def test_what_is_not_text_is_refused(tmp_path, pack, cause):
+    (path := tmp_path / "job.out").write_bytes(pack(COLLISION))
+    done = rmaguard("explain", "--log", path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize("between", [["--log"], []])
+def test_several_logs_get_one_answer(between):
+    first, second = LOGS / "window-name-collision.log", LOGS / "vader-unlink-race.log"
+    text = words(rmaguard("explain", "--log", first, *between, second, "-", input=COLLISION.decode()).stdout)
+    assert text.startswith("Are my results wrong? They may be.")
+    assert f"Seen {first}, line 7" in text
+    assert f"Seen {second}, line" in text
+    assert "Seen -, line 7" in text
+    assert text.count("window-name-collision: ") == 1
 
 
 def test_a_log_cannot_control_the_terminal(tmp_path):
@@ -106,11 +267,26 @@ def test_a_defect_by_name(typed):
         assert piece in text
 
 
+def test_a_mend_by_name():
+    text = words(rmaguard("explain", " Unique_Names").stdout)
+    for piece in (
+        "Adds the pid",
+        "RMAGUARD_DISABLE=unique-names",
+        "Cures window-name-collision",
+        "Cures twin-job",
+    ):
+        assert piece in text
+    assert "opt-in" not in text
+    assert "opt-in" in rmaguard("explain", "reserve pages").stdout
+    assert {mend.name for mend in load_mends()} <= set(re.findall(r"[\w-]+", rmaguard("explain").stdout))
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["vader-unlink-rase"], "Did you mean vader-unlink-race"),
-        (["--log", "/no/such.log"], "No such file"),
+        (["uniqe-names"], "Did you mean unique-names"),
+        (["--log", "/no/such.log", "--log", "/dev/null"], "No such file"),
         (["--log", "/etc"], "Is a directory"),
     ],
 )
@@ -142,11 +318,3 @@ def test_a_huge_log_needs_little_memory(line, mebibytes):
         for _ in range(mebibytes):
             process.stdin.write(block)
         assert b"They may be" in process.communicate(COLLISION)[0]
-
-
-def test_h5pys_words_for_a_failed_close_are_traced_to_the_storage():
-    line = b"RuntimeError: Can't decrement id ref count (Other i/o error , error stack:\n"
-    assert names_in(line + b"adioi_gen_close(120): other i/o error input/output error)") == [
-        "storage-failed-at-close"
-    ]
-    assert names_in(b"RuntimeError: Can't decrement id ref count (can't locate ID)") == []
