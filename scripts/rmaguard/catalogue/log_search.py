@@ -27,6 +27,10 @@ class Sighting:
         return {self.defect.name: self.message.only_if, **self.message.otherwise}
 
 
+def _without_digits(text: str) -> bytes:
+    return text.encode().translate(None, b"0123456789")
+
+
 def _matches(message: Message, text: str, start: int, stop: int) -> Iterator[tuple[int, str]]:
     """Yields (position, line) for each match of the message whose needle begins in text[start:stop]."""
     while 0 <= (place := text.find(message.needle, start)) < stop:
@@ -51,12 +55,15 @@ class MessageSearch:
         self._lines_before = self._characters_before = 0
 
     def _search_up_to(self, stop: int) -> None:
+        # Most lines of a log differ only in their numbers, so this short text rules out most needles.
+        shapes = b"\n".join(set(_without_digits(self._text).split(b"\n")))
         for defect in self._catalogue:
             # Several of a defect's messages may match one line. The first of them is reported.
             found: dict[int, tuple[str, Message]] = {}
             for message in defect.messages:
-                for place, line in _matches(message, self._text, self._start, stop):
-                    found.setdefault(place, (line, message))
+                if _without_digits(message.needle.partition("\n")[0]) in shapes:
+                    for place, line in _matches(message, self._text, self._start, stop):
+                        found.setdefault(place, (line, message))
             for place, (line, message) in sorted(found.items()):
                 if (key := (defect.name, message.only_if)) not in self._sightings:
                     number = self._lines_before + self._text.count("\n", 0, place) + 1
