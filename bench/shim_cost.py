@@ -99,8 +99,12 @@ class Bench:
             return {name: int(total) / CALLS for name, total in sorted(pairs)}
 
         before, after = counts({}), counts(self.guard)
+        observed = counts({"LD_PRELOAD": self.guard["LD_PRELOAD"], "RMAGUARD_OBSERVE": "1"})
         for name in before:
-            print(f"{name:<28}{before[name]:8.0f} instructions, {after[name] - before[name]:+.0f} guarded")
+            added = (
+                f"{after[name] - before[name]:+.0f} guarded, {observed[name] - before[name]:+.0f} observed"
+            )
+            print(f"{name:<28}{before[name]:8.0f} instructions, {added}")
         calls = (
             self._traced(self.job("--benchmark_filter=unlink|mkdir", tool=self._strace()), s)
             for s in self.sides

@@ -23,6 +23,7 @@ from rmaguard.system.paths import temporary_root  # noqa: E402
 
 EMPTY_JOB = "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n"
 TARGETS: Sequence[tuple[str, list[str], int]] = (
+    ("the quick check", ["--quick"], 25),
     ("osc/ on the default configuration", ["--only", "^osc/", "--configuration", "default"], 35),
     ("the default check", [], 175),
 )

@@ -62,6 +62,17 @@ def test_defects_are_the_measured_ones(build, catalogue, narrowing, whole_check)
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.parametrize(
+    "build",
+    [DEBIAN_OPENMPI, *(pytest.param(b, marks=pytest.mark.full) for b in BUILDS if b != DEBIAN_OPENMPI)],
+    ids=lambda build: build.name,
+)
+def test_the_quick_check_shows_every_defect_of_the_default_configuration(build, catalogue):
+    done, document = check(build, "--quick", "--fail-on", "new")
+    assert_shows(build, document, {row for row in measured_on(build) if row[1] == "default"}, catalogue)
+    assert (done.returncode, len(document["results"]) < 100) == (0, True), done.stdout
+
+
 @pytest.mark.full
 @needs_namespaces
 @on(*BUILDS)

@@ -49,7 +49,6 @@ class Request:
     only: Sequence[str] = ()
     configuration: str | None = None
     full: bool = False
-    quick: bool = False
     settings: Mapping[str, str] = field(default_factory=dict)
     jobs: int | None = None
     guarded: bool = True
@@ -58,6 +57,7 @@ class Request:
     placement: Placement = field(default_factory=Placement)
     may_build: bool = True
     acceptances: Sequence[Acceptance] = ()
+    quick: bool = False
 
     @property
     def options(self) -> list[str]:

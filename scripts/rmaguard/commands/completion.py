@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from rmaguard.catalogue.defects import load_catalogue
+from rmaguard.catalogue.mends import load_mends
 from rmaguard.commands.arguments import build_parsers
 
 BASH = """_rmaguard() {{
@@ -39,6 +40,7 @@ def _vocabularies() -> Iterator[tuple[str, list[str]]]:
 def main(options: argparse.Namespace) -> int:
     vocabularies = dict(_vocabularies())
     vocabularies["explain"] += [d.name for d in load_catalogue() if re.fullmatch(r"[\w-]+", d.name)]
+    vocabularies["explain"] += sorted({mend.name for mend in load_mends()})
     if options.shell == "fish":
         for command, words in vocabularies.items():
             condition = f"__fish_seen_subcommand_from {command}" if command else "__fish_use_subcommand"

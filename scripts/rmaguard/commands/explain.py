@@ -10,6 +10,8 @@ from rmaguard.catalogue.defects import EFFECTS, Catalogue, Defect, defect_named,
 from rmaguard.catalogue.log_reading import Log, NotText
 from rmaguard.catalogue.log_search import MessageSearch, Sighting
 from rmaguard.catalogue.mends import Mend, load_mends
+from rmaguard.guard.exposures import LoggedCounts
+from rmaguard.reports.exposed_jobs import exposed_jobs
 from rmaguard.system.errors import Refusal
 from rmaguard.system.terminal import paragraph
 
@@ -17,6 +19,11 @@ ANSWERS = {
     "suspect": "They may be. Do not trust this run.",
     "stopped": "The job was stopped, so they may be incomplete. Nothing here points to wrong numbers.",
     "safe": "Not because of these messages. They are harmless to your data.",
+}
+ANSWERS_FOR_JOBS = {
+    "suspect": "They may be: some jobs made calls that their MPI gets wrong.",
+    "stopped": "Not from these, but some jobs made calls that can make their MPI hang, crash or fail.",
+    "safe": "Not from these: the defects that the jobs met leave their data alone.",
 }
 UNDECIDED = "That depends on the cause of a message below. Rule out those that are marked as harmful."
 NOTHING = (
@@ -103,12 +110,13 @@ def _explain_name(typed: str, catalogue: Catalogue) -> str:
     )
 
 
-def _read_log(name: str, search: MessageSearch) -> bool:
-    """Feeds the search in one pass over the log, and returns whether the log was whole."""
+def _read_log(name: str, search: MessageSearch, counts: LoggedCounts) -> bool:
+    """Feeds both readers in one pass over the log, and returns whether the log was whole."""
     try:
         with open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as stream:
             for block in (log := Log(stream)):
                 search.feed(block)
+                counts.feed(block)
     except (OSError, NotText) as problem:
         raise Refusal(f"cannot read {name}: {getattr(problem, 'strerror', None) or problem}") from None
     return not log.is_cut
@@ -117,9 +125,9 @@ def _read_log(name: str, search: MessageSearch) -> bool:
 def _explain_logs(names: Sequence[str], catalogue: Catalogue) -> int:
     defects = {defect.name: defect for defect in catalogue}
     findings: dict[tuple[str, str], dict[str, Sighting]] = {}
-    cuts = []
+    cuts, counts = [], LoggedCounts()
     for name in names:
-        if not _read_log(name, search := MessageSearch(catalogue)):
+        if not _read_log(name, search := MessageSearch(catalogue), counts):
             cuts.append(f"{name} is cut off or damaged. The answer covers only the part before that.")
         for found in search.finish():
             seen = findings.setdefault((found.defect.name, found.message.only_if), {})
@@ -130,11 +138,14 @@ def _explain_logs(names: Sequence[str], catalogue: Catalogue) -> int:
         effects = [EFFECTS.index(defects[cause].effect) for cause in next(iter(seen.values())).causes]
         text = _describe_causes(seen, defects) if only_if else describe(defects[name], seen)
         sections.append((min(effects), bool(only_if), text))
+    if exposed := exposed_jobs(counts, catalogue):
+        sections.append((EFFECTS.index(exposed[0]), False, exposed[1]))
     sections.sort(key=lambda section: section[:2])
     answer = NOTHING
     if sections:
         effect, is_open = EFFECTS[sections[0][0]], sections[0][1]
         answer = UNDECIDED if is_open and effect == "suspect" else ANSWERS[effect]
+        answer = ANSWERS_FOR_JOBS[effect] if exposed and sections[0][2] == exposed[1] else answer
     opening = map(paragraph, (f"Are my results wrong? {answer}", *cuts))
     print("\n\n".join([*opening, *(text for _, _, text in sections)]))
     return 2 if cuts else 0

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rmaguard.catalogue.defects import load_catalogue
 from rmaguard.guard.choice import Guard
-from rmaguard.guard.exposures import by_defect, sightings_in
+from rmaguard.guard.exposures import by_defect, counts_in
 from rmaguard.guard.job_guard import FIRST_UNKNOWN_INSIDES, tell
 from rmaguard.guard.roll_call import absentees, answers_in
 from rmaguard.guard.variables import log_file
@@ -48,7 +48,7 @@ def report_on(roll: Path, status: int, options: Namespace, release: Release | No
             options=["--mpi", options.mpi] if options.mpi else [],
             command=options.job,
             status=128 - status if status < 0 else status,
-            met=worst_first(by_defect(sightings_in(roll)), load_catalogue()),
+            met=worst_first(by_defect(counts_in(roll)), load_catalogue()),
             gap=_gap(roll, release, guard),
         )
         if options.observe:

@@ -22,7 +22,7 @@ LINE = re.compile(
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Count:
     """One process's count for one defect. `site` is FILE+0xADDRESS, without FILE for the executable."""
 
     defect: str
@@ -40,31 +40,31 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Exposure:
-    """The sightings of one defect in one job, by rank."""
+    """The counts of one defect in one job, by rank."""
 
-    sightings: tuple[Sighting, ...]
+    counts: tuple[Count, ...]
 
     @property
-    def first(self) -> Sighting:
-        return self.sightings[0]
+    def first(self) -> Count:
+        return self.counts[0]
 
     @property
     def calls(self) -> int:
-        return sum(sighting.calls or 0 for sighting in self.sightings)
+        return sum(count.calls or 0 for count in self.counts)
 
     @property
     def ranks(self) -> list[int]:
-        return sorted({sighting.rank for sighting in self.sightings if sighting.rank is not None})
+        return sorted({count.rank for count in self.counts if count.rank is not None})
 
 
 def _number(text: str | None) -> int | None:
     return int(text) if re.fullmatch(r"[0-9]{1,20}", text or "") and text else None
 
 
-def sighting_in(line: str) -> Sighting | None:
+def count_in(line: str) -> Count | None:
     if not (found := LINE.search(line)):
         return None
-    return Sighting(
+    return Count(
         defect=found["defect"],
         is_cured=found["word"] == "guarded",
         job=found["job"],
@@ -88,36 +88,36 @@ def _records_in(path: Path) -> Iterator[tuple[str, int]]:
         yield os.fsdecode(line), int.from_bytes(content[start : start + 8], sys.byteorder)
 
 
-def sightings_in(directory: Path) -> Iterator[Sighting]:
+def counts_in(directory: Path) -> Iterator[Count]:
     for path in sorted(directory.glob("exposures.*")):
         for line, calls in _records_in(path):
-            if sighting := sighting_in(line.replace("\n", " ")):
-                yield replace(sighting, calls=max(calls, 1))
+            if count := count_in(line.replace("\n", " ")):
+                yield replace(count, calls=max(calls, 1))
 
 
-class Tally:
-    """Keeps the last count of each process, since a log has several lines for one."""
+class LoggedCounts:
+    """The last count of each process that a log has, since it has several lines for one."""
 
-    def __init__(self, sightings: Iterable[Sighting] = ()) -> None:
-        self.latest: dict[tuple[object, ...], Sighting] = {}
-        for sighting in sightings:
-            self.add(sighting)
+    def __init__(self) -> None:
+        self._latest: dict[tuple[object, ...], Count] = {}
 
-    def add(self, sighting: Sighting) -> None:
-        key = (sighting.job, sighting.executable, sighting.process, sighting.defect)
-        before = (self.latest[key].calls or 0) if key in self.latest else 0
-        self.latest[key] = replace(sighting, calls=max(before, sighting.calls or before + 1))
+    def feed(self, lines: str) -> None:
+        for line in re.findall(r"rmaguard: rank .{1,5000}", lines):
+            if (count := count_in(line)) and not count.is_cured:
+                key = (count.job, count.executable, count.process, count.defect)
+                before = (self._latest[key].calls or 0) if key in self._latest else 0
+                self._latest[key] = replace(count, calls=max(before, count.calls or before + 1))
 
     def jobs(self) -> dict[tuple[str, str, int], list[Exposure]]:
         """The exposures of each executable, job and user."""
-        jobs: dict[tuple[str, str, int], list[Sighting]] = {}
-        for sighting in self.latest.values():
-            jobs.setdefault((sighting.executable, sighting.job, sighting.uid), []).append(sighting)
-        return {job: by_defect(sightings) for job, sightings in jobs.items()}
+        jobs: dict[tuple[str, str, int], list[Count]] = {}
+        for count in self._latest.values():
+            jobs.setdefault((count.executable, count.job, count.uid), []).append(count)
+        return {job: by_defect(counts) for job, counts in jobs.items()}
 
 
-def by_defect(sightings: Iterable[Sighting]) -> list[Exposure]:
-    groups: dict[tuple[str, bool], list[Sighting]] = {}
-    for sighting in sorted(sightings, key=lambda sighting: sighting.rank or 0):
-        groups.setdefault((sighting.defect, sighting.is_cured), []).append(sighting)
+def by_defect(counts: Iterable[Count]) -> list[Exposure]:
+    groups: dict[tuple[str, bool], list[Count]] = {}
+    for count in sorted(counts, key=lambda count: count.rank or 0):
+        groups.setdefault((count.defect, count.is_cured), []).append(count)
     return [Exposure(tuple(group)) for group in groups.values()]

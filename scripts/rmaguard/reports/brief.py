@@ -62,7 +62,7 @@ def cure_line(saved: ResultFile, found: Triage) -> list[str]:
     if not found.suffered:
         return []
     if not found.cures_were_tried:
-        return [_prose("No cure was tried.")]
+        return [_prose("No cure was tried. A whole `rmaguard check` tries them.")]
     if not found.cured:
         return [_prose(f"`rmaguard run` cures nothing that shows {found.configuration}.")]
     share = f"{len(found.cured)} of {len(found.suffered)} {found.configuration}"

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rmaguard.catalogue.defects import EFFECTS, Catalogue, Defect
-from rmaguard.guard.exposures import Exposure, Sighting
+from rmaguard.guard.exposures import Count, Exposure
 from rmaguard.guard.selection import ENABLE, cures_by_name, names_in
 from rmaguard.system.terminal import printable
 from rmaguard.system.tools import answer_of
@@ -60,12 +60,12 @@ def worst_first(exposures: Sequence[Exposure], catalogue: Catalogue) -> list[Met
     return sorted(met, key=lambda one: (GRADES.index(one.grade), -one.exposure.calls, one.defect.name))
 
 
-def caller_of(sighting: Sighting) -> str:
+def caller_of(count: Count) -> str:
     """As in "add_forces (forces.c:88)", or as much of that as the program's symbols tell."""
-    path, _, address = sighting.site.rpartition("+")
+    path, _, address = count.site.rpartition("+")
     if not address:
         return ""
-    path = path or sighting.executable
+    path = path or count.executable
     answer = answer_of(Path("addr2line"), "--functions", "--demangle", f"--exe={path}", address)
     function, place = [*answer.splitlines(), "", ""][:2]
     line = re.match(r"(?:.*/)?([^?/]+:[1-9][0-9]*)", place)
