@@ -18,6 +18,8 @@ from driving import RMAGUARD, ROOT, execute
 
 HERE = Path(__file__).parent
 ROWS = [row for path in sorted(HERE.glob("rows_*.py")) for row in importlib.import_module(path.stem).ROWS]
+# The mends whose defects end in a message of their own, or in leftovers.
+UNOBSERVED = {"keep-session", "reserve-pages", "raise-descriptor-limit", "early-unlink", "session-parents"}
 SECONDS_TO_HANG = 60
 
 
@@ -51,11 +53,11 @@ def launch(compiled, tmp_path_factory):
 
     @functools.cache
     def guard(build):
-        words = [*RMAGUARD, "run", "--mpi", build.wrapper, "--"]
-        subprocess.run([*words, "true"], check=True)  # It may have to build.
+        words = [*RMAGUARD, "run", "--mpi", build.wrapper]
+        subprocess.run([*words, "--", "true"], check=True)  # It may have to build.
         return words
 
-    def prepare(row, build, guarded, **more):
+    def prepare(row, build, guarded, options=(), **more):
         """Gives a function that runs the job."""
         name, *arguments = row.job.split()
         rank = [program(name, build, "-w", "-pthread", "-rdynamic", "-ldl", *row.libraries), *arguments]
@@ -73,18 +75,26 @@ def launch(compiled, tmp_path_factory):
             ]
             job.remove(":")
         folder = tmp_path_factory.mktemp("job")
+        log = folder.with_suffix(".log")
         settings = {
             **build.settings(),
             "OMPI_MCA_odls_base_sigkill_timeout": "0",
-            "RMAGUARD_LOG": folder.with_suffix(".log"),
+            "RMAGUARD_LOG": log,
             **{name: value.replace("$PWD", str(folder)) for name, value in row.settings.items()},
             **more,
         }
-        command = [*(guard(build) if guarded else ()), "timeout", "-k", "5", SECONDS_TO_HANG, *job]
+        command = [
+            *([*guard(build), *options, "--"] if guarded else ()),
+            "timeout",
+            "-k",
+            "5",
+            SECONDS_TO_HANG,
+            *job,
+        ]
 
         def run():
             done = execute(*command, env=settings, cwd=folder, stdin=subprocess.DEVNULL)
-            done.log = settings["RMAGUARD_LOG"].read_text() if settings["RMAGUARD_LOG"].exists() else ""
+            done.log = log.read_text() if log.exists() else ""
             assert done.returncode != 124, (
                 f"it hangs, {'' if guarded else 'un'}guarded:\n{done.stdout}{done.stderr}"
             )
@@ -112,7 +122,8 @@ def has_fired(mend, done):
 
 @each(Spared)
 def test_a_job_that_was_right_ends_the_same(row, build, launch):
-    bare, guarded = both(build, launch(row, build, guarded=False), launch(row, build, guarded=True))
+    log = {} if row.fires else {"RMAGUARD_LOG": "0"}  # With a log, the shim also counts.
+    bare, guarded = both(build, launch(row, build, guarded=False), launch(row, build, guarded=True, **log))
     assert bare.returncode == row.status, f"it is not right unguarded:\n{bare.stdout}{bare.stderr}"
     assert outcome(bare)[1] or row.status != 0, "it prints nothing to compare"
     assert outcome(guarded) == outcome(bare), guarded.stderr
@@ -128,6 +139,25 @@ def test_a_mend_fires_and_its_job_is_red_without_it(row, build, launch):
     assert guarded.returncode == 0, guarded.stdout + guarded.stderr
     assert [mend for mend in row.mends.split() if not has_fired(mend, guarded)] == []
     assert 0 not in [done.returncode for done in without]
+
+
+@pytest.mark.full
+@each(Spared)
+def test_a_job_that_was_right_ends_the_same_when_it_is_observed(row, build, launch):
+    bare, observed = both(build, launch(row, build, guarded=False), launch(row, build, True, ["--observe"]))
+    assert outcome(observed) == outcome(bare), observed.stderr
+
+
+@pytest.mark.full
+@each(Cured)
+def test_observing_names_a_defect_of_the_mend_and_does_not_cure_it(row, build, launch, catalogue):
+    mends = set(row.mends.split())
+    if not row.is_red_without or mends <= UNOBSERVED:
+        pytest.skip("it may hang or pass unguarded, or its defect is not counted")
+    done = launch(row, build, True, ["--observe"])()
+    defects = {defect.name for defect in catalogue for cure in defect.cures if mends & set(cure.mends)}
+    assert (done.returncode != 0, "fired" in done.log) == (True, False)
+    assert defects & set(re.findall(r"(?m)^  ([a-z0-9-]+)  +[\d,]+ call", done.stderr)), done.stderr
 
 
 def mends_named_by(rows):
