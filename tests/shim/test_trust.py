@@ -22,9 +22,10 @@ def test_the_shim_needs_only_an_old_libc_and_exports_only_its_hooks(shim):
 
 
 def test_the_shim_names_no_path_of_its_own_that_could_be_planted(shim):
-    """It writes only beside what MPI has made, and to the log that the user names."""
+    """It writes only beside what MPI has made, to the user's log, and in the folder that `run` gives it."""
     paths = set(re.findall(r"(?m)^/\w\S*$", execute("strings", shim).stdout))
-    assert paths <= {
+    names_in_that_folder = {"/creator.", "/exposures."}
+    assert paths - names_in_that_folder <= {
         "/dev/shm",
         "/dev/shm/",
         "/open_mpi.",
