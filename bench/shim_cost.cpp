@@ -89,6 +89,8 @@ void add_calls_that_need_no_mend() {
     add_flushed("plain/get_flush", local,
                 [](MPI_Win window) { MPI_Get(result, 8, MPI_BYTE, 1, 0, 8, MPI_BYTE, window); });
     add_flushed("plain/accumulate", local, accumulate(1, MPI_DOUBLE, MPI_SUM));
+    add_flushed("plain/accumulate_created", Flavor::create, accumulate(1, MPI_INT, MPI_SUM));
+    add_flushed("plain/accumulate_shared", Flavor::shared, accumulate(1, MPI_INT, MPI_SUM));
     add_flushed("plain/fetch_and_op", local, fetch(MPI_LONG, MPI_SUM));
     add_flushed("plain/get_accumulate", local, [](MPI_Win window) {
         MPI_Get_accumulate(buffer, 1, MPI_INT, result, 1, MPI_INT, 1, 0, 1, MPI_INT, MPI_SUM, window);
@@ -104,6 +106,14 @@ void add_calls_that_need_no_mend() {
     add("plain/mkdir_existing", local, Who::rank_0, [](MPI_Win) { mkdir("/proc", 0700); });
     add("plain/mkdir_missing", local, Who::rank_0,
         [](MPI_Win) { mkdir("/nonexistent/results/run.d", 0700); });
+}
+
+// Each meets a defect on Debian's Open MPI or MPICH, and is counted while the job is observed.
+void add_calls_that_meet_a_defect() {
+    add_flushed("exposed/logical_and", Flavor::create, accumulate(1, MPI_INT, MPI_LAND));
+    add_flushed("exposed/complex_sum", Flavor::create, accumulate(1, MPI_C_FLOAT_COMPLEX, MPI_SUM));
+    add_flushed("exposed/unsigned_max", Flavor::create, accumulate(1, MPI_UNSIGNED, MPI_MAX));
+    add_flushed("exposed/offset_max", Flavor::shared, accumulate(1, MPI_OFFSET, MPI_MAX));
 }
 
 // In KiB: the whole process, or only the mappings of files with this in their names.
@@ -133,6 +143,22 @@ void show_memory() {
     }
 }
 
+void show_memory_over_calls() {
+    MPI_Win window = make_window(Flavor::create);
+    MPI_Win_lock_all(0, window);
+    long early = 0;
+    for (int made = 0; made < 1'001'000 && rank == 0; ++made) {
+        early = made == 1000 ? resident("") : early;
+        accumulate(1, MPI_UNSIGNED, MPI_MAX)(window);
+        MPI_Win_flush(1, window);
+    }
+    if (rank == 0) {
+        std::cout << resident("") - early << '\n';
+    }
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+}
+
 class Silence : public benchmark::BenchmarkReporter {
     bool ReportContext(const Context& /*context*/) override { return true; }
     void ReportRuns(const std::vector<Run>& /*runs*/) override {}
@@ -140,6 +166,7 @@ class Silence : public benchmark::BenchmarkReporter {
 
 void run_benchmarks(int argc, char** argv) {
     add_calls_that_need_no_mend();
+    add_calls_that_meet_a_defect();
     benchmark::Initialize(&argc, argv);
     Silence silence;
     benchmark::RunSpecifiedBenchmarks(rank == 0 ? nullptr : &silence);
@@ -153,6 +180,8 @@ int main(int argc, char** argv) {
     const std::string mode = argc > 1 ? argv[1] : "empty";
     if (mode == "memory") {
         show_memory();
+    } else if (mode == "calls") {
+        show_memory_over_calls();
     } else if (mode != "empty") {
         run_benchmarks(argc, argv);
     }

@@ -75,6 +75,7 @@ class Bench:
         self.output([str(installation.wrapper), source, *flags, rpath], {"OMPI_CC": "c++", "MPICH_CC": "c++"})
         applied = self.output([*self.run, "env", "-0"], {}).split("\0")
         self.guard = dict(entry.partition("=")[::2] for entry in applied if entry)
+        self.observer = {"LD_PRELOAD": self.guard["LD_PRELOAD"], "RMAGUARD_OBSERVE": "1"}
         self.sides: Sequence[Settings] = ({}, self.guard)
 
     def output(self, command: Sequence[str], settings: Settings) -> str:
@@ -99,7 +100,7 @@ class Bench:
             return {name: int(total) / CALLS for name, total in sorted(pairs)}
 
         before, after = counts({}), counts(self.guard)
-        observed = counts({"LD_PRELOAD": self.guard["LD_PRELOAD"], "RMAGUARD_OBSERVE": "1"})
+        observed = counts(self.observer)
         for name in before:
             added = (
                 f"{after[name] - before[name]:+.0f} guarded, {observed[name] - before[name]:+.0f} observed"
@@ -152,6 +153,24 @@ class Bench:
         (_, bare), (own, guarded) = (self.output(self.job("memory"), s).split() for s in self.sides)
         print(f"resident in the two libraries: {own} KiB")
         print(f"growth over 100,000 windows: {guarded} KiB guarded, {bare} KiB bare")
+        bare, observed = (self.output(self.job("calls"), s).strip() for s in ({}, self.observer))
+        print(f"growth over a million counted calls: {observed} KiB observed, {bare} KiB bare")
+
+    def nwchem(self) -> None:
+        """The time of the whole job, under what `run --observe` gives it."""
+        job = [*self.installation.start(2), f"nwchem.{self.installation.release.family}", "water.nw"]
+        water = (ROOT / "tests/programs/languages/water.nw").read_text()
+        (self.directory / "water.nw").write_text(water.replace("6-31g*", "aug-cc-pvtz"))
+
+        def seconds(settings: Settings) -> float:
+            start = time.monotonic()
+            self.output(
+                ["env", "-C", str(self.directory), *job], {**settings, **NO_YIELD, "OMP_NUM_THREADS": "1"}
+            )
+            return time.monotonic() - start
+
+        bare, observed = zip(*((seconds({}), seconds(self.observer)) for _ in range(ROUNDS)))
+        print(f"NWChem: {statistics.median(bare):.1f} s; observed {ratio(observed, bare)}")
 
     def _strace(self) -> list[str]:
         return ["strace", "-o", str(self.directory / "trace")]
@@ -189,13 +208,13 @@ PARTS = ("instructions", "times", "launch", "memory", "teardown", "writes")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mpi")
-    parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
+    parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}; or nwchem")
     parser.add_argument("--configuration", default="default", help="as for `rmaguard check`")
     parser.add_argument("--hosts", default="", help="for times: two hosts, separated by a comma")
     parser.add_argument("--ranks", type=int, default=2, help="for times: more than 2 crowd the node")
     parser.add_argument("--only", default="", help="for times: a piece of a call's name")
     options = parser.parse_args()
-    if unknown := set(options.parts) - set(PARTS):
+    if unknown := set(options.parts) - {*PARTS, "nwchem"}:
         parser.error(f"there is no part {unknown.pop()}")
     with tempfile.TemporaryDirectory(dir=temporary_root(os.environ)) as directory:
         bench = Bench(find_installation(options.mpi), Path(directory), options)

@@ -56,7 +56,8 @@ CASE_P(FreedWindows, LeaveNothingBehind, pair_of_ranks()) {
     };
     expect_no_growth(&Holdings::descriptors, 1, "descriptors");
     expect_no_growth(&Holdings::segments, 1, "shared mappings");
-    expect_no_growth(&Holdings::pages, 2 * cells_each * sizeof(Cell) / sysconf(_SC_PAGESIZE),
+    expect_no_growth(&Holdings::pages,
+                     static_cast<long>(2 * cells_each * sizeof(Cell)) / sysconf(_SC_PAGESIZE),
                      "pairs of windows' worth of memory");
 }
 

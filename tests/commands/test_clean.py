@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from builds import DEBIAN_OPENMPI, OPENMPI_4_0, OPENMPI_5, conda, on
 from driving import RMAGUARD, execute, rmaguard, wait_until
 from namespaces import needs_namespaces, private_node
-from rmaguard.checking.judging import judge
+from rmaguard.node.stale import examine
 from rmaguard.system.processes import ProcessTree
 
 HOST = os.uname().nodename
@@ -262,7 +262,7 @@ def test_a_copy_that_was_set_aside_stays(tmp_path):
 @given(st.sampled_from(SEGMENT_NAMES), st.text(st.characters(min_codepoint=9, max_codepoint=999), min_size=1))
 def test_no_text_is_taken_for_a_segment(tmp_path_factory, name, text):
     path = plant(tmp_path_factory.getbasetemp() / "texts" / name, (text * PAGE).encode()[: PAGE + 8])
-    found = judge(path)
+    found = examine(path)
     assert found is None or found.objection
 
 

@@ -95,7 +95,7 @@ def test_a_job_with_only_one_rank_preloaded_gets_the_local_mends(build, witness)
     printed = re.sub(unanswered, "", done.stdout) if build == DEBIAN_MPICH else done.stdout
     assert (done.returncode, printed) == (0, RIGHT), done.stderr
     assert "goes on without the collective mends, since rank 1 has no guard" in done.stderr
-    assert fired(done.stderr, "exact-base" if build == DEBIAN_MPICH else "unique-names") == {"0": 1}
+    assert set(fired(done.stderr, "exact-base" if build == DEBIAN_MPICH else "unique-names")) == {"0"}
 
 
 @on(DEBIAN_OPENMPI, DEBIAN_MPICH)

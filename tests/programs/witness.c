@@ -36,6 +36,14 @@ static void synchronize(struct Node* node) {
     MPI_Win_free(&window);
 }
 
+/* Nothing is transferred, so it does no harm that MPICH takes another address for the base. */
+static void make_an_unaligned_window(struct Node* node) {
+    static _Alignas(16) char memory[64];
+    MPI_Win window;
+    MPI_Win_create(memory + 8, 8, 1, MPI_INFO_NULL, node->ranks, &window);
+    MPI_Win_free(&window);
+}
+
 static void reduce(struct Node* node) {
     struct Cells {
         MPI_Offset offset;
@@ -123,6 +131,7 @@ int main(int argc, char** argv) {
         meet_them_in_threads(&node);
     } else if (strcmp(mode, "sound") == 0) {
         synchronize(&node);
+        make_an_unaligned_window(&node);
     } else {
         meet_the_defects(&node);
     }

@@ -44,6 +44,7 @@ std::string random_path(std::mt19937& random) {
                                                  "1/",
                                                  "osc_rdma.",
                                                  "osc_sm.",
+                                                 "osc_sm.vm.2cf6.4",
                                                  "vader_segment.",
                                                  "sm_segment.",
                                                  "vm.2cf6.4",

@@ -41,8 +41,9 @@ PATCHES = SOURCE_ROOT / "patches"
 def _list() -> int:
     for series in sorted({path.parent for path in PATCHES.rglob("*.patch")}):
         print(series.relative_to(Path.cwd()) if series.is_relative_to(Path.cwd()) else series)
-        for patch in read_patches([series]):
-            print(f"  {patch.path.name}")
+        for path in sorted(series.glob("*.patch")):
+            patch = Patch(path, path.name, path.read_text("utf-8"), b"")  # The trailers need no git.
+            print(f"  {path.name}")
             facts = {
                 "fixes": patch.defects,
                 **({"needs": needs} if (needs := patch.trailers("Needs")) else {}),
