@@ -10,19 +10,17 @@
 //   --generate SEED FIRST COUNT RANKS RULES   prints programs that have passed the checker
 //   --features FILE, --part FILE, --c FILE    check a saved one, and print its features, those of its
 //                                             richest part, or its C program
+//
+// The programs that it generates are on windows, or on files if the last word is "files".
 #include <cstdio>
 #include <fstream>
 #include <iostream>
 #include <sstream>
 #include <utility>
 
-#include "checker.hpp"
-#include "generator.hpp"
-#include "interpreter.hpp"
-#include "outcomes.hpp"
+#include "fields.hpp"
 #include "shaking.hpp"
-#include "shrinker.hpp"
-#include "standalone.hpp"
+#include "subjects.hpp"
 
 namespace explore {
 namespace {
@@ -35,6 +33,7 @@ std::string content_of(const std::string& path) {
     return content.str();
 }
 
+template <typename Program>
 const Program& checked(const Program& program) {
     if (const std::string rule = violation_in(program); !rule.empty()) {
         throw std::invalid_argument("the program is not valid: " + rule);
@@ -42,7 +41,10 @@ const Program& checked(const Program& program) {
     return program;
 }
 
-Program load(const std::string& path) { return checked(parse(content_of(path))); }
+template <typename Kind>
+auto load(const std::string& path) {
+    return checked(Kind::parse(content_of(path)));
+}
 
 bool on_any_rank(bool condition) {
     int holds = condition ? 1 : 0;
@@ -51,6 +53,7 @@ bool on_any_rank(bool condition) {
 }
 
 // The launch may be ended at any moment, for another rank's crash.
+template <typename Program>
 void save(const Program& program, const std::string& path) {
     if (harness::world_rank() == 0) {
         std::ofstream(path + ".part") << as_text(program);
@@ -59,20 +62,20 @@ void save(const Program& program, const std::string& path) {
     CHECKED(MPI_Barrier(MPI_COMM_WORLD));
 }
 
-// Each further time has other delays.
-bool fails(Program program, int times, bool reports) {
-    for (int time = 0; time < times; ++time, program.shake += program.shake != 0 ? 1 : 0) {
-        const Complaint complaint = interpret(program, reports && time == 0);
-        if (reports && !complaint.empty()) {
-            harness::fail("wrong data", complaint.sentence, {{"buffer", complaint.buffer}});
-        }
-        if (on_any_rank(!complaint.empty())) {
+template <typename Kind>
+bool fails(const typename Kind::Program& program, int times, bool reports) {
+    for (int time = 0; time < times; ++time) {
+        const Telling telling = !reports    ? Telling::nothing
+                                : time == 0 ? Telling::failures_and_notes
+                                            : Telling::failures;
+        if (on_any_rank(Kind::fails(program, time, telling))) {
             return true;
         }
     }
     return false;
 }
 
+template <typename Kind>
 void search(const Names& orders) {
     const std::uint64_t seed = std::stoull(orders.at(1));
     const Avoidance avoidance(content_of(orders.at(4)));
@@ -81,16 +84,12 @@ void search(const Names& orders) {
     std::size_t operations = 0;
     for (; number % 8 != 0 || !on_any_rank(MPI_Wtime() - start >= std::stod(orders.at(3))); ++number) {
         record("fact", harness::text("program\t", number));
-        const Program program = generate(seed, number, harness::world_size(), avoidance);
-        const Complaint complaint = interpret(program, false);
-        if (!complaint.empty()) {
-            harness::fail("wrong data", complaint.sentence, {{"buffer", complaint.buffer}});
+        const auto program = Kind::generate(seed, number, harness::world_size(), avoidance);
+        if (Kind::fails(program, 0, Telling::failures)) {
             harness::abandon_launch();
         }
         CHECKED(MPI_Barrier(MPI_COMM_WORLD));
-        for (const Step& step : program.steps) {
-            operations += step.operations.size();
-        }
+        operations += Kind::operations_in(program);
     }
     record("fact", harness::text("done\t", operations, ' ', MPI_Wtime() - start));
     record("patience", "0");
@@ -98,16 +97,17 @@ void search(const Names& orders) {
     harness::finish_mpi();
 }
 
+template <typename Kind>
 void shrink(const std::string& path, int times) {
-    Program smallest = load(path);
+    auto smallest = load<Kind>(path);
     for (bool has_shrunk = true; std::exchange(has_shrunk, false);) {
-        for (const Program& candidate : simplifications_of(smallest)) {
+        for (const auto& candidate : simplifications_of(smallest)) {
             harness::step("checking a simpler program");
             if (!violation_in(candidate).empty()) {
                 continue;
             }
             save(candidate, path + ".tried");
-            if (fails(candidate, times, false)) {
+            if (fails<Kind>(candidate, times, false)) {
                 save(smallest = candidate, path);
                 has_shrunk = true;
                 break;
@@ -117,6 +117,7 @@ void shrink(const std::string& path, int times) {
     record("fact", "done\t");
 }
 
+template <typename Kind>
 void run_launched(const Names& orders) {
     harness::open_journal(false);
     record("begin", "explore/Explorer.Runs");
@@ -124,10 +125,10 @@ void run_launched(const Names& orders) {
     CHECKED(MPI_Barrier(MPI_COMM_WORLD));
     record("patience", "1");  // No step here takes more than milliseconds, and shrinking meets many hangs.
     if (orders.at(0) == "search") {
-        search(orders);
+        search<Kind>(orders);
     } else if (orders.at(0) == "shrink") {
-        shrink(orders.at(1), std::stoi(orders.at(2)));
-    } else if (!fails(load(orders.at(1)), std::stoi(orders.at(2)), true)) {
+        shrink<Kind>(orders.at(1), std::stoi(orders.at(2)));
+    } else if (!fails<Kind>(load<Kind>(orders.at(1)), std::stoi(orders.at(2)), true)) {
         record("patience", "0");
         harness::finish_mpi();
     }
@@ -138,21 +139,23 @@ void run_launched(const Names& orders) {
     record("exit");
 }
 
+template <typename Kind>
 void run_alone(const Names& words) {
     if (words.at(0) == "--generate") {
         const Avoidance avoidance(content_of(words.at(5)));
         for (std::uint64_t count = 0; count < std::stoull(words.at(3)); ++count) {
-            std::cout << as_text(checked(generate(std::stoull(words.at(1)), std::stoull(words.at(2)) + count,
-                                                  std::stoi(words.at(4)), avoidance)));
+            std::cout << as_text(
+                checked(Kind::generate(std::stoull(words.at(1)), std::stoull(words.at(2)) + count,
+                                       std::stoi(words.at(4)), avoidance)));
         }
     } else if (words.at(0) == "--c") {
-        std::cout << as_c(load(words.at(1)));
+        std::cout << as_c(load<Kind>(words.at(1)));
     } else if (words.at(0) == "--part") {
-        for (const std::string& feature : features_of_one_part(load(words.at(1)))) {
+        for (const std::string& feature : Kind::features_of_one_part(load<Kind>(words.at(1)))) {
             std::cout << feature << ' ';
         }
     } else {
-        const Program program = load(words.at(1));
+        const auto program = load<Kind>(words.at(1));
         std::cout << program.ranks;
         for (const std::string& feature : features_of(program)) {
             std::cout << ' ' << feature;
@@ -160,20 +163,27 @@ void run_alone(const Names& words) {
     }
 }
 
+bool is_on_files(const Names& words) {
+    const bool generates = words.at(0) == "search" || words.at(0) == "--generate";
+    return generates ? words.back() == "files"
+                     : heading_of(content_of(words.at(1))) == harness::files::heading;
+}
+
 }  // namespace
 }  // namespace explore
 
 int main(int argc, char** argv) {
-    explore::Names words(argv + 1, argv + argc);
+    using namespace explore;
+    Names words(argv + 1, argv + argc);
     try {
         if (const char* orders = std::getenv("RMAGUARD_EXPLORE"); orders != nullptr && words.empty()) {
             std::istringstream lines(orders);
             for (std::string word; std::getline(lines, word);) {
                 words.push_back(word);
             }
-            explore::run_launched(words);
+            (is_on_files(words) ? run_launched<OnFiles> : run_launched<OnWindows>)(words);
         } else {
-            explore::run_alone(words);
+            (is_on_files(words) ? run_alone<OnFiles> : run_alone<OnWindows>)(words);
         }
     } catch (const std::exception& problem) {
         std::cout << "refused: " << problem.what() << '\n';

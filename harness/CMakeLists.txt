@@ -19,3 +19,6 @@ target_compile_options(hot_harness PRIVATE -O3)
 file(GLOB other_files RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM other_files ${hot_files})
 add_cases(harness ${other_files})
+
+file(GLOB file_model CONFIGURE_DEPENDS files/*.cpp)
+add_cases(file_model ${file_model})

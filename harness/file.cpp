@@ -1,7 +1,6 @@
 #include "file.hpp"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -96,8 +95,7 @@ ScratchPath::~ScratchPath() {
 
 File::File(const Communicator& communicator, const char* path) {
     CHECKED(MPI_File_open(communicator, path, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &handle_));
-    const std::string back_end = back_end_of(handle_);
-    note("io=" + back_end, {{"io", back_end}});
+    note_back_end_of(handle_);
 }
 
 File::~File() {
@@ -110,17 +108,6 @@ int File::close() {
     const int code = RETURNED(MPI_File_close(&handle_));
     handle_ = MPI_FILE_NULL;
     return code;
-}
-
-// No call says which. Open MPI's handle points to an allocation that holds a copy of the chosen component's
-// description, with its name.
-std::string back_end_of([[maybe_unused]] MPI_File file) {
-#ifdef OPEN_MPI
-    const std::string_view object(reinterpret_cast<const char*>(file), malloc_usable_size(file));
-    return object.find("romio") < object.find("ompio") ? "romio" : "ompio";
-#else
-    return "romio";
-#endif
 }
 
 std::vector<FileWord> words_of(int rank, std::size_t count) {

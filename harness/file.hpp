@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "communicator.hpp"
+#include "files/back_end.hpp"
 
 namespace harness {
 
@@ -32,9 +33,6 @@ private:
 
 // The folder of `check --io-dir`, or else the launch's TMPDIR.
 std::string io_directory();
-
-// "romio" or "ompio".
-std::string back_end_of(MPI_File file);
 
 // Made for reading and writing. Errors on it return.
 class File {

@@ -33,7 +33,7 @@ void record(const char* kind, const std::string& detail = "");
 void step(const char* description);
 
 // The facts of the FactScopes that live. The runner reads them too, after a crash or a hang.
-inline constexpr std::size_t room_for_facts = 512;
+inline constexpr std::size_t room_for_facts = 1024;
 char* current_facts();
 
 // Changes with every step that is progress.

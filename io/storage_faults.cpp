@@ -1,7 +1,6 @@
 // When the storage fails under one rank, either all the data is in the file, or some call returns an error.
 // No rank hangs.
-#include <dlfcn.h>
-
+#include "injector/entry.hpp"
 #include "injector/storage.hpp"
 #include "writing.hpp"
 
@@ -18,17 +17,6 @@ struct FailingRank {
     const char* name;
     int rank;  // Both back ends make the first rank an aggregator.
 };
-
-template <typename Function>
-Function* from_injector(const char* symbol) {
-    void* entry = dlsym(RTLD_DEFAULT, symbol);
-    if (entry == nullptr) {
-        broken("the fault injector is not loaded in this rank");
-    }
-    return reinterpret_cast<Function*>(entry);
-}
-
-#define INJECTOR(function) from_injector<decltype(function)>(#function)
 
 constexpr Interleaving in_one_piece{"", 2048, 1};
 constexpr Interleaving in_four_pieces{"", 512, 4};

@@ -232,6 +232,14 @@ HOOK ssize_t process_vm_readv(pid_t process, const iovec* local, unsigned long l
                : NEXT(process_vm_readv)(process, local, local_count, remote, remote_count, flags);
 }
 
+// A case may hold it, but no rule sees it.
+HOOK int PMIx_Finalize(const void* info, size_t count) {
+    if (interceptor.load() != nullptr) {
+        refused("PMIx_Finalize", "");
+    }
+    return NEXT(PMIx_Finalize)(info, count);
+}
+
 // Hydra seeds a job's name with the time, so a case can start two launchers "in the same second".
 HOOK time_t time(time_t* result) noexcept {
     const char* fixed = getenv("RMAGUARD_LAUNCHER_TIME");

@@ -12,7 +12,7 @@
 
 namespace {
 
-enum class Step { none, write, short_write, sync, close };
+enum class Step { none, write, short_write, sync, close, read };
 
 std::atomic<Step> failing{Step::none};
 std::atomic<int> faults{0};
@@ -21,15 +21,28 @@ int victims_error = 0;
 
 int sink = -1;  // for the writes that only seem to succeed
 
-Step step_for(int descriptor) {
-    if (failing == Step::none) {
-        return Step::none;
-    }
+struct stat paced;
+bool is_paced_slow = false;
+bool paced_skips_sync = false;
+int pauses_left = 0;
+constexpr int pauses_between_syncs = 6;
+
+bool is_behind(int descriptor, const struct stat& file) {
     const shim::KeepErrno keep_errno;
     struct stat status {};
-    const bool is_victim =
-        shim::kernel::status(descriptor, status) && shim::kernel::is_same_file(status, victim);
-    return is_victim ? failing.load() : Step::none;
+    return shim::kernel::status(descriptor, status) && shim::kernel::is_same_file(status, file);
+}
+
+Step step_for(int descriptor) {
+    return failing != Step::none && is_behind(descriptor, victim) ? failing.load() : Step::none;
+}
+
+void pause_if_slow(int descriptor, long milliseconds) {
+    if (is_paced_slow && pauses_left > 0 && is_behind(descriptor, paced)) {
+        const shim::KeepErrno keep_errno;
+        --pauses_left;
+        shim::kernel::sleep(milliseconds * 1'000'000);
+    }
 }
 
 int fail() {
@@ -41,6 +54,7 @@ int fail() {
 // `write` takes the descriptor and the pieces to use.
 template <typename Write>
 ssize_t write_pieces(int descriptor, const iovec* pieces, int count, Write write) {
+    pause_if_slow(descriptor, 1);
     const Step step = step_for(descriptor);
     if (step == Step::write) {
         return fail();
@@ -60,10 +74,20 @@ ssize_t write_bytes(int descriptor, const void* bytes, size_t size, Write write)
                         [&](int target, const iovec* part, int) { return write(target, part->iov_len); });
 }
 
-// glibc carries out a request to write nothing, whose outcome is then replaced.
+template <typename Read>
+ssize_t read_bytes(int descriptor, Read read) {
+    if (step_for(descriptor) == Step::read) {
+        return fail();
+    }
+    const ssize_t result = read();
+    pause_if_slow(descriptor, 4);
+    return result;
+}
+
+// glibc carries out a request for no bytes, whose outcome is then replaced.
 template <typename Request, typename Submit>
-int submit(Request* request, Submit next) {
-    if (step_for(request->aio_fildes) != Step::write) {
+int submit(Step step, Request* request, Submit next) {
+    if (step_for(request->aio_fildes) != step) {
         return next(request);
     }
     ++faults;
@@ -94,10 +118,37 @@ HOOK void rmaguard_injector_fail_storage(const char* path, const char* step, int
     failing = name == "write"   ? Step::write
               : name == "short" ? Step::short_write
               : name == "sync"  ? Step::sync
+              : name == "read"  ? Step::read
                                 : Step::close;
 }
 
 HOOK int rmaguard_injector_storage_faults() { return faults; }
+
+HOOK void rmaguard_injector_pace_storage(const char* path, bool is_slow, bool skips_sync) {
+    const bool is_there = path != nullptr && shim::kernel::status(path, paced);
+    is_paced_slow = is_there && is_slow;
+    paced_skips_sync = is_there && skips_sync;
+    pauses_left = pauses_between_syncs;
+}
+
+#define READ_HOOKS(bits)                                                                                   \
+    HOOK ssize_t pread##bits(int descriptor, void* bytes, size_t size, off##bits##_t offset) {             \
+        return read_bytes(descriptor, [&] { return NEXT(pread##bits)(descriptor, bytes, size, offset); }); \
+    }                                                                                                      \
+    HOOK ssize_t preadv##bits(int descriptor, const iovec* pieces, int count, off##bits##_t offset) {      \
+        return read_bytes(descriptor,                                                                      \
+                          [&] { return NEXT(preadv##bits)(descriptor, pieces, count, offset); });          \
+    }                                                                                                      \
+    HOOK int aio_read##bits(aiocb##bits* request) noexcept {                                               \
+        return submit(Step::read, request, NEXT(aio_read##bits));                                          \
+    }
+
+READ_HOOKS()
+READ_HOOKS(64)
+
+HOOK ssize_t readv(int descriptor, const iovec* pieces, int count) {
+    return read_bytes(descriptor, [&] { return NEXT(readv)(descriptor, pieces, count); });
+}
 
 #define WRITE_HOOKS(bits)                                                                                \
     HOOK ssize_t pwrite##bits(int descriptor, const void* bytes, size_t size, off##bits##_t offset) {    \
@@ -110,7 +161,9 @@ HOOK int rmaguard_injector_storage_faults() { return faults; }
             return NEXT(pwritev##bits)(target, parts, number, offset);                                   \
         });                                                                                              \
     }                                                                                                    \
-    HOOK int aio_write##bits(aiocb##bits* request) noexcept { return submit(request, NEXT(aio_write##bits)); }
+    HOOK int aio_write##bits(aiocb##bits* request) noexcept {                                            \
+        return submit(Step::write, request, NEXT(aio_write##bits));                                      \
+    }
 
 WRITE_HOOKS()
 WRITE_HOOKS(64)
@@ -125,6 +178,10 @@ HOOK ssize_t writev(int descriptor, const iovec* pieces, int count) {
 }
 
 HOOK int fsync(int descriptor) {
+    pauses_left = pauses_between_syncs;
+    if (paced_skips_sync && is_behind(descriptor, paced)) {
+        return 0;
+    }
     return step_for(descriptor) == Step::sync ? fail() : NEXT(fsync)(descriptor);
 }
 

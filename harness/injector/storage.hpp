@@ -6,7 +6,12 @@
 //   "short"  every write of several bytes takes only half of them
 //   "sync"   the writes seem to succeed and are lost, as in a cache, and fsync gives `error`
 //   "close"  the same, but only close gives `error`
+//   "read"   every read fails with `error`; an asynchronous one says so when it is complete
 extern "C" void rmaguard_injector_fail_storage(const char* path, const char* step, int error);
 
 // How often the last fault has acted.
 extern "C" int rmaguard_injector_storage_faults();
+
+// A slow file takes a millisecond before each write, and four after each read, of the first few since a sync.
+// A null path ends it.
+extern "C" void rmaguard_injector_pace_storage(const char* path, bool is_slow, bool skips_sync);

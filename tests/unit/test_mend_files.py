@@ -13,7 +13,7 @@ from rmaguard.mpi.release import Span, version_numbers
 def test_a_mends_file_has_its_name_and_its_family_lists_it():
     lists = {family: (ROOT / f"shim/calls/{family}/list.hpp").read_text() for family in ("openmpi", "mpich")}
     for path, mend in zip(mend_files(), load_mends()):
-        assert re.findall(r'string_view (?:mend|name) = "([a-z-]+)"', path.read_text()) == [mend.name]
+        assert re.findall(r'string_view (?:mend|name) = "([a-z0-9-]+)"', path.read_text()) == [mend.name]
         struct = mend.name.title().replace("-", "")
         assert not mend.wraps_calls or struct in lists.get(mend.family, "".join(lists.values()))
         assert len(mend.summary.split()) >= 5

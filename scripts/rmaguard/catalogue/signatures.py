@@ -26,6 +26,12 @@ OPERATION_FACTS = (
     "element",
     "constructor",
     "shape",
+    "manner",
+    "pointer",
+    "whence",
+    "view",
+    "representation",
+    "hint",
 )
 FAILURE_FACTS = (
     *("problem", "buffer", "found", "origin_layout", "target_layout", "stride", "path", "mode"),

@@ -74,7 +74,9 @@ def _private_directory(testbed: Testbed) -> Iterator[Path]:
 @contextmanager
 def _io_folder(testbed: Testbed, batch: Batch) -> Iterator[dict[str, str]]:
     """Makes a folder under --io-dir if the batch has I/O cases, and yields the variable that names it."""
-    if testbed.io_directory is None or not any(case.name.startswith("io/") for case in batch.cases):
+    if testbed.io_directory is None or not any(
+        case.name.startswith(("io/", "explore/")) for case in batch.cases
+    ):
         yield {}
         return
     folder = tempfile.mkdtemp(dir=testbed.io_directory)

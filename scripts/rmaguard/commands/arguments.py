@@ -59,6 +59,10 @@ def add_explorer_options(explore: argparse.ArgumentParser) -> None:
     explore.add_argument("--seconds", metavar="N", type=positive, default=60, help="default: 60")
     explore.add_argument("--seed", metavar="N", type=whole, help="default: a random one, which is printed")
     explore.add_argument("--ranks", metavar="N", type=positive, help="default: 2, 4, 2 and 3 in turn")
+    explore.add_argument("--files", action="store_true", help="search MPI-IO, in place of windows")
+    explore.add_argument(
+        "--io-dir", metavar="DIR", type=Path, help="the same, in a fresh folder of this directory"
+    )
     explore.add_argument("--guarded", action="store_true", help="under what run applies")
     explore.add_argument(
         "--out", metavar="DIR", type=Path, default=Path("explored"), help="default: explored"

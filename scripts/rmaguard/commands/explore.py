@@ -23,7 +23,7 @@ from rmaguard.results.findings import group_by_cause
 from rmaguard.results.result_file import RESULT_FORMAT, mpi_fields, result_fields, write_document
 from rmaguard.system.errors import Refusal
 from rmaguard.system.interruption import deferred_signals
-from rmaguard.system.paths import require_writable, temporary_root
+from rmaguard.system.paths import fresh_folder_in, require_writable, temporary_root
 from rmaguard.system.terminal import paragraph, show
 
 LARGEST_PROGRAM = 1 << 20
@@ -87,10 +87,12 @@ def main(options: Namespace) -> int:
     with (
         deferred_signals(),
         tempfile.TemporaryDirectory(prefix="rmaguard-", dir=temporary_root(os.environ)) as scratch,
+        fresh_folder_in(options.io_dir) as folder,
     ):
-        explorer = Explorer(
-            Testbed(installation, build_explorer(installation, say), catalogue, settings), setup
+        testbed = Testbed(
+            installation, build_explorer(installation, say), catalogue, settings, io_directory=folder
         )
+        explorer = Explorer(testbed, setup, on_files=options.files or folder is not None)
         names = [] if options.without_catalogue else catalogue
         everything = {**settings, **configuration.settings}
         campaign = Campaign(

@@ -175,11 +175,12 @@ class Campaign:
             self._note_outside_programs([outcome.failure])
         elif outcome.failure:
             program = self.scratch / "failing.program"
-            program.write_text(self.explorer.ask("--generate", seed, outcome.last_program, 1, ranks, rules))
+            program.write_text(self.explorer.generate(ranks, seed, outcome.last_program, rules))
             self._pursue(program, outcome.failure)
 
     def search(self, seed: int, seconds: float, rank_counts: Sequence[int]) -> None:
-        self._avoid_unserved_flavors()
+        if not self.explorer.on_files:
+            self._avoid_unserved_flavors()
         rules = self.scratch / "rules"
         turns = itertools.cycle(rank_counts)
         ranks = next(turns)

@@ -8,7 +8,11 @@ from rmaguard.catalogue.defects import Catalogue, Defect
 from rmaguard.catalogue.signatures import Circumstances, Sign
 
 # Shrinking simplifies towards these features, so they say little about a cause. Flavor and call always count.
-SIMPLEST = frozenset(("world", "int", "fence", "at_close", "replace"))
+SIMPLEST = frozenset(("world", "int", "fence", "at_close", "replace")) | {
+    "explicit_offset",
+    "native",
+    "plain_view",
+}
 LEAST_SHARED = 4  # Fewer words than these say little more than the flavor and the call.
 
 

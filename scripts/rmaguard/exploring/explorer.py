@@ -33,8 +33,10 @@ class Outcome:
 
 
 class Explorer:
-    def __init__(self, testbed: Testbed, setup: Setup) -> None:
+    def __init__(self, testbed: Testbed, setup: Setup, on_files: bool = False) -> None:
         self._testbed, self._setup = testbed, setup
+        self.on_files = on_files
+        self._kind = "files" if on_files else "windows"
         self.launches = 0
 
     def _launch(self, ranks: int, *orders: object) -> Outcome:
@@ -71,7 +73,10 @@ class Explorer:
         return int(ranks), features
 
     def search(self, ranks: int, seed: int, first: int, seconds: float, rules: Path) -> Outcome:
-        return self._launch(ranks, "search", seed, first, seconds, rules)
+        return self._launch(ranks, "search", seed, first, seconds, rules, self._kind)
+
+    def generate(self, ranks: int, seed: int, number: int, rules: Path) -> str:
+        return self.ask("--generate", seed, number, 1, ranks, rules, self._kind)
 
     def replay(self, program: Path, times: int) -> Outcome:
         return self._launch(self.features_of(program)[0], "replay", program, times)

@@ -5,6 +5,9 @@
 
 namespace shim {
 
+// MPI is about to start, and has not yet read its settings.
+struct Starting {};
+
 // MPI_Init, MPI_Init_thread or MPI_Session_init has succeeded.
 struct Started {
     bool is_session;

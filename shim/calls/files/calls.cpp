@@ -1,5 +1,7 @@
 #include "files/calls.hpp"
 
+#include "core/head_count.hpp"
+
 namespace shim {
 namespace {
 
@@ -18,10 +20,42 @@ BackEnd back_end_of_the_open() {
 int FileOpening::start() const {
     current_call.communicator = communicator;
     const int code = REAL(File_open)(communicator, path, mode, info, handle);
+    if (Handle* const file = code == MPI_SUCCESS ? add_handle(*handle) : nullptr) {
+        file->back_end = back_end_of_the_open();
+        file->duplicate = current_call.duplicate;
+        file->aggregators = current_call.aggregators;
+        file->are_all_guarded = is_open_mpi && all_are_guarded(communicator);
+        REAL(Comm_size)(communicator, &file->ranks);
+    }
     if (code == MPI_SUCCESS && (mode & MPI_MODE_RDONLY) == 0) {
         if (OpenFile* const file = current_call.known_file = add_open_file(*handle, communicator, path)) {
             file->back_end = back_end_of_the_open();
             file->duplicate = current_call.duplicate;
+        }
+    }
+    return code;
+}
+
+int ViewChange::start() const {
+    begin_call(Step::view, file.handle);
+    const int code =
+        end_call(REAL(File_set_view)(file.handle, displacement, etype, filetype, representation, info));
+    if (code == MPI_SUCCESS) {
+        file.aggregators = current_call.aggregators;
+        file.note_view(*this);
+    }
+    return code;
+}
+
+int ViewChange::replace_with(ViewTypes others, Rest<ViewChange> rest) const {
+    const bool is_whole = others.etype != MPI_DATATYPE_NULL && others.filetype != MPI_DATATYPE_NULL;
+    const int code = rest(is_whole ? ViewChange{others, file, info} : *this);
+    if (is_whole && code == MPI_SUCCESS) {
+        file.keep_given_view(*this);
+    }
+    for (auto [own, given] : {std::pair{others.etype, etype}, {others.filetype, filetype}}) {
+        if (own != given) {
+            release_type(own);
         }
     }
     return code;

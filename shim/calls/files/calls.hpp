@@ -3,6 +3,7 @@
 
 #include "core/mend.hpp"
 #include "files/current_call.hpp"
+#include "files/transfer.hpp"
 
 namespace shim {
 
@@ -17,6 +18,58 @@ struct FileOpening {
     int start() const;
 };
 
+// The program closes a file. A mend can give the close an error to return, once it has raised that.
+struct LastUse {
+    Handle& file;
+    int& owed_code;
+};
+
+struct FileRemoval {
+    const char* path;
+    MPI_Info info;
+
+    int start() const { return REAL(File_delete)(path, info); }
+};
+
+struct ViewChange : ViewTypes {
+    Handle& file;
+    MPI_Info info;
+
+    int start() const;
+
+    // Gives the library other types, and frees them. MPI_File_get_view still gives the program's own.
+    int replace_with(ViewTypes others, int (*rest)(const ViewChange&)) const;
+};
+
+struct ExtentQuery {
+    const Handle& file;
+    MPI_Datatype type;
+    MPI_Aint* extent;
+
+    int start() const { return REAL(File_get_type_extent)(file.handle, type, extent); }
+};
+
+struct Seek {
+    MPI_File handle;
+    const Handle* file;  // null for a handle that is not valid
+    bool is_shared;
+    MPI_Offset offset;
+    int whence;
+
+    int start() const {
+        return (is_shared ? REAL(File_seek_shared) : REAL(File_seek))(handle, offset, whence);
+    }
+};
+
+struct Preallocation {
+    MPI_File handle;
+    const Handle* file;
+    MPI_Offset size;
+
+    int start() const { return REAL(File_preallocate)(handle, size); }
+};
+
+// Of a file that is open for writing.
 struct FileClosing {
     MPI_File* handle;
     OpenFile& file;
@@ -43,6 +96,11 @@ struct FileWrite : AnyCall {
     MPI_Status* status;  // null if the program has none
 };
 
+// A FileTransfer that reads, as the mends have left it.
+struct FileRead : AnyCall {
+    const FileTransfer& transfer;
+};
+
 struct SplitWriteEnd : AnyCall {
     OpenFile& file;
 };
@@ -58,6 +116,10 @@ struct InnerReduction {
 
     int start() const {
         current_call.has_met_romio = true;
+        current_call.has_counted_rounds = current_call.has_counted_rounds || operation == MPI_MAX;
+        if (current_call.step == Step::open && communicator != current_call.communicator) {
+            current_call.duplicate = communicator;
+        }
         return REAL(Allreduce)(source, result, count, type, operation, communicator);
     }
 };

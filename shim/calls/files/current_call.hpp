@@ -11,6 +11,8 @@ namespace shim {
 enum class Step {
     none,
     open,
+    view,
+    read,
     independent_write,
     nonblocking_write,
     collective_write,
@@ -30,11 +32,20 @@ struct CurrentCall {
     // Whether ompio is writing this rank's own data, and not that which it has gathered.
     bool is_on_own_data;
     bool has_failed_on_own_data;
+    bool has_met_own_data;
 
-    // In an open.
+    // Whether ROMIO has counted the rounds in which its aggregators exchange the data of a collective call.
+    bool has_counted_rounds;
+
+    // In a read.
+    bool has_shared_offset;
+    MPI_Offset shared_offset;
+
+    // In an open, and the last also in a change of view.
     MPI_Comm communicator;
     MPI_Comm duplicate;
     bool has_met_romio;
+    int aggregators;
 
     bool is_collective_write() const { return step == Step::collective_write || step == Step::split_write; }
 

@@ -1,21 +1,21 @@
-// The hooks on the MPI calls on files, for any family. system_hooks.cpp has those on libc.
-#include "core/wrap.hpp"
-#include "list.hpp"
+// The hooks on the MPI calls on files, for any family. transfer_hooks.cpp has those that read and write, and
+// system_hooks.cpp those on libc.
+#include <cstring>
+
+#include "files/hooking.hpp"
 
 namespace shim {
 namespace {
 
-// The mends share what they know of a file, so one that is on needs every hook.
-bool watches_files() { return Mends::is_taken<FileOpening>() || Mends::is_taken<FileWrite>(); }
-
 bool watches_counts() { return has_had_short_counts; }
 
-int open_file(MPI_Comm communicator, const char* path, int mode, MPI_Info info, MPI_File* handle) {
+__attribute__((noinline)) int open_file(MPI_Comm communicator, const char* path, int mode, MPI_Info info,
+                                        MPI_File* handle) {
     begin_call(Step::open, MPI_File{});
     return end_call(Mends::walk(FileOpening{communicator, path, mode, info, handle}));
 }
 
-int close_file(MPI_File* handle) {
+int close_for_writing(MPI_File* handle) {
     OpenFile* const file = handle != nullptr ? open_file_of(*handle) : nullptr;
     if (file == nullptr) {
         return REAL(File_close)(handle);
@@ -29,7 +29,69 @@ int close_file(MPI_File* handle) {
     return code;
 }
 
-int sync_file(MPI_File handle) {
+__attribute__((noinline)) int close_file(MPI_File* handle) {
+    int owed = MPI_SUCCESS;
+    if (Handle* const file = handle != nullptr ? handle_of(*handle) : nullptr) {
+        Mends::tell(LastUse{*file, owed});
+        remove_handle(*file);
+    }
+    const int code = close_for_writing(handle);
+    return code != MPI_SUCCESS ? code : owed;
+}
+
+int delete_file(const char* path, MPI_Info info) { return Mends::walk(FileRemoval{path, info}); }
+
+__attribute__((noinline)) int set_view(MPI_File handle, MPI_Offset displacement, MPI_Datatype etype,
+                                       MPI_Datatype filetype, const char* representation, MPI_Info info) {
+    Handle* const file = handle_of(handle);
+    const auto is_given = [](MPI_Datatype type) {
+        return type != MPI_DATATYPE_NULL && type != MPI_Datatype{};
+    };
+    return file != nullptr && is_given(etype) && is_given(filetype) && representation != nullptr
+               ? Mends::walk(ViewChange{{displacement, etype, filetype, representation}, *file, info})
+               : REAL(File_set_view)(handle, displacement, etype, filetype, representation, info);
+}
+
+int get_view(MPI_File handle, MPI_Offset* displacement, MPI_Datatype* etype, MPI_Datatype* filetype,
+             char* representation) {
+    const int code = REAL(File_get_view)(handle, displacement, etype, filetype, representation);
+    const Handle* const file = code == MPI_SUCCESS ? handle_of(handle) : nullptr;
+    if (file != nullptr && file->given_view.representation != nullptr) {
+        const ViewTypes& given = file->given_view;
+        release_type(*etype);
+        release_type(*filetype);
+        *displacement = given.displacement != MPI_DISPLACEMENT_CURRENT ? given.displacement : *displacement;
+        *etype = copy_of(given.etype);
+        *filetype = copy_of(given.filetype);
+        std::memcpy(representation, given.representation, std::strlen(given.representation) + 1);
+    }
+    return code;
+}
+
+int get_type_extent(MPI_File handle, MPI_Datatype type, MPI_Aint* extent) {
+    const Handle* const file = handle_of(handle);
+    return file != nullptr ? Mends::walk(ExtentQuery{*file, type, extent})
+                           : REAL(File_get_type_extent)(handle, type, extent);
+}
+
+template <bool is_shared>
+int seek(MPI_File handle, MPI_Offset offset, int whence) {
+    return Mends::walk(Seek{handle, handle_of(handle), is_shared, offset, whence});
+}
+
+int preallocate(MPI_File handle, MPI_Offset size) {
+    return Mends::walk(Preallocation{handle, handle_of(handle), size});
+}
+
+int set_atomicity(MPI_File handle, int flag) {
+    const int code = REAL(File_set_atomicity)(handle, flag);
+    if (Handle* const file = code == MPI_SUCCESS ? handle_of(handle) : nullptr) {
+        file->is_atomic = flag != 0;
+    }
+    return code;
+}
+
+__attribute__((noinline)) int sync_file(MPI_File handle) {
     OpenFile* const file = open_file_of(handle);
     if (file == nullptr) {
         return REAL(File_sync)(handle);
@@ -40,28 +102,13 @@ int sync_file(MPI_File handle) {
 
 int resize_file(MPI_File handle, MPI_Offset size) {
     const int code = REAL(File_set_size)(handle, size);
+    if (Handle* const file = handle_of(handle)) {
+        file->least_size = 0;
+    }
     if (const OpenFile* file = code == MPI_SUCCESS && has_open_losses() ? open_file_of(handle) : nullptr) {
         strike_beyond(*file, size);
     }
     return code;
-}
-
-template <typename Run>
-AnyCall call_of(const Run& run) {
-    return {[](const void* arguments) { return (*static_cast<const Run*>(arguments))(); }, &run};
-}
-
-// The argument of that type, or null if the call has none.
-template <typename Wanted, typename... Arguments>
-Wanted argument_among(Arguments... arguments) {
-    Wanted found = nullptr;
-    const auto consider = [&]([[maybe_unused]] auto argument) {
-        if constexpr (std::is_same_v<decltype(argument), Wanted>) {
-            found = argument;
-        }
-    };
-    (consider(arguments), ...);
-    return found;
 }
 
 // These have the signature of the library's call.
@@ -71,26 +118,6 @@ struct Hooked;
 template <typename First, typename... Others, const char* name>
 struct Hooked<int(First, Others...), name> {
     static inline Next<int(First, Others...)> real{name};
-
-    template <Step step>
-    static int write(MPI_File handle, Others... others) {
-        const auto run = [&] { return real.get()(handle, others...); };
-        MPI_Status* const given = argument_among<MPI_Status*>(others...);
-        MPI_Status* const status = given != MPI_STATUS_IGNORE ? given : nullptr;
-        begin_call(step, handle, argument_among<const void*>(others...));
-        const int code = Mends::walk(FileWrite{call_of(run), status});
-        if (OpenFile* file =
-                !is_open_mpi && step == Step::nonblocking_write ? current_call.file() : nullptr) {
-            set_descriptor(*file, descriptor_inside(*file));
-        }
-        return end_call(code, status);
-    }
-
-    static int end_split_write(MPI_File handle, Others... others) {
-        const auto run = [&] { return real.get()(handle, others...); };
-        OpenFile* const file = open_file_of(handle);
-        return file != nullptr ? Mends::walk(SplitWriteEnd{call_of(run), *file}) : run();
-    }
 
     // ROMIO reads the counts of its own statuses.
     static int read_count(const MPI_Status* status, Others... others) {
@@ -137,26 +164,18 @@ using namespace shim;
 #define WRAP_BOTH(name, ...) WRAP_AS(name, __VA_ARGS__)
 #endif
 
-#define WRAP_WRITE(step, name, arity) WRAP_BOTH(name, arity, watches_files, void, write<Step::step>)
-
 WRAP(File_open, 5, watches_files, open_file)
 WRAP(File_close, 1, watches_files, close_file)
 WRAP(File_sync, 1, watches_files, sync_file)
 WRAP(File_set_size, 2, watches_files, resize_file)
-WRAP_WRITE(independent_write, File_write, 5)
-WRAP_WRITE(independent_write, File_write_at, 6)
-WRAP_WRITE(independent_write, File_write_shared, 5)
-WRAP_WRITE(nonblocking_write, File_iwrite, 5)
-WRAP_WRITE(nonblocking_write, File_iwrite_at, 6)
-WRAP_WRITE(nonblocking_write, File_iwrite_shared, 5)
-WRAP_WRITE(nonblocking_write, File_iwrite_all, 5)
-WRAP_WRITE(nonblocking_write, File_iwrite_at_all, 6)
-WRAP_WRITE(collective_write, File_write_all, 5)
-WRAP_WRITE(collective_write, File_write_at_all, 6)
-WRAP_WRITE(collective_write, File_write_ordered, 5)
-WRAP_WRITE(split_write, File_write_all_begin, 4)
-WRAP_WRITE(split_write, File_write_at_all_begin, 5)
-WRAP_WRITE(split_write, File_write_ordered_begin, 4)
+WRAP(File_delete, 2, watches_files, delete_file)
+WRAP(File_set_view, 6, watches_files, set_view)
+WRAP(File_get_view, 5, watches_files, get_view)
+WRAP(File_get_type_extent, 3, watches_files, get_type_extent)
+WRAP(File_seek, 3, watches_files, seek<false>)
+WRAP(File_seek_shared, 3, watches_files, seek<true>)
+WRAP(File_preallocate, 2, watches_files, preallocate)
+WRAP(File_set_atomicity, 2, watches_files, set_atomicity)
 
 // A program that reads a count which is too low has been told of that loss.
 WRAP_BOTH(Get_count, 3, watches_counts, WhileCountsAreShort, read_count)
@@ -188,12 +207,6 @@ WRAP_INNER(Allreduce, 6, InnerReduction)
 #endif
 WRAP_INNER(Bcast, 5, InnerBroadcast)
 
-#ifdef OPEN_MPI
-WRAP_AS(File_write_all_end, 3, watches_files, void, end_split_write)
-WRAP_AS(File_write_at_all_end, 3, watches_files, void, end_split_write)
-WRAP_AS(File_write_ordered_end, 3, watches_files, void, end_split_write)
-#endif
-
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 6
 // ompio begins an open with a duplicate of the program's communicator.
 HOOK int ompi_comm_dup(MPI_Comm communicator, MPI_Comm* duplicate) {
@@ -210,9 +223,31 @@ HOOK int ompi_comm_free(MPI_Comm* communicator) { return Mends::take(InnerReleas
 
 HOOK int mca_common_ompio_file_write(Word file, Word buffer, Word count, Word type, Word status) {
     static Next<int(Word, Word, Word, Word, Word)> next("mca_common_ompio_file_write");
-    current_call.is_on_own_data = true;
+    current_call.is_on_own_data = current_call.has_met_own_data = true;
     const int code = next.get()(file, buffer, count, type, status);
     current_call.is_on_own_data = false;
     return code;
+}
+
+HOOK int mca_common_ompio_file_read(Word file, Word buffer, Word count, Word type, Word status) {
+    static Next<int(Word, Word, Word, Word, Word)> next("mca_common_ompio_file_read");
+    current_call.has_met_own_data = true;
+    return next.get()(file, buffer, count, type, status);
+}
+
+// An ordered read comes here with the offset that the shared pointer has given it.
+HOOK int mca_common_ompio_file_read_at_all(Word file, MPI_Offset offset, Word buffer, Word count, Word type,
+                                           Word status) {
+    static Next<int(Word, MPI_Offset, Word, Word, Word, Word)> next("mca_common_ompio_file_read_at_all");
+    current_call.shared_offset = offset;
+    current_call.has_shared_offset = true;
+    return next.get()(file, offset, buffer, count, type, status);
+}
+
+// Each new view decides how many ranks gather the data of a collective write.
+HOOK int mca_common_ompio_finalize_initial_grouping(Word file, int groups, Word members) {
+    static Next<int(Word, int, Word)> next("mca_common_ompio_finalize_initial_grouping");
+    current_call.aggregators = groups;
+    return next.get()(file, groups, members);
 }
 #endif

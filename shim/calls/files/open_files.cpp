@@ -12,10 +12,6 @@ namespace {
 HandleTable<OpenFile*> by_handle;
 HandleTable<OpenFile*> by_descriptor;
 
-// The table expects the family's kind of handle, but a file's is an address under both.
-Word key_of(MPI_File handle) { return is_open_mpi ? (Word)handle : (Word)handle / alignof(void*); }
-Word key_of(int descriptor) { return (static_cast<Word>(descriptor) + 1) << (is_open_mpi ? 6U : 0U); }
-
 constexpr bool handle_gives_descriptor = !is_open_mpi && knows_the_insides;
 
 // ROMIO takes what stands before a colon for the name of a file system.
@@ -30,7 +26,7 @@ const char* without_prefix(const char* path) {
 struct stat OpenFile::identity() const {
     const KeepErrno keep_errno;
     struct stat status = identity_at_open;
-    if (handle_gives_descriptor && !kernel::status(descriptor_inside(*this), status)) {
+    if (handle_gives_descriptor && !kernel::status(descriptor_inside(handle), status)) {
         kernel::status(path, status);
     }
     return status;
@@ -101,14 +97,14 @@ OpenFile* open_file_with(int descriptor) {
     return entry != nullptr ? *entry : nullptr;
 }
 
-int descriptor_inside(const OpenFile& file) {
+int descriptor_inside(MPI_File handle) {
     constexpr int romio_cookie = 2487376;
     struct {
         int cookie;
         int descriptor;
     } start{};
     if (handle_gives_descriptor) {
-        std::memcpy(&start, reinterpret_cast<const void*>(file.handle), sizeof start);
+        std::memcpy(&start, reinterpret_cast<const void*>(handle), sizeof start);
     }
     // It is 0 in a rank whose open is deferred.
     return start.cookie == romio_cookie && start.descriptor > 0 ? start.descriptor : -1;

@@ -34,6 +34,10 @@ struct OpenFile {
     bool is_behind(int any_descriptor) const;
 };
 
+// A HandleTable expects the family's kind of handle, but a file's is an address under both.
+inline Word key_of(MPI_File handle) { return is_open_mpi ? (Word)handle : (Word)handle / alignof(void*); }
+inline Word key_of(int descriptor) { return (static_cast<Word>(descriptor) + 1) << (is_open_mpi ? 6U : 0U); }
+
 // Null if there is no memory left.
 OpenFile* add_open_file(MPI_File handle, MPI_Comm communicator, const char* path);
 OpenFile* open_file_of(MPI_File handle);
@@ -46,7 +50,7 @@ void set_descriptor(OpenFile& file, int descriptor);
 OpenFile* open_file_with(int descriptor);
 
 // The descriptor in one of MPICH's handles, or a negative number.
-int descriptor_inside(const OpenFile& file);
+int descriptor_inside(MPI_File handle);
 
 inline std::atomic<int> known_descriptors{0};
 

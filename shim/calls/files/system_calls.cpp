@@ -1,5 +1,6 @@
 #include "files/system_calls.hpp"
 
+#include "files/handles.hpp"
 #include "runtime/kernel.hpp"
 
 namespace shim {
@@ -14,6 +15,7 @@ Next<ssize_t(int, const iovec*, int, off64_t)> next_pwritev64("pwritev64");
 Next<int(int)> next_fsync("fsync");
 Next<int(int)> next_close("close");
 Next<int(int, int, ...)> next_fcntl("fcntl");
+Next<int(aiocb*)> next_aio_read("aio_read");
 Next<int(aiocb*)> next_aio_write("aio_write");
 Next<int(const aiocb*)> next_aio_error("aio_error");
 Next<ssize_t(aiocb*)> next_aio_return("aio_return");
@@ -119,6 +121,13 @@ int RequestStart::start() const {
         set_descriptor(*file, request->aio_fildes);
     }
     return next_aio_write.get()(request);
+}
+
+int ReadRequestStart::start() const {
+    if (Handle* const file = current_call.step == Step::read ? handle_of(current_call.handle) : nullptr) {
+        set_read_descriptor(*file, request->aio_fildes);
+    }
+    return next_aio_read.get()(request);
 }
 
 int RequestError::start() const { return next_aio_error.get()(request); }

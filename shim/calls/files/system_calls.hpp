@@ -44,6 +44,21 @@ struct SystemWrite {
     void note(ssize_t result) const;
 };
 
+// read, readv, pread or preadv.
+struct SystemRead {
+    ssize_t (*forward)(const SystemRead&);
+    int descriptor;
+    const iovec* pieces;
+    int count;
+    std::int64_t offset;
+
+    ssize_t start() const { return forward(*this); }
+};
+
+// A program may define these calls itself, as a tracer that is linked in does, and go from there straight to
+// the kernel. This makes the MPI's own calls come to our hooks first.
+void get_ahead_of_other_reads();
+
 struct SystemSync {
     int descriptor;
 
@@ -65,7 +80,18 @@ struct SystemControl {
     int start() const;
 };
 
-// aio_write, aio_error and aio_return.
+// aio_read, aio_write, aio_error and aio_return.
+struct ReadRequestStart {
+    aiocb* request;
+
+    int start() const;
+};
+
+// glibc marks each request so, and adds a flag for the 64-bit form.
+inline bool is_request_to(int operation, const aiocb& request) {
+    return (request.aio_lio_opcode & 0x7f) == operation;
+}
+
 struct RequestStart {
     aiocb* request;
 

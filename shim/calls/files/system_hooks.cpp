@@ -42,6 +42,7 @@ HOOK int fcntl(int descriptor, int command, ...) {
     return Mends::take(SystemControl{descriptor, command, argument});
 }
 
+HOOK int aio_read(aiocb* request) noexcept { return Mends::take(ReadRequestStart{request}); }
 HOOK int aio_write(aiocb* request) noexcept { return Mends::take(RequestStart{request}); }
 HOOK int aio_error(const aiocb* request) noexcept { return Mends::take(RequestError{request}); }
 HOOK ssize_t aio_return(aiocb* request) noexcept { return Mends::take(RequestResult{request}); }

@@ -35,6 +35,10 @@ HOOK int opal_shmem_segment_create(void* descriptor, const char* path, std::size
     return Mends::take(SegmentCreation{descriptor, path, size});
 }
 
+HOOK int event_add(void* event, const timeval* span) {
+    return Mends::take(TimerStart{event, span, __builtin_return_address(0)});
+}
+
 HOOK void* opal_shmem_segment_attach(void* descriptor) { return Mends::take(SegmentAttach{descriptor}); }
 
 // Only where they are needed, since puts and gets come these ways.

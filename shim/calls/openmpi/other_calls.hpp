@@ -1,6 +1,8 @@
 // The calls that Open MPI's mends can take which have a symbol to hook: MPI's own, and those below it.
 #pragma once
 
+#include <sys/time.h>
+
 #include "any/calls.hpp"
 #include "openmpi/internals.hpp"
 
@@ -77,6 +79,18 @@ struct UcxWorkerFlush {
     void* start() const {
         static Next<void*(void*, unsigned, void*)> next("ucp_worker_flush_nb");
         return next.get()(worker, flags, callback);
+    }
+};
+
+// libevent's event_add.
+struct TimerStart {
+    void* event;
+    const timeval* span;
+    void* caller;
+
+    int start() const {
+        static Next<int(void*, const timeval*)> next("event_add");
+        return next.get()(event, span);
     }
 };
 

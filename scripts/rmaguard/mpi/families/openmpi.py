@@ -26,6 +26,7 @@ COMPONENTS = {
     "osc": ("rdma", "ucx", "sm", "pt2pt"),
     "shmem": ("mmap", "posix", "sysv"),
     "io": ("ompio", "romio314", "romio321", "romio341"),
+    "fcoll": ("vulcan", "dynamic", "dynamic_gen2", "two_phase", "individual"),
 }
 
 # UCX stands aside on a machine without a fabric, and the names of these settings vary by release.
@@ -42,6 +43,8 @@ def forcing(**components: str) -> Configuration:
     settings = {f"OMPI_MCA_{framework}": name for framework, name in components.items()}
     if components.get("osc") == "ucx":
         settings.update(FORCE_UCX)
+    if "fcoll" in components:
+        settings["OMPI_MCA_io"] = "ompio"
     return Configuration(" ".join(map("=".join, components.items())), settings, components)
 
 
@@ -107,7 +110,7 @@ class OpenMpi(Family):
         }
 
     def configurations(self, parts: Mapping[str, Sequence[str]] | None = None) -> list[Configuration]:
-        osc, shmem, io = (
+        osc, shmem, io, fcoll = (
             [name for name in names if parts is None or name in parts.get(key, ())]
             for key, names in COMPONENTS.items()
         )
@@ -116,6 +119,7 @@ class OpenMpi(Family):
             *(forcing(osc=name) for name in osc),
             *(forcing(shmem=name) for name in shmem),
             *(forcing(io=name) for name in io),
+            *(forcing(fcoll=name) for name in fcoll),
             *(forcing(osc=first, shmem=second) for first in osc for second in shmem),
         ]
 

@@ -158,10 +158,9 @@ private:
 
     static bool has_failed(int error) { return error > 0 && error != EINPROGRESS && error != ECANCELED; }
 
-    // glibc marks a request of aio_write so, and adds a flag for the 64-bit form.
     static OpenFile* file_of(const aiocb& request) {
         OpenFile* const file =
-            (request.aio_lio_opcode & 0x7f) == LIO_WRITE ? open_file_with(request.aio_fildes) : nullptr;
+            is_request_to(LIO_WRITE, request) ? open_file_with(request.aio_fildes) : nullptr;
         return file != nullptr && (file->is_accounted_for || only_observes()) && knows_the_insides ? file
                                                                                                    : nullptr;
     }

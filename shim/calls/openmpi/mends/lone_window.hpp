@@ -40,7 +40,7 @@ struct LoneWindow : KeepsForEachWindow<LoneMemory> {
         }
     }
 
-    template <typename Call, typename = decltype(Call::displacement)>
+    template <typename Call, typename = decltype(Call::displacement), typename = decltype(Call::window)>
     static int follow(const Call& call, Rest<Call> rest) {
         const LoneMemory& memory = *states.find(call.window);
         Call moved = call;

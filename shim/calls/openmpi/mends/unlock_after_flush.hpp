@@ -47,7 +47,7 @@ struct UnlockAfterFlush : KeepsForEachWindow<HeldLocks> {
         return code;
     }
 
-    template <typename Call, typename = decltype(Call::displacement)>
+    template <typename Call, typename = decltype(Call::displacement), typename = decltype(Call::window)>
     static int follow(const Call& call, Rest<Call> rest) {
         HeldLocks* locks = states.find(call.window);
         if (locks != nullptr && locks->count > 0 && call.rank != locks->own_rank && expects_an_answer(call)) {

@@ -1,0 +1,33 @@
+#include "program.hpp"
+
+namespace harness::files {
+
+std::vector<std::pair<std::string, std::string>> info_of(const Program& program) {
+    std::vector<std::pair<std::string, std::string>> info;
+    for (const Hint hint : program.hints) {
+        const decltype(info) entries[] = {
+            {{"cb_nodes", std::to_string(program.ranks)}, {"cb_config_list", "*:*"}},
+            {{"cb_buffer_size", "256"}, {"ind_wr_buffer_size", "96"}, {"ind_rd_buffer_size", "96"}},
+            {{"romio_ds_write", "disable"}, {"romio_ds_read", "disable"}},
+            {{"romio_cb_write", "enable"}, {"romio_cb_read", "enable"}},
+            {{"romio_cb_write", "disable"}, {"romio_cb_read", "disable"}, {"collective_buffering", "false"}}};
+        const auto& chosen = entries[static_cast<int>(hint)];
+        info.insert(info.end(), chosen.begin(), chosen.end());
+    }
+    return info;
+}
+
+std::string call_of(const Step& step) {
+    const bool is_request =
+        step.manner == Manner::nonblocking || step.manner == Manner::nonblocking_collective;
+    std::string call = std::string("MPI_File_") + (is_request ? "i" : "") + name_in(act_names, step.act);
+    if (step.pointer == Pointer::shared) {
+        call += step.is_collective() ? "_ordered" : "_shared";
+    } else {
+        call += step.pointer == Pointer::explicit_offset ? "_at" : "";
+        call += step.is_collective() ? "_all" : "";
+    }
+    return step.manner == Manner::split ? call + "_begin" : call;
+}
+
+}  // namespace harness::files

@@ -1,0 +1,101 @@
+// Writes to different bytes do not disturb each other, whichever ranks gather them and however slow the
+// storage is. A rank sees its own writes at once, and in atomic mode a write is seen whole or not at all.
+#include "steps.hpp"
+
+namespace harness::files {
+namespace {
+
+struct Gathering {
+    std::string name;
+    Ranks group;
+    std::vector<Hint> hints;
+};
+
+Program on_slow_storage(Offset size, std::vector<Step> steps, int rounds) {
+    Program program = on_file_of(size, {steps.front()});
+    for (int round = 0; round < rounds; ++round) {
+        program.steps.insert(program.steps.end(), steps.begin() + 1, steps.end());
+    }
+    program.is_slow = true;
+    return program;
+}
+
+// Each round has new data. The storage is slow enough that all but a few would lose an update.
+constexpr int rounds = 8;
+
+void expect_records_to_be_whole(const Gathering& gathering) {
+    Program records = on_slow_storage(4000, {view(all({})), writes(together, in_a_row(150, 25))}, rounds);
+    Program columns =
+        on_file_of(4000, {interleaved_view(5, 44), writes(together, each([](int rank) {
+                                                              return Part{rank, rank == 1 ? 0 : 70};
+                                                          })),
+                          reads(together, all({3, 90}))});
+    for (Program* program : {&records, &columns}) {
+        program->group = gathering.group;
+        program->hints = gathering.hints;
+        expect_to_follow_the_model(*program);
+    }
+}
+
+class Aggregators : public testing::TestWithParam<Gathering> {};
+
+CASE_P(Aggregators, KeepToTheirOwnBytes, on_files()) { expect_records_to_be_whole(GetParam()); }
+
+PARAMETERS(
+    Aggregators,
+    testing::Values(Gathering{"reversed", Ranks::reversed, {}}, Gathering{"cartesian", Ranks::cartesian, {}},
+                    Gathering{"all_aggregate", Ranks::world, {Hint::all_aggregate, Hint::always_gather}}));
+
+std::vector<Gathering> every_pair_of_hints() {
+    std::vector<Gathering> gatherings;
+    for (std::size_t group = 0; group < ranks_names.size(); ++group) {
+        for (std::size_t first = 0; first < hint_names.size(); ++first) {
+            for (std::size_t second = 0; second < first; ++second) {
+                gatherings.push_back({ranks_names[group] + '_' + hint_names[second] + '_' + hint_names[first],
+                                      static_cast<Ranks>(group),
+                                      {static_cast<Hint>(second), static_cast<Hint>(first)}});
+            }
+        }
+    }
+    return gatherings;
+}
+
+class HintedAggregators : public Aggregators {};
+
+CASE_P(HintedAggregators, KeepToTheirOwnBytes, on_files().full()) { expect_records_to_be_whole(GetParam()); }
+
+PARAMETERS(HintedAggregators, testing::ValuesIn(every_pair_of_hints()));
+
+// The odd ranks write the two ends of a stretch, and the even ones its middle.
+CASE(MixedViews, LoseNoIndependentWrite, on_files()) {
+    const Step views = view(each([](int rank) {
+        return rank % 2 == 0 ? Part{200 * rank + 4}
+                             : Part{200 * (rank - 1), 0, {{Constructor::vector, 2, 1, 50}}};
+    }));
+    const Step ends_and_middles = writes(alone, each([](int rank) {
+                                             return Part{0, rank % 2 == 0 ? 50 : 2};
+                                         }));
+    expect_to_follow_the_model(on_slow_storage(1000, {views, ends_and_middles}, rounds));
+}
+
+CASE(OwnWrites, AreSeenAtOnceAfterACollectiveWrite, on_files()) {
+    const Parts parts = in_a_row(10);
+    expect_to_follow_the_model(
+        on_slow_storage(400, {view(all({})), writes(together, parts), at_once(reads(alone, parts))}, rounds));
+}
+
+class AtomicMode : public testing::TestWithParam<Way> {};
+
+// The ranks begin at different blocks of one view, so each is the last to come to some block.
+CASE_P(AtomicMode, KeepsOverlappingWritesWhole, on_files()) {
+    const Parts parts = each([](int rank) { return Part{2 * rank, 8}; });
+    Program program =
+        on_slow_storage(400, {view(all({0, 0, strided.layout})), writes(GetParam(), parts)}, rounds);
+    program.steps.insert(program.steps.begin(), sets(Act::set_atomicity, 1));
+    expect_to_follow_the_model(program);
+}
+
+PARAMETERS(AtomicMode, testing::Values(alone, together));
+
+}  // namespace
+}  // namespace harness::files

@@ -1,0 +1,109 @@
+// Every read and write moves the bytes that the model says, counts them in its status, and moves its pointer.
+#include "steps.hpp"
+
+namespace harness::files {
+namespace {
+
+// Twice, so that the second call starts where the first has left the pointer.
+Program there_and_back(const Way& how, const Shape& shape) {
+    const bool is_shared = how.pointer == Pointer::shared;
+    const auto parts = [&](Offset first) { return each([&](int rank) { return Part{first, 5 + rank}; }); };
+    const Step views = view(each([&](int rank) {
+        return Part{is_shared ? 12 : 12 + 400 * rank, 0, shape.layout};
+    }));
+    return on_file_of(2000, {views, writes(how, parts(0)), writes(how, parts(11)), views,
+                             reads(how, parts(2)), reads(how, parts(9))});
+}
+
+class EveryCall : public testing::TestWithParam<std::tuple<Way, Shape>> {};
+
+CASE_P(EveryCall, MovesItsBytesAndItsPointer, on_files()) {
+    expect_to_follow_the_model(there_and_back(std::get<Way>(GetParam()), std::get<Shape>(GetParam())));
+}
+
+PARAMETERS(EveryCall,
+           testing::Combine(testing::ValuesIn(ways_with(every_pointer)), testing::Values(plain, strided)));
+
+class NonblockingCollectives : public testing::TestWithParam<Way> {};
+
+// NonblockingCollectiveWrite shows whether a library has them at all.
+CASE_P(NonblockingCollectives, MoveTheirBytesAndTheirPointer, Needs().ranks(4).fully_across("io")) {
+    expect_to_follow_the_model(there_and_back(GetParam(), strided));
+    expect_to_follow_the_model(on_file_of(0, {interleaved_view(3), writes(GetParam(), all({0, 12})),
+                                              interleaved_view(2), reads(GetParam(), all({0, 12}))}));
+}
+
+PARAMETERS(NonblockingCollectives,
+           testing::Values(way(Pointer::explicit_offset, Manner::nonblocking_collective),
+                           way(Pointer::individual, Manner::nonblocking_collective)));
+
+class NoData : public testing::TestWithParam<Way> {};
+
+CASE_P(NoData, GivesACountOfZero, on_files()) {
+    const Parts only_the_last = each([](int rank) { return Part{0, rank + 1 == world_size() ? 3 : 0}; });
+    expect_to_follow_the_model(
+        on_file_of(40, {view(all({})), writes(GetParam(), only_the_last), reads(GetParam(), all({0, 0}))}));
+}
+
+PARAMETERS(NoData, testing::ValuesIn(ways_with({Pointer::explicit_offset, Pointer::shared})));
+
+// One rank reads up to the end, one across it, and the others beyond it.
+Program reads_at_the_end(const Way& how, const Shape& shape) {
+    return on_file_of(
+        100, {view(all({0, 0, shape.layout})), reads(how, in_a_row(shape.layout.empty() ? 20 : 15))});
+}
+
+class EndOfFile : public testing::TestWithParam<std::tuple<Way, Shape>> {};
+
+CASE_P(EndOfFile, LimitsTheCountOfARead, on_files()) {
+    expect_to_follow_the_model(reads_at_the_end(std::get<Way>(GetParam()), std::get<Shape>(GetParam())));
+}
+
+PARAMETERS(EndOfFile, testing::Combine(testing::Values(alone, together), testing::Values(plain, strided)));
+
+CASE(EndOfFileInOrder, LimitsTheCountOfTheLastRank, on_files()) {
+    const Way ordered = way(Pointer::shared, Manner::collective);
+    expect_to_follow_the_model(on_file_of(
+        16 * world_size() + 8, {view(all({})), reads(ordered, all({0, 2})), reads(ordered, all({0, 2})),
+                                reads(ordered, each([](int rank) {
+                                          return Part{0, rank + 1 == world_size() ? 9 : 0};
+                                      }))}));
+}
+
+class EndOfFileInARequest : public testing::TestWithParam<Way> {};
+
+CASE_P(EndOfFileInARequest, LimitsItsCount, on_files()) {
+    expect_to_follow_the_model(reads_at_the_end(GetParam(), plain));
+}
+
+PARAMETERS(EndOfFileInARequest, testing::Values(way(Pointer::explicit_offset, Manner::nonblocking)));
+
+class EndOfFileInOtherCalls : public testing::TestWithParam<Way> {};
+
+CASE_P(EndOfFileInOtherCalls, LimitsTheirCount, on_files().full()) {
+    expect_to_follow_the_model(reads_at_the_end(GetParam(), strided));
+}
+
+PARAMETERS(EndOfFileInOtherCalls,
+           testing::Values(way(Pointer::explicit_offset, Manner::split),
+                           way(Pointer::explicit_offset, Manner::nonblocking_collective)));
+
+class PastFourGibibytes : public testing::TestWithParam<std::tuple<Way, Shape>> {};
+
+// The file is sparse. The views begin at 0, and the offsets lead across the line.
+CASE_P(PastFourGibibytes, OffsetsDoNotWrap, on_files()) {
+    const auto& [how, shape] = GetParam();
+    Program program = on_file_of(2000, {view(all({0, 0, shape.layout}))});
+    program.lead = (Offset{1} << 32) - 96;
+    const Cells cells = cells_of(shape.layout);
+    const Parts parts = in_a_row(20, program.lead / 4 / cells.extent * cells.size());
+    program.steps.push_back(writes(how, parts));
+    program.steps.push_back(reads(how, parts));
+    expect_to_follow_the_model(program);
+}
+
+PARAMETERS(PastFourGibibytes,
+           testing::Combine(testing::Values(alone, together), testing::Values(plain, strided)));
+
+}  // namespace
+}  // namespace harness::files

@@ -1,0 +1,75 @@
+// Seeks lead where the standard says, and a file's size changes with nothing else.
+#include "steps.hpp"
+
+namespace harness::files {
+namespace {
+
+struct Seeker {
+    const char* name;
+    Pointer pointer;
+};
+
+struct Sight {
+    const char* name;
+    Offset lead;
+    Part view;
+};
+
+class Seeks : public testing::TestWithParam<std::tuple<Seeker, Sight>> {};
+
+CASE_P(Seeks, LeadToTheRightPlace, on_files()) {
+    const auto& [seeker, sight] = GetParam();
+    const Way how = way(seeker.pointer, Manner::independent);
+    const Parts only_the_first = each([](int rank) { return Part{0, rank == 0 ? 3 : 0}; });
+    Program program =
+        on_file_of(400, {view(all(sight.view)), seeks(seeker.pointer, Whence::from_start, all({7})),
+                         seeks(seeker.pointer, Whence::from_here, all({-2})),
+                         seeks(seeker.pointer, Whence::from_end, all({60})),
+                         seeks(seeker.pointer, Whence::from_end, all({0}))});
+    program.lead = sight.lead;
+    if (seeker.pointer == Pointer::individual) {
+        program.steps.push_back(writes(how, only_the_first));
+    }
+    expect_to_follow_the_model(program);
+}
+
+PARAMETERS(Seeks,
+           testing::Combine(
+               testing::Values(Seeker{"individual", Pointer::individual}, Seeker{"shared", Pointer::shared}),
+               testing::Values(Sight{"small_file", 0, {}}, Sight{"large_file", 7 << 20, {}},
+                               Sight{"after_a_header", 0, {24}}, Sight{"strided", 0, {8, 0, strided.layout}},
+                               Sight{"view_after_the_end", 0, {600}})));
+
+CASE(AppendMode, PutsBothPointersAtTheEnd, on_files()) {
+    Program program = on_file_of(400, {writes(way(Pointer::shared, Manner::collective), all({0, 3})),
+                                       reads(way(Pointer::individual, Manner::independent), all({0, 5}))});
+    program.appends = true;
+    expect_to_follow_the_model(program);
+}
+
+CASE(FileSize, IsCutAndExtendedWithoutMovingThePointer, on_files()) {
+    expect_to_follow_the_model(on_file_of(
+        400,
+        {view(all({})), seeks(Pointer::individual, Whence::from_start, all({80})), sets(Act::set_size, 100),
+         sets(Act::set_size, 300), writes(alone, in_a_row(4, 90)), sets(Act::set_size, 0)}));
+}
+
+CASE(SmallPreallocation, ChangesNothing, on_files()) {
+    expect_to_follow_the_model(
+        on_file_of(400, {view(all({8, 0, strided.layout})), sets(Act::preallocate, 200)}));
+}
+
+CASE(Preallocation, GivesTheSizeAndKeepsWhatTheFileHolds, Needs().ranks(1).across("io")) {
+    expect_to_follow_the_model(on_file_of(400, {sets(Act::preallocate, 1000)}));
+}
+
+// Where it goes wrong, it can leave a broadcast on the program's communicator that no rank has taken.
+CASE(PreallocationOfSeveral, IgnoresTheirViewsAndPointers, on_files().own_job().full()) {
+    start_mpi();
+    expect_to_follow_the_model(on_file_of(
+        400, {view(all({8, 0, strided.layout})), seeks(Pointer::individual, Whence::from_start, all({7})),
+              sets(Act::preallocate, 1000)}));
+}
+
+}  // namespace
+}  // namespace harness::files

@@ -1,0 +1,62 @@
+// When the storage fails a read, each rank has its data or is told that it has not, and no rank hangs.
+#include "files/transfer.hpp"
+#include "injector/entry.hpp"
+#include "injector/storage.hpp"
+#include "steps.hpp"
+#include "writing.hpp"
+
+namespace harness::files {
+namespace {
+
+void read_from_failing_storage(const Way& how) {
+    constexpr Interleaving layout{"", 16, 4};
+    const std::vector<FileWord> written = words_of(world_rank(), layout.words_per_rank());
+    expect_library_to_complain();
+    const ScratchPath path(world());
+    {
+        const File file(world(), path.c_str());
+        layout.set_view(file, world_rank(), world_size());
+        require_success("the write", collective_write.write(file, 0, written));
+    }
+    world().barrier();
+    File file(world(), path.c_str());
+    const Step step = reads(how, {});
+    if (step.is_collective()) {
+        layout.set_view(file, world_rank(), world_size());
+    }
+    note("the storage of rank 0 fails each read", {{"fault", "read"}});
+    const Goal fired = Goal::required("rank 0 did not read the file");
+    if (world_rank() == 0) {
+        INJECTOR(rmaguard_injector_fail_storage)(path.c_str(), "read", EIO);
+    }
+    std::vector<FileWord> found(step.is_collective() ? written.size() : layout.block);
+    const MPI_Offset offset = step.is_collective() ? 0 : MPI_Offset{8} * layout.block * world_rank();
+    MPI_Status status;
+    bool was_told =
+        carry_out(step, {file, offset, found.data(), static_cast<int>(found.size()), MPI_UINT64_T}, status) !=
+        MPI_SUCCESS;
+    fired.reach_if(world_rank() == 0 && INJECTOR(rmaguard_injector_storage_faults)() > 0);
+    INJECTOR(rmaguard_injector_fail_storage)(nullptr, nullptr, 0);
+    was_told = file.close() != MPI_SUCCESS || was_told;
+    if (!was_told && !std::equal(found.begin(), found.end(), written.begin())) {
+        fail("wrong data",
+             text("every call succeeded on rank ", world_rank(), ", which did not get its data"),
+             {{"problem", "lost_read"}});
+    }
+}
+
+class ReadFaults : public testing::TestWithParam<Way> {};
+
+CASE_P(ReadFaults, AreReported, on_files()) { read_from_failing_storage(GetParam()); }
+
+PARAMETERS(ReadFaults, testing::Values(alone, together));
+
+class AsynchronousReadFaults : public ReadFaults {};
+
+CASE_P(AsynchronousReadFaults, AreReported, on_files().full()) { read_from_failing_storage(GetParam()); }
+
+PARAMETERS(AsynchronousReadFaults, testing::Values(way(Pointer::explicit_offset, Manner::nonblocking),
+                                                   way(Pointer::explicit_offset, Manner::split)));
+
+}  // namespace
+}  // namespace harness::files

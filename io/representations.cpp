@@ -1,0 +1,92 @@
+// A file in external32 has the bytes that the standard defines, and one in "internal" reads back.
+#include "steps.hpp"
+
+namespace harness::files {
+namespace {
+
+struct Stored {
+    const char* name;
+    Element element;
+};
+
+void expect_external32(const Way& how, Element element, const Layout& buffer) {
+    const int apart = how.pointer == Pointer::shared ? 0 : 800;
+    const Step views = view(each([&](int rank) {
+                                return Part{apart * rank, 0, strided.layout};
+                            }),
+                            Representation::external32);
+    Program program =
+        on_file_of(4000, {views, reads(how, all({0, 3, buffer})), writes(how, all({1, 4, buffer}))});
+    program.element = element;
+    expect_to_follow_the_model(program);
+}
+
+class External32Calls : public testing::TestWithParam<Way> {};
+
+CASE_P(External32Calls, ConvertTheirData, on_files()) { expect_external32(GetParam(), Element::int32, {}); }
+
+PARAMETERS(External32Calls, testing::ValuesIn(ways_with({Pointer::explicit_offset, Pointer::shared})));
+
+class External32Types : public testing::TestWithParam<std::tuple<Stored, Shape>> {};
+
+CASE_P(External32Types, HaveTheirStandardSize, on_files()) {
+    expect_external32(alone, std::get<Stored>(GetParam()).element, std::get<Shape>(GetParam()).layout);
+}
+
+PARAMETERS(External32Types, testing::Combine(testing::Values(Stored{"short", Element::int16},
+                                                             Stored{"double", Element::real64},
+                                                             Stored{"long", Element::long_int}),
+                                             testing::Values(plain, strided)));
+
+CASE(InternalRepresentation, ReadsBackWhatWasWritten, on_files()) {
+    const ScratchPath path(world());
+    const File file(world(), path.c_str());
+    const int code =
+        RETURNED(MPI_File_set_view(file, 0, MPI_UINT64_T, MPI_UINT64_T, "internal", MPI_INFO_NULL));
+    if (code != MPI_SUCCESS) {
+        return fail("error", "the representation \"internal\" is refused: ",
+                    {{"problem", "internal_refused"}, error_fact(code)}, error_text(code));
+    }
+    const std::vector<FileWord> written = words_of(world_rank(), 5);
+    std::vector<FileWord> found(5);
+    CHECKED(MPI_File_write_at(file, MPI_Offset{5} * world_rank(), written.data(), 5, MPI_UINT64_T,
+                              MPI_STATUS_IGNORE));
+    CHECKED(MPI_File_read_at(file, MPI_Offset{5} * world_rank(), found.data(), 5, MPI_UINT64_T,
+                             MPI_STATUS_IGNORE));
+    EXPECT_EQ(found, written) << finding_mark << "other words were read than written";
+
+    MPI_Offset displacement = 1;
+    MPI_Datatype types[2] = {};
+    char representation[MPI_MAX_DATAREP_STRING] = {};
+    CHECKED(MPI_File_get_view(file, &displacement, types, types + 1, representation));
+    EXPECT_EQ(displacement, 0) << finding_mark << "MPI_File_get_view gives another displacement";
+}
+
+// A library need not take a representation of the program's own, but one that does must use it.
+CASE(OwnRepresentation, IsUsedOrRefused, on_files().full()) {
+    static int conversions = 0;
+    const auto write_zeros = [](void* /*buffer*/, MPI_Datatype /*type*/, int count, void* stored,
+                                MPI_Offset /*position*/, void* /*state*/) {
+        ++conversions;
+        std::fill_n(static_cast<int*>(stored), count, 0);
+        return MPI_SUCCESS;
+    };
+    const auto extent = [](MPI_Datatype /*type*/, MPI_Aint* bytes, void* /*state*/) {
+        return *bytes = sizeof(int), MPI_SUCCESS;
+    };
+    expect_library_to_complain();
+    const ScratchPath path(world());
+    const File file(world(), path.c_str());
+    if (world().any(RETURNED(MPI_Register_datarep("zeros", MPI_CONVERSION_FN_NULL, write_zeros, extent,
+                                                  nullptr)) != MPI_SUCCESS) ||
+        world().any(RETURNED(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "zeros", MPI_INFO_NULL)) !=
+                    MPI_SUCCESS)) {
+        unsupported("this library takes no representation of the program's own");
+    }
+    const int value = 7;
+    CHECKED(MPI_File_write_at(file, world_rank(), &value, 1, MPI_INT, MPI_STATUS_IGNORE));
+    EXPECT_GT(conversions, 0) << finding_mark << "the program's conversion was never called";
+}
+
+}  // namespace
+}  // namespace harness::files

@@ -1,0 +1,79 @@
+// The slots in which the loader has put the addresses of the functions that a loaded object calls.
+#pragma once
+
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <string_view>
+
+namespace shim {
+
+using Address = ElfW(Addr);
+
+struct AddressRange {
+    Address start = 0;
+    Address end = 0;
+
+    bool holds(Address address) const { return start <= address && address < end; }
+};
+
+inline AddressRange range_of(const dl_phdr_info& object, ElfW(Word) type, ElfW(Word) flags = 0) {
+    for (int index = 0; index < object.dlpi_phnum; ++index) {
+        const auto& header = object.dlpi_phdr[index];
+        if (header.p_type == type && (header.p_flags & flags) == flags) {
+            return {object.dlpi_addr + header.p_vaddr, object.dlpi_addr + header.p_vaddr + header.p_memsz};
+        }
+    }
+    return {};
+}
+
+// glibc has relocated the addresses in a writable dynamic section.
+inline Address dynamic_entry(const dl_phdr_info& object, ElfW(Sxword) tag) {
+    const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(range_of(object, PT_DYNAMIC, PF_W).start);
+    while (entry != nullptr && entry->d_tag != DT_NULL && entry->d_tag != tag) {
+        ++entry;
+    }
+    return entry != nullptr && entry->d_tag == tag ? entry->d_un.d_val : 0;
+}
+
+inline void overwrite(const dl_phdr_info& object, Address* slot, Address value) {
+    const AddressRange read_only = range_of(object, PT_GNU_RELRO);
+    const auto page_size = static_cast<Address>(getpagesize());
+    const Address page = reinterpret_cast<Address>(slot) / page_size * page_size;
+    const bool is_protected =
+        read_only.start / page_size * page_size <= page && page + page_size <= read_only.end;
+    if (!is_protected || mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ | PROT_WRITE) == 0) {
+        *slot = value;
+    }
+    if (is_protected) {
+        mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ);
+    }
+}
+
+enum class Slots { of_data, of_calls };
+
+// Calls `visit(symbol, name, slot)` for each slot of that kind.
+template <typename Visit>
+void for_each_slot(const dl_phdr_info& object, Slots kind, Visit visit) {
+    const bool of_calls = kind == Slots::of_calls;
+    if (sizeof(Address) != 8 || (of_calls && dynamic_entry(object, DT_PLTREL) != DT_RELA)) {
+        return;
+    }
+    const auto* relocations =
+        reinterpret_cast<const ElfW(Rela)*>(dynamic_entry(object, of_calls ? DT_JMPREL : DT_RELA));
+    const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(dynamic_entry(object, DT_SYMTAB));
+    const auto* names = reinterpret_cast<const char*>(dynamic_entry(object, DT_STRTAB));
+    const std::size_t total =
+        relocations != nullptr
+            ? dynamic_entry(object, of_calls ? DT_PLTRELSZ : DT_RELASZ) / sizeof *relocations
+            : 0;
+    // The relative ones come first, are nearly all, and name no symbol.
+    for (std::size_t index = of_calls ? 0 : dynamic_entry(object, DT_RELACOUNT); index < total; ++index) {
+        const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(relocations[index].r_info)];
+        visit(symbol, names + symbol.st_name,
+              reinterpret_cast<Address*>(object.dlpi_addr + relocations[index].r_offset));
+    }
+}
+
+}  // namespace shim

@@ -1,0 +1,92 @@
+// A datatype taken apart into runs of bytes, through the public interface alone.
+#pragma once
+
+#include "core/array.hpp"
+#include "core/library.hpp"
+
+namespace shim {
+
+// What MPI_Type_get_contents says of a type.
+class Contents {
+public:
+    explicit Contents(MPI_Datatype type);
+    Contents(const Contents&) = delete;
+    Contents& operator=(const Contents&) = delete;
+    ~Contents();
+
+    // MPI_UNDEFINED for a type that was made with large counts, or if there is no memory left.
+    int combiner = MPI_UNDEFINED;
+    int type_count = 0;
+    Array<int> integers;
+    Array<MPI_Aint> addresses;
+    Array<MPI_Datatype> types;
+};
+
+bool is_named(MPI_Datatype type);
+
+// Frees a type unless it is a named one.
+void release_type(MPI_Datatype& type);
+
+// A type with the same map, which outlives the given one.
+MPI_Datatype copy_of(MPI_Datatype type);
+
+inline MPI_Count size_of(MPI_Datatype type) {
+    MPI_Count size = 0;
+    REAL(Type_size_x)(type, &size);
+    return size;
+}
+
+// The bytes of a named type in external32.
+MPI_Aint external_size_of(MPI_Datatype element);
+
+struct Run {
+    MPI_Aint offset;
+    MPI_Aint size;
+    MPI_Datatype element;
+};
+
+enum class Measure {
+    bytes,       // as in memory, and every element is MPI_BYTE
+    external32,  // as in such a file
+    signature,   // as packed in memory, with no gaps
+};
+
+// In the order of the type map.
+class Runs {
+public:
+    Runs(MPI_Datatype type, Measure measure);
+
+    // False if the type could not be taken apart.
+    explicit operator bool() const { return is_whole_; }
+
+    const Run* begin() const { return runs_.get(); }
+    const Run* end() const { return runs_.get() + count_; }
+    MPI_Aint extent() const { return upper_ - lower_; }
+    MPI_Aint size() const;
+    MPI_Aint least_offset() const;
+
+    // A committed type of bytes with the same extent, whose offsets are less by `shift`. It has one level and
+    // a lower bound of 0, which every back end reads rightly. Null if there is no memory left.
+    MPI_Datatype as_flat_type(MPI_Aint shift) const;
+
+private:
+    struct Dimension;
+
+    void add(Run run);
+    void add_copies(const Runs& inner, MPI_Aint start, MPI_Aint copies);
+    void add_element(MPI_Datatype element);
+    void add_array(const Contents& contents, const Runs& inner);
+    void add_slices(const Dimension* dimension, int left, MPI_Aint start, const Runs& inner);
+    void add_derived(const Contents& contents);
+
+    Measure measure_;
+    Array<Run> runs_;
+    std::size_t count_ = 0;
+    std::size_t room_ = 0;
+    MPI_Aint lower_ = 0;
+    MPI_Aint upper_ = 0;
+    bool has_bounds_ = false;
+    bool is_whole_ = true;
+};
+
+}  // namespace shim

@@ -1,0 +1,182 @@
+// The hooks on the calls that read and write a file, and the way from a FileTransfer back to the library.
+#include <tuple>
+
+#include "files/hooking.hpp"
+
+namespace shim {
+namespace {
+
+constexpr int ways = 15;
+constexpr int way_of(Pointer pointer, Manner manner) {
+    return static_cast<int>(pointer) * 5 + static_cast<int>(manner);
+}
+
+// One of the library's calls, which takes its arguments as machine words.
+using Entry = Next<int(Word, Word, Word, Word, Word, Word)>;
+
+// In the order of way_of. There is no nonblocking ordered call.
+#define ENTRIES(verb, c)                                                                                    \
+    {                                                                                                       \
+        Entry("PMPI_File_" verb "_at" c), Entry("PMPI_File_i" verb "_at" c),                                \
+            Entry("PMPI_File_" verb "_at_all" c), Entry("PMPI_File_" verb "_at_all_begin" c),               \
+            Entry("PMPI_File_i" verb "_at_all" c), Entry("PMPI_File_" verb c), Entry("PMPI_File_i" verb c), \
+            Entry("PMPI_File_" verb "_all" c), Entry("PMPI_File_" verb "_all_begin" c),                     \
+            Entry("PMPI_File_i" verb "_all" c), Entry("PMPI_File_" verb "_shared" c),                       \
+            Entry("PMPI_File_i" verb "_shared" c), Entry("PMPI_File_" verb "_ordered" c),                   \
+            Entry("PMPI_File_" verb "_ordered_begin" c), Entry("")                                          \
+    }
+
+Entry entries[2][2][ways] = {{ENTRIES("read", ""), ENTRIES("write", "")},
+                             {ENTRIES("read", "_c"), ENTRIES("write", "_c")}};
+
+#define ENDS(verb)                                                                   \
+    {                                                                                \
+        Entry("PMPI_File_" verb "_at_all_end"), Entry("PMPI_File_" verb "_all_end"), \
+            Entry("PMPI_File_" verb "_ordered_end")                                  \
+    }
+
+Entry ends[2][3] = {ENDS("read"), ENDS("write")};
+
+Word word_for(MPI_Status* status) { return (Word)(status != nullptr ? status : MPI_STATUS_IGNORE); }
+
+int call_library(const FileTransfer& call) {
+    auto* const entry = entries[call.is_large][call.writes][way_of(call.pointer, call.manner)].get();
+    const Word last = call.is_blocking() ? word_for(call.status) : (Word)call.request;
+    const auto handle = (Word)call.file.handle;
+    return call.pointer == Pointer::explicit_offset
+               ? entry(handle, call.offset, (Word)call.buffer, call.count, (Word)call.type, last)
+               : entry(handle, (Word)call.buffer, call.count, (Word)call.type, last, 0);
+}
+
+constexpr Step steps_of_writes[] = {Step::independent_write, Step::nonblocking_write, Step::collective_write,
+                                    Step::split_write, Step::nonblocking_write};
+
+// A hook inlines all that it can see, which for this long a list would never end.
+__attribute__((noinline)) int take(const FileTransfer& call) { return Mends::take(call); }
+
+// These have the signature of the library's call.
+template <typename Function, const char* name>
+struct Transferring;
+
+template <typename... Others, const char* name>
+struct Transferring<int(MPI_File, Others...), name> {
+    static inline Next<int(MPI_File, Others...)> real{name};
+
+    template <bool writes, Pointer pointer, Manner manner>
+    static int transfer(MPI_File handle, Others... others) {
+        Handle* const file = handle_of(handle);
+        if (file == nullptr) {
+            return real.get()(handle, others...);
+        }
+        constexpr int first = pointer == Pointer::explicit_offset ? 1 : 0;
+        const std::tuple given(others...);
+        const auto count = std::get<first + 1>(given);
+        FileTransfer call{writes,
+                          pointer,
+                          manner,
+                          sizeof count > sizeof(int),
+                          *file,
+                          0,
+                          const_cast<void*>(std::get<first>(given)),
+                          count,
+                          std::get<first + 2>(given),
+                          nullptr,
+                          nullptr};
+        if constexpr (pointer == Pointer::explicit_offset) {
+            call.offset = std::get<0>(given);
+        }
+        if constexpr (manner == Manner::independent || manner == Manner::collective) {
+            call.status =
+                std::get<first + 3>(given) != MPI_STATUS_IGNORE ? std::get<first + 3>(given) : nullptr;
+        } else if constexpr (manner != Manner::split) {
+            call.request = std::get<first + 3>(given);
+        }
+        return take(call);
+    }
+
+    template <bool writes, Pointer pointer>
+    static int end(MPI_File handle, Others... others) {
+        const auto [buffer, status] = std::tuple(others...);
+        Handle* const file = handle_of(handle);
+        return file == nullptr
+                   ? real.get()(handle, others...)
+                   : end_split({writes, pointer, Manner::split, false, *file, 0, const_cast<void*>(buffer), 0,
+                                MPI_Datatype{}, status != MPI_STATUS_IGNORE ? status : nullptr, nullptr});
+    }
+};
+
+}  // namespace
+
+__attribute__((noinline)) int FileTransfer::start() const {
+    const auto run = [this] { return call_library(*this); };
+    if (!writes) {
+        begin_call(Step::read, file.handle, buffer);
+        if (!is_open_mpi && (manner == Manner::nonblocking || manner == Manner::nonblocking_collective)) {
+            file.has_read_in_rounds = is_collective() && file.ranks > 1;
+            set_read_descriptor(file, descriptor_inside(file.handle));
+        }
+        return end_call(Mends::walk(FileRead{call_of(run), *this}));
+    }
+    begin_call(steps_of_writes[static_cast<int>(manner)], file.handle, buffer);
+    const int code = Mends::walk(FileWrite{call_of(run), status});
+    if (OpenFile* open =
+            !is_open_mpi && current_call.step == Step::nonblocking_write ? current_call.file() : nullptr) {
+        set_descriptor(*open, descriptor_inside(file.handle));
+    }
+    return end_call(code, status);
+}
+
+__attribute__((noinline)) int end_split(const FileTransfer& call) {
+    if (std::exchange(call.file.has_early_end, false)) {
+        if (call.status != nullptr) {
+            set_bytes(*call.status, bytes_in(call.file.early_status));
+        }
+        return MPI_SUCCESS;
+    }
+    const auto run = [&] {
+        auto* const entry = ends[call.writes][static_cast<int>(call.pointer)].get();
+        return entry((Word)call.file.handle, (Word)call.buffer, word_for(call.status), 0, 0, 0);
+    };
+    OpenFile* const open = is_open_mpi && call.writes ? open_file_of(call.file.handle) : nullptr;
+    return open != nullptr ? Mends::walk(SplitWriteEnd{call_of(run), *open}) : run();
+}
+
+}  // namespace shim
+
+using namespace shim;
+
+#define WRAP_AS(name, arity, ...)                                                 \
+    static constexpr char real_##name[] = "PMPI_" #name;                          \
+    using Transferring_##name = Transferring<decltype(PMPI_##name), real_##name>; \
+    WRAP_IF(name, arity, watches_files, (Transferring_##name::__VA_ARGS__), void)
+
+#if MPI_VERSION >= 4
+#define WRAP_BOTH(name, ...) WRAP_AS(name, __VA_ARGS__) WRAP_AS(name##_c, __VA_ARGS__)
+#else
+#define WRAP_BOTH(name, ...) WRAP_AS(name, __VA_ARGS__)
+#endif
+
+#define WRAP_TRANSFER(name, arity, writes, pointer, manner) \
+    WRAP_BOTH(name, arity, transfer<writes, Pointer::pointer, Manner::manner>)
+
+#define WRAP_EVERY(verb, writes)                                                             \
+    WRAP_TRANSFER(File_##verb##_at, 6, writes, explicit_offset, independent)                 \
+    WRAP_TRANSFER(File_i##verb##_at, 6, writes, explicit_offset, nonblocking)                \
+    WRAP_TRANSFER(File_##verb##_at_all, 6, writes, explicit_offset, collective)              \
+    WRAP_TRANSFER(File_##verb##_at_all_begin, 5, writes, explicit_offset, split)             \
+    WRAP_TRANSFER(File_i##verb##_at_all, 6, writes, explicit_offset, nonblocking_collective) \
+    WRAP_TRANSFER(File_##verb, 5, writes, individual, independent)                           \
+    WRAP_TRANSFER(File_i##verb, 5, writes, individual, nonblocking)                          \
+    WRAP_TRANSFER(File_##verb##_all, 5, writes, individual, collective)                      \
+    WRAP_TRANSFER(File_##verb##_all_begin, 4, writes, individual, split)                     \
+    WRAP_TRANSFER(File_i##verb##_all, 5, writes, individual, nonblocking_collective)         \
+    WRAP_TRANSFER(File_##verb##_shared, 5, writes, shared, independent)                      \
+    WRAP_TRANSFER(File_i##verb##_shared, 5, writes, shared, nonblocking)                     \
+    WRAP_TRANSFER(File_##verb##_ordered, 5, writes, shared, collective)                      \
+    WRAP_TRANSFER(File_##verb##_ordered_begin, 4, writes, shared, split)                     \
+    WRAP_AS(File_##verb##_at_all_end, 3, end<writes, Pointer::explicit_offset>)              \
+    WRAP_AS(File_##verb##_all_end, 3, end<writes, Pointer::individual>)                      \
+    WRAP_AS(File_##verb##_ordered_end, 3, end<writes, Pointer::shared>)
+
+WRAP_EVERY(read, false)
+WRAP_EVERY(write, true)
