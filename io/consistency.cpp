@@ -86,11 +86,14 @@ CASE(OwnWrites, AreSeenAtOnceAfterACollectiveWrite, on_files()) {
 
 class AtomicMode : public testing::TestWithParam<Way> {};
 
-// The ranks begin at different blocks of one view, so each is the last to come to some block.
+// The odd ranks write every other integer, and the even ones every sixth, from further back. So of two ranks
+// each is the last to come to some integer.
 CASE_P(AtomicMode, KeepsOverlappingWritesWhole, on_files()) {
-    const Parts parts = each([](int rank) { return Part{2 * rank, 8}; });
-    Program program =
-        on_slow_storage(400, {view(all({0, 0, strided.layout})), writes(GetParam(), parts)}, rounds);
+    const Step views = view(each([](int rank) {
+        return Part{rank % 2 == 0 ? 0 : 24, 0, {{Constructor::resized, 0, rank % 2 == 0 ? 5 : 1}}};
+    }));
+    const Parts parts = each([](int rank) { return Part{0, rank % 2 == 0 ? 4 : 7}; });
+    Program program = on_slow_storage(400, {views, writes(GetParam(), parts)}, rounds);
     program.steps.insert(program.steps.begin(), sets(Act::set_atomicity, 1));
     expect_to_follow_the_model(program);
 }

@@ -60,7 +60,7 @@ CASE(SmallPreallocation, ChangesNothing, on_files()) {
 }
 
 CASE(Preallocation, GivesTheSizeAndKeepsWhatTheFileHolds, Needs().ranks(1).across("io")) {
-    expect_to_follow_the_model(on_file_of(400, {sets(Act::preallocate, 1000)}));
+    expect_to_follow_the_model(on_file_of(400, {sets(Act::preallocate, 1000), sets(Act::preallocate, 1000)}));
 }
 
 // Where it goes wrong, it can leave a broadcast on the program's communicator that no rank has taken.
@@ -68,7 +68,7 @@ CASE(PreallocationOfSeveral, IgnoresTheirViewsAndPointers, on_files().own_job().
     start_mpi();
     expect_to_follow_the_model(on_file_of(
         400, {view(all({8, 0, strided.layout})), seeks(Pointer::individual, Whence::from_start, all({7})),
-              sets(Act::preallocate, 1000)}));
+              sets(Act::preallocate, 1000), sets(Act::preallocate, 1000)}));
 }
 
 }  // namespace

@@ -57,7 +57,7 @@ std::vector<Shape> usual_shapes() {
 class FileTypes : public testing::TestWithParam<Shape> {};
 
 CASE_P(FileTypes, ServeAsViews, on_files()) { expect_as_view(GetParam()); }
-CASE_P(FileTypes, ServeAsBuffers, on_files().sampled_by("indexed")) { expect_as_buffer(GetParam()); }
+CASE_P(FileTypes, ServeAsBuffers, on_files().sampled_by("indexed").taints()) { expect_as_buffer(GetParam()); }
 
 PARAMETERS(FileTypes, testing::ValuesIn(usual_shapes()));
 
@@ -72,7 +72,7 @@ std::vector<Shape> every_pair_of_constructors() {
 
 class NestedFileTypes : public testing::TestWithParam<Shape> {};
 
-CASE_P(NestedFileTypes, ServeAsViewsAndBuffers, on_files().full()) {
+CASE_P(NestedFileTypes, ServeAsViewsAndBuffers, on_files().taints().full()) {
     expect_as_view(GetParam());
     expect_as_buffer(GetParam());
 }

@@ -174,22 +174,27 @@ private:
 
     void transfer(const Step& step, unsigned seed, const Expected& expected) {
         const Part& part = step.parts[rank_];
-        Found buffer(expected.buffer.size());
-        for (std::size_t place = 0; place < buffer.size(); ++place) {
-            buffer[place] = filling(seed, static_cast<Offset>(place), program_.element);
+        // A library that misreads the type may stray far from the buffer, and must not reach the heap.
+        const std::size_t slack = part.layout.empty() ? 0 : 4 * expected.buffer.size() + 1024;
+        Bytes whole(expected.buffer.size() + 2 * slack);
+        Found buffer(whole.size());
+        for (std::size_t place = 0; place < expected.buffer.size(); ++place) {
+            whole[slack + place] = expected.buffer[place];
+            buffer[slack + place] = filling(seed, static_cast<Offset>(place), program_.element);
         }
+        const auto start = static_cast<Offset>(slack) + margin;
         const Datatype type(program_.element, part.layout);
         MPI_Status status;
         std::memset(&status, 0, sizeof status);
         CHECKED(MPI_Status_set_elements(&status, MPI_BYTE, 7 * 1024));  // shows if the call leaves it alone
         expect_success(
-            carry_out(step, {file_, part.offset, buffer.data() + margin, part.count, type}, status));
+            carry_out(step, {file_, part.offset, buffer.data() + start, part.count, type}, status));
 
-        if (const auto [wrong, first] = differences(expected.buffer, buffer); wrong > 0) {
+        if (const auto [wrong, first] = differences(whole, buffer); wrong > 0) {
             complain(
                 "wrong data",
                 text("after ", call_, ", ", wrong, " bytes in or beside the buffer are wrong, from byte ",
-                     static_cast<Offset>(first) - margin),
+                     static_cast<Offset>(first) - start),
                 {{"problem", "buffer_bytes"}});
         }
         int elements = 0;

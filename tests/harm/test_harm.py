@@ -48,7 +48,8 @@ def each(kind):
 @pytest.fixture(scope="module")
 def launch(compiled, tmp_path_factory):
     def program(name, build, *flags):
-        source = name if (ROOT / f"tests/programs/{name}.c").exists() else f"../harm/programs/{name}"
+        sources = (name, f"../harm/programs/{name}", f"../../defects/reproducers/{name}")
+        source = next(source for source in sources if (ROOT / f"tests/programs/{source}.c").exists())
         return compiled(source, *flags, build=build, output=f"harm-{name}-{build.name}-{hash(flags)}")
 
     @functools.cache

@@ -14,7 +14,7 @@ MPICH_3, MPICH_5 = (
     for version in ("3.4.3", "5.0.2")
 )
 
-# For each defect, a build that has it and one that has not.
+# For each defect, a build that has it, and one that has not if there is any.
 AFFECTED_AND_SOUND = {
     "close-error-lost": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "comma-in-tmpdir": (DEBIAN_OPENMPI, OPENMPI_5),
@@ -27,12 +27,26 @@ AFFECTED_AND_SOUND = {
     "mpich-unsigned-compared-signed": (DEBIAN_MPICH, MPICH_5),
     "mpich-window-base-rounded": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "offset-compared-unsigned": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-counts-past-end": (DEBIAN_OPENMPI, None),
+    "ompio-external32": (DEBIAN_OPENMPI, None),
+    "ompio-failed-read": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-ignores-atomic-mode": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-loses-failed-writes": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-preallocate-overwrites": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-seeks-wrong-end": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-sieve-loses-writes": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-split-semaphore": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-write-returns-early": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "padded-pair-reductions": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "pt2pt-lower-bound": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "rdma-flush-all-skips-locks": (OPENMPI_5, DEBIAN_MPICH),
     "rdma-short-accumulate": (DEBIAN_OPENMPI, OPENMPI_4_0),
+    "romio-counts-past-end": (DEBIAN_MPICH, DEBIAN_OPENMPI),
+    "romio-end-before-view": (DEBIAN_MPICH, DEBIAN_OPENMPI),
+    "romio-external32": (DEBIAN_MPICH, DEBIAN_OPENMPI),
+    "romio-misreads-datatypes": (DEBIAN_MPICH, DEBIAN_OPENMPI),
+    "romio-sieve-loses-writes": (DEBIAN_MPICH, DEBIAN_OPENMPI),
+    "romio-status-left-unset": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "shared-query-rounds-up": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "sm-nocheck-wait-early": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "stride-of-minus-one": (DEBIAN_OPENMPI, DEBIAN_MPICH),
@@ -121,7 +135,7 @@ def test_a_reproducer_shows_its_defect(name, build, tmp_path):
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    ("name", "build"), [trial(name, sound) for name, (_, sound) in AFFECTED_AND_SOUND.items()]
+    ("name", "build"), [trial(name, sound) for name, (_, sound) in AFFECTED_AND_SOUND.items() if sound]
 )
 def test_a_reproducer_passes_on_a_sound_library(name, build, tmp_path):
     done = reproduce(name, build, tmp_path)

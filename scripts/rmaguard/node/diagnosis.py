@@ -170,7 +170,9 @@ def _check_file_size(limit: Limit, demand: Demand) -> Check:
 
 def _check_ptrace(node: Node) -> Check:
     finding = f"kernel.yama.ptrace_scope is {node.ptrace_scope}"
-    if node.ptrace_scope <= 1:  # At 1 the libraries let their peers in themselves.
+    if node.forbids_single_copy:
+        finding = "a filter on system calls forbids process_vm_readv"
+    elif node.ptrace_scope <= 1:  # At 1 the libraries let their peers in themselves.
         return Check("ptrace", finding)
     # UCX looks at the scope by itself, and would warn of a setting that names what it has left out.
     open_mpi = "OMPI_MCA_btl_vader_single_copy_mechanism=emulated OMPI_MCA_smsc=^cma"
@@ -181,6 +183,8 @@ def _check_ptrace(node: Node) -> Check:
         "it. Open MPI 3 lacks `emulated`, and needs `none` in its place."
     )
     consequence = "Ranks cannot copy from each other directly; large messages can fail."
+    if node.forbids_single_copy:
+        consequence += " `rmaguard run` cures that for Open MPI 3 and 4."
     return Check("ptrace", finding, consequence, cure, risk=risk)
 
 

@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from rmaguard.system.processes import read_proc
+
 UNLIMITED = 1 << 63
 DEV_SHM = "/dev/shm"
 # Where Open MPI looks for a temporary directory, in its order.
@@ -40,6 +42,7 @@ class Node:
     ptrace_scope: int
     posix_names: int
     memory: int
+    forbids_single_copy: bool = False
 
 
 def look_at(path: str) -> Directory:
@@ -68,6 +71,18 @@ def raise_soft_limit(kind: int, value: int) -> None:
     )
 
 
+def _forbids_single_copy() -> bool:
+    """Whether a filter, as a container's, refuses process_vm_readv. It may kill, so a child tries."""
+    if b"Seccomp:\t2" not in read_proc("self", "status"):
+        return False
+    import ctypes
+
+    if (child := os.fork()) == 0:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        os._exit(ctypes.CDLL(None).process_vm_readv(os.getpid(), None, 0, None, 0, 0))
+    return os.waitpid(child, 0)[1] != 0
+
+
 def read_node(environment: Mapping[str, str]) -> Node:
     variable = next((name for name in TEMPORARY_VARIABLES if environment.get(name)), "TMPDIR")
     ptrace_scope = posix_names = 0
@@ -86,4 +101,5 @@ def read_node(environment: Mapping[str, str]) -> Node:
         ptrace_scope=ptrace_scope,
         posix_names=posix_names,
         memory=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
+        forbids_single_copy=_forbids_single_copy(),
     )

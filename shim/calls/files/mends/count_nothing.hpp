@@ -8,10 +8,13 @@ namespace shim {
 struct CountNothing : Mend {
     static constexpr std::string_view name = "count-nothing";
 
-    static bool concerns(const FileTransfer& call) { return call.count == 0 || is_left_unset(call); }
+    static bool concerns(const FileTransfer& call) {
+        return call.file.back_end == BackEnd::romio &&
+               (is_in_every_call || (call.is_collective() && call.count > 0));
+    }
 
     static bool triggers(const FileTransfer& call) {
-        return is_left_unset(call) && call.may_give_a_status() && call.is_valid() && call.bytes() == 0;
+        return concerns(call) && call.may_give_a_status() && call.is_valid() && call.bytes() == 0;
     }
 
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
@@ -19,9 +22,7 @@ struct CountNothing : Mend {
     }
 
 private:
-    static bool is_left_unset(const FileTransfer& call) {
-        return call.file.back_end == BackEnd::romio && (is_open_mpi || call.is_collective());
-    }
+    static constexpr bool is_in_every_call = is_open_mpi && release < version(5, 0);
 };
 
 }  // namespace shim

@@ -18,11 +18,8 @@ struct CopyWithoutCma : Mend {
     static constexpr std::string_view name = "copy-without-cma";
 
     static void note(const Starting& starting) {
-        constexpr const char* variable =
-            release < version(5, 0) ? "OMPI_MCA_btl_vader_single_copy_mechanism" : "OMPI_MCA_smsc";
-        constexpr const char* value = release < version(4, 0)   ? "none"
-                                      : release < version(5, 0) ? "emulated"
-                                                                : "^cma";
+        constexpr const char* variable = "OMPI_MCA_btl_vader_single_copy_mechanism";
+        constexpr const char* value = release < version(4, 0) ? "none" : "emulated";
         const KeepErrno keep_errno;
         if (getenv(variable) != nullptr || number_in("OMPI_COMM_WORLD_LOCAL_SIZE", 2) < 2 || !is_refused()) {
             return;

@@ -1,0 +1,213 @@
+/* Jobs on views, reads and seeks. The first scenes are right unguarded, and the last need a mend. */
+#define _GNU_SOURCE
+#include <errno.h>
+
+#include "files.h"
+
+static _Atomic int fails_reads;
+
+ssize_t pread(int descriptor, void* bytes, size_t size, off_t offset) {
+    if (fails_reads) {
+        errno = EIO;
+        return -1;
+    }
+    return ((__typeof__(&pread))dlsym(RTLD_NEXT, "pread"))(descriptor, bytes, size, offset);
+}
+
+static int count_in(const MPI_Status* status) {
+    int count = 0;
+    MPI_Get_count(status, MPI_BYTE, &count);
+    return count;
+}
+
+static void meet(MPI_File file, MPI_Comm comm) {
+    MPI_File_sync(file);
+    MPI_Barrier(comm);
+    MPI_File_sync(file);
+}
+
+/* A resized type inside another is one that flatten-types takes, though ROMIO gets this one right. */
+static void asks_for_its_view(MPI_Comm comm) {
+    MPI_Datatype spaced = MPI_DATATYPE_NULL;
+    MPI_Datatype types[2];
+    MPI_Type_create_resized(MPI_INT, 0, 8, &spaced);
+    MPI_Type_create_resized(spaced, 0, 4L * ranks, types);
+    MPI_Type_commit(types);
+    MPI_File file = open_new(comm);
+    MPI_File_set_view(file, 40 + 4L * rank, MPI_INT, types[0], "native", MPI_INFO_NULL);
+    MPI_Type_free(types);
+    MPI_Type_free(&spaced);
+
+    MPI_Offset displacement = 0;
+    MPI_Aint lower = 0;
+    MPI_Aint extent = 0;
+    char representation[MPI_MAX_DATAREP_STRING];
+    MPI_File_get_view(file, &displacement, types, types + 1, representation);
+    MPI_Type_get_extent(types[1], &lower, &extent);
+    say("view at %lld of %s, bounds %ld and %ld, %s", (long long)displacement,
+        types[0] == MPI_INT ? "ints" : "others", (long)lower, (long)extent, representation);
+    MPI_Type_free(types + 1);
+    MPI_File_close(&file);
+}
+
+/* A common slip: there is no sync between the write and the read, nor before the file is cut. */
+static void reads_a_neighbours_block(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    char bytes[block];
+    MPI_Status status;
+    for (int round = 0; round < 3; ++round) {
+        usleep(rank == ranks - 1 ? 20000 : 0);
+        memset(bytes, 'a' + rank, block);
+        MPI_File_write_at(file, (MPI_Offset)rank * block, bytes, block, MPI_BYTE, &status);
+        MPI_File_read_at_all(file, (MPI_Offset)(ranks - 1) * block, bytes, block, MPI_BYTE, &status);
+        say("read %d bytes of %c", count_in(&status), bytes[block - 1]);
+        MPI_File_set_size(file, 0);
+    }
+    MPI_File_close(&file);
+}
+
+/* Rank 0 makes each kind of local call that a mend takes, while the last rank computes. */
+static void beside_a_busy_rank(MPI_Comm comm) {
+    MPI_File files[3] = {open_new(comm), open_new(comm), open_new(comm)};
+    MPI_Datatype strided = vector_of(2, 2, MPI_INT);
+    MPI_File_set_view(files[0], 0, MPI_INT, rank == 0 ? MPI_INT : strided, "native", MPI_INFO_NULL);
+    MPI_File_set_view(files[1], 0, MPI_INT, strided, "external32", MPI_INFO_NULL);
+    MPI_File_set_atomicity(files[2], 1);
+    MPI_Request pending = MPI_REQUEST_NULL;
+    int values[4] = {0};
+    if (rank == ranks - 1) {
+        await_flag("past");
+    }
+    for (int index = 0; index < 3 && rank == 0; ++index) {
+        MPI_File_iwrite_at(files[index], 0, values, 4, MPI_INT, &pending);
+        MPI_Wait(&pending, MPI_STATUS_IGNORE);
+        MPI_File_iread_at(files[index], 0, values, 1, strided, &pending);
+        MPI_Wait(&pending, MPI_STATUS_IGNORE);
+        MPI_File_seek(files[index], 0, MPI_SEEK_END);
+    }
+    if (has_word("nonblocking_collective")) {
+        MPI_File_iread_at_all(files[1], 0, values, 0, MPI_INT, &pending);
+    }
+    raise_flag("past");
+    MPI_Wait(&pending, MPI_STATUS_IGNORE);
+    for (int index = 0; index < 3; ++index) {
+        EXPECT(MPI_File_close(files + index) == MPI_SUCCESS);
+    }
+    MPI_Type_free(&strided);
+}
+
+/* Rank 0 leaves a request in the gap of rank 1's view, and completes it only after that rank has written. */
+static void request_in_a_gap(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    MPI_Datatype strided = vector_of(2, 2, MPI_INT);
+    MPI_File_set_view(file, 0, MPI_INT, rank == 0 ? MPI_INT : strided, "native", MPI_INFO_NULL);
+    const int values[2] = {0};
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank == 0) {
+        MPI_File_iwrite_at(file, 1, values, 1, MPI_INT, &request);
+    }
+    MPI_Barrier(comm);
+    if (rank == 1) {
+        MPI_File_write_at(file, 0, values, 2, MPI_INT, MPI_STATUS_IGNORE);
+    }
+    MPI_Barrier(comm);
+    EXPECT(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_SUCCESS && MPI_File_close(&file) == MPI_SUCCESS);
+    MPI_Type_free(&strided);
+}
+
+/* Each call that a collective mend takes. With "no_descriptors", none is left for the mends. */
+static void collective_calls(MPI_Comm comm) {
+    const struct Name name = new_name(comm);
+    MPI_File file = open_named(comm, name.text);
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const struct rlimit none = {0, limit.rlim_max};
+    setrlimit(RLIMIT_NOFILE, has_word("no_descriptors") ? &none : &limit);
+    EXPECT(MPI_File_preallocate(file, has_word("no_descriptors") ? block : 0) == MPI_SUCCESS);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    view_own_block(file);
+    for (int is_atomic = 0; is_atomic < 2; ++is_atomic) {
+        char bytes[block];
+        MPI_Status status;
+        MPI_File_set_atomicity(file, is_atomic);
+        EXPECT(write_block(file, "collective", &status) == MPI_SUCCESS && count_in(&status) == block);
+        meet(file, comm);
+        MPI_File_read_at_all(file, 0, bytes, block, MPI_BYTE, &status);
+        EXPECT(count_in(&status) == block && bytes[block - 1] == 'a' + rank);
+    }
+    view_in_turns(file);
+    EXPECT(MPI_File_close(&file) == MPI_SUCCESS && has_every_block(name.text, comm));
+}
+
+/* Rank 0 alone makes calls that fail, and carries on. */
+static void fails_alone(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    char byte = 0;
+    MPI_File_set_size(file, 8);
+    if (rank == 0) {
+        say("classes %d, %d and %d",
+            class_of(MPI_File_read_at(file, 0, &byte, -1, MPI_BYTE, MPI_STATUS_IGNORE)),
+            class_of(MPI_File_write_at(file, 0, &byte, 1, MPI_DATATYPE_NULL, MPI_STATUS_IGNORE)),
+            class_of(MPI_File_seek(file, -100, MPI_SEEK_END)));
+        fails_reads = has_word("storage");
+        say("class %d", class_of(MPI_File_read_at(file, 0, &byte, 1, MPI_BYTE, MPI_STATUS_IGNORE)));
+        fails_reads = 0;
+    }
+    say("the close gives class %d", class_of(MPI_File_close(&file)));
+}
+
+/* The prefix names ROMIO's driver, and is no part of the file's name. */
+static void prefix(MPI_Comm comm) {
+    MPI_File file = open_named(comm, "ufs:./a:b");
+    MPI_File_close(&file);
+    EXPECT(access("a:b", F_OK) == 0);
+}
+
+static void colon(MPI_Comm comm) {
+    MPI_File file = open_named(comm, "out_12:30");
+    MPI_File_close(&file);
+    MPI_Barrier(comm);
+    EXPECT(rank != 0 || MPI_File_delete("out_12:30", MPI_INFO_NULL) == MPI_SUCCESS);
+}
+
+static void internal(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    MPI_Offset displacement = 0;
+    MPI_Datatype types[2];
+    char representation[MPI_MAX_DATAREP_STRING];
+    EXPECT(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "internal", MPI_INFO_NULL) == MPI_SUCCESS);
+    MPI_File_get_view(file, &displacement, types, types + 1, representation);
+    EXPECT(strcmp(representation, "internal") == 0);
+    MPI_File_close(&file);
+}
+
+static void request_past_the_end(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    char bytes[block];
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Status status;
+    MPI_File_set_size(file, 10);
+    meet(file, comm);
+    MPI_File_iread_at_all(file, 0, bytes, block, MPI_BYTE, &request);
+    EXPECT(MPI_Wait(&request, &status) == MPI_SUCCESS && count_in(&status) == 10);
+    MPI_File_close(&file);
+}
+
+/* Every rank is told of the first read, and none of the second. */
+static void aggregator_fails_to_read(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    char bytes[block];
+    view_in_turns(file);
+    write_block(file, "collective", MPI_STATUS_IGNORE);
+    meet(file, comm);
+    for (int fails = 1; fails >= 0; --fails) {
+        fails_reads = fails && rank == 0;
+        const int code = MPI_File_read_at_all(file, 0, bytes, block, MPI_BYTE, MPI_STATUS_IGNORE);
+        EXPECT(class_of(code) == (fails ? MPI_ERR_IO : MPI_SUCCESS));
+    }
+    EXPECT(bytes[block - 1] == 'a' + rank && MPI_File_close(&file) == MPI_SUCCESS);
+}
+
+PLAY(SCENE(asks_for_its_view), SCENE(reads_a_neighbours_block), SCENE(beside_a_busy_rank),
+     SCENE(request_in_a_gap), SCENE(collective_calls), SCENE(fails_alone), SCENE(prefix), SCENE(colon),
+     SCENE(internal), SCENE(request_past_the_end), SCENE(aggregator_fails_to_read))

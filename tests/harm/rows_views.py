@@ -1,0 +1,60 @@
+"""The mends of views, reads and seeks, and those of the start and the end of a job."""
+
+from table import ALL, DEBIANS, MPICH, OPEN_MPI, Cured, Promise, Spared, builds
+
+WAIT, LIMIT, WHOLE = Promise.WAIT, Promise.LIMIT, Promise.WHOLE
+ROMIO = {"OMPI_MCA_io": "^ompio"}
+FROM_4_1 = builds("openmpi-4.1", "openmpi-5")
+DEBIAN, DEBIANS_MPICH = builds("debian-openmpi"), builds("debian-mpich")
+LOCAL = "convert-external32 lock-atomic-calls lock-plain-writes find-the-end count-nothing stop-at-end"
+TOGETHER = "wait-for-aggregators write-without-sieve allocate-in-place lock-atomic-calls report-failed-reads"
+
+ROWS = [
+    # The same outcome.
+    Spared("flatten-types", "views asks_for_its_view", DEBIANS_MPICH, fires=True),
+    Spared("accept-internal", "views asks_for_its_view", OPEN_MPI),
+    Spared("count-what-is-there", "views reads_a_neighbours_block", DEBIANS, ranks=3),
+    Spared("keep-colons", "views prefix", MPICH),
+    Spared(LOCAL, "views fails_alone", OPEN_MPI),
+    Spared(f"{LOCAL} report-failed-reads", "views fails_alone storage", MPICH),
+    Spared(TOGETHER, "views collective_calls", ALL, ranks=3),
+    Spared(TOGETHER, "views threads collective_calls", DEBIANS_MPICH),
+    Spared("copy-without-cma", "no_single_copy lethal", builds("openmpi-3", "openmpi-4")),
+    Spared("wait-for-launcher", "right_files plain", FROM_4_1, fires=True),
+    # No new wait.
+    Spared(LOCAL, "views beside_a_busy_rank nonblocking_collective", ALL, promise=WAIT),
+    Spared(f"{LOCAL} start-alone", "views beside_a_busy_rank", FROM_4_1, ROMIO, promise=WAIT),
+    Spared("lock-plain-writes", "views request_in_a_gap", MPICH, promise=WAIT, fires=True),
+    # No lower limit.
+    Spared(
+        "allocate-in-place",
+        "views collective_calls no_descriptors",
+        DEBIAN,
+        ranks=1,
+        promise=LIMIT,
+        fires=True,
+    ),
+    # One rank lacks the guard.
+    Spared(TOGETHER, "views collective_calls", DEBIANS, ranks=3, promise=WHOLE, without_guard=(1,)),
+    # What they cure. The reproducers of wrong data are in test_reproducers.py as well.
+    Cured("keep-colons", "views colon", MPICH),
+    Cured("keep-colons", "views colon", FROM_4_1, ROMIO, full=True),
+    Cured("accept-internal", "views internal", OPEN_MPI),
+    Cured("start-alone", "views request_past_the_end", OPEN_MPI, ROMIO),
+    Cured("stop-at-end", "views request_past_the_end", FROM_4_1, is_red_without=False),
+    Cured("count-what-is-there", "views request_past_the_end", MPICH),
+    Cured(
+        "report-failed-reads",
+        "views aggregator_fails_to_read",
+        FROM_4_1 + MPICH,
+        ranks=3,
+        is_red_without=False,
+    ),
+    Cured("copy-without-cma", "no_single_copy", DEBIAN, is_red_without=False),
+    Cured("count-nothing", "romio-status-left-unset", DEBIANS_MPICH, ranks=1),
+    Cured("convert-external32", "romio-external32", DEBIANS_MPICH, ranks=1),
+    Cured("find-the-end", "ompio-seeks-wrong-end", DEBIAN, ranks=1),
+    Cured("lock-atomic-calls", "ompio-ignores-atomic-mode", DEBIAN),
+    Cured("wait-for-aggregators", "ompio-write-returns-early", DEBIAN, ranks=3),
+    Cured("write-without-sieve", "ompio-sieve-loses-writes", DEBIAN, ranks=3),
+]
