@@ -84,6 +84,12 @@ CASE(OwnWrites, AreSeenAtOnceAfterACollectiveWrite, on_files()) {
         on_slow_storage(400, {view(all({})), writes(together, parts), at_once(reads(alone, parts))}, rounds));
 }
 
+// As for a header that all ranks read, while one reads on.
+CASE(OverlappingReads, GiveEachRankItsWholeRange, on_files()) {
+    const Parts parts = each([](int rank) { return rank == 0 ? Part{0, 50} : Part{rank, 4}; });
+    expect_to_follow_the_model(on_file_of(400, {view(all({})), reads(together, parts)}));
+}
+
 class AtomicMode : public testing::TestWithParam<Way> {};
 
 // The odd ranks write every other integer, and the even ones every sixth, from further back. So of two ranks

@@ -42,11 +42,19 @@ class NoData : public testing::TestWithParam<Way> {};
 CASE_P(NoData, GivesACountOfZero, on_files()) {
     const Parts only_the_last = each([](int rank) { return Part{0, rank + 1 == world_size() ? 3 : 0}; });
     expect_to_follow_the_model(
-        on_file_of(40, {view(all({})), writes(GetParam(), only_the_last), reads(GetParam(), all({0, 0})),
-                        writes(GetParam(), all({0, 2, {{Constructor::contiguous, 0}}}))}));
+        on_file_of(40, {view(all({})), writes(GetParam(), only_the_last), reads(GetParam(), all({0, 0}))}));
 }
 
 PARAMETERS(NoData, testing::ValuesIn(ways_with({Pointer::explicit_offset, Pointer::shared})));
+
+class EmptyType : public testing::TestWithParam<Way> {};
+
+CASE_P(EmptyType, GivesACountOfZero, on_files()) {
+    expect_to_follow_the_model(
+        on_file_of(40, {writes(GetParam(), all({0, 2, {{Constructor::contiguous, 0}}}))}));
+}
+
+PARAMETERS(EmptyType, testing::Values(alone, together, way(Pointer::explicit_offset, Manner::nonblocking)));
 
 // One rank reads up to the end, one across it, and the others beyond it.
 Program reads_at_the_end(const Way& how, const Shape& shape) {

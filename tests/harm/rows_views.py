@@ -13,7 +13,7 @@ ROWS = [
     # The same outcome.
     Spared("flatten-types", "views asks_for_its_view", DEBIANS_MPICH, fires=True),
     Spared("accept-internal", "views asks_for_its_view", OPEN_MPI),
-    Spared("count-what-is-there", "views reads_a_neighbours_block", DEBIANS, ranks=3),
+    Spared("count-what-is-there read-without-sieve", "views reads_a_neighbours_block", DEBIANS, ranks=3),
     Spared("keep-colons", "views prefix", MPICH),
     Spared(LOCAL, "views fails_alone", OPEN_MPI),
     Spared(f"{LOCAL} report-failed-reads", "views fails_alone storage", MPICH),
@@ -56,5 +56,6 @@ ROWS = [
     Cured("find-the-end", "ompio-seeks-wrong-end", DEBIAN, ranks=1),
     Cured("lock-atomic-calls", "ompio-ignores-atomic-mode", DEBIAN),
     Cured("wait-for-aggregators", "ompio-write-returns-early", DEBIAN, ranks=3),
+    Cured("read-without-sieve", "ompio-overlapping-reads", FROM_4_1, ranks=3),
     Cured("write-without-sieve", "ompio-sieve-loses-writes", DEBIAN, ranks=3),
 ]

@@ -33,7 +33,7 @@ EMULATED = {"OMPI_MCA_btl_vader_single_copy_mechanism": "emulated"}
 
 @dataclass(frozen=True)
 class Row:
-    """`job` is the name of a file in programs/ or of a reproducer, and its arguments. It starts in an empty folder."""
+    """`job` names a file in programs/ or a reproducer, and its arguments. It starts in a new folder."""
 
     mends: str  # separated by spaces
     job: str

@@ -32,6 +32,7 @@ AFFECTED_AND_SOUND = {
     "ompio-failed-read": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-ignores-atomic-mode": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-loses-failed-writes": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-overlapping-reads": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-preallocate-overwrites": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-seeks-wrong-end": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-sieve-loses-writes": (DEBIAN_OPENMPI, DEBIAN_MPICH),

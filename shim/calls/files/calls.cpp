@@ -26,6 +26,10 @@ int FileOpening::start() const {
         file->aggregators = current_call.aggregators;
         file->are_all_guarded = is_open_mpi && all_are_guarded(communicator);
         REAL(Comm_size)(communicator, &file->ranks);
+        if (int length = 0, is_there = 0; file->back_end == BackEnd::ompio && info != MPI_INFO_NULL) {
+            REAL(Info_get_valuelen)(info, "cb_buffer_size", &length, &is_there);
+            file->has_own_round_size = is_there != 0;
+        }
     }
     if (code == MPI_SUCCESS && (mode & MPI_MODE_RDONLY) == 0) {
         if (OpenFile* const file = current_call.known_file = add_open_file(*handle, communicator, path)) {

@@ -1,6 +1,8 @@
 // The MPI calls on files that a mend can take, and those that a back end makes on the way.
 #pragma once
 
+#include <sys/uio.h>
+
 #include "core/mend.hpp"
 #include "files/current_call.hpp"
 #include "files/transfer.hpp"
@@ -99,6 +101,13 @@ struct FileWrite : AnyCall {
 // A FileTransfer that reads, as the mends have left it.
 struct FileRead : AnyCall {
     const FileTransfer& transfer;
+};
+
+// ompio has sorted the pieces of the file that the ranks of a collective call want. Each base is an offset.
+struct SortedPieces {
+    const iovec* pieces;
+    int count;
+    const int* order;
 };
 
 struct SplitWriteEnd : AnyCall {

@@ -51,6 +51,7 @@ struct Handle {
     bool is_atomic;
     bool has_strided_view_somewhere;
     int aggregators;
+    bool has_own_round_size;
     std::atomic<MPI_Offset> least_size;
     int gathered_reads;
     std::atomic<int> unreported_read_error;

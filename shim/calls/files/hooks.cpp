@@ -244,6 +244,15 @@ HOOK int mca_common_ompio_file_read_at_all(Word file, MPI_Offset offset, Word bu
     return next.get()(file, offset, buffer, count, type, status);
 }
 
+HOOK int ompi_fcoll_base_sort_iovec(iovec* pieces, int count, int* order) {
+    static Next<int(iovec*, int, int*)> next("ompi_fcoll_base_sort_iovec");
+    const int code = next.get()(pieces, count, order);
+    if (code == MPI_SUCCESS) {
+        Mends::tell(SortedPieces{pieces, count, order});
+    }
+    return code;
+}
+
 // Each new view decides how many ranks gather the data of a collective write.
 HOOK int mca_common_ompio_finalize_initial_grouping(Word file, int groups, Word members) {
     static Next<int(Word, int, Word)> next("mca_common_ompio_finalize_initial_grouping");

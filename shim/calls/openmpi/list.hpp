@@ -29,6 +29,7 @@ using Mends = List<
     LockPlainWrites,
     WaitForAggregators,
     WriteWithoutSieve,
+    ReadWithoutSieve,
     StopAtEnd,
     ReportFailedReads,
     FailAtExit,

@@ -40,6 +40,9 @@ struct ConvertExternal32 : Mend {
 
     // Both back ends convert rightly in the blocking calls on a named type that keeps its size.
     static bool triggers(const FileTransfer& call) {
+        if (concerns(call) && frees_its_buffer_early(call)) {
+            return true;
+        }
         if (!concerns(call) || !call.is_valid() || call.type == MPI_BYTE || call.bytes() == 0) {
             return false;
         }
@@ -49,6 +52,11 @@ struct ConvertExternal32 : Mend {
     }
 
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
+        if (frees_its_buffer_early(call)) {
+            FileTransfer alone = call;
+            alone.manner = Manner::nonblocking;
+            return triggers(alone) ? act(alone, rest) : rest(alone);
+        }
         Converted data(call.buffer, call.count, call.type);
         if (!data) {
             return rest(call);
@@ -75,6 +83,11 @@ struct ConvertExternal32 : Mend {
     static std::string_view defect_of(const ExtentQuery& query) { return defect_under(query.file); }
 
 private:
+    // MPICH does so whatever the type, so each rank makes an independent call in its place.
+    static bool frees_its_buffer_early(const FileTransfer& call) {
+        return !is_open_mpi && call.manner == Manner::nonblocking_collective && may_communicate();
+    }
+
     static std::string_view defect_under(const Handle& file) {
         return file.back_end == BackEnd::ompio ? "ompio-external32" : "romio-external32";
     }

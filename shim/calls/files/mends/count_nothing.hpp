@@ -1,4 +1,5 @@
-// Gives a count of 0 to the status of a read or write of no data, which ROMIO would leave as it was.
+// Gives the library a count of 0 for a read or write with an empty datatype, and sees that the status of a
+// call with no data counts 0.
 #pragma once
 
 #include "files/calls.hpp"
@@ -9,20 +10,36 @@ struct CountNothing : Mend {
     static constexpr std::string_view name = "count-nothing";
 
     static bool concerns(const FileTransfer& call) {
-        return call.file.back_end == BackEnd::romio &&
-               (is_in_every_call || (call.is_collective() && call.count > 0));
+        return call.count == 0 ? leaves_status_unset(call) : minds_an_empty_type(call);
     }
 
     static bool triggers(const FileTransfer& call) {
-        return concerns(call) && call.may_give_a_status() && call.is_valid() && call.bytes() == 0;
+        return concerns(call) && call.is_valid() && call.bytes() == 0 &&
+               (call.count > 0 || call.may_give_a_status());
     }
 
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
-        return carry_out_and_then(call, rest, [](MPI_Status& status) { set_bytes(status, 0); });
+        FileTransfer empty = call;
+        empty.count = 0;
+        empty.type = MPI_BYTE;
+        return leaves_status_unset(call)
+                   ? carry_out_and_then(empty, rest, [](MPI_Status& status) { set_bytes(status, 0); })
+                   : rest(empty);
+    }
+
+    static std::string_view defect_of(const FileTransfer& call) {
+        return call.file.back_end == BackEnd::ompio ? "ompio-empty-type-crash" : "romio-status-left-unset";
     }
 
 private:
-    static constexpr bool is_in_every_call = is_open_mpi && release < version(5, 0);
+    static bool leaves_status_unset(const FileTransfer& call) {
+        return is_open_mpi && release < version(5, 0) && call.file.back_end == BackEnd::romio;
+    }
+
+    static bool minds_an_empty_type(const FileTransfer& call) {
+        return call.file.back_end == BackEnd::ompio ? !call.is_blocking()
+                                                    : call.is_collective() || leaves_status_unset(call);
+    }
 };
 
 }  // namespace shim

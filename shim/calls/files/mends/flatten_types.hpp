@@ -90,6 +90,7 @@ private:
             shape = {shape.has_marks || part.has_marks, part.is_misread || is_left_out};
             is_inner_contiguous = is_inner_contiguous && is_contiguous(inner);
         }
+        shape.is_misread = shape.is_misread || (!is_inner_contiguous && size_of(type) == 0);
         switch (contents.combiner) {
             case MPI_COMBINER_RESIZED:
                 return {true, shape.is_misread || shape.has_marks || contents.addresses[0] != 0};

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "files/mends/wait_for_aggregators.hpp"
+#include "files/ompio_setting.hpp"
 #include "files/system_calls.hpp"
 
 namespace shim {
@@ -27,7 +28,8 @@ struct WriteWithoutSieve : Mend {
         }
         is_in_unsafe_write = true;
         // ompio never sieves in a job that has threads, so the switch matters to this call alone.
-        bool* const sieves = is_on<WriteWithoutSieve>() ? switch_of_sieving() : nullptr;
+        bool* const sieves =
+            is_on<WriteWithoutSieve>() ? ompio_setting<bool>("fbtl_posix_write_datasieving") : nullptr;
         const bool was_on = sieves != nullptr && std::exchange(*sieves, false);
         const int code = rest(call);
         if (was_on) {
@@ -54,18 +56,6 @@ struct WriteWithoutSieve : Mend {
 
 private:
     static PER_THREAD bool is_in_unsafe_write;
-
-    // The component is unloaded with MPI, so this is not kept.
-    static bool* switch_of_sieving() {
-        static Next<int(const char*, int*)> find("mca_base_var_find_by_name");
-        static Next<int(int, void*, void*, void*)> value_of("mca_base_var_get_value");
-        int index = 0;
-        bool* storage = nullptr;
-        return find.get()("fbtl_posix_write_datasieving", &index) == 0 &&
-                       value_of.get()(index, &storage, nullptr, nullptr) == 0
-                   ? storage
-                   : nullptr;
-    }
 };
 
 }  // namespace shim
