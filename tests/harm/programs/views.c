@@ -26,12 +26,12 @@ static void meet(MPI_File file, MPI_Comm comm) {
     MPI_File_sync(file);
 }
 
-/* A resized type inside another is one that flatten-types takes, though ROMIO gets this one right. */
+/* flatten-types takes this view, through which nothing is read or written. */
 static void asks_for_its_view(MPI_Comm comm) {
     MPI_Datatype spaced = MPI_DATATYPE_NULL;
     MPI_Datatype types[2];
     MPI_Type_create_resized(MPI_INT, 0, 8, &spaced);
-    MPI_Type_create_resized(spaced, 0, 4L * ranks, types);
+    MPI_Type_indexed(2, (int[]){1, 1}, (int[]){1, 3}, spaced, types);
     MPI_Type_commit(types);
     MPI_File file = open_new(comm);
     MPI_File_set_view(file, 40 + 4L * rank, MPI_INT, types[0], "native", MPI_INFO_NULL);

@@ -43,7 +43,8 @@ struct ConvertExternal32 : Mend {
         if (concerns(call) && frees_its_buffer_early(call)) {
             return true;
         }
-        if (!concerns(call) || !call.is_valid() || call.type == MPI_BYTE || call.bytes() == 0) {
+        if (!concerns(call) || !call.is_valid() || call.type == MPI_BYTE ||
+            (call.count == 0 && is_named(call.type))) {
             return false;
         }
         const bool is_plain_call =

@@ -1,9 +1,9 @@
 // Gives ROMIO a flat list of bytes in place of a view's or a buffer's datatype that it would take apart
 // wrongly.
 //
-// ROMIO marks the bounds of a resized type, a subarray or a distributed array with empty entries in its list
-// of pieces, and miscounts those inside an indexed type or another such type. It also moves the data of a
-// resized type by its lower bound, and loses the place of a block of no length.
+// ROMIO marks the bounds of a subarray, a distributed array and the outermost resized type with empty entries
+// in its list of pieces, and miscounts those when it repeats them for an indexed type. It also moves the data
+// of a resized type by its lower bound, and loses the place of a block of no length.
 #pragma once
 
 #include <algorithm>
@@ -55,6 +55,8 @@ struct FlattenTypes : Mend {
     }
 
 private:
+    static constexpr bool is_old = is_open_mpi && release < version(5, 0);
+
     struct Shape {
         bool has_marks = false;  // of its bounds
         bool is_misread = false;
@@ -75,7 +77,7 @@ private:
         return first == 0 && span == extent && size_of(type) == extent;
     }
 
-    static Shape shape_of(MPI_Datatype type) {
+    static Shape shape_of(MPI_Datatype type, bool is_inside_resized) {
         const Contents contents(type);
         const int* const numbers = contents.integers.get();
         Shape shape;
@@ -85,29 +87,36 @@ private:
             if (is_named(inner) || (member > 0 && inner == contents.types[member - 1])) {
                 continue;
             }
-            const Shape part = shape_of(inner);
+            const Shape part =
+                shape_of(inner, is_inside_resized || contents.combiner == MPI_COMBINER_RESIZED);
             const bool is_left_out = contents.combiner == MPI_COMBINER_STRUCT && numbers[1 + member] == 0;
             shape = {shape.has_marks || part.has_marks, part.is_misread || is_left_out};
             is_inner_contiguous = is_inner_contiguous && is_contiguous(inner);
         }
-        shape.is_misread = shape.is_misread || (!is_inner_contiguous && size_of(type) == 0);
+        const bool minds_no_size =
+            !is_inner_contiguous || (is_old && contents.combiner != MPI_COMBINER_CONTIGUOUS);
+        shape.is_misread = shape.is_misread || (minds_no_size && size_of(type) == 0);
         switch (contents.combiner) {
             case MPI_COMBINER_RESIZED:
-                return {true, shape.is_misread || shape.has_marks || contents.addresses[0] != 0};
+                return {shape.has_marks || !is_inside_resized,
+                        shape.is_misread || contents.addresses[0] != 0};
             case MPI_COMBINER_SUBARRAY:
             case MPI_COMBINER_DARRAY:
-                return {true, shape.is_misread || shape.has_marks};
+                return {true, shape.is_misread};
             case MPI_COMBINER_INDEXED:
-            case MPI_COMBINER_HINDEXED:
-                return {shape.has_marks, shape.is_misread || shape.has_marks ||
-                                             (!is_inner_contiguous &&
-                                              std::count(numbers + 1, numbers + 1 + numbers[0], 0) > 0)};
+            case MPI_COMBINER_HINDEXED: {
+                const int* const lengths = numbers + 1;
+                const bool repeats = numbers[0] > 1 || (numbers[0] == 1 && lengths[0] > 1);
+                const bool has_empty_block = std::count(lengths, lengths + numbers[0], 0) > 0;
+                return {shape.has_marks, shape.is_misread || (shape.has_marks && repeats) ||
+                                             (!is_inner_contiguous && has_empty_block)};
+            }
             default:
                 return shape;
         }
     }
 
-    static bool is_misread(MPI_Datatype type) { return !is_named(type) && shape_of(type).is_misread; }
+    static bool is_misread(MPI_Datatype type) { return !is_named(type) && shape_of(type, false).is_misread; }
 
     // A buffer's type is used again and again, so the answer is kept with it. A key does not outlive a
     // session.
