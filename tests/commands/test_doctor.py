@@ -93,3 +93,11 @@ def test_off_linux_env_gives_a_setting_that_works_where_tmpdir_does_not(
     variables = {**build.settings(), "LD_PRELOAD": as_on_macos, "TMPDIR": os.fspath(tmp_path)}
     done = execute(*command, env=variables, cwd=tmp_path)
     assert done.stdout == f"held, and the file is {fate}\n"
+
+
+@pytest.mark.parametrize("action", ["refuse", "kill"])
+def test_doctor_sees_a_filter_that_forbids_single_copy(compiled, action):
+    done = execute(compiled("filtered"), action, *RMAGUARD, "doctor")
+    assert re.search(r"(?m)^FAIL +ptrace +a filter on system calls forbids process_vm_readv", done.stdout)
+    assert "single_copy_mechanism=emulated" in done.stdout
+    assert "filter" not in execute(compiled("filtered"), "allow", *RMAGUARD, "doctor").stdout

@@ -16,11 +16,11 @@ WHOLE = b"a" * 4096 + b"b" * 4096
 def launch(debian_build):
     """The injector comes last among the preloads, and only the ranks get it."""
 
-    def run(build, *program, guarded=True, **settings):
+    def run(build, *program, guarded=True, count=2, options=(), **settings):
         ranks = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', debian_build.injector, *program]
-        guard = [*RMAGUARD, "run", "--mpi", build.wrapper, "--"] if guarded else []
+        guard = [*RMAGUARD, "run", "--mpi", build.wrapper, *options, "--"] if guarded else []
         environment = {**build.settings(), "OMPI_MCA_odls_base_sigkill_timeout": "0", **settings}
-        return execute(*guard, "timeout", "20", *build.launch(2), *ranks, env=environment)
+        return execute(*guard, "timeout", "20", *build.launch(count), *ranks, env=environment)
 
     return run
 
@@ -109,6 +109,36 @@ def test_h5py_raises_guarded(launch, tmp_path, back_end, ranks):
     for fault, outcome in zip(faults, outcomes[len(shorts) :]):
         told = [back_end == "ompio" or fault.split(":")[2] == str(rank) for rank in (0, 1)]
         assert isinstance(outcome, list) and list(map(bool, outcome)) == told, (fault, outcome)
+
+
+IN_H5PY = {
+    "ompio": [
+        "ompio-sieve-loses-writes",
+        "ompio-overlapping-reads",
+        "ompio-ignores-atomic-mode",
+        "ompio-failed-read",
+    ],
+    "romio321": ["romio-sieve-loses-writes", "romio-colon-in-name"],
+}
+H5PY_DEFECTS = [sys.executable, ROOT / "tests/programs/languages/h5py_defects.py"]
+
+
+@pytest.mark.parametrize("back_end", IN_H5PY)
+@pytest.mark.parametrize(("guarded", "outcome"), [(False, "wrong"), (True, "right")])
+def test_h5py_meets_each_defect_unless_it_is_guarded(launch, tmp_path, back_end, guarded, outcome):
+    defects = IN_H5PY[back_end]
+    done = launch(
+        DEBIAN_OPENMPI, *H5PY_DEFECTS, tmp_path, *defects, count=3, guarded=guarded, OMPI_MCA_io=back_end
+    )
+    assert done.stdout.splitlines() == [f"{defect} {outcome}" for defect in defects], done.stderr
+
+
+@pytest.mark.parametrize("back_end", IN_H5PY)
+def test_hdf5s_usual_hyperslabs_meet_no_defect(launch, tmp_path, back_end):
+    job = [*H5PY_DEFECTS, tmp_path, "hyperslabs"]
+    done = launch(DEBIAN_OPENMPI, *job, count=3, options=["--observe"], OMPI_MCA_io=back_end)
+    assert done.stdout == "hyperslabs right\n"
+    assert "No call of this job met a known defect" in done.stderr
 
 
 @on(DEBIAN_OPENMPI)

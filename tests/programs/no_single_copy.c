@@ -2,32 +2,16 @@
  * kernel.yama.ptrace_scope. That setting is the whole machine's, so a filter gives the same EPERM here.
  *
  * With an argument, the filter kills a process that tries, and the job only starts and ends. */
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <mpi.h>
-#include <stddef.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
+
+#include "single_copy_filter.h"
 
 enum { cells = 1 << 17 };
 static _Alignas(16) long own[cells], fetched[cells], received[cells];
 
-static int forbid_single_copy(int kills) {
-    struct sock_filter filter[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, kills ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
-}
-
 int main(int argc, char** argv) {
-    if (forbid_single_copy(argc > 1)) {
+    if (filter_single_copy(argc > 1 ? SECCOMP_RET_KILL_PROCESS : refuse)) {
         perror("seccomp");
         return 1;
     }
