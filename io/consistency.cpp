@@ -106,5 +106,14 @@ CASE_P(AtomicMode, KeepsOverlappingWritesWhole, on_files()) {
 
 PARAMETERS(AtomicMode, testing::Values(alone, together));
 
+CASE(AtomicRequests, KeepOverlappingWritesWhole, Needs().ranks(4).full()) {
+    const Step same_bytes =
+        writes(way(Pointer::explicit_offset, Manner::nonblocking_collective), all({0, 16}));
+    Program program = on_file_of(0, std::vector<Step>(50, same_bytes));
+    program.steps.insert(program.steps.begin(), sets(Act::set_atomicity, 1));
+    program.hints = {Hint::all_aggregate};
+    expect_to_follow_the_model(program);
+}
+
 }  // namespace
 }  // namespace harness::files

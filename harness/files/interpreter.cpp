@@ -167,9 +167,8 @@ private:
         const Part& part = step.parts[rank_];
         const Datatype filetype(program_.element, part.layout);
         const char* const representation = name_in(representation_names, step.representation).c_str();
-        // A rank that fails here alone leaves the others inside the call.
-        CHECKED(MPI_File_set_view(file_, part.offset, type_of(program_.element), filetype, representation,
-                                  MPI_INFO_NULL));
+        expect_success(RETURNED(MPI_File_set_view(file_, part.offset, type_of(program_.element), filetype,
+                                                  representation, MPI_INFO_NULL)));
     }
 
     void transfer(const Step& step, unsigned seed, const Expected& expected) {
@@ -204,7 +203,7 @@ private:
     }
 
     void check_pointer(const Expected& expected) {
-        if (expected.position != unknown) {
+        if (expected.position != unknown && !has_complained_) {
             MPI_Offset position = 0;
             CHECKED(MPI_File_get_position(file_, &position));
             expect_number("position", "the file pointer", expected.position, position);

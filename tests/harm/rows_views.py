@@ -4,6 +4,7 @@ from table import ALL, DEBIANS, MPICH, OPEN_MPI, Cured, Promise, Spared, builds
 
 WAIT, LIMIT, WHOLE = Promise.WAIT, Promise.LIMIT, Promise.WHOLE
 ROMIO = {"OMPI_MCA_io": "^ompio"}
+TWO_PHASE = {"OMPI_MCA_fcoll": "two_phase"}
 FROM_4_1 = builds("openmpi-4.1", "openmpi-5")
 DEBIAN, DEBIANS_MPICH = builds("debian-openmpi"), builds("debian-mpich")
 LOCAL = "convert-external32 lock-atomic-calls lock-plain-writes find-the-end count-nothing stop-at-end"
@@ -18,6 +19,7 @@ ROWS = [
     Spared(LOCAL, "views fails_alone", OPEN_MPI),
     Spared(f"{LOCAL} report-failed-reads", "views fails_alone storage", MPICH),
     Spared(TOGETHER, "views collective_calls", ALL, ranks=3),
+    Spared(f"{TOGETHER} join-buffer", "views collective_calls", DEBIAN, TWO_PHASE, ranks=3),
     Spared(TOGETHER, "views threads collective_calls", DEBIANS_MPICH),
     Spared("copy-without-cma", "no_single_copy lethal", builds("openmpi-3", "openmpi-4")),
     Spared("wait-for-launcher", "right_files plain", FROM_4_1, fires=True),
@@ -57,5 +59,6 @@ ROWS = [
     Cured("lock-atomic-calls", "ompio-ignores-atomic-mode", DEBIAN),
     Cured("wait-for-aggregators", "ompio-write-returns-early", DEBIAN, ranks=3),
     Cured("read-without-sieve", "ompio-overlapping-reads", FROM_4_1, ranks=3),
+    Cured("join-buffer", "ompio-two-phase-buffers", DEBIAN, TWO_PHASE, ranks=3),
     Cured("write-without-sieve", "ompio-sieve-loses-writes", DEBIAN, ranks=3),
 ]

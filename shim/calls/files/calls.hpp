@@ -26,6 +26,11 @@ struct LastUse {
     int& owed_code;
 };
 
+// MPI_File_set_atomicity has switched it on.
+struct AtomicMode {
+    Handle& file;
+};
+
 struct FileRemoval {
     const char* path;
     MPI_Info info;
@@ -126,7 +131,9 @@ struct InnerReduction {
     int start() const {
         current_call.has_met_romio = true;
         current_call.has_counted_rounds = current_call.has_counted_rounds || operation == MPI_MAX;
-        if (current_call.step == Step::open && communicator != current_call.communicator) {
+        // Later ones may be on the file of the shared pointer.
+        if (current_call.step == Step::open && communicator != current_call.communicator &&
+            current_call.duplicate == MPI_Comm{}) {
             current_call.duplicate = communicator;
         }
         return REAL(Allreduce)(source, result, count, type, operation, communicator);

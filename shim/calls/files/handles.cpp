@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/handle_table.hpp"
+#include "core/head_count.hpp"
 #include "files/runs.hpp"
 #include "files/system_calls.hpp"
 #include "runtime/kernel.hpp"
@@ -55,6 +56,12 @@ Handle* reader_of(const aiocb& request) {
 
 bool is_external32(const char* representation) {
     return representation != nullptr && strcasecmp(representation, "external32") == 0;
+}
+
+void Handle::count_heads() {
+    if (!is_open_mpi && !are_all_guarded && duplicate != MPI_Comm{} && may_communicate()) {
+        are_all_guarded = all_are_guarded(duplicate);
+    }
 }
 
 MPI_Offset Handle::size() const {

@@ -33,7 +33,7 @@ struct Handle {
     BackEnd back_end;
     MPI_Comm duplicate;  // which the back end keeps for the file; null if it was not seen
     int ranks;
-    bool are_all_guarded;  // Only under Open MPI is that known.
+    bool are_all_guarded;  // Under MPICH it is false until count_heads().
     View view;
 
     // What the program gave, if a mend has given the library something else.
@@ -55,6 +55,9 @@ struct Handle {
     std::atomic<MPI_Offset> least_size;
     int gathered_reads;
     std::atomic<int> unreported_read_error;
+
+    // Collective.
+    void count_heads();
 
     MPI_Offset size() const;
     MPI_Offset place_of(MPI_Offset offset) const;

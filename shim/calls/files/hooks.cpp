@@ -87,6 +87,9 @@ int set_atomicity(MPI_File handle, int flag) {
     const int code = REAL(File_set_atomicity)(handle, flag);
     if (Handle* const file = code == MPI_SUCCESS ? handle_of(handle) : nullptr) {
         file->is_atomic = flag != 0;
+        if (file->is_atomic) {
+            Mends::tell(AtomicMode{*file});
+        }
     }
     return code;
 }

@@ -12,6 +12,7 @@ using Mends = List<
     ExactBase,
     KeepSession,
     KeepColons,
+    StartAlone,
     ConvertExternal32,
     FlattenTypes,
     FindTheEnd,

@@ -26,6 +26,7 @@ using Mends = List<
     CountNothing,
     LockAtomicCalls,
     CountWhatIsThere,
+    JoinBuffer,
     LockPlainWrites,
     WaitForAggregators,
     WriteWithoutSieve,

@@ -11,19 +11,30 @@ namespace shim {
 
 struct ConvertExternal32 : Mend {
     static constexpr std::string_view name = "convert-external32";
+    static constexpr Reach reach = is_open_mpi ? Reach::local : Reach::partly_collective;
 
     static bool triggers(const ViewChange& change) {
         return is_external32(change.representation) &&
-               (changes_size(change.etype) || changes_size(change.filetype));
+               (is_refused_under(change.file) || changes_sizes(change));
     }
 
     static int act(const ViewChange& change, Rest<ViewChange> rest) {
-        const Runs filetype(change.filetype, Measure::external32);
-        const MPI_Aint shift = change.displacement >= 0 ? filetype.least_offset() : 0;
-        return change.replace_with(
-            {change.displacement + shift, Runs(change.etype, Measure::external32).as_flat_type(0),
-             filetype.as_flat_type(shift), change.representation},
-            rest);
+        ViewTypes stored = change;
+        if (changes_sizes(change)) {
+            const Runs filetype(change.filetype, Measure::external32);
+            const MPI_Aint shift = change.displacement >= 0 ? filetype.least_offset() : 0;
+            stored.displacement += shift;
+            stored.etype = Runs(change.etype, Measure::external32).as_flat_type(0);
+            stored.filetype = filetype.as_flat_type(shift);
+        }
+        stored.representation = is_refused_under(change.file) ? "native" : change.representation;
+        return settle(change, change.replace_with(stored, rest));
+    }
+
+    static int follow(const ViewChange& change, Rest<ViewChange> rest) {
+        const int code = rest(change);
+        return is_external32(change.representation) && is_on<ConvertExternal32>() ? settle(change, code)
+                                                                                  : code;
     }
 
     static bool triggers(const ExtentQuery& query) {
@@ -40,25 +51,30 @@ struct ConvertExternal32 : Mend {
 
     // Both back ends convert rightly in the blocking calls on a named type that keeps its size.
     static bool triggers(const FileTransfer& call) {
-        if (concerns(call) && frees_its_buffer_early(call)) {
-            return true;
+        if (!concerns(call) || frees_its_buffer_early(call)) {
+            return concerns(call);
         }
-        if (!concerns(call) || !call.is_valid() || call.type == MPI_BYTE ||
-            (call.count == 0 && is_named(call.type))) {
+        if (!call.is_valid() || call.type == MPI_BYTE || (call.count == 0 && is_named(call.type))) {
             return false;
         }
         const bool is_plain_call =
             call.is_blocking() && (call.pointer != Pointer::shared || call.file.back_end == BackEnd::ompio);
-        return !is_plain_call || !is_named(call.type) || external_size_of(call.type) != size_of(call.type);
+        return is_refused_under(call.file) || !is_plain_call || !is_named(call.type) ||
+               external_size_of(call.type) != size_of(call.type);
     }
 
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
         if (frees_its_buffer_early(call)) {
-            FileTransfer alone = call;
-            alone.manner = Manner::nonblocking;
-            return triggers(alone) ? act(alone, rest) : rest(alone);
+            onward = rest;
+            return carry_out_alone(call, [](const FileTransfer& alone) {
+                return triggers(alone) ? act(alone, onward) : onward(alone);
+            });
         }
         Converted data(call.buffer, call.count, call.type);
+        if (!data && is_refused_under(call.file)) {
+            say_refused(name, "the data is over 2 GiB, or has a type that cannot be taken apart");
+            return call.file.raise(MPI_ERR_CONVERSION);
+        }
         if (!data) {
             return rest(call);
         }
@@ -84,9 +100,31 @@ struct ConvertExternal32 : Mend {
     static std::string_view defect_of(const ExtentQuery& query) { return defect_under(query.file); }
 
 private:
-    // MPICH does so whatever the type, so each rank makes an independent call in its place.
+    static PER_THREAD Rest<FileTransfer> onward;
+
+    static bool is_refused_under(const Handle& file) {
+        return file.back_end == BackEnd::ompio && release < version(4, 1);
+    }
+
+    // MPICH converts into a buffer that it frees while the request still uses it, whatever the type. So each
+    // rank makes a blocking, independent call in its place.
     static bool frees_its_buffer_early(const FileTransfer& call) {
-        return !is_open_mpi && call.manner == Manner::nonblocking_collective && may_communicate();
+        const Handle& file = call.file;
+        return !is_open_mpi && ((call.manner == Manner::nonblocking && release >= version(4, 1)) ||
+                                (call.manner == Manner::nonblocking_collective &&
+                                 (file.are_all_guarded || file.ranks == 1 || only_observes())));
+    }
+
+    static int settle(const ViewChange& change, int code) {
+        if (code == MPI_SUCCESS) {
+            change.file.view.is_external32 = true;
+            change.file.count_heads();
+        }
+        return code;
+    }
+
+    static bool changes_sizes(const ViewChange& change) {
+        return changes_size(change.etype) || changes_size(change.filetype);
     }
 
     static std::string_view defect_under(const Handle& file) {

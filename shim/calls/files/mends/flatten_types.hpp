@@ -56,6 +56,8 @@ struct FlattenTypes : Mend {
 
 private:
     static constexpr bool is_old = is_open_mpi && release < version(5, 0);
+    // It miscounts marks in any type, and gets a distributed array wrong by itself.
+    static constexpr bool is_older = is_open_mpi && release < version(4, 1);
 
     struct Shape {
         bool has_marks = false;  // of its bounds
@@ -96,9 +98,12 @@ private:
         const bool minds_no_size =
             !is_inner_contiguous || (is_old && contents.combiner != MPI_COMBINER_CONTIGUOUS);
         shape.is_misread = shape.is_misread || (minds_no_size && size_of(type) == 0);
+        if (is_older && (shape.has_marks || contents.combiner == MPI_COMBINER_DARRAY)) {
+            return {true, true};
+        }
         switch (contents.combiner) {
             case MPI_COMBINER_RESIZED:
-                return {shape.has_marks || !is_inside_resized,
+                return {shape.has_marks || !is_inside_resized || is_older,
                         shape.is_misread || contents.addresses[0] != 0};
             case MPI_COMBINER_SUBARRAY:
             case MPI_COMBINER_DARRAY:

@@ -122,7 +122,7 @@ struct ReportFailedReads : Mend {
     }
 
 private:
-    static constexpr int tag = 32767;
+    static constexpr int tag = 32766;
 
     struct State {
         const FileTransfer* read;

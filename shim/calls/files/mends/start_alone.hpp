@@ -1,5 +1,5 @@
-// Carries out a nonblocking collective read or write as an independent one under Open MPI's ROMIO, which has
-// no such call. ompio does the same.
+// Carries out a nonblocking collective read or write as an independent one, as ompio does. Open MPI's ROMIO
+// has no such call, and MPICH's mixes overlapping writes in atomic mode.
 #pragma once
 
 #include "files/calls.hpp"
@@ -8,10 +8,21 @@ namespace shim {
 
 struct StartAlone : Mend {
     static constexpr std::string_view name = "start-alone";
+    static constexpr Reach reach = is_open_mpi ? Reach::local : Reach::collective;
+
+    static void note(const AtomicMode& mode) {
+        if (is_on<StartAlone>()) {
+            mode.file.count_heads();
+        }
+    }
 
     static bool concerns(const FileTransfer& call) { return call.manner == Manner::nonblocking_collective; }
+
     static bool triggers(const FileTransfer& call) {
-        return concerns(call) && call.file.back_end == BackEnd::romio;
+        const Handle& file = call.file;
+        return concerns(call) && file.back_end == BackEnd::romio &&
+               (is_open_mpi || (call.writes && file.is_atomic && file.ranks > 1 &&
+                                (file.are_all_guarded || only_observes())));
     }
 
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
