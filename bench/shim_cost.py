@@ -195,11 +195,15 @@ class Bench:
         job = [*launch, self.compiled("write_cost")]
         sizes = (8, 1 << 16, 1 << 20, 1 << 24)
         calls = [(kind, size) for kind in ("independent", "collective") for size in sizes]
-        for kind, size in [*calls, *((kind, 8) for kind in ("open", "sync", "close", "count"))]:
+        calls += [
+            (kind, size) for kind in ("beside_strided", "read", "collective_read") for size in (8, 1 << 20)
+        ]
+        calls += [("with_gaps", 1 << 12), *((kind, 8) for kind in ("open", "sync", "close", "count"))]
+        for kind, size in (call for call in calls if self.options.only in call[0]):
             arguments = [str(self.directory / "file"), kind, str(size), str(ROUNDS)]
             lines = self.output([*job, *arguments], {**self.guard, **NO_YIELD}).splitlines()
             bare, guarded = zip(*(map(float, line.split()) for line in lines))
-            print(f"{kind}, with writes of {size} bytes: {ratio(guarded, bare)} times as long")
+            print(f"{kind}, with {size} bytes: {ratio(guarded, bare)} times as long")
 
 
 PARTS = ("instructions", "times", "launch", "memory", "teardown", "writes")
@@ -212,7 +216,7 @@ def main() -> None:
     parser.add_argument("--configuration", default="default", help="as for `rmaguard check`")
     parser.add_argument("--hosts", default="", help="for times: two hosts, separated by a comma")
     parser.add_argument("--ranks", type=int, default=2, help="for times: more than 2 crowd the node")
-    parser.add_argument("--only", default="", help="for times: a piece of a call's name")
+    parser.add_argument("--only", default="", help="for times and writes: a piece of a call's name")
     options = parser.parse_args()
     if unknown := set(options.parts) - {*PARTS, "nwchem"}:
         parser.error(f"there is no part {unknown.pop()}")

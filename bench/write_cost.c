@@ -1,4 +1,8 @@
-/* usage, guarded: write_cost FILE independent|collective|sync|open|close|count BYTES ROUNDS
+/* usage, guarded: write_cost FILE KIND BYTES ROUNDS
+ *
+ * KIND is independent, collective, sync, open, close, count, read, collective_read, or one of these writes:
+ *   beside_strided   independent, while rank 1 has a strided view
+ *   with_gaps        collective, of 8 bytes in every 24, with each rank an aggregator
  *
  * Prints for each round the median seconds of a call through the library's own entry, and through the
  * guard's. The hooks below MPI are in both, and outside the guard's entry cost a comparison. */
@@ -9,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { bytes_per_round = 1 << 29, most_turns = 400, counts_per_turn = 1000 };
+enum { bytes_per_round = 1 << 27, most_turns = 400, counts_per_turn = 1000 };
 
 struct Way {
     __typeof__(&MPI_File_open) open;
@@ -24,21 +28,24 @@ static const char* kind;
 static char* bytes;
 static int size;
 static int rank;
+static MPI_Info hints;
 
 static int is(const char* name) { return strcmp(kind, name) == 0; }
 
 static struct Way way_through(void* library) {
-    const struct Way way = {
-        dlsym(library, "PMPI_File_open"), dlsym(library, "PMPI_File_close"), dlsym(library, "PMPI_File_sync"),
-        dlsym(library, is("collective") ? "PMPI_File_write_at_all" : "PMPI_File_write_at"),
-        dlsym(library, "PMPI_Get_count")};
+    const char* transfer = is("collective") || is("with_gaps") ? "PMPI_File_write_at_all"
+                           : is("read")                        ? "PMPI_File_read_at"
+                           : is("collective_read")             ? "PMPI_File_read_at_all"
+                                                               : "PMPI_File_write_at";
+    const struct Way way = {dlsym(library, "PMPI_File_open"), dlsym(library, "PMPI_File_close"),
+                            dlsym(library, "PMPI_File_sync"), dlsym(library, transfer),
+                            dlsym(library, "PMPI_Get_count")};
     return way;
 }
 
 static MPI_File open_through(const struct Way* way) {
     MPI_File file = MPI_FILE_NULL;
-    if (way->open(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file) !=
-        MPI_SUCCESS) {
+    if (way->open(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_RDWR, hints, &file) != MPI_SUCCESS) {
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
     return file;
@@ -52,14 +59,15 @@ static double time_one_call(const struct Way* way, MPI_File file) {
     if (is("close") || is("sync") || is("count")) {
         way->write(file, (MPI_Offset)rank * size, bytes, size, MPI_BYTE, &status);
     }
-    __typeof__(way->write) write = is("independent") || is("collective") ? way->write : NULL;
+    __typeof__(way->write) write = is("open") || is("close") || is("sync") || is("count") ? NULL : way->write;
+    const MPI_Offset offset = is("with_gaps") ? 0 : (MPI_Offset)rank * size;
     const int opens = is("open");
     const int closes = is("close");
     const int syncs = is("sync");
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
     if (write != NULL) {
-        write(file, (MPI_Offset)rank * size, bytes, size, MPI_BYTE, &status);
+        write(file, offset, bytes, size, MPI_BYTE, &status);
     } else if (opens) {
         file = open_through(way);
     } else if (closes) {
@@ -96,14 +104,27 @@ int main(int argc, char** argv) {
     size = (int)strtol(argv[3], NULL, 10);
     bytes = memset(malloc(size), 1, size);
     Dl_info library;
-    dladdr(dlsym(RTLD_DEFAULT, "PMPI_File_read_at"), &library); /* The guard has no hook on this one. */
+    dladdr(dlsym(RTLD_DEFAULT, "PMPI_File_get_size"), &library); /* The guard has no hook on this one. */
     const struct Way ways[2] = {way_through(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD)),
                                 way_through(RTLD_DEFAULT)};
     if (ways[0].write == ways[1].write) {
         fputs("this job is not guarded\n", stderr);
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
+    hints = MPI_INFO_NULL;
+    if (is("with_gaps")) {
+        MPI_Info_create(&hints);
+        MPI_Info_set(hints, "cb_nodes", "2");
+    }
     MPI_File file = open_through(&ways[1]);
+    MPI_File_write_at(file, (MPI_Offset)rank * size, bytes, size, MPI_BYTE, MPI_STATUS_IGNORE);
+    if (is("with_gaps") || is("beside_strided")) {
+        MPI_Datatype spaced = MPI_DATATYPE_NULL;
+        MPI_Type_create_resized(MPI_DOUBLE, 0, 24, &spaced);
+        MPI_Type_commit(&spaced);
+        MPI_File_set_view(file, is("with_gaps") ? 8 * rank : rank * (1L << 26), MPI_BYTE,
+                          is("with_gaps") || rank == 1 ? spaced : MPI_BYTE, "native", MPI_INFO_NULL);
+    }
     MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL);
     const int turns = bytes_per_round / size < most_turns ? bytes_per_round / size : most_turns;
     for (long round = strtol(argv[4], NULL, 10); round > 0; --round) {

@@ -53,7 +53,11 @@ PARAMETERS(ReadFaults, testing::Values(alone, together));
 
 class AsynchronousReadFaults : public ReadFaults {};
 
-CASE_P(AsynchronousReadFaults, AreReported, on_files().full()) { read_from_failing_storage(GetParam()); }
+// A request that has failed can stay with the library, and make it refuse the syncs of later cases.
+CASE_P(AsynchronousReadFaults, AreReported, Needs().ranks(4).across("io").own_job().full()) {
+    start_mpi();
+    read_from_failing_storage(GetParam());
+}
 
 PARAMETERS(AsynchronousReadFaults, testing::Values(way(Pointer::explicit_offset, Manner::nonblocking),
                                                    way(Pointer::explicit_offset, Manner::split)));

@@ -35,7 +35,13 @@ CASE(SlowLauncher, StillHearsThatTheRanksHaveFinalized, Needs().ranks(2).stage()
         sleep(3);
         kill(job.pid(), SIGCONT);
     }
-    expect_success(job.wait());
+    // The launcher says that it passes SIGCONT on.
+    Outcome outcome = job.wait();
+    if (const std::size_t notice = outcome.output.find("Forwarding signal"); notice != std::string::npos) {
+        const std::size_t line = outcome.output.rfind('\n', notice) + 1;
+        outcome.output.erase(line, outcome.output.find('\n', notice) - line + 1);
+    }
+    expect_success(outcome);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, on
 from driving import ROOT, execute, rmaguard
 from measured import MEASURED
+from rmaguard.catalogue.signatures import Circumstances, Sign
 from rmaguard.checking import testbed
 from rmaguard.checking.plan import Setup
 from rmaguard.exploring.causes import are_alike, essence_of, known_cause, widened
@@ -235,15 +236,16 @@ def test_a_planted_bug_is_found(bug, explorer_with, rules, compiled, tmp_path):
 
 @pytest.mark.full
 @on(DEBIAN_OPENMPI)
-def test_catalogued_defects_are_rediscovered_without_the_catalogue(build, catalogue, tmp_path):
+def test_catalogued_defects_are_rediscovered_without_the_catalogue(build, debian, catalogue, tmp_path):
     found = set()
     for more in (["--ranks", "2"], ["--ranks", "4"], ["--ranks", "2", "--configuration", "osc=ucx"]):
         _, results = explore(build, tmp_path, "--without-catalogue", "--seed", "1", "--seconds", "60", *more)
         assert {result["defect"] for result in results} == {None}
         for result in (result for result in results if result["evidence"] and result["seconds"] <= 60):
             uses, *notes = result["evidence"]
-            context = "\n".join(["Open MPI 4.1.4", *notes, result["detail"]])
-            defect, _ = known_cause(uses.split(), result["symptom"], context, catalogue)
+            served = frozenset(re.findall(r"\b(osc)=(\w+)", " ".join(notes)))
+            sign = Sign(result["symptom"], result["detail"], printed=result["detail"])
+            defect, _ = known_cause(uses.split(), sign, Circumstances(debian.release, served), catalogue)
             found.update([defect.name] if defect else [])
     print(sorted(found))
     assert len(found) >= 8
