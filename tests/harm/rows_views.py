@@ -21,6 +21,7 @@ ROWS = [
     Spared(TOGETHER, "views collective_calls", ALL, ranks=3),
     Spared(f"{TOGETHER} join-buffer", "views collective_calls", DEBIAN, TWO_PHASE, ranks=3),
     Spared(TOGETHER, "views threads collective_calls", DEBIANS_MPICH),
+    Spared("count-in-etypes", "views collective_calls", builds("openmpi-3"), without_guard=(1,)),
     Spared("copy-without-cma", "no_single_copy lethal", builds("openmpi-3", "openmpi-4")),
     Spared("wait-for-launcher", "right_files plain", FROM_4_1, fires=True),
     # No new wait.
@@ -60,5 +61,6 @@ ROWS = [
     Cured("wait-for-aggregators", "ompio-write-returns-early", DEBIAN, ranks=3),
     Cured("read-without-sieve", "ompio-overlapping-reads", FROM_4_1, ranks=3),
     Cured("join-buffer", "ompio-two-phase-buffers", DEBIAN, TWO_PHASE, ranks=3),
+    Cured("count-in-etypes", "ompio-pointers-in-bytes", builds("openmpi-3"), ranks=1),
     Cured("write-without-sieve", "ompio-sieve-loses-writes", DEBIAN, ranks=3),
 ]

@@ -9,9 +9,9 @@ from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_4_0, OPENMPI_5,
 from driving import ROOT, execute, rmaguard
 
 REPRODUCERS = ROOT / "defects/reproducers"
-MPICH_3, MPICH_5 = (
-    next(build for build in BUILDS if build.name == f"conda-mpich-{version}")
-    for version in ("3.4.3", "5.0.2")
+MPICH_3, MPICH_5, OPENMPI_3 = (
+    next(build for build in BUILDS if build.name == f"conda-{release}")
+    for release in ("mpich-3.4.3", "mpich-5.0.2", "openmpi-3.1.4")
 )
 
 # For each defect, a build that has it, and one that has not if there is any.
@@ -34,6 +34,7 @@ AFFECTED_AND_SOUND = {
     "ompio-ignores-atomic-mode": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-loses-failed-writes": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-overlapping-reads": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-pointers-in-bytes": (OPENMPI_3, DEBIAN_OPENMPI),
     "ompio-preallocate-overwrites": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-seeks-wrong-end": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-sieve-loses-writes": (DEBIAN_OPENMPI, DEBIAN_MPICH),

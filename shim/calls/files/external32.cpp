@@ -8,9 +8,20 @@
 namespace shim {
 namespace {
 
-// The libraries' own conversion is right for an array of a named type that keeps its size.
+// The libraries' own conversion is right for an array of a named type that keeps its size, except for the
+// reals of MPICH 3.
 void convert(const Run& run, char* native, char* external, bool is_outward) {
     const MPI_Aint count = run.size / size_of(run.element);
+    if (run.element == MPI_DOUBLE || run.element == MPI_FLOAT || run.element == MPI_DOUBLE_PRECISION ||
+        run.element == MPI_REAL) {
+        char* const to = is_outward ? external : native;
+        std::memcpy(to, is_outward ? native : external, run.size);
+        for (MPI_Aint width = run.size / std::max<MPI_Aint>(count, 1), done = 0;
+             done < run.size && __BYTE_ORDER == __LITTLE_ENDIAN; done += width) {
+            std::reverse(to + done, to + done + width);
+        }
+        return;
+    }
     if (MPI_Aint position = 0; external_size_of(run.element) == size_of(run.element)) {
         if (is_outward) {
             REAL(Pack_external)

@@ -22,6 +22,7 @@ using Mends = List<
     ConvertExternal32,
     FlattenTypes,
     FindTheEnd,
+    CountInEtypes,
     AllocateInPlace,
     CountNothing,
     LockAtomicCalls,

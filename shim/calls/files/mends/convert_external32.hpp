@@ -49,7 +49,7 @@ struct ConvertExternal32 : Mend {
 
     static bool concerns(const FileTransfer& call) { return call.file.view.is_external32; }
 
-    // Both back ends convert rightly in the blocking calls on a named type that keeps its size.
+    // From 4.0 on, the blocking calls convert a named type rightly if it keeps its size.
     static bool triggers(const FileTransfer& call) {
         if (!concerns(call) || frees_its_buffer_early(call)) {
             return concerns(call);
@@ -59,8 +59,8 @@ struct ConvertExternal32 : Mend {
         }
         const bool is_plain_call =
             call.is_blocking() && (call.pointer != Pointer::shared || call.file.back_end == BackEnd::ompio);
-        return is_refused_under(call.file) || !is_plain_call || !is_named(call.type) ||
-               external_size_of(call.type) != size_of(call.type);
+        return is_refused_under(call.file) || release < version(4, 0) || !is_plain_call ||
+               !is_named(call.type) || external_size_of(call.type) != size_of(call.type);
     }
 
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
