@@ -21,10 +21,10 @@ bool forbid_single_copy() {
 }
 
 CASE(ForbiddenSingleCopy, LeavesACreatedWindowWorking, Needs().ranks(2).own_job()) {
-    const bool is_forbidden = forbid_single_copy();
+    const bool is_forbidden = is_open_mpi() && forbid_single_copy();
     start_mpi();
     if (!is_forbidden) {
-        unsupported("this kernel has no filters for system calls");
+        unsupported("this MPI has no vader or sm transport, or the kernel has no filters for system calls");
     }
     note("a filter refuses process_vm_readv", {{"condition", "no_single_copy"}});
     constexpr int cells = 50'000;

@@ -40,9 +40,9 @@ ROWS = [
     # One rank lacks the guard.
     Spared(TOGETHER, "views collective_calls", DEBIANS, ranks=3, promise=WHOLE, without_guard=(1,)),
     # What they cure. The reproducers of wrong data are in test_reproducers.py as well.
-    Cured("keep-colons", "views colon", MPICH),
+    Cured("keep-colons", "views colon", builds("mpich-3", "mpich-4")),
     Cured("keep-colons", "views colon", FROM_4_1, ROMIO, full=True),
-    Cured("accept-internal", "views internal", OPEN_MPI),
+    Cured("accept-internal", "views internal", builds("openmpi-4", "openmpi-5")),
     Cured("start-alone", "views request_past_the_end", OPEN_MPI, ROMIO),
     Cured("stop-at-end", "views request_past_the_end", FROM_4_1, is_red_without=False),
     Cured("count-what-is-there", "views request_past_the_end", MPICH),
@@ -59,7 +59,7 @@ ROWS = [
     Cured("find-the-end", "ompio-seeks-wrong-end", DEBIAN, ranks=1),
     Cured("lock-atomic-calls", "ompio-ignores-atomic-mode", DEBIAN),
     Cured("wait-for-aggregators", "ompio-write-returns-early", DEBIAN, ranks=3),
-    Cured("read-without-sieve", "ompio-overlapping-reads", FROM_4_1, ranks=3),
+    Cured("read-without-sieve", "ompio-overlapping-reads", DEBIAN, ranks=3),
     Cured("join-buffer", "ompio-two-phase-buffers", DEBIAN, TWO_PHASE, ranks=3),
     Cured("count-in-etypes", "ompio-pointers-in-bytes", builds("openmpi-3"), ranks=1),
     Cured("write-without-sieve", "ompio-sieve-loses-writes", DEBIAN, ranks=3),

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import jsonschema
 import pytest
 
-from builds import BUILDS, DEBIAN_OPENMPI, on
+from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, on
 from driving import ROOT, check, rmaguard, words
 from measured import MEASURED
 from namespaces import needs_namespaces
@@ -99,7 +99,20 @@ def test_the_fault_sweep_shows_the_measured_defects(build, catalogue):
 def test_the_largest_cases_show_the_measured_defects(build, catalogue):
     only = ["--only", "Gibibytes|SixtyFive", "--configuration", "default", "--jobs", "1"]
     done, document = check(build, "--full", *only, "--fail-on", "new")
-    assert_shows(build, document, measured_on(build, full=True), catalogue)
+    assert_shows(
+        build, document, {row for row in measured_on(build, full=True) if row[1] == "default"}, catalogue
+    )
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.full
+@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
+def test_every_case_on_files_is_catalogued_and_right_guarded_under_every_algorithm(build):
+    done, document = check(
+        build, "--full", "--only", "^io/(?!FilePast|Hdf5)|SlowLauncher", "--fail-on", "new"
+    )
+    assert {row for row in measured_on(build, full=True) if row[1] != "default"} <= shown_in(document)
+    assert {r["defect"] for r in document["results"] if r["guarded"]} <= {None, "ompio-sync-refused"}
     assert done.returncode == 0, done.stdout
 
 

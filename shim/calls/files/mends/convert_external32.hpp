@@ -15,7 +15,7 @@ struct ConvertExternal32 : Mend {
 
     static bool triggers(const ViewChange& change) {
         return is_external32(change.representation) &&
-               (is_refused_under(change.file) || changes_sizes(change));
+               (is_missing_under(change.file) || changes_sizes(change));
     }
 
     static int act(const ViewChange& change, Rest<ViewChange> rest) {
@@ -27,7 +27,7 @@ struct ConvertExternal32 : Mend {
             stored.etype = Runs(change.etype, Measure::external32).as_flat_type(0);
             stored.filetype = filetype.as_flat_type(shift);
         }
-        stored.representation = is_refused_under(change.file) ? "native" : change.representation;
+        stored.representation = is_missing_under(change.file) ? "native" : change.representation;
         return settle(change, change.replace_with(stored, rest));
     }
 
@@ -59,7 +59,7 @@ struct ConvertExternal32 : Mend {
         }
         const bool is_plain_call =
             call.is_blocking() && (call.pointer != Pointer::shared || call.file.back_end == BackEnd::ompio);
-        return is_refused_under(call.file) || release < version(4, 0) || !is_plain_call ||
+        return is_missing_under(call.file) || release < version(4, 0) || !is_plain_call ||
                !is_named(call.type) || external_size_of(call.type) != size_of(call.type);
     }
 
@@ -71,7 +71,7 @@ struct ConvertExternal32 : Mend {
             });
         }
         Converted data(call.buffer, call.count, call.type);
-        if (!data && is_refused_under(call.file)) {
+        if (!data && is_missing_under(call.file)) {
             say_refused(name, "the data is over 2 GiB, or has a type that cannot be taken apart");
             return call.file.raise(MPI_ERR_CONVERSION);
         }
@@ -102,8 +102,9 @@ struct ConvertExternal32 : Mend {
 private:
     static PER_THREAD Rest<FileTransfer> onward;
 
-    static bool is_refused_under(const Handle& file) {
-        return file.back_end == BackEnd::ompio && release < version(4, 1);
+    // The library then gets a native view, and converts nothing.
+    static bool is_missing_under(const Handle& file) {
+        return is_open_mpi && release < (file.back_end == BackEnd::ompio ? version(4, 1) : version(4, 0));
     }
 
     // MPICH converts into a buffer that it frees while the request still uses it, whatever the type. So each

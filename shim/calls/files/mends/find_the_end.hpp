@@ -18,7 +18,8 @@ struct FindTheEnd : Mend {
             return view.is_dense() && bytes < 0;
         }
         constexpr MPI_Offset tile_of_a_plain_view = 4 << 20;
-        const bool is_plain = view.is_named && bytes >= 0 && bytes % view.etype_size == 0;
+        const bool is_plain = view.is_named && bytes >= 0 && bytes % view.etype_size == 0 &&
+                              (release >= version(4, 0) || view.displacement == 0);
         return !is_plain || (seek.is_shared ? view.displacement != 0 : bytes >= tile_of_a_plain_view);
     }
 

@@ -30,7 +30,7 @@ struct JoinBuffer : Mend {
     }
 
 private:
-    // It is the choice wherever vulcan, which came with 4.0, is not to be had.
+    // It can be the choice wherever vulcan, which came with 4.0, is not to be had.
     static bool may_use_two_phase() {
         return asked_once([] {
             char* const* const setting = ompio_setting<char*>("fcoll");
