@@ -107,7 +107,7 @@ def test_a_program_of_the_first_format_replays_and_its_c_form_passes(build, ask,
 
 @on(DEBIAN_OPENMPI)
 def test_a_seeded_run_finds_shrinks_names_and_hands_over(build, tmp_path):
-    found = explore(build, tmp_path, "--seed", "SEED", "--seconds", "1", "--ranks", "2")
+    found = explore(build, tmp_path, "--seed", "9", "--seconds", "1", "--ranks", "2")
     assert "ompio-seeks-wrong-end" in [result["defect"] for result in found["results"]]
     saved = tmp_path / "out/ompio-seeks-wrong-end.program"
     assert saved.read_text().count("\n  rank") <= 4
