@@ -1,5 +1,5 @@
 /*
- * Three longs are written in external32, through a view of every other long. Each has 4 bytes there.
+ * The fifth long of a file is written in external32, where each has 4 bytes.
  * Launch: mpiexec -n 1 ./reproducer
  */
 #include <mpi.h>
@@ -14,13 +14,10 @@ int main(void) {
     MPI_File_open(MPI_COMM_WORLD, "ompio-external32.data",
                   MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
 
-    const long values[3] = {1, 2, 3};
+    const long value = 7;
     MPI_Offset size;
-    MPI_Datatype spaced;
-    MPI_Type_vector(3, 1, 2, MPI_LONG, &spaced);
-    MPI_Type_commit(&spaced);
-    MPI_File_set_view(file, 0, MPI_LONG, spaced, "external32", MPI_INFO_NULL);
-    MPI_File_write(file, values, 3, MPI_LONG, MPI_STATUS_IGNORE);
+    MPI_File_set_view(file, 0, MPI_LONG, MPI_LONG, "external32", MPI_INFO_NULL);
+    MPI_File_write_at(file, 4, &value, 1, MPI_LONG, MPI_STATUS_IGNORE);
     MPI_File_get_size(file, &size);
     found = (int)size;
     MPI_File_close(&file);

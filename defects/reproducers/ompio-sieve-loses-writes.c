@@ -15,6 +15,11 @@ ssize_t pread(int descriptor, void* bytes, size_t size, off_t offset) {
     return result;
 }
 
+ssize_t pwrite(int descriptor, const void* bytes, size_t size, off_t offset) {
+    usleep(1000);
+    return ((__typeof__(&pwrite))dlsym(RTLD_NEXT, "pwrite"))(descriptor, bytes, size, offset);
+}
+
 int main(void) {
     int rank, found = 0;
     MPI_File file;

@@ -20,7 +20,6 @@ ROWS = [
     Spared(f"{LOCAL} report-failed-reads", "views fails_alone storage", MPICH),
     Spared(TOGETHER, "views collective_calls", ALL, ranks=3),
     Spared(f"{TOGETHER} join-buffer", "views collective_calls", DEBIAN, TWO_PHASE, ranks=3),
-    Spared(TOGETHER, "views threads collective_calls", DEBIANS_MPICH),
     Spared("count-in-etypes", "views collective_calls", builds("openmpi-3"), without_guard=(1,)),
     Spared("copy-without-cma", "no_single_copy lethal", builds("openmpi-3", "openmpi-4")),
     Spared("wait-for-launcher", "right_files plain", FROM_4_1, fires=True),

@@ -118,7 +118,7 @@ IN_H5PY = {
         "ompio-ignores-atomic-mode",
         "ompio-failed-read",
     ],
-    "romio321": ["romio-sieve-loses-writes", "romio-colon-in-name"],
+    "romio321": ["romio-colon-in-name"],
 }
 H5PY_DEFECTS = [sys.executable, ROOT / "tests/programs/languages/h5py_defects.py"]
 

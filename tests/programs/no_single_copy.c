@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
     }
     MPI_Init(&argc, &argv);
     if (argc > 1) {
-        puts("started");
+        puts("rank 0: started");
         return MPI_Finalize();
     }
     int rank = 0;

@@ -117,6 +117,8 @@ WITHOUT_A_LOG = {
     "padded-pair-reductions": "it corrupts the heap, and the rank dies in some later malloc",
     "rdma-completion-after-free": "the crash is in a later call of any kind, with no frame of osc/rdma",
     "romio-no-nonblocking-collectives": "the rank jumps to address 0, which leaves no stack",
+    "finalize-unheard": "its message is that of rank-left-without-finalize, which names it",
+    "ompio-failed-read": "its crash has the stack of ompio-failed-request",
     "ompio-external32": "the error is the return code of MPI_File_set_view, which the library does not print",
     "ompio-preallocate-overwrites": "the error is a return code, which the library does not print",
     "ompio-refuses-internal": "the error is a return code, which the library does not print",

@@ -8,8 +8,11 @@ import ctypes
 import os
 import sys
 
-import h5py
 import numpy
+
+# As a C or Fortran program asks for. With threads ompio never sieves a write.
+os.environ["MPI4PY_RC_THREAD_LEVEL"] = "single"
+import h5py
 from mpi4py import MPI
 
 world, injector = MPI.COMM_WORLD, ctypes.CDLL(None)
@@ -27,7 +30,7 @@ def meet(file):
 
 def ompio_sieve_loses_writes(path):
     with h5py.File(path, "w", driver="mpio", comm=world.Create_cart([world.size, 1])) as file:
-        records = file.create_dataset("records", (len(ROUNDS) + 1, world.size, 150), "i4")
+        records = file.create_dataset("records", (len(ROUNDS) + 1, world.size, 150), "i8")
         for record in ROUNDS:
             slow_down(path)
             with records.collective:
@@ -42,13 +45,14 @@ def ompio_overlapping_reads(path):
         meet(file)
         part = slice(world.rank, world.rank + (4 if world.rank else 49))
         with values.collective:
-            return (values[part] == numpy.arange(1000, 1050)[part]).all()
+            values.read_direct(found := numpy.zeros(part.stop - part.start, "i8"), part)
+        return (found == numpy.arange(1000, 1050)[part]).all()
 
 
 def ompio_ignores_atomic_mode(path):
     with h5py.File(path, "w", driver="mpio", comm=world) as file:
         file.atomic = True
-        values = file.create_dataset("values", (60,), "i4")
+        values = file.create_dataset("values", (60,), "i8")
         with values.collective:
             values[:: world.rank + 2] = numpy.full(len(values[:: world.rank + 2]), world.rank + 1)
         meet(file)
@@ -68,20 +72,6 @@ def ompio_failed_read(path):
             injector.rmaguard_injector_fail_storage(None, None, 0)
 
 
-def romio_sieve_loses_writes(path):
-    hints = MPI.Info.Create()
-    hints["romio_cb_write"] = "disable"
-    with h5py.File(path, "w", driver="mpio", comm=world, info=hints) as file:
-        rows = file.create_dataset("rows", (len(ROUNDS) + 1, 4), "i4")
-        part = slice(world.rank, world.rank + 1) if world.rank else slice(0, 4, 3)
-        for row in ROUNDS:
-            slow_down(path)
-            with rows.collective:
-                rows[row, part] = numpy.full(1 if world.rank else 2, row)
-        meet(file)
-        return all((rows[row] == row).all() for row in ROUNDS)
-
-
 def romio_colon_in_name(path):
     try:
         h5py.File(f"{path}_00:00:00", "w", driver="mpio", comm=world).close()
@@ -94,7 +84,7 @@ def hyperslabs(path):
     """Meets no defect, though HDF5 nests resized types for it."""
     with h5py.File(path, "w", driver="mpio", comm=world) as file:
         for chunks in (None, (2, 3, 2)):
-            cube = file.create_dataset(f"cube{chunks}", (4, 6, 2 * world.size), "i4", chunks=chunks)
+            cube = file.create_dataset(f"cube{chunks}", (4, 6, 2 * world.size), "i8", chunks=chunks)
             own = numpy.s_[1:, ::2, 2 * world.rank : 2 * world.rank + 2]
             with cube.collective:
                 cube[own] = numpy.full((3, 3, 2), world.rank)

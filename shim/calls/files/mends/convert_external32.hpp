@@ -13,6 +13,10 @@ struct ConvertExternal32 : Mend {
     static constexpr std::string_view name = "convert-external32";
     static constexpr Reach reach = is_open_mpi ? Reach::local : Reach::partly_collective;
 
+    // This makes the hook see ROMIO's reductions, which show its communicator.
+    static bool concerns(const InnerReduction& /*reduction*/) { return current_call.step == Step::open; }
+    static int follow(const InnerReduction& reduction, Rest<InnerReduction> rest) { return rest(reduction); }
+
     static bool triggers(const ViewChange& change) {
         return is_external32(change.representation) &&
                (is_missing_under(change.file) || changes_sizes(change));

@@ -10,6 +10,10 @@ struct StartAlone : Mend {
     static constexpr std::string_view name = "start-alone";
     static constexpr Reach reach = is_open_mpi ? Reach::local : Reach::collective;
 
+    // This makes the hook see ROMIO's reductions, which show its communicator.
+    static bool concerns(const InnerReduction& /*reduction*/) { return current_call.step == Step::open; }
+    static int follow(const InnerReduction& reduction, Rest<InnerReduction> rest) { return rest(reduction); }
+
     static void note(const AtomicMode& mode) {
         if (is_on<StartAlone>()) {
             mode.file.count_heads();

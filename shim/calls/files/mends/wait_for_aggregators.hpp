@@ -35,6 +35,11 @@ struct WaitForAggregators : Mend {
         return rest(sync);
     }
 
+    static int follow(const ViewChange& change, Rest<ViewChange> rest) {
+        last = {};
+        return rest(change);
+    }
+
 private:
     struct Range {
         MPI_File handle;
