@@ -173,7 +173,7 @@ class Campaign:
         self._note_outside_programs(outcome.remarks)
         if outcome.failure and (outcome.done is not None or outcome.last_program is None):
             self._note_outside_programs([outcome.failure])
-        elif outcome.failure:
+        elif outcome.failure and outcome.last_program is not None:
             program = self.scratch / "failing.program"
             program.write_text(self.explorer.generate(ranks, seed, outcome.last_program, rules))
             self._pursue(program, outcome.failure)
