@@ -27,6 +27,7 @@ ROWS = [
     Spared(LOCAL, "views beside_a_busy_rank nonblocking_collective", ALL, promise=WAIT),
     Spared(f"{LOCAL} start-alone", "views beside_a_busy_rank", FROM_4_1, ROMIO, promise=WAIT),
     Spared("lock-plain-writes", "views request_in_a_gap", MPICH, promise=WAIT, fires=True),
+    Spared("count-what-is-there", "views far_into_a_strided_view", DEBIANS_MPICH, ranks=1, promise=WAIT),
     # No lower limit.
     Spared(
         "allocate-in-place",

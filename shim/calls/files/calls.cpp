@@ -65,6 +65,14 @@ int ViewChange::replace_with(ViewTypes others, Rest<ViewChange> rest) const {
     return code;
 }
 
+int Seek::start() const {
+    const int code = (is_shared ? REAL(File_seek_shared) : REAL(File_seek))(handle, offset, whence);
+    if (file != nullptr && !is_shared) {
+        file->pointer = code == MPI_SUCCESS && whence == MPI_SEEK_SET ? offset : -1;
+    }
+    return code;
+}
+
 int InnerRelease::start() const {
     static Next<int(MPI_Comm*)> next("ompi_comm_free");
     return next.get()(communicator);

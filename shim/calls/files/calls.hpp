@@ -58,14 +58,12 @@ struct ExtentQuery {
 
 struct Seek {
     MPI_File handle;
-    const Handle* file;  // null for a handle that is not valid
+    Handle* file;  // null for a handle that is not valid
     bool is_shared;
     MPI_Offset offset;
     int whence;
 
-    int start() const {
-        return (is_shared ? REAL(File_seek_shared) : REAL(File_seek))(handle, offset, whence);
-    }
+    int start() const;
 };
 
 struct Preallocation {

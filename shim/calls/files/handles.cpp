@@ -108,6 +108,7 @@ void Handle::note_view(const ViewTypes& types) {
     REAL(Type_get_extent_x)(types.filetype, &lower, &view.extent);
     REAL(Type_get_true_extent_x)(types.filetype, &lower, &span);
     view.data_end = lower + span;
+    pointer = 0;
     view.is_named = is_named(types.filetype);
     view.is_external32 = is_external32(types.representation);
     if (types.displacement == MPI_DISPLACEMENT_CURRENT && view.size != 0) {

@@ -36,6 +36,10 @@ struct Handle {
     bool are_all_guarded;  // Under MPICH it is false until count_heads().
     View view;
 
+    // The individual pointer in a view of a derived type under ROMIO, or negative. ROMIO itself finds it by
+    // counting every tile from the start of the view.
+    MPI_Offset pointer;
+
     // What the program gave, if a mend has given the library something else.
     ViewTypes given_view;
 
@@ -55,6 +59,8 @@ struct Handle {
     std::atomic<MPI_Offset> least_size;
     int gathered_reads;
     std::atomic<int> unreported_read_error;
+
+    bool keeps_pointer() const { return back_end == BackEnd::romio && !view.is_named; }
 
     // Collective.
     void count_heads();

@@ -102,8 +102,11 @@ int follow_request(MPI_Request* request, Sequel sequel) {
 
 MPI_Offset FileTransfer::first_etype() const {
     MPI_Offset first = offset;
-    if (pointer == Pointer::individual) {
+    if (pointer == Pointer::individual && file.keeps_pointer() && file.pointer >= 0) {
+        first = file.pointer;
+    } else if (pointer == Pointer::individual) {
         REAL(File_get_position)(file.handle, &first);
+        file.pointer = first;
     }
     return first;
 }

@@ -43,9 +43,17 @@ int call_library(const FileTransfer& call) {
     auto* const entry = entries[call.is_large][call.writes][way_of(call.pointer, call.manner)].get();
     const Word last = call.is_blocking() ? word_for(call.status) : (Word)call.request;
     const auto handle = (Word)call.file.handle;
-    return call.pointer == Pointer::explicit_offset
-               ? entry(handle, call.offset, (Word)call.buffer, call.count, (Word)call.type, last)
-               : entry(handle, (Word)call.buffer, call.count, (Word)call.type, last, 0);
+    if (call.pointer == Pointer::explicit_offset) {
+        return entry(handle, call.offset, (Word)call.buffer, call.count, (Word)call.type, last);
+    }
+    const int code = entry(handle, (Word)call.buffer, call.count, (Word)call.type, last, 0);
+    if (Handle& file = call.file;
+        call.pointer == Pointer::individual && file.keeps_pointer() && file.pointer >= 0) {
+        file.pointer = code == MPI_SUCCESS && file.view.size > 0
+                           ? file.pointer + call.bytes() / file.view.etype_size
+                           : -1;
+    }
+    return code;
 }
 
 constexpr Step steps_of_writes[] = {Step::independent_write, Step::nonblocking_write, Step::collective_write,

@@ -66,6 +66,26 @@ static void reads_a_neighbours_block(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
+/* To tell the pointer here, ROMIO would count through 2^40 tiles, and the job would never end. */
+static void far_into_a_strided_view(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    MPI_Datatype strided = vector_of(2, 2, MPI_BYTE);
+    const MPI_Offset far = 1LL << 41;
+    char bytes[4] = {0};
+    MPI_Status status;
+    MPI_File_set_view(file, 0, MPI_BYTE, strided, "native", MPI_INFO_NULL);
+    MPI_File_write_at(file, far + 100, bytes, rank == 0, MPI_BYTE, &status);
+    meet(file, comm);
+    MPI_File_seek(file, far, MPI_SEEK_SET);
+    for (int turn = 0; turn < 2; ++turn) {
+        MPI_File_read(file, bytes, 4, MPI_BYTE, &status);
+        say("read %d bytes", count_in(&status));
+    }
+    MPI_File_set_size(file, 0);
+    MPI_File_close(&file);
+    MPI_Type_free(&strided);
+}
+
 /* Rank 0 makes each kind of local call that a mend takes, while the last rank computes. */
 static void beside_a_busy_rank(MPI_Comm comm) {
     MPI_File files[3] = {open_new(comm), open_new(comm), open_new(comm)};
@@ -208,6 +228,7 @@ static void aggregator_fails_to_read(MPI_Comm comm) {
     EXPECT(bytes[block - 1] == 'a' + rank && MPI_File_close(&file) == MPI_SUCCESS);
 }
 
-PLAY(SCENE(asks_for_its_view), SCENE(reads_a_neighbours_block), SCENE(beside_a_busy_rank),
-     SCENE(request_in_a_gap), SCENE(collective_calls), SCENE(fails_alone), SCENE(prefix), SCENE(colon),
-     SCENE(internal), SCENE(request_past_the_end), SCENE(aggregator_fails_to_read))
+PLAY(SCENE(asks_for_its_view), SCENE(reads_a_neighbours_block), SCENE(far_into_a_strided_view),
+     SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(collective_calls), SCENE(fails_alone),
+     SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end),
+     SCENE(aggregator_fails_to_read))

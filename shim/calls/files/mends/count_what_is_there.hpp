@@ -117,6 +117,7 @@ private:
         const MPI_Count there =
             std::clamp<MPI_Count>((end - first) * file.view.etype_size - cut_off, 0, asked);
         if (there < asked) {
+            file.pointer = -1;
             expose<CountWhatIsThere>(ShortRead{file.back_end});
         }
         return there;
