@@ -28,8 +28,7 @@ CASE_P(FileNames, AreOpenedAndDeleted, on_files()) {
     const int code = RETURNED(
         MPI_File_open(world(), path.c_str(), MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
     if (world().any(code != MPI_SUCCESS)) {
-        return hazard("error", "a file of this name cannot be opened",
-                      {{"problem", "name_refused"}});
+        return hazard("error", "a file of this name cannot be opened", {{"problem", "name_refused"}});
     }
     note_back_end_of(file);
     const FileWord word = word_of(world_rank(), 0);
