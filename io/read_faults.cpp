@@ -1,5 +1,5 @@
 // When the storage fails a read, each rank has its data or is told that it has not, and no rank hangs.
-#include "files/transfer.hpp"
+#include "files/every_way.hpp"
 #include "injector/entry.hpp"
 #include "injector/storage.hpp"
 #include "steps.hpp"

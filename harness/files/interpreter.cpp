@@ -11,8 +11,8 @@
 #include "../lifetime.hpp"
 #include "back_end.hpp"
 #include "datatype.hpp"
+#include "every_way.hpp"
 #include "model.hpp"
-#include "transfer.hpp"
 
 namespace harness::files {
 namespace {

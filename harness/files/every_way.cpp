@@ -1,4 +1,4 @@
-#include "transfer.hpp"
+#include "every_way.hpp"
 
 #include "../outcomes.hpp"
 
