@@ -34,6 +34,9 @@ class Advice:
     settings: dict
     risk: str
 
+    def warns_of(self, defect):
+        return defect in self.risk or f"`{defect.partition('-')[0]}-*`" in self.risk
+
     def __str__(self):
         return f"{self.giver}: {' '.join(map('='.join, self.settings.items()))}"
 
@@ -74,7 +77,7 @@ def test_leaving_ompio_names_all_that_only_romio_was_measured_to_have():
     }
     (advice,) = (advice for advice in ADVICE if advice.settings == {"OMPI_MCA_io": "^ompio"})
     assert romios
-    assert [name for name in romios if name not in advice.risk] == []
+    assert [name for name in romios if not advice.warns_of(name)] == []
     assert "Open MPI 6" in advice.risk
 
 
@@ -105,7 +108,7 @@ def test_that_program_needs_the_cure(build, compiled, tmp_path):
 
 # By a piece of a variable's name: the cases that it can change. The last are about starting and ending.
 CASES = {
-    "_io|sharedfp": "^io/",
+    "_io|sharedfp|fbtl": "^io/",
     "_shmem": "DisjointGroups|WindowNameCollision|SegmentLife|StaleNames|AbnormalEnd|UnderEachEpoch",
     "_osc|single_copy|RMA|YAKSA": "^osc/|SingleCopy",
     "": "Probe|UnderEachEpoch|SegmentLife|BtlSegments|AbnormalEnd|vader/Finalize",
@@ -143,5 +146,5 @@ def test_a_setting_leads_only_into_the_defects_that_its_risk_names(build, advice
         for cause in result.causes - before[case].causes - races
     }
     new.update((r.detail, case) for case, r in after.items() if r.verdict == "broken")
-    assert {cause: example for cause, example in new.items() if cause not in advice.risk} == {}
+    assert {cause: example for cause, example in new.items() if not advice.warns_of(cause)} == {}
     assert any(result.verdict == "pass" for result in after.values())
