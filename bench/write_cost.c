@@ -122,7 +122,7 @@ int main(int argc, char** argv) {
         MPI_Datatype spaced = MPI_DATATYPE_NULL;
         MPI_Type_create_resized(MPI_DOUBLE, 0, 24, &spaced);
         MPI_Type_commit(&spaced);
-        MPI_File_set_view(file, is("with_gaps") ? 8 * rank : rank * (1L << 26), MPI_BYTE,
+        MPI_File_set_view(file, is("with_gaps") ? 8L * rank : rank * (1L << 26), MPI_BYTE,
                           is("with_gaps") || rank == 1 ? spaced : MPI_BYTE, "native", MPI_INFO_NULL);
     }
     MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL);

@@ -69,8 +69,8 @@ PARAMETERS(HintedAggregators, testing::ValuesIn(every_pair_of_hints()));
 // The odd ranks write the two ends of a stretch, and the even ones its middle.
 CASE(MixedViews, LoseNoIndependentWrite, on_files()) {
     const Step views = view(each([](int rank) {
-        return rank % 2 == 0 ? Part{200 * rank + 4}
-                             : Part{200 * (rank - 1), 0, {{Constructor::vector, 2, 1, 50}}};
+        return rank % 2 == 0 ? Part{Offset{200} * rank + 4}
+                             : Part{Offset{200} * (rank - 1), 0, {{Constructor::vector, 2, 1, 50}}};
     }));
     const Step ends_and_middles = writes(alone, each([](int rank) {
                                              return Part{0, rank % 2 == 0 ? 50 : 2};

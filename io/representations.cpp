@@ -10,7 +10,7 @@ struct Stored {
 };
 
 void expect_external32(const Way& how, Element element, const Layout& buffer) {
-    const int apart = how.pointer == Pointer::shared ? 0 : 800;
+    const Offset apart = how.pointer == Pointer::shared ? 0 : 800;
     const Step views = view(each([&](int rank) {
                                 return Part{apart * rank, 0, strided.layout};
                             }),

@@ -83,7 +83,7 @@ CASE(FileViews, MayDifferOnEachRankAndBeEmpty, on_files()) {
     const Layout layouts[] = {{{Constructor::contiguous, 0}}, {}, strided.layout, part_of_a_plane.layout};
     const Parts parts = each([](int rank) { return Part{0, rank == 0 ? 0 : 9}; });
     expect_to_follow_the_model(on_file_of(1000, {view(each([&](int rank) {
-                                                     return Part{201 * rank, 0, layouts[rank]};
+                                                     return Part{Offset{201} * rank, 0, layouts[rank]};
                                                  })),
                                                  writes(together, parts), reads(together, parts)}));
 }

@@ -75,7 +75,8 @@ Construction structure(const Wrapping& wrapping, const Cells& inner) {
     Tiling tiling(inner);
     Argument lengths{Argument::integers, {}};
     Argument starts{Argument::addresses, {}};
-    for (Offset block = 0, start = c; block < a; ++block, start += (b + 1) * inner.extent + 2 * c + 1) {
+    for (Offset block = 0, start = c; block < a;
+         ++block, start += (b + 1) * inner.extent + Offset{2} * c + 1) {
         if (block > 0) {
             lengths.values.push_back(1);
             starts.values.push_back(start + inner.lower - c - 1);

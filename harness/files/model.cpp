@@ -264,7 +264,8 @@ void Model::transfer(const Step& step, Prediction& prediction) {
 
         Expected& expected = prediction.ranks[rank];
         expected.elements = elements;
-        expected.buffer.resize((elements == 0 ? 0 : cells.place_of(elements - 1) + 1) * width + 2 * margin);
+        expected.buffer.resize((elements == 0 ? 0 : cells.place_of(elements - 1) + 1) * width + margin +
+                               margin);
         for (std::size_t byte = 0; byte < expected.buffer.size(); ++byte) {
             expected.buffer[byte] = filling(seed_of(steps_taken_, rank), static_cast<Offset>(byte), element_);
         }
