@@ -36,7 +36,7 @@ int main(void) {
     if (found != 1) {
         printf("WRONG: errors: expected 1, found %d\n", found);
     } else {
-        puts("OK");
+        fputs("OK\n", stdout);
     }
     MPI_Finalize();
     return found != 1;

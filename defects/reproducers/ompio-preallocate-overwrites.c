@@ -23,7 +23,7 @@ int main(void) {
     if (found != 7) {
         printf("WRONG: the mark: expected 7, found %d\n", found);
     } else {
-        puts("OK");
+        fputs("OK\n", stdout);
     }
     MPI_Finalize();
     return found != 7;

@@ -24,7 +24,7 @@ int main(void) {
     if (found != 7340032) {
         printf("WRONG: the position: expected 7340032, found %d\n", found);
     } else {
-        puts("OK");
+        fputs("OK\n", stdout);
     }
     MPI_Finalize();
     return found != 7340032;

@@ -27,7 +27,7 @@ int main(void) {
     if (found != 20) {
         printf("WRONG: the count: expected 20, found %d\n", found);
     } else {
-        puts("OK");
+        fputs("OK\n", stdout);
     }
     MPI_Finalize();
     return found != 20;

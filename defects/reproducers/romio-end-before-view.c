@@ -25,7 +25,7 @@ int main(void) {
     if (found != 300) {
         printf("WRONG: the position: expected 300, found %d\n", found);
     } else {
-        puts("OK");
+        fputs("OK\n", stdout);
     }
     MPI_Finalize();
     return found != 300;

@@ -48,7 +48,7 @@ int main(void) {
     if (found != 0) {
         printf("WRONG: writes that were lost: expected 0, found %d\n", found);
     } else {
-        puts("OK");
+        fputs("OK\n", stdout);
     }
     MPI_Finalize();
     return found != 0;

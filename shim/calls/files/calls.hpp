@@ -31,6 +31,11 @@ struct AtomicMode {
     Handle& file;
 };
 
+// MPI_File_set_size is about to run.
+struct Resizing {
+    Handle& file;
+};
+
 struct FileRemoval {
     const char* path;
     MPI_Info info;

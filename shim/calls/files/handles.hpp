@@ -57,6 +57,7 @@ struct Handle {
     int aggregators;
     bool has_own_round_size;
     std::atomic<MPI_Offset> least_size;
+    bool has_read_together;
     int gathered_reads;
     std::atomic<int> unreported_read_error;
 

@@ -104,10 +104,10 @@ __attribute__((noinline)) int sync_file(MPI_File handle) {
 }
 
 int resize_file(MPI_File handle, MPI_Offset size) {
-    const int code = REAL(File_set_size)(handle, size);
     if (Handle* const file = handle_of(handle)) {
-        file->least_size = 0;
+        Mends::tell(Resizing{*file});
     }
+    const int code = REAL(File_set_size)(handle, size);
     if (const OpenFile* file = code == MPI_SUCCESS && has_open_losses() ? open_file_of(handle) : nullptr) {
         strike_beyond(*file, size);
     }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
@@ -15,10 +16,24 @@ namespace shim {
 
 struct CountWhatIsThere : Mend {
     static constexpr std::string_view name = "count-what-is-there";
+    static constexpr Reach reach = is_open_mpi ? Reach::partly_collective : Reach::local;
+
+    // ompio's rank 0 would cut the file at once, while another rank may still have to ask for its size.
+    static void note(const Resizing& resizing) {
+        Handle& file = resizing.file;
+        file.least_size = 0;
+        if (std::exchange(file.has_read_together, false) && file.are_all_guarded &&
+            is_on<CountWhatIsThere>()) {
+            REAL(Barrier)(file.duplicate);
+        }
+    }
 
     static bool concerns(const FileTransfer& read) { return !read.writes; }
 
     static int follow(const FileTransfer& read, Rest<FileTransfer> rest) {
+        if (!read.writes && read.manner == Manner::collective && read.file.back_end == BackEnd::ompio) {
+            read.file.has_read_together = true;
+        }
         if (read.writes || !read.may_give_a_status() || !read.is_valid() || !is_miscounted(read)) {
             return rest(read);
         }
