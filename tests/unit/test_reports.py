@@ -260,6 +260,16 @@ def test_diff_draws_no_conclusion_from_a_stopped_check(stopped, tmp_path):
     assert f"The {stopped} check was stopped after 0 results" in done.stdout
 
 
+def test_diff_draws_no_conclusion_if_no_installation_is_in_both(tmp_path):
+    for age, versions in (("old", ("4.0.2", "4.0.5")), ("new", ("5.0.0", "5.0.11"))):
+        (tmp_path / age).mkdir()
+        for version in versions:
+            mpi = {**FIRST["mpi"], "version": version, "wrapper": f"/opt/{version}/bin/mpicc"}
+            (tmp_path / age / f"{version}.json").write_text(json.dumps({**FIRST, "mpi": mpi}))
+    done = rmaguard("diff", tmp_path / "old", tmp_path / "new")
+    assert (done.returncode, done.stdout.count("nothing to compare")) == (2, 2)
+
+
 def test_results_that_test_nothing_prove_nothing(saved):
     old, new = saved("old", [result("a")]), saved("new", [result("a", "unsupported")])
     done = rmaguard("diff", old, new)

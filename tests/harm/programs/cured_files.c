@@ -132,6 +132,7 @@ static void foreign_semaphore(MPI_Comm comm) {
     EXPECT(MPI_File_write_shared(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE) == MPI_SUCCESS);
     EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
     EXPECT(rank != 0 || sem_unlink(semaphore) == 0);
+    MPI_Barrier(comm); /* mpirun can hang if one rank aborts while another finalizes. */
 }
 
 /* No call tells it, and the file goes on under another name. */
