@@ -40,6 +40,17 @@ PARAMETERS(Seeks,
                                Sight{"after_a_header", 0, {24}}, Sight{"strided", 0, {8, 0, strided.layout}},
                                Sight{"view_after_the_end", 0, {600}})));
 
+CASE(PointerAtTheEndOfATile, LeadsToTheNextTile, on_files().full()) {
+    const Step views = view(each([](int rank) {
+        return Part{Offset{100} * rank, 0, {{Constructor::subarray, 1, 3, 2}}};
+    }));
+    Program program =
+        on_file_of(400, {views, writes(way(Pointer::individual, Manner::independent), all({0, 3})),
+                         reads(way(Pointer::individual, Manner::collective), all({0, 2}))});
+    program.hints = {Hint::no_sieving};
+    expect_to_follow_the_model(program);
+}
+
 CASE(AppendMode, PutsBothPointersAtTheEnd, on_files()) {
     Program program = on_file_of(400, {writes(way(Pointer::shared, Manner::collective), all({0, 3})),
                                        reads(way(Pointer::individual, Manner::independent), all({0, 5}))});

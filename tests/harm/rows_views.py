@@ -27,7 +27,13 @@ ROWS = [
     Spared(LOCAL, "views beside_a_busy_rank nonblocking_collective", ALL, promise=WAIT),
     Spared(f"{LOCAL} start-alone", "views beside_a_busy_rank", FROM_4_1, ROMIO, promise=WAIT),
     Spared("lock-plain-writes", "views request_in_a_gap", MPICH, promise=WAIT, fires=True),
-    Spared("count-what-is-there", "views far_into_a_strided_view", DEBIANS_MPICH, ranks=1, promise=WAIT),
+    Spared(
+        "count-what-is-there settle-pointer",
+        "views far_into_a_strided_view",
+        DEBIANS_MPICH,
+        ranks=1,
+        promise=WAIT,
+    ),
     # No lower limit.
     Spared(
         "allocate-in-place",
@@ -54,6 +60,7 @@ ROWS = [
         is_red_without=False,
     ),
     Cured("copy-without-cma", "no_single_copy", DEBIAN, is_red_without=False),
+    Cured("settle-pointer", "romio-pointer-at-block-end", DEBIANS_MPICH, ranks=1),
     Cured("count-nothing", "romio-status-left-unset", DEBIANS_MPICH, ranks=1),
     Cured("convert-external32", "romio-external32", DEBIANS_MPICH, ranks=1),
     Cured("find-the-end", "ompio-seeks-wrong-end", DEBIAN, ranks=1),

@@ -49,6 +49,7 @@ AFFECTED_AND_SOUND = {
     "romio-end-before-view": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-external32": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-misreads-datatypes": (DEBIAN_MPICH, DEBIAN_OPENMPI),
+    "romio-pointer-at-block-end": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-sieve-loses-writes": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-status-left-unset": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "shared-query-rounds-up": (DEBIAN_OPENMPI, DEBIAN_MPICH),

@@ -16,6 +16,7 @@ using Mends = List<
     ConvertExternal32,
     FlattenTypes,
     FindTheEnd,
+    SettlePointer,
     CountNothing,
     CountWhatIsThere,
     LockPlainWrites,

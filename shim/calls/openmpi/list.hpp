@@ -24,6 +24,7 @@ using Mends = List<
     FindTheEnd,
     CountInEtypes,
     AllocateInPlace,
+    SettlePointer,
     CountNothing,
     LockAtomicCalls,
     CountWhatIsThere,

@@ -78,7 +78,7 @@ static void far_into_a_strided_view(MPI_Comm comm) {
     meet(file, comm);
     MPI_File_seek(file, far, MPI_SEEK_SET);
     for (int turn = 0; turn < 2; ++turn) {
-        MPI_File_read(file, bytes, 4, MPI_BYTE, &status);
+        (turn == 0 ? MPI_File_read : MPI_File_read_all)(file, bytes, 4, MPI_BYTE, &status);
         say("read %d bytes", count_in(&status));
     }
     MPI_File_set_size(file, 0);

@@ -32,7 +32,7 @@ struct FlattenTypes : Mend {
     }
 
     static bool concerns(const FileTransfer& call) {
-        return call.file.back_end == BackEnd::romio && may_be_derived(call.type);
+        return !is_new && call.file.back_end == BackEnd::romio && may_be_derived(call.type);
     }
 
     // convert-external32 takes the types of such a file.
@@ -55,6 +55,8 @@ struct FlattenTypes : Mend {
     }
 
 private:
+    // It only refuses some views that are resized to a lower bound.
+    static constexpr bool is_new = !is_open_mpi && release >= version(5, 0);
     static constexpr bool is_old = is_open_mpi && release < version(5, 0);
     // It miscounts marks in any type, and gets a distributed array wrong by itself.
     static constexpr bool is_older = is_open_mpi && release < version(4, 1);
@@ -98,6 +100,10 @@ private:
         const bool minds_no_size =
             !is_inner_contiguous || (is_old && contents.combiner != MPI_COMBINER_CONTIGUOUS);
         shape.is_misread = shape.is_misread || (minds_no_size && size_of(type) == 0);
+        if (is_new) {
+            return {false, shape.is_misread ||
+                               (contents.combiner == MPI_COMBINER_RESIZED && contents.addresses[0] != 0)};
+        }
         if (is_older && (shape.has_marks || contents.combiner == MPI_COMBINER_DARRAY)) {
             return {true, true};
         }
