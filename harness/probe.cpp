@@ -63,8 +63,16 @@ CASE(Probe, JobStartsAndEndsCleanly, Needs().ranks(2).own_job().across("osc").ac
     for (const Flavor flavor : all_flavors) {
         const Segments before = mapped_segments();
         MPI_Win window = MPI_WIN_NULL;
-        if ((flavor == Flavor::shared && is_spread()) ||
-            world().any(make_window(flavor, &window) != MPI_SUCCESS)) {
+        if ((flavor == Flavor::shared && is_spread()) || is_unserved(flavor)) {
+            continue;
+        }
+        const FactScope facts({{"flavor", name_of(flavor)}});
+        const int code = make_window(flavor, &window);
+        if (code != MPI_SUCCESS && std::getenv("RMAGUARD_NEEDS_ALL_FLAVORS") != nullptr) {
+            fail("error", text("no window of flavor ", name_of(flavor), " can be made across hosts: "),
+                 {error_fact(code)}, error_text(code));
+        }
+        if (world().any(code != MPI_SUCCESS)) {
             continue;
         }
         record("fact", text(name_of(flavor), '\t', component_of(window)));

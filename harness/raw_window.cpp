@@ -21,13 +21,17 @@ const char* name_of(Flavor flavor) {
     return names.at(static_cast<std::size_t>(flavor));
 }
 
+bool is_unserved(Flavor flavor) {
+    const char* unserved = std::getenv("RMAGUARD_UNSERVED_FLAVORS");
+    return unserved != nullptr && std::string(unserved).find(name_of(flavor)) != std::string::npos;
+}
+
 void require(Flavor flavor) {
     if (flavor == Flavor::shared && is_spread()) {
         unsupported("a shared window needs its ranks on one node");
     }
-    const char* unserved = std::getenv("RMAGUARD_UNSERVED_FLAVORS");
-    if (unserved != nullptr && std::string(unserved).find(name_of(flavor)) != std::string::npos) {
-        unsupported(text("this configuration has no component for a window of flavor ", name_of(flavor)));
+    if (is_unserved(flavor)) {
+        unsupported(text("this configuration cannot make a window of flavor ", name_of(flavor)));
     }
 }
 

@@ -17,7 +17,10 @@ inline constexpr std::array all_flavors{Flavor::create, Flavor::allocate, Flavor
 
 const char* name_of(Flavor flavor);
 
-// Ends the case as unsupported if the configuration has no component for this flavor.
+// Whether the probe could make no window of this flavor under this configuration.
+bool is_unserved(Flavor flavor);
+
+// Ends the case as unsupported if it could not.
 void require(Flavor flavor);
 
 // The osc component that serves a window: "rdma", "sm", ...; empty if the library has no such components.

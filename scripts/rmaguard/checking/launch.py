@@ -144,13 +144,16 @@ def launch(
     with _private_directory(testbed) as directory, _io_folder(testbed, batch) as io_settings:
         reports, output = directory / "reports", directory / "output"
         case, spreads = batch.cases[0], testbed.placement.spreads(batch.cases[0])
-        is_elsewhere = spreads or bool(testbed.placement.launcher)
+        is_elsewhere = (spreads or bool(testbed.placement.launcher)) and not testbed.simulation
         orders = {**io_settings, "RMAGUARD_UNSERVED_FLAVORS": ",".join(unserved_flavors)}
         orders.update({"RMAGUARD_SPREAD": "1"} if spreads else {})
+        if spreads and "osc" not in batch.setup.configuration.components:
+            orders["RMAGUARD_NEEDS_ALL_FLAVORS"] = "1"
         command, environment = testbed.prepare(batch, directory / "tmp", reports, orders)
 
         start = time.monotonic()
-        journals, ledger = Journals(reports), Ledger(reports / "ledger", time.time())
+        roots = testbed.simulation.roots if testbed.simulation else [""]
+        journals, ledger = Journals(reports), Ledger(reports / "ledger", time.time(), roots)
         try:
             tree = ProcessTree(command, environment, directory, output)
         except OSError as problem:

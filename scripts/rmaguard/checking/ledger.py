@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from rmaguard.system.processes import open_files
@@ -39,8 +40,9 @@ def remove_sysv_segment(identifier: int) -> bool:
 class Ledger:
     """The segments that a launch created: as the injector recorded them, or as its processes held them."""
 
-    def __init__(self, path: Path, started: float) -> None:
-        self._path = path
+    def __init__(self, path: Path, started: float, roots: Sequence[str] = ("",)) -> None:
+        """`roots` has what to put before a path to get to each host's file."""
+        self._path, self._roots = path, roots
         self._started = started - 1  # The kernel stamps files and segments with a coarser clock.
         self._files: set[tuple[str, int]] = set()
         self._creators: set[int] = set()
@@ -51,7 +53,7 @@ class Ledger:
             self._creators.add(pid)
             for path in open_files(pid):
                 with suppress(OSError):
-                    status = os.lstat(path)
+                    status = os.lstat(f"/proc/{pid}/root{path}")
                     just_made = status.st_size == 0 and status.st_ctime >= self._started
                     if path.startswith("/dev/shm/") and just_made and status.st_uid == os.geteuid():
                         self._files.add((path, status.st_ino))
@@ -65,10 +67,10 @@ class Ledger:
                 self._creators.add(int(pid))
 
         removed = []
-        for path, inode in sorted(self._files):
+        for (path, inode), root in product(sorted(self._files), self._roots):
             with suppress(OSError):
-                if os.lstat(path).st_ino == inode:
-                    os.unlink(path)
+                if os.lstat(root + path).st_ino == inode:
+                    os.unlink(root + path)
                     removed.append(path)
         for segment in sysv_segments():
             ours = segment.creator in self._creators and segment.changed >= self._started

@@ -2,25 +2,42 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from rmaguard.checking.plan import PROBE, Case
+from rmaguard.checking.plan import Case
+from rmaguard.mpi.families.family import DEFAULT, Configuration
 from rmaguard.mpi.installation import Installation
 from rmaguard.mpi.launchers.srun import Srun, is_srun
 from rmaguard.system.errors import Refusal
+from rmaguard.system.paths import cache_root
+from rmaguard.system.simulated_hosts import SimulatedHosts, host_names, simulated_hosts
+
+IN_BLOCKS = "distribution=block"
+MOST_SIMULATED = 8  # as many as the largest case has ranks
 
 
 @dataclass(frozen=True)
 class Placement:
-    """The --launcher and --hosts of a check. The defaults are the MPI's own launcher and this node."""
+    """--launcher, --hosts and --simulate-hosts. The defaults are the MPI's own launcher and this node."""
 
     launcher: Sequence[str] = ()
     hosts: Sequence[str] = ()
+    is_simulated: bool = False
+
+    @property
+    def options(self) -> dict[str, str]:
+        """The command-line options that say the same."""
+        if self.is_simulated:
+            return {"simulate-hosts": str(len(self.hosts))}
+        return {"launcher": shlex.join(self.launcher), "hosts": ",".join(self.hosts)}
 
     @property
     def is_local(self) -> bool:
@@ -33,7 +50,25 @@ class Placement:
     def spreads(self, case: Case) -> bool:
         """Whether the case's ranks may be on several hosts. A site's launcher may put them anywhere."""
         may_spread = bool(self.hosts) or (bool(self.launcher) and not self.is_srun)
-        return may_spread and (case.name == PROBE or not case.needs_one_node)
+        return may_spread and not case.needs_one_node
+
+    def configurations(
+        self, installation: Installation, usual: Sequence[Configuration]
+    ) -> list[Configuration]:
+        """The configurations to check here, from those that the installation has on one node."""
+        if not self.is_simulated:
+            return list(usual)
+        apart = [
+            replace(c, is_network=True)
+            for c in (DEFAULT, *installation.family.transports(installation.wrapper))
+        ]
+        together = [
+            replace(c, name=f"{c.name} {IN_BLOCKS}".removeprefix(f"{DEFAULT.name} "), in_blocks=True)
+            for c in apart
+        ]
+        names = {configuration.name for configuration in apart}
+        others = [c for c in usual if c.name not in names and "shmem" not in c.components]
+        return [*apart, *together, *(c for c in others if c.components.get("osc") != "sm")]
 
     def obstacle_to(self, case: Case) -> str:
         if self.launcher and case.stage:
@@ -42,7 +77,7 @@ class Placement:
             return "its ranks must share a node, which a site's own launcher does not promise"
         return ""
 
-    def command(self, installation: Installation, case: Case) -> list[str]:
+    def command(self, installation: Installation, case: Case, in_blocks: bool = False) -> list[str]:
         """The launcher and its options for this case, without the program to start."""
         hosts = self.hosts if self.spreads(case) else ()
         if self.is_srun:
@@ -55,10 +90,28 @@ class Placement:
             return (
                 words if any("{ranks}" in word for word in self.launcher) else [*words, "-n", str(case.ranks)]
             )
-        return installation.start(case.ranks, hosts)
+        return installation.start(case.ranks, hosts, math.ceil(case.ranks / len(hosts)) if in_blocks else 1)
 
 
-def parse_placement(launcher: str | None, hosts: str | None) -> Placement:
+@contextmanager
+def simulation_of(placement: Placement, *shared: Path | None) -> Iterator[SimulatedHosts | None]:
+    """Sets up the placement's simulated hosts, if it has any. They all see the cache, and these paths."""
+    if not placement.is_simulated:
+        yield None
+        return
+    with simulated_hosts(len(placement.hosts), [cache_root(), *filter(None, shared)]) as hosts:
+        yield hosts
+
+
+def parse_placement(launcher: str | None, hosts: str | None, simulated: int | None = None) -> Placement:
+    if simulated is not None:
+        if launcher is not None or hosts is not None:
+            raise Refusal(
+                "--simulate-hosts starts the ranks itself, so it goes with neither --hosts nor --launcher"
+            )
+        if not 2 <= simulated <= MOST_SIMULATED:
+            raise Refusal(f"--simulate-hosts takes 2 to {MOST_SIMULATED} hosts, and not {simulated}")
+        return Placement(hosts=host_names(simulated), is_simulated=True)
     try:
         words = shlex.split(launcher or "")
     except ValueError as problem:

@@ -41,6 +41,8 @@ class Case:
 
     @property
     def needs_one_node(self) -> bool:
+        if self.name == PROBE or self.name.startswith("explore/"):
+            return False
         return self.one_node or self.own_job or not self.name.startswith(("osc/", "io/"))
 
     @property
@@ -52,7 +54,9 @@ class Case:
         return replace(self, name=f"{self.name}/{name}", variant=variant, sweep=False)
 
     def runs_under(self, configuration: Configuration) -> bool:
-        return self.across.issuperset(configuration.components)
+        # Two ranks are on two hosts under either distribution.
+        is_repeated = configuration.in_blocks and self.ranks <= 2 and self.name != PROBE
+        return self.across.issuperset(configuration.components) and not is_repeated
 
 
 @dataclass(frozen=True)

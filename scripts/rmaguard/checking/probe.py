@@ -27,18 +27,22 @@ class Probe:
     seconds: float = 0.0
     io: str = ""  # the back end of MPI-IO, less its version
     fabric: str = ""
+    has_started: bool = True  # whether MPI_Init returned
+    failed_flavors: Sequence[str] = ()  # Each is one failure of the probe, and not one of every case.
 
     @property
     def unserved_flavors(self) -> list[str]:
-        """The window flavors that a forced osc component lacks. Under `default` a lack is a failure."""
+        """The window flavors that have failed, and those that a forced osc component lacks."""
         forced = "osc" in self.configuration.components
-        return [flavor for flavor in FLAVORS if forced and flavor not in self.served]
+        return [f for f in FLAVORS if f in self.failed_flavors or (forced and f not in self.served)]
 
     @property
     def obstacle(self) -> str:
         """Why no case can run under this configuration, if none can."""
         forced = self.configuration.components
-        if forced and not self.served:
+        if (self.configuration.settings and not self.has_started) or (
+            forced and not self.served and not self.failed_flavors
+        ):
             return f"no window can be made under {self.configuration.name}. {self.problem}".strip()
         for framework, found in (("osc", set(self.served.values())), ("shmem", self.shmem)):
             if framework in forced and found - {forced[framework]}:
@@ -53,6 +57,7 @@ class Probe:
         """Whether this configuration selects only components that the default selects too."""
         return (
             self is not default
+            and not self.configuration.is_network
             and self.served.items() <= default.served.items()
             and self.shmem <= default.shmem
             and self.io == default.io
@@ -92,6 +97,10 @@ def verify_identity(launch: Launch, installation: Installation, linked: Sequence
         )
 
 
+def flavors_blamed_by(observation: Observation) -> set[str]:
+    return {value for sign in observation.signs for name, value in sign.facts if name == "flavor"}
+
+
 def read_probe(launch: Launch, observation: Observation) -> Probe:
     problems = [observation.broken, *(sign.text for sign in observation.signs)]
     return Probe(
@@ -104,4 +113,6 @@ def read_probe(launch: Launch, observation: Observation) -> Probe:
         seconds=launch.seconds,
         io=dict(observation.facts).get("io", ""),
         fabric=dict(observation.facts).get("fabric", ""),
+        has_started=any(journal.rank is not None for journal in launch.journals),
+        failed_flavors=sorted(flavors_blamed_by(observation)),
     )

@@ -59,6 +59,7 @@ def _document(survey: Survey) -> dict[str, Any]:
         "complete": survey.is_complete,
         "machine": _machine(),
         "hosts": survey.hosts,
+        "simulated": survey.request.placement.is_simulated,
         "fabric": survey.probes[0].fabric,
         "io_dir": survey.request.io_directory and str(survey.request.io_directory),
         "options": survey.request.options,

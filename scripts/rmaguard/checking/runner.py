@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,10 +12,10 @@ from typing import TypeVar
 
 from rmaguard.catalogue.signatures import Circumstances, Sign
 from rmaguard.checking.judging import is_explained_by, judge
-from rmaguard.checking.launch import Launch, launch
+from rmaguard.checking.launch import Ending, Launch, launch
 from rmaguard.checking.observation import Observation, observe
 from rmaguard.checking.plan import PROBE, Batch, Case, Setup, batches
-from rmaguard.checking.probe import Probe, read_probe, verify_identity
+from rmaguard.checking.probe import Probe, flavors_blamed_by, read_probe, verify_identity
 from rmaguard.checking.progress import Progress
 from rmaguard.checking.testbed import Testbed
 from rmaguard.mpi.families.family import Configuration
@@ -40,24 +41,38 @@ class Runner:
         self._linked = testbed.build.built_for()[1]
         self._ran_alone: set[tuple[str, str]] = set()
         self._variants: dict[tuple[str, str], list[Case]] = {}
-        self._probe_observations: dict[str, Observation] = {}
+        self._probed: dict[str, tuple[Probe, Observation]] = {}
+        self._probing: dict[str, threading.Lock] = {}
 
     def cases_named(self, names: Iterable[str]) -> list[Case]:
         wanted = set(names)
         return [case for case in self._cases.values() if case.name in wanted]
 
     def probe(self, configurations: Sequence[Configuration]) -> list[Probe]:
-        def probe_one(configuration: Configuration) -> Probe:
-            launched = self._launch(Batch(Setup(configuration), (self._cases[PROBE],)))
-            found = observe(launched)
-            observation = found.observations[0]
-            observation.signs += found.loose
-            self._probe_observations[configuration.name] = observation
-            return read_probe(launched, observation)
+        found = self._in_parallel(self._probe_in, list(map(Setup, configurations)))
+        self.probes.update((probe.configuration.name, probe) for probe, _ in found)
+        return [probe for probe, _ in found]
 
-        probes = self._in_parallel(probe_one, configurations)
-        self.probes.update((probe.configuration.name, probe) for probe in probes)
-        return probes
+    def _probe_in(self, setup: Setup) -> tuple[Probe, Observation]:
+        """Probes a setup once. If a flavor of window ends the job, a new launch goes on without it."""
+        with self._probing.setdefault(str(setup), threading.Lock()):
+            signs: list[Sign] = []
+            skipped: set[str] = set()
+            while str(setup) not in self._probed:
+                launched = self._start(Batch(setup, (self._cases[PROBE],)), sorted(skipped), 0.0)
+                found = observe(launched)
+                observation = found.observations[0]
+                signs = observation.signs = [*signs, *observation.signs, *found.loose]
+                was_cut_short = launched.ending is not Ending.EXITED or launched.status != 0
+                if not was_cut_short or flavors_blamed_by(observation) <= skipped:
+                    self._probed[str(setup)] = read_probe(launched, observation), observation
+                skipped = flavors_blamed_by(observation)
+            return self._probed[str(setup)]
+
+    def _probe_for(self, setup: Setup) -> Probe:
+        """That of the plain configuration, unless a flavor failed there, which this setup may cure."""
+        plain = self.probes[setup.configuration.name]
+        return self._probe_in(setup)[0] if plain.failed_flavors else plain
 
     def variants_of(self, sweep: Case, configuration: Configuration) -> list[Case]:
         key = (sweep.name, configuration.name)
@@ -126,21 +141,29 @@ class Runner:
         return run_mixed(self._run_batch, planned, lambda batch: batch.is_long, self._testbed.jobs)
 
     def _launch(self, batch: Batch, done_before: int = 0, whole: Batch | None = None) -> Launch:
-        probe = self.probes.get(batch.setup.configuration.name)
-        launched = launch(
-            self._testbed,
+        probe = self._probe_for(batch.setup)
+        return self._start(
             batch,
-            probe.unserved_flavors if probe else [],
-            probe.seconds if probe else 0.0,
+            probe.unserved_flavors,
+            probe.seconds,
             lambda done: self.progress.update(whole, done_before + done) if whole else None,
         )
+
+    def _start(
+        self,
+        batch: Batch,
+        unserved_flavors: Sequence[str],
+        startup_seconds: float,
+        on_progress: Callable[[int], None] = lambda _: None,
+    ) -> Launch:
+        launched = launch(self._testbed, batch, unserved_flavors, startup_seconds, on_progress)
         self.launches += 1
         self.hosts.update(e.text for journal in launched.journals for e in journal.events if e.kind == "host")
         verify_identity(launched, self._testbed.installation, self._linked)
         return launched
 
     def _judge(self, observation: Observation, setup: Setup) -> Result:
-        probe = self.probes[setup.configuration.name]
+        probe = self._probe_for(setup)
         if observation.case.name != PROBE:
             signs = [sign for sign in observation.signs if sign.shape not in probe.noise]
             observation = replace(observation, signs=signs)
@@ -159,8 +182,11 @@ class Runner:
                 results.append(
                     Result(case.name, setup.configuration.name, setup.guarded, "unsupported", None, obstacle)
                 )
-        if batch.cases[0].name == PROBE and setup == Setup(setup.configuration):
-            results.append(self._judge(self._probe_observations[setup.configuration.name], setup))
+        is_probed = (
+            setup == Setup(setup.configuration) or self.probes[setup.configuration.name].failed_flavors
+        )
+        if batch.cases[0].name == PROBE and is_probed:
+            results.append(self._judge(self._probe_in(setup)[1], setup))
         while len(results) < len(batch.cases):
             more = self._run_until_stopped(Batch(setup, batch.cases[len(results) :]), len(results), batch)
             self._finished += [] if setup.cure else [(time.monotonic(), result) for result in more]
@@ -197,7 +223,7 @@ class Runner:
     def _unexplained(self, setup: Setup, results: Sequence[Result], loose: Sequence[Sign]) -> list[Sign]:
         named = {result.defect for result in results}
         defects = [defect for defect in self.catalogue if defect.name in named]
-        noise = self.probes[setup.configuration.name].noise
+        noise = self._probe_for(setup).noise
         return [sign for sign in loose if sign.shape not in noise and not is_explained_by(sign, defects)]
 
     def _place_loose_signs(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from rmaguard.catalogue.defects import Catalogue
 from rmaguard.checking.cure_trials import try_cures
 from rmaguard.checking.harm import confirm_harm, mark_harm
 from rmaguard.checking.judging import is_ruled_out
-from rmaguard.checking.placement import Placement
+from rmaguard.checking.placement import Placement, simulation_of
 from rmaguard.checking.plan import (
     PROBE,
     Case,
@@ -65,8 +64,7 @@ class Request:
         values = {
             "hdf5": self.hdf5,
             "io-dir": self.io_directory,
-            "launcher": shlex.join(self.placement.launcher),
-            "hosts": ",".join(self.placement.hosts),
+            **self.placement.options,
         }
         options = [f"--{name}={value}" for name, value in values.items() if value]
         return [
@@ -114,6 +112,8 @@ def chosen_cases(
     cases: Sequence[Case], request: Request, catalogue: Catalogue, installation: Installation
 ) -> list[Case]:
     chosen = select(cases, request.only, request.full, catalogue)
+    if request.placement.is_simulated and not (chosen := [*filter(request.placement.spreads, chosen)]):
+        raise Refusal("--only matches only cases that test a single node, which --simulate-hosts leaves out")
     return fewest(chosen, catalogue, installation.release.family) if request.quick else chosen
 
 
@@ -121,8 +121,8 @@ def _cases_under(
     runner: Runner, probe: Probe, cases: Sequence[Case], wanted: Callable[[str], bool]
 ) -> list[Case]:
     chosen = [case for case in cases if case.runs_under(probe.configuration)]
-    # A warning or leak that every job has is reported only for the probe, so --only must keep the probe.
-    if probe.noise and all(case.name != PROBE for case in chosen):
+    # What goes wrong in every job is reported only for the probe, so --only must keep the probe.
+    if (probe.noise or probe.failed_flavors) and all(case.name != PROBE for case in chosen):
         chosen += runner.cases_named([PROBE])
     for sweep in [case for case in chosen if case.sweep]:
         variants = runner.variants_of(sweep, probe.configuration)
@@ -150,12 +150,12 @@ def _run_unguarded(
 
 
 def _run_guarded(runner: Runner, unguarded: Sequence[Result], everything: bool) -> list[Result]:
-    """Runs guarded all of `default`, to find harm, and elsewhere the failures that the guard may cure."""
+    """Runs guarded all of `default` and of each network, to find harm, and elsewhere what may be cured."""
     unmended = {defect.name for defect in runner.catalogue if not defect.is_mended}
     curable = {(r.case, r.configuration) for r in unguarded if r.causes - unmended}
     work = []
     for name, probe in runner.probes.items():
-        whole = everything or name == DEFAULT.name
+        whole = everything or name == DEFAULT.name or probe.configuration.is_network
         chosen = (
             r.case for r in unguarded if r.configuration == name and (whole or (r.case, name) in curable)
         )
@@ -168,7 +168,7 @@ def probe_all(runner: Runner, configurations: Sequence[Configuration]) -> list[P
     runner.progress.say(f"Probing {len(configurations)} configuration{'s' * (len(configurations) > 1)}")
     probes = runner.probe(configurations)
     for probe in probes:
-        if probe.configuration == DEFAULT and not probe.served and probe.problem:
+        if probe.configuration.name == DEFAULT.name and probe.problem and not probe.has_started:
             raise Refusal(f"this MPI cannot run a job of two ranks here: {probe.problem}")
     return probes
 
@@ -190,12 +190,15 @@ def build_for(installation: Installation, request: Request, progress: Progress) 
 
 
 def survey(installation: Installation, request: Request, catalogue: Catalogue, progress: Progress) -> Survey:
-    with fresh_folder_in(request.io_directory) as io_directory:
+    with (
+        fresh_folder_in(request.io_directory) as io_directory,
+        simulation_of(request.placement, io_directory, installation.launcher) as simulation,
+    ):
         build, hdf5 = build_for(installation, request, progress)
         usual_jobs = 2 if request.placement.launcher else min(max(6, len(os.sched_getaffinity(0)) // 8), 8)
         testbed = Testbed(installation, build, catalogue, request.settings, request.jobs or usual_jobs)
         testbed = replace(testbed, hdf5=hdf5, io_directory=io_directory, placement=request.placement)
-        return _survey_on(testbed, request, progress)
+        return _survey_on(replace(testbed, simulation=simulation), request, progress)
 
 
 def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey:
@@ -206,7 +209,8 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
     runner = Runner(testbed, every_case, progress)
 
     start = time.monotonic()
-    probes = probe_all(runner, _chosen(family.configurations(parts), cases, request))
+    configurations = request.placement.configurations(installation, family.configurations(parts))
+    probes = probe_all(runner, _chosen(configurations, cases, request))
     distinct = [probe for probe in probes if request.full or probe.obstacle or not probe.repeats(probes[0])]
     library = Path(probes[0].library)
     others = family.files_that_matter(installation.launcher, library, os.environ)
@@ -215,8 +219,10 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
         mpi=str(installation.release),
         cases=[case.name for case in every_case],
         sweeps=[case.topic.partition("/")[2] for case in every_case if case.sweep],
-        configurations=[configuration.name for configuration in family.configurations(parts)],
-        is_narrowed=bool(request.only or request.configuration),
+        configurations=[
+            configuration.name for configuration in (*family.configurations(parts), *configurations)
+        ],
+        is_narrowed=bool(request.only or request.configuration or request.placement.is_simulated),
     )
 
     def conclude(results: Sequence[Result], is_complete: bool) -> Survey:

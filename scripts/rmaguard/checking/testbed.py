@@ -17,9 +17,13 @@ from rmaguard.guard.saved_check import CHOICE, read_saved_check
 from rmaguard.guard.selection import read_selection
 from rmaguard.mpi.builds import Build
 from rmaguard.mpi.families import launcher_of
-from rmaguard.mpi.families.family import LOOPBACK
+from rmaguard.mpi.families.family import LOOPBACK, NETWORK_DEVICES
 from rmaguard.mpi.installation import Installation
 from rmaguard.system.paths import SOURCE_ROOT, cache_root
+from rmaguard.system.simulated_hosts import DEVICE, REMOTE_SHELL, SimulatedHosts
+
+# A launcher that sees one of these would start its ranks in the allocation, and not on simulated hosts.
+SCHEDULERS = ("SLURM_", "PBS_", "LSB_", "SGE_", "PE_HOSTFILE", "FLUX_", "COBALT_")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Testbed:
     hdf5: Path | None = None  # a module in place of the build's own
     io_directory: Path | None = None
     placement: Placement = field(default_factory=Placement)
+    simulation: SimulatedHosts | None = None
 
     def prepare(
         self, batch: Batch, temporary: Path, reports: Path, more: Mapping[str, str]
@@ -55,14 +60,16 @@ class Testbed:
         if case.ranks * self.jobs > len(os.sched_getaffinity(0)):
             environment["RMAGUARD_YIELD"] = "1"
 
-        launcher = self.placement.command(self.installation, case)
+        launcher = self.placement.command(self.installation, case, setup.configuration.in_blocks)
         if not case.stage:
             if setup.guarded:
                 saved = read_saved_check(self.installation.launcher, environment)
                 selection = read_selection(self.catalogue, environment, lambda _: None)
                 guard = guard_for(self.installation.release, self.catalogue, saved, selection, self.build)
                 environment.update(guard.changes(environment))
-            if self.placement.hosts and not self.placement.launcher:
+            if self.simulation:
+                launcher = [*self.simulation.on_first(reports.parent), *launcher]
+            elif self.placement.hosts and not self.placement.launcher:
                 names = [name for name, value in environment.items() if os.environ.get(name) != value]
                 forward = launcher_of(self.installation.release).forward
                 launcher = forward([*launcher, "./cases"], environment, names, lambda _, value: value)[:-1]
@@ -84,9 +91,11 @@ class Testbed:
         settings = family.test_settings(self.installation.release)
         if self.placement.spreads(case):
             settings = {name: value for name, value in settings.items() if value != LOOPBACK}
+        hidden = ("GTEST_", *SCHEDULERS) if self.simulation else ("GTEST_",)
         environment = {
             **settings,
-            **{name: value for name, value in os.environ.items() if not name.startswith("GTEST_")},
+            **{name: value for name, value in os.environ.items() if not name.startswith(hidden)},
+            **(self._simulated_network() if self.simulation else {}),
             **{name: value for name, value in self.user_settings.items() if name != "LD_PRELOAD"},
             **setup.configuration.settings,
             **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary)),
@@ -98,6 +107,19 @@ class Testbed:
         environment.update(setup.cure)
         environment.update(preloading(environment, [self.build.injector]))
         return environment
+
+    def _simulated_network(self) -> dict[str, str]:
+        """These outrank the caller's settings, which name the devices and the ssh of the real host."""
+        release = self.installation.release
+        devices = [
+            name
+            for name, value in self.installation.family.test_settings(release).items()
+            if value == LOOPBACK
+        ]
+        return {
+            **dict.fromkeys((*NETWORK_DEVICES, *devices), DEVICE),
+            **launcher_of(release).remote_shell(str(REMOTE_SHELL)),
+        }
 
     def _executable(self) -> list[str]:
         """The command of a rank. It adds the user's preload, which may need libmpi, for ranks only."""

@@ -53,6 +53,12 @@ def add_fail_on(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_simulation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--simulate-hosts", metavar="N", type=whole, help="spread the ranks over N hosts made of namespaces"
+    )
+
+
 def add_explorer_options(explore: argparse.ArgumentParser) -> None:
     explore.add_argument("--env", metavar="NAME=VALUE", action="append", default=[], help="set in every rank")
     explore.add_argument("--configuration", metavar="NAME", type=word, default="default", help="as osc=ucx")
@@ -63,6 +69,7 @@ def add_explorer_options(explore: argparse.ArgumentParser) -> None:
     explore.add_argument(
         "--io-dir", metavar="DIR", type=Path, help="the same, in a fresh folder of this directory"
     )
+    add_simulation(explore)
     explore.add_argument("--guarded", action="store_true", help="under what run applies")
     explore.add_argument(
         "--out", metavar="DIR", type=Path, default=Path("explored"), help="default: explored"
@@ -91,6 +98,7 @@ def add_check_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--accept", metavar="FILE", type=Path, help="the failures that the site accepts")
     parser.add_argument("--launcher", metavar="COMMAND", help="srun, or a command with {ranks} in it")
     parser.add_argument("--hosts", metavar="A,B", help="spread the ranks over these; for srun also a number")
+    add_simulation(parser)
     building = parser.add_mutually_exclusive_group()
     building.add_argument("--build-only", action="store_true", help="build, and start no job")
     building.add_argument("--no-build", action="store_true", help="run what --build-only has built")

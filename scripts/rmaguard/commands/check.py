@@ -97,7 +97,7 @@ def main(options: Namespace) -> int:
         jobs=options.jobs,
         hdf5=options.hdf5,
         io_directory=options.io_dir,
-        placement=parse_placement(options.launcher, options.hosts),
+        placement=parse_placement(options.launcher, options.hosts, options.simulate_hosts),
         may_build=not options.no_build,
         acceptances=read_acceptances(options.accept, catalogue),
     )

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rmaguard.catalogue.defects import load_catalogue
+from rmaguard.checking.placement import parse_placement, simulation_of
 from rmaguard.checking.plan import Setup
 from rmaguard.checking.progress import Progress
 from rmaguard.checking.testbed import Testbed
@@ -20,7 +21,13 @@ from rmaguard.mpi.builds import build_explorer
 from rmaguard.mpi.installation import find_installation
 from rmaguard.results.exit_status import exit_status
 from rmaguard.results.findings import group_by_cause
-from rmaguard.results.result_file import RESULT_FORMAT, mpi_fields, result_fields, write_document
+from rmaguard.results.result_file import (
+    BEYOND_SIMULATION,
+    RESULT_FORMAT,
+    mpi_fields,
+    result_fields,
+    write_document,
+)
 from rmaguard.system.errors import Refusal
 from rmaguard.system.interruption import deferred_signals
 from rmaguard.system.paths import fresh_folder_in, require_writable, temporary_root
@@ -75,7 +82,10 @@ def main(options: Namespace) -> int:
         raise Refusal(f"--out {options.out} is no directory")
     catalogue, settings = load_catalogue(), parse_settings(options.env)
     installation = find_installation(options.mpi)
-    known = installation.family.configurations(installation.family.describe(installation.wrapper))
+    placement, family = parse_placement(None, None, options.simulate_hosts), installation.family
+    known = placement.configurations(
+        installation, family.configurations(family.describe(installation.wrapper))
+    )
     configuration = next((one for one in known if one.name.split() == options.configuration.split()), None)
     if configuration is None:
         raise Refusal(
@@ -88,9 +98,16 @@ def main(options: Namespace) -> int:
         deferred_signals(),
         tempfile.TemporaryDirectory(prefix="rmaguard-", dir=temporary_root(os.environ)) as scratch,
         fresh_folder_in(options.io_dir) as folder,
+        simulation_of(placement, folder, Path(scratch), options.replay, installation.launcher) as simulation,
     ):
         testbed = Testbed(
-            installation, build_explorer(installation, say), catalogue, settings, io_directory=folder
+            installation,
+            build_explorer(installation, say),
+            catalogue,
+            settings,
+            io_directory=folder,
+            placement=placement,
+            simulation=simulation,
         )
         explorer = Explorer(testbed, setup, on_files=options.files or folder is not None)
         names = [] if options.without_catalogue else catalogue
@@ -106,13 +123,22 @@ def main(options: Namespace) -> int:
                 campaign.search(seed, options.seconds, [options.ranks] if options.ranks else [2, 4, 2, 3])
         finally:
             if campaign.programs:
+                where = f" on {len(placement.hosts)} simulated hosts" if simulation else ""
                 work = f"{campaign.programs} programs, {explorer.launches} launches, {campaign.seconds:.0f} s"
                 found = _report(
-                    campaign, f"{installation.release}: {work}{'' if options.replay else f', --seed {seed}'}"
+                    campaign,
+                    f"{installation.release}{where}: {work}{'' if options.replay else f', --seed {seed}'}",
                 )
+                if simulation:
+                    show(paragraph(BEYOND_SIMULATION), sys.stdout)
                 if options.json:
                     results = [{**result_fields(d.result), "seconds": round(d.seconds, 1)} for d in found]
-                    fields = {"seed": seed, "programs": campaign.programs, "results": results}
+                    fields = {
+                        "seed": seed,
+                        "programs": campaign.programs,
+                        "results": results,
+                        "simulated": bool(simulation),
+                    }
                     write_document(
                         options.json, {"format": RESULT_FORMAT, "mpi": mpi_fields(installation), **fields}
                     )

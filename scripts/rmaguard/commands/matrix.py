@@ -52,9 +52,13 @@ def _entries(options: Namespace) -> list[Entry]:
 
 
 def _check_options(options: Namespace) -> list[str]:
-    values = ("only", "configuration", "jobs", "accept", "launcher", "hosts")
+    values = ("only", "configuration", "jobs", "accept", "launcher", "hosts", "simulate_hosts")
     return [
-        *(f"--{name}={getattr(options, name)}" for name in values if getattr(options, name) is not None),
+        *(
+            f"--{name.replace('_', '-')}={getattr(options, name)}"
+            for name in values
+            if getattr(options, name) is not None
+        ),
         *(f"--env={setting}" for setting in options.env),
         *(
             f"--{flag.replace('_', '-')}"

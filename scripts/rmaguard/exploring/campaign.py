@@ -95,7 +95,13 @@ class Campaign:
         write_atomically(saved, program.read_text(errors="replace"))
         launch = [*(f"{name}={shlex.quote(value)}" for name, value in self.settings.items()), "mpiexec", "-n"]
         launch += [str(self.explorer.features_of(program)[0]), "./reproducer"]
-        lines = (f"{self.release}: {sign.symptom}: {sign.text[:200]}", f"Launch: {' '.join(launch)}")
+        lines: tuple[str, ...] = (
+            f"{self.release}: {sign.symptom}: {sign.text[:200]}",
+            f"Launch: {' '.join(launch)}",
+        )
+        if hosts := len(self.explorer.placement.hosts):
+            order = "together" if self.setup.configuration.in_blocks else "apart"
+            lines += (f"It needs {hosts} hosts, with neighbouring ranks {order}.",)
         comment = "\n * ".join(line.replace("*/", "* /") for line in lines)
         write_atomically(saved.with_suffix(".c"), f"/* {comment}\n */\n{self.explorer.ask('--c', program)}")
         return saved
@@ -161,9 +167,12 @@ class Campaign:
         return self.judge(program, alone.failure or first, alone, remark)
 
     def _avoid_unserved_flavors(self) -> None:
-        """Stops generating the window flavors that a forced osc component does not support."""
+        """Stops generating the window flavors that several hosts or a forced osc component rule out."""
         program = self.scratch / "flavor.program"
+        self._rules += [("shared",)] if self.explorer.placement.hosts else []
         for flavor in ("shared", "create", "dynamic") if "OMPI_MCA_osc" in self.settings else ():
+            if (flavor,) in self._rules:
+                continue
             program.write_text(f"rmaguard-program format=1 ranks=2\nmake flavor={flavor} cells=1\nfree\n")
             if (failure := self.explorer.replay(program, 1).failure) and failure.symptom == "error":
                 self.announce(f"This configuration has no window of flavor {flavor}")

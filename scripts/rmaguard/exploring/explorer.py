@@ -38,6 +38,7 @@ class Explorer:
         self.on_files = on_files
         self._kind = "files" if on_files else "windows"
         self.launches = 0
+        self.placement = testbed.placement
 
     def _launch(self, ranks: int, *orders: object) -> Outcome:
         settings = {**self._testbed.user_settings, "RMAGUARD_EXPLORE": "\n".join(map(str, orders))}

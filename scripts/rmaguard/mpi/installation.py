@@ -29,9 +29,9 @@ class Installation:
     def family(self) -> Family:
         return FAMILIES[self.release.family]
 
-    def start(self, ranks: int, hosts: Sequence[str] = ()) -> list[str]:
+    def start(self, ranks: int, hosts: Sequence[str] = (), per_host: int = 1) -> list[str]:
         """The launcher and options that start this many ranks, without the program to start."""
-        return launcher_of(self.release).start([str(self.launcher)], ranks, hosts)
+        return launcher_of(self.release).start([str(self.launcher)], ranks, hosts, per_host)
 
 
 def is_launcher(program: str) -> bool:

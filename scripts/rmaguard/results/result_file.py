@@ -17,6 +17,10 @@ from rmaguard.system.paths import SOURCE_ROOT, cache_root, write_atomically
 
 RESULT_FORMAT = 1
 LARGEST_FILE = 1 << 30
+BEYOND_SIMULATION = (
+    "Simulated hosts share one kernel and one file system, and talk over TCP. They cannot show the faults of "
+    "a fabric's own RDMA, atomics and memory registration, of a network file system, or of a scheduler."
+)
 JSON_TYPES = {
     dict: "object",
     list: "array",
@@ -61,12 +65,19 @@ class ResultFile:
     @property
     def coverage(self) -> str:
         hosts, fabric = self.document.get("hosts"), self.document.get("fabric") or "an unknown fabric"
+        if hosts and self.document.get("simulated"):
+            return f"on {len(hosts)} simulated hosts"
         return f"on {', '.join(hosts)} over {fabric}" if hosts else "on one node"
 
     @property
     def remarks(self) -> list[str]:
         remarks = (
             [] if self.is_complete else ["The check was stopped, and this is only what it had found by then."]
+        )
+        remarks += (
+            [f"{BEYOND_SIMULATION} The cases for a single node were left out."]
+            if self.document.get("simulated")
+            else []
         )
         remarks += [
             f"Accepted, but it passes now: {entry}." for entry in self.document.get("now_passing", [])

@@ -21,6 +21,8 @@ class Configuration:
     name: str
     settings: Mapping[str, str] = field(default_factory=dict)
     components: Mapping[str, str] = field(default_factory=dict)
+    is_network: bool = False  # one of the ways in which a site's jobs cross hosts
+    in_blocks: bool = False  # whether neighbouring ranks share a host
 
 
 class Component(NamedTuple):
@@ -30,6 +32,7 @@ class Component(NamedTuple):
 
 DEFAULT = Configuration("default")
 LOOPBACK = "lo"
+NETWORK_DEVICES = ("UCX_NET_DEVICES", "FI_TCP_IFACE", "FI_SOCKETS_IFACE")
 
 
 def siblings(program: Path, *names: str) -> Iterator[Path]:
@@ -96,6 +99,10 @@ class Family(ABC):
         """The configurations possible with these components, or all if None. `default` is the first."""
         return [DEFAULT]
 
+    def transports(self, wrapper: Path) -> list[Configuration]:
+        """The installation's other ways across hosts than its default, each set up to work over TCP."""
+        return []
+
     def configuration_named(self, name: str) -> Configuration:
         return {known.name: known for known in self.configurations()}[name]
 
@@ -103,11 +110,7 @@ class Family(ABC):
         """The settings that the cases need on one busy node. They never reach a user's job."""
         # A real fabric stays, since it decides which components are selected.
         has_fabric = any(Path("/sys/class/infiniband").glob("*"))
-        return (
-            {}
-            if has_fabric
-            else dict.fromkeys(("UCX_NET_DEVICES", "FI_TCP_IFACE", "FI_SOCKETS_IFACE"), LOOPBACK)
-        )
+        return {} if has_fabric else dict.fromkeys(NETWORK_DEVICES, LOOPBACK)
 
     def quick_abort_settings(self) -> dict[str, str]:
         """The settings that keep the launcher from pausing while it ends a failed job."""

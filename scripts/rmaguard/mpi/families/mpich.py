@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from rmaguard.mpi.families.family import Family, SourceBuild, siblings
+from rmaguard.mpi.families.family import Configuration, Family, SourceBuild, siblings
 from rmaguard.mpi.launchers.hydra import Hydra
 from rmaguard.mpi.launchers.launcher import Launcher
 from rmaguard.mpi.release import Release
 from rmaguard.system.paths import text_or_nothing
 from rmaguard.system.tools import answer_of
+
+OFI_OVER_TCP = {"FI_PROVIDER": "tcp"}
 
 
 @cache
@@ -67,6 +69,11 @@ class Mpich(Family):
 
     def describe(self, wrapper: Path) -> dict[str, list[str]]:
         return {"device": re.findall(r"Device:\s*(.*\S)", _info(wrapper))}
+
+    def transports(self, wrapper: Path) -> list[Configuration]:
+        # Of a device such as "ch4:ucx ofi", the first network module is the default.
+        others = re.findall(r"[ ,](ucx|ofi)", "".join(self.describe(wrapper)["device"]))
+        return [Configuration(f"netmod={n}", {"MPIR_CVAR_CH4_NETMOD": n, **OFI_OVER_TCP}) for n in others]
 
     def configured_with(self, wrapper: Path) -> str:
         return "".join(re.findall(r"configure:\s*(.*\S)", _info(wrapper)))

@@ -38,6 +38,15 @@ FORCE_UCX = {
     "OMPI_MCA_pml_ucx_devices": "any",
 }
 
+# btl/ofi passes over libfabric's TCP, and carries only one-sided traffic, unless it is told otherwise.
+FORCE_OFI = {
+    "OMPI_MCA_osc": "rdma",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "^tcp,uct,usnic,openib",
+    "OMPI_MCA_btl_ofi_mode": "2",
+    "OMPI_MCA_opal_common_ofi_provider_include": "tcp;ofi_rxm",
+}
+
 
 def forcing(**components: str) -> Configuration:
     settings = {f"OMPI_MCA_{framework}": name for framework, name in components.items()}
@@ -122,6 +131,13 @@ class OpenMpi(Family):
             *(forcing(fcoll=name) for name in fcoll),
             *(forcing(osc=first, shmem=second) for first in osc for second in shmem),
         ]
+
+    def transports(self, wrapper: Path) -> list[Configuration]:
+        known = {
+            "osc:ucx": forcing(osc="ucx"),
+            "btl:ofi": Configuration("btl=ofi", FORCE_OFI, {"osc": "rdma"}),
+        }
+        return [transport for component, transport in known.items() if f"mca:{component}:" in _info(wrapper)]
 
     def test_settings(self, release: Release) -> dict[str, str]:
         settings = {

@@ -81,9 +81,11 @@ def _carry(name: str, parts: Sequence[Part], environment: Mapping[str, str], mer
 
 
 class Hydra(Launcher):
-    def start(self, program: Sequence[str], ranks: int, hosts: Sequence[str] = ()) -> list[str]:
+    def start(
+        self, program: Sequence[str], ranks: int, hosts: Sequence[str] = (), per_host: int = 1
+    ) -> list[str]:
         where = (
-            ["-hosts", ",".join(hosts), "-ppn", "1"]
+            ["-hosts", ",".join(hosts), "-ppn", str(per_host)]
             if hosts
             else ["-launcher", "fork", "-hosts", "127.0.0.1"]
         )
@@ -94,6 +96,9 @@ class Hydra(Launcher):
 
     def settings(self, command: Sequence[str], environment: Mapping[str, str]) -> dict[str, str]:
         return dict(map(_assignment, options_named(_every_part(command, environment), "genv", "env")))
+
+    def remote_shell(self, program: str) -> dict[str, str]:
+        return {"HYDRA_LAUNCHER": "ssh", "HYDRA_LAUNCHER_EXEC": program}
 
     def obstacle_unseen(self, environment: Mapping[str, str]) -> str:
         return "" if environment.get("HYDRA_ENV", "all") == "all" else f"HYDRA_ENV={environment['HYDRA_ENV']}"

@@ -18,8 +18,10 @@ class Launcher(ABC):
     """Reads and rewrites one launcher's command lines. Each `command` starts with the launcher."""
 
     @abstractmethod
-    def start(self, program: Sequence[str], ranks: int, hosts: Sequence[str] = ()) -> list[str]:
-        """The launcher and options for ranks on this node, or round-robin on `hosts`; no program."""
+    def start(
+        self, program: Sequence[str], ranks: int, hosts: Sequence[str] = (), per_host: int = 1
+    ) -> list[str]:
+        """The launcher and options, without a program. Each of `hosts` gets `per_host` ranks in turn."""
 
     @abstractmethod
     def ranks(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
@@ -33,6 +35,10 @@ class Launcher(ABC):
 
     def settings(self, command: Sequence[str], environment: Mapping[str, str]) -> dict[str, str]:
         """The variables that the ranks get from the command or the launcher's files, not the environment."""
+        return {}
+
+    def remote_shell(self, program: str) -> dict[str, str]:
+        """The settings that make the launcher reach other hosts with this program, in place of ssh."""
         return {}
 
     def forward_unseen(self, variables: Mapping[str, str]) -> dict[str, str]:

@@ -124,9 +124,12 @@ def _export(part: Part, names: Sequence[str], in_files: Mapping[str, str], merge
 class Mpirun(Launcher):
     is_orte: bool  # as before Open MPI 5, which has PRRTE
 
-    def start(self, program: Sequence[str], ranks: int, hosts: Sequence[str] = ()) -> list[str]:
-        slots = ",".join(f"{host}:{ranks}" for host in hosts or ["localhost"])
-        where = ["--host", slots, *(["--map-by", "node"] if hosts else ["--oversubscribe"])]
+    def start(
+        self, program: Sequence[str], ranks: int, hosts: Sequence[str] = (), per_host: int = 1
+    ) -> list[str]:
+        slots = ",".join(f"{host}:{per_host if per_host > 1 else ranks}" for host in hosts or ["localhost"])
+        order = ["--map-by", "slot" if per_host > 1 else "node"]
+        where = ["--host", slots, *(order if hosts else ["--oversubscribe"])]
         return [*program, "--allow-run-as-root", *where, "--bind-to", "none", "-n", str(ranks)]
 
     def ranks(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
@@ -136,6 +139,9 @@ class Mpirun(Launcher):
         parts = _every_part(command)
         in_files = _settings_in([_options_in_files(command[0], parts, environment)])
         return {**{n: value for n, value in in_files.items() if n not in environment}, **_settings_in(parts)}
+
+    def remote_shell(self, program: str) -> dict[str, str]:
+        return {"OMPI_MCA_plm_rsh_agent" if self.is_orte else "PRTE_MCA_plm_ssh_agent": program}
 
     def forward_unseen(self, variables: Mapping[str, str]) -> dict[str, str]:
         """Sets a launch agent with these variables, since mca_base_env_list would clash with any -x."""

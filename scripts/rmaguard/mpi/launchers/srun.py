@@ -56,11 +56,14 @@ class Srun(Launcher):
     def ranks(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
         return ranks_in(GRAMMAR.parts(command[1:]), "n", "ntasks")
 
-    def start(self, program: Sequence[str], ranks: int, hosts: Sequence[str] = ()) -> list[str]:
+    def start(
+        self, program: Sequence[str], ranks: int, hosts: Sequence[str] = (), per_host: int = 1
+    ) -> list[str]:
         """The srun command; the user's options come last and win. `hosts` may be a count of nodes."""
         counted = len(hosts) == 1 and hosts[0].isdecimal()
         nodes = max(min(int(hosts[0]) if counted else len(hosts), ranks), 1)
-        placement = [f"--nodes={nodes}", f"--ntasks={ranks}", "--distribution=cyclic"]
+        placement = [f"--nodes={nodes}", f"--ntasks={ranks}"]
+        placement += ["--distribution=block" if per_host > 1 else "--distribution=cyclic"]
         placement += [f"--nodelist={','.join(hosts[:nodes])}"] if hosts and not counted else []
         sharing = ["--overcommit", "--cpu-bind=none", "--kill-on-bad-exit=1", "--quiet", "--export=ALL"]
         sharing += ["--overlap"] if "SLURM_JOB_ID" in os.environ else []
