@@ -49,3 +49,19 @@ install_from_conda_forge() {
     micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" >/dev/null || exit 2
     echo "$*" >"$prefix/installed"
 }
+
+# unpack_openmpi RELEASE: fills a folder beside $conda_root. Returns 1 where Debian's unstable suite lacks it.
+unpack_openmpi() {
+    local folder=${conda_root%/*}/unstable/openmpi-$1 recipe
+    recipe=$(cksum <scripts/unpack-openmpi)
+    if [[ -e $folder/installed && $(<"$folder/installed") == "$recipe" ]]; then
+        return 0
+    fi
+    echo "Unpacking Open MPI $1 from Debian's unstable suite into $folder"
+    rm -rf "$folder"
+    if ! scripts/unpack-openmpi "$1" "$folder"; then
+        rm -rf "$folder"
+        return 1
+    fi
+    echo "$recipe" >"$folder/installed"
+}

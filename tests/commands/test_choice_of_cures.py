@@ -1,5 +1,6 @@
 """What `run` applies follows the saved check, the catalogue and the user, in the right order."""
 
+import re
 import signal
 import subprocess
 
@@ -50,13 +51,16 @@ def test_the_users_setting_wins_with_a_warning(way, tmp_path):
     assert f"\n{SETTING}=" not in done.stdout
 
 
-@pytest.mark.parametrize(("version", "is_told"), [("5.0.11", False), ("6.0.0rc2", True)])
+@pytest.mark.parametrize(("version", "is_told"), [("5.0.11", False), ("6.0.0rc2", False), ("6.1.0", True)])
 def test_a_release_whose_insides_are_unknown_is_said_to_be(version, is_told, shim, monkeypatch, capsys):
     monkeypatch.setenv("RMAGUARD_LIBRARIES", str(shim.parent))
     find_guard(JobMpi(Release("openmpi", "Open MPI", version), None, []), observe=False)
     assert ("most of its mends stand aside" in capsys.readouterr().err) == is_told
     header = (ROOT / "shim/calls/core/library.hpp").read_text()
-    assert "version({}, {})}}".format(*FIRST_UNKNOWN_INSIDES) in header.partition("knows_the_insides")[2]
+    ends = re.findall(r"version\((\d+), (\d+)\)}", header.partition("knows_the_insides")[2])
+    assert [tuple(map(int, end)) for end in ends] == [
+        FIRST_UNKNOWN_INSIDES[key] for key in ("openmpi", "mpich")
+    ]
 
 
 def test_a_setting_on_hydras_command_line_wins_with_a_warning():

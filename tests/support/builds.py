@@ -31,8 +31,19 @@ DEBIAN_OPENMPI = MpiBuild("debian-openmpi-4.1.4", Path("/usr/bin/mpicc.openmpi")
 DEBIAN_MPICH = MpiBuild("debian-mpich-4.0.2", Path("/usr/bin/mpicc.mpich"))
 OPENMPI_4_0 = conda("openmpi-4.0.2", full=True)
 OPENMPI_5 = conda("openmpi-5.0.11")
+# scripts/unpack-openmpi has it from Debian's unstable suite.
+OPENMPI_6 = MpiBuild(
+    "sid-openmpi-6.0.0rc2", cache_root() / "unstable/openmpi-6.0.0rc2/usr/bin/mpicc", full=True
+)
 SWEEP = ("openmpi-3.1.4", "openmpi-4.1.6", "openmpi-5.0.0", "mpich-3.4.3", "mpich-5.0.2")
-BUILDS = [DEBIAN_OPENMPI, DEBIAN_MPICH, OPENMPI_4_0, OPENMPI_5, *(conda(name, full=True) for name in SWEEP)]
+BUILDS = [
+    DEBIAN_OPENMPI,
+    DEBIAN_MPICH,
+    OPENMPI_4_0,
+    OPENMPI_5,
+    OPENMPI_6,
+    *(conda(name, full=True) for name in SWEEP),
+]
 
 
 def on(*builds):

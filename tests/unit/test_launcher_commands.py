@@ -157,6 +157,21 @@ def test_the_launch_agent_keeps_a_hosts_own_preloads(shell, own):
     assert (done.stdout.replace(":", " ").split(), done.stderr) == ([*own, "libdl.so.2"], "")
 
 
+@pytest.mark.parametrize("daemon", ["prted", "ompi-prted"])
+def test_the_launch_agent_starts_the_daemon_that_the_installation_has(daemon, tmp_path):
+    (tmp_path / daemon).symlink_to(shutil.which("printenv"))
+    settings = Mpirun(is_orte=False).forward_unseen({"RMAGUARD_LOG": "1"}, str(tmp_path / "mpirun"))
+    line = settings["PRTE_MCA_prte_launch_agent"]
+    # The second is what a daemon gets that is to start others.
+    whole, cut = (
+        execute(
+            *words.split(), "RMAGUARD_LOG" if "=" in words else "PATH", env={"PATH": f"{tmp_path}:/usr/bin"}
+        )
+        for words in (line, line.partition("=")[0])
+    )
+    assert (whole.stdout, cut.stdout) == ("1\n", f"{tmp_path}:/usr/bin\n")
+
+
 def inside(command, **users):
     environment = {**users, **GUARD.changes(users)}
     words = [os.path.join("/nowhere", word) if word == "apptainer" else word for word in command.split()]

@@ -10,7 +10,7 @@ from pathlib import Path
 from rmaguard.catalogue.defects import load_catalogue
 from rmaguard.guard.choice import Guard
 from rmaguard.guard.exposures import by_defect, counts_in
-from rmaguard.guard.job_guard import FIRST_UNKNOWN_INSIDES, tell
+from rmaguard.guard.job_guard import has_unknown_insides, tell
 from rmaguard.guard.roll_call import absentees, answers_in
 from rmaguard.guard.variables import log_file
 from rmaguard.mpi.release import Release
@@ -22,7 +22,7 @@ from rmaguard.system.errors import Refusal
 def _gap(roll: Path, release: Release | None, guard: Guard) -> str:
     if release is None or len(guard.libraries) < 2:
         return "the library that watches MPI calls was not loaded"
-    if release.numbers >= FIRST_UNKNOWN_INSIDES:
+    if has_unknown_insides(release):
         return f"the shim cannot watch most calls of {release}"
     return absentees(answers_in(roll), "without the shim", "no rank started MPI under the shim")
 

@@ -24,7 +24,11 @@ from rmaguard.system.errors import Refusal
 from rmaguard.system.terminal import printable
 
 # As `knows_the_insides` in shim/calls/core/library.hpp.
-FIRST_UNKNOWN_INSIDES = (5, 1)
+FIRST_UNKNOWN_INSIDES = {"openmpi": (6, 1), "mpich": (5, 1)}
+
+
+def has_unknown_insides(release: Release) -> bool:
+    return release.numbers >= FIRST_UNKNOWN_INSIDES.get(release.family, ())
 
 
 def tell(line: str) -> None:
@@ -98,7 +102,7 @@ def find_guard(
         tell(complaint)
     if os.environ.get(CHOICE, "").strip().lower() not in ("", "none") and not saved.is_used:
         tell(f"{CHOICE} is not used: {saved.remark}")
-    if release and release.numbers >= FIRST_UNKNOWN_INSIDES:
+    if release and has_unknown_insides(release):
         tell(f"the guard does not know the insides of {release}, so most of its mends stand aside")
     if observe:
         guard = _observing(release, defects, saved, libraries) if libraries else Guard([], {})
@@ -130,7 +134,7 @@ def reaching_other_hosts(guard: Guard, mpi: JobMpi, more: Sequence[tuple[str, st
         tell(
             f"your {obstacle} keeps the guard from other hosts, unless the launcher follows `rmaguard run --`"
         )
-    settings = launcher.forward_unseen(variables)
+    settings = launcher.forward_unseen(variables, *mpi.command[:1])
     return (
         guard
         if mpi.users_settings(list(settings))

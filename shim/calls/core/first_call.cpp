@@ -15,8 +15,8 @@ namespace {
 // A binding for Fortran is in one of these too.
 bool is_of_mpi(const char* object) {
     const std::string_view name = name_in(object);
-    constexpr std::string_view prefixes[] = {"libmpi.",    "libmpi_",     "libmpich", "libmpifort",
-                                             "libmpicxx.", "librmaguard", "mca_"};
+    constexpr std::string_view prefixes[] = {"libmpi.",    "libmpi_",      "libmpich",    "libmpifort",
+                                             "libmpicxx.", "libopen_mpi.", "librmaguard", "mca_"};
     return std::any_of(std::begin(prefixes), std::end(prefixes),
                        [&](std::string_view prefix) { return starts_with(name, prefix); });
 }

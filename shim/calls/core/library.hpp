@@ -77,7 +77,8 @@ struct Releases {
 // Whether the family's internals.hpp describes this release.
 inline constexpr bool knows_the_insides =
     sizeof(void*) == 8 &&
-    Releases{is_open_mpi ? version(3, 1) : version(3, 4), version(5, 1)}.include(release);
+    (is_open_mpi ? Releases{version(3, 1), version(6, 1)} : Releases{version(3, 4), version(5, 1)})
+        .include(release);
 
 // Whether the loaded MPI is the one that this library was built for, with the same binary interface. If there
 // is another, it says so, once.

@@ -210,7 +210,7 @@ WRAP_INNER(Allreduce, 6, InnerReduction)
 #endif
 WRAP_INNER(Bcast, 5, InnerBroadcast)
 
-#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 6
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION * 100 + OMPI_MINOR_VERSION <= 600
 // ompio begins an open with a duplicate of the program's communicator.
 HOOK int ompi_comm_dup(MPI_Comm communicator, MPI_Comm* duplicate) {
     static Next<int(MPI_Comm, MPI_Comm*)> next("ompi_comm_dup");

@@ -75,8 +75,8 @@ struct Reading {
                     }
                 };
                 const std::string_view file = name_in(object->dlpi_name);
-                if (starts_with(file, "libmpi") || starts_with(file, "mca_fbtl") ||
-                    starts_with(file, "mca_io")) {
+                if (starts_with(file, "libmpi") || starts_with(file, "libopen_mpi") ||
+                    starts_with(file, "mca_fbtl") || starts_with(file, "mca_io")) {
                     for_each_slot(*object, Slots::of_calls, redirect);
                     for_each_slot(*object, Slots::of_data, redirect);
                 }

@@ -57,9 +57,9 @@ struct Accumulation {
     MPI_Request* request;  // null unless the call gives one
     bool is_fetch_and_op = false;
 
-    Accumulation(osc::Kind kind, const void* origin, int count, MPI_Datatype type, void* result,
-                 int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
-                 int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win window,
+    Accumulation(osc::Kind kind, const void* origin, Count count, MPI_Datatype type, void* result,
+                 Count result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
+                 Count target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win window,
                  MPI_Request* request = nullptr)
         : kind(kind),
           origin(origin, count, type),
@@ -71,9 +71,9 @@ struct Accumulation {
           window(window),
           request(request) {}
 
-    Accumulation(osc::Kind kind, const void* origin, int count, MPI_Datatype type, int rank,
-                 MPI_Aint displacement, int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win window,
-                 MPI_Request* request = nullptr)
+    Accumulation(osc::Kind kind, const void* origin, Count count, MPI_Datatype type, int rank,
+                 MPI_Aint displacement, Count target_count, MPI_Datatype target_type, MPI_Op op,
+                 MPI_Win window, MPI_Request* request = nullptr)
         : Accumulation(kind, origin, count, type, nullptr, 0, nullptr, rank, displacement, target_count,
                        target_type, op, window, request) {}
 
@@ -171,8 +171,8 @@ struct Transfer {
     MPI_Win window;
     MPI_Request* request;
 
-    Transfer(osc::Kind kind, const void* buffer, int count, MPI_Datatype type, int rank,
-             MPI_Aint displacement, int target_count, MPI_Datatype target_type, MPI_Win window,
+    Transfer(osc::Kind kind, const void* buffer, Count count, MPI_Datatype type, int rank,
+             MPI_Aint displacement, Count target_count, MPI_Datatype target_type, MPI_Win window,
              MPI_Request* request = nullptr)
         : kind(kind),
           local(buffer, count, type),
@@ -278,7 +278,7 @@ struct SharedQuery {
     MPI_Win window;
     int rank;
     std::size_t* size;
-    int* unit;
+    Unit* unit;
     void* base;
 
     int start() const { return library_for(kind).shared_query(window, rank, size, unit, base); }

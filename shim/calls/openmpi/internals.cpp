@@ -9,12 +9,20 @@
 namespace shim {
 namespace {
 
-// The end of ompi_datatype_t and of ompi_op_t. They are found by their names and Fortran handles.
+// The end of ompi_datatype_t and of ompi_op_t. They are found by their Fortran handles, and by their names.
+// 6.0 keeps a type's name elsewhere, so there the end is found by what comes before it.
 struct DatatypeEnd {
+#if OMPI_MAJOR_VERSION >= 6
+    TypeFacts facts;
+    char inner_name[MPI_MAX_OBJECT_NAME];
+    void* descriptions[7];
+#endif
     int identifier;
     int fortran_handle;
+#if OMPI_MAJOR_VERSION < 6
     void* unused[4];
     char name[MPI_MAX_OBJECT_NAME];
+#endif
 };
 
 // The kernels for all types are followed by as many modules, and then by the kernels of the second kind.
@@ -58,9 +66,18 @@ ReductionEnd* end_of(void* reduction, MPI_Op original) {
     return named_end_in<ReductionEnd>(reduction, reduction_size, REAL(Op_c2f)(original));
 }
 
+const DatatypeEnd* end_of(MPI_Datatype type) {
+#if OMPI_MAJOR_VERSION < 6
+    return named_end_in<DatatypeEnd>(type, datatype_size, REAL(Type_c2f)(type));
+#else
+    const auto* const end = at<DatatypeEnd>(type, known::object_header);
+    return end != nullptr && end->fortran_handle == REAL(Type_c2f)(type) ? end : nullptr;
+#endif
+}
+
 // The type's place in the table that leads from types to kernels.
 int* table_entry_of(MPI_Datatype type) {
-    const auto* end = named_end_in<DatatypeEnd>(type, datatype_size, REAL(Type_c2f)(type));
+    const DatatypeEnd* const end = end_of(type);
     int* const table = static_cast<int*>(find_first_definition("ompi_op_ddt_map"));
     const bool found =
         table != nullptr && end != nullptr && end->identifier > 0 && end->identifier < most_types;
@@ -77,7 +94,7 @@ Value* variable(const char* symbol) {
     return static_cast<Value*>(find_first_definition(symbol));
 }
 
-Next<int(const void*, int, MPI_Datatype, void*, int, MPI_Datatype)> library_copy("ompi_datatype_sndrcv");
+Next<int(const void*, Count, MPI_Datatype, void*, Count, MPI_Datatype)> library_copy("ompi_datatype_sndrcv");
 Next<int(const void*, int, MPI_Datatype, void*, int, MPI_Datatype, MPI_Op)> library_reduce(
     "ompi_osc_base_sndrcv_op");
 Next<MPI_Datatype(MPI_Datatype)> find_element("ompi_datatype_get_single_predefined_type_from_args");
@@ -136,8 +153,9 @@ Selection* selection_of_osc_sm() {
         Selection selection;
     };
     auto* const component = variable<Component>("mca_osc_sm_component");
+    constexpr int interface = release < version(6, 0) ? 3 : 4;
     const bool fits = component != nullptr && component->mca_version[0] == 2 &&
-                      component->type_version[0] == 3 && std::string_view(component->name) == "sm";
+                      component->type_version[0] == interface && std::string_view(component->name) == "sm";
     return fits ? &component->selection : nullptr;
 }
 
@@ -160,8 +178,8 @@ int copy(const Side& source, const Side& target) {
 }
 
 int reduce(const Side& source, const Side& target, MPI_Op op) {
-    return library_reduce.get()(source.buffer, source.count, source.type, target.buffer, target.count,
-                                target.type, op);
+    return library_reduce.get()(source.buffer, static_cast<int>(source.count), source.type, target.buffer,
+                                static_cast<int>(target.count), target.type, op);
 }
 
 Kernels kernels_of(MPI_Op op, MPI_Datatype type) {

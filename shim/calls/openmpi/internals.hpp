@@ -1,8 +1,9 @@
-// All that the mends know of Open MPI beyond mpi.h. It holds from 3.1 to 5.0. Each layout is checked against
+// All that the mends know of Open MPI beyond mpi.h. It holds from 3.1 to 6.0. Each layout is checked against
 // what the public interface says before it is used, and where one differs the mends that need it stand aside.
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 
 #include "core/library.hpp"
 
@@ -12,13 +13,17 @@ namespace shim {
 void learn_the_insides();
 bool has_learnt_the_insides();
 
+// 6.0 has large counts and units throughout.
+using Count = std::conditional_t < release<version(6, 0), int, std::size_t>;
+using Unit = std::conditional_t < release<version(6, 0), int, MPI_Aint>;
+
 // ompi_osc_base_module_t. Each window has a copy of its own, through which every MPI call on it goes once
 // its arguments are checked. What these return goes to the window's error handler.
 struct Module {
-#define ORIGIN const void*, int, MPI_Datatype
-#define RESULT void*, int, MPI_Datatype
-#define TARGET int, MPI_Aint, int, MPI_Datatype
-    int (*shared_query)(MPI_Win, int, std::size_t*, int*, void*);
+#define ORIGIN const void*, Count, MPI_Datatype
+#define RESULT void*, Count, MPI_Datatype
+#define TARGET int, MPI_Aint, Count, MPI_Datatype
+    int (*shared_query)(MPI_Win, int, std::size_t*, Unit*, void*);
     int (*attach)(MPI_Win, void*, std::size_t);
     int (*detach)(MPI_Win, const void*);
     int (*free)(MPI_Win);
@@ -54,7 +59,7 @@ struct Module {
 
 // The end of ompi_win_t. What comes before it varies with the build.
 struct WindowEnd {
-    char name[MPI_MAX_OBJECT_NAME];
+    std::conditional_t < release<version(6, 0), char[MPI_MAX_OBJECT_NAME], const char*> name;
     MPI_Group group;
     std::uint16_t flags;
     std::uint16_t flavor;
@@ -71,8 +76,8 @@ WindowEnd* end_of(MPI_Win window);
 
 // ompi_osc_base_component_t, from its two functions that choose who serves a new window.
 struct Selection {
-    int (*query)(MPI_Win, void** base, std::size_t size, int unit, MPI_Comm, void* info, int flavor);
-    int (*select)(MPI_Win, void** base, std::size_t size, int unit, MPI_Comm, void* info, int flavor,
+    int (*query)(MPI_Win, void** base, std::size_t size, Unit unit, MPI_Comm, void* info, int flavor);
+    int (*select)(MPI_Win, void** base, std::size_t size, Unit unit, MPI_Comm, void* info, int flavor,
                   int* model);
 };
 
@@ -81,20 +86,32 @@ Selection* selection_of_osc_sm();
 
 // opal_datatype_t, behind the header that every object has.
 struct TypeFacts {
+#if OMPI_MAJOR_VERSION < 6
+    static constexpr unsigned predefined = 1U << 9U, integer = 1U << 12U, complex = 3U << 12U;
     std::uint16_t flags;
     std::uint16_t identifier;
+#else
+    static constexpr unsigned predefined = 1U << 18U, integer = 1U << 21U, complex = 3U << 21U;
+    std::uint32_t flags;
+#endif
     std::uint32_t basic_types;
     std::size_t size;
     MPI_Aint true_lower_bound;
     MPI_Aint true_upper_bound;
     MPI_Aint lower_bound;
     MPI_Aint upper_bound;
+#if OMPI_MAJOR_VERSION >= 6
+    std::size_t elements;
+    std::uint16_t identifier;
+#endif
 
-    bool is_predefined() const { return (flags & 0x200U) != 0; }
+    bool is_predefined() const { return (flags & predefined) != 0; }
     bool is_one_run() const { return (flags & 0x10U) != 0; }
-    bool is_contiguous(int count) const { return is_one_run() && (count == 1 || extent() == MPI_Aint(size)); }
-    bool is_integer() const { return (flags & 0x3000U) == 0x1000U; }
-    bool is_complex() const { return (flags & 0x3000U) == 0x3000U; }
+    bool is_contiguous(Count count) const {
+        return is_one_run() && (count == 1 || extent() == MPI_Aint(size));
+    }
+    bool is_integer() const { return (flags & complex) == integer; }
+    bool is_complex() const { return (flags & complex) == complex; }
     MPI_Aint extent() const { return upper_bound - lower_bound; }
 };
 
@@ -117,11 +134,11 @@ MPI_Datatype element_of(MPI_Datatype type);
 // One side of a transfer.
 struct Side {
     char* buffer;
-    int count;
+    Count count;
     MPI_Datatype type;
 
     Side() = default;
-    Side(const void* buffer, int count, MPI_Datatype type)
+    Side(const void* buffer, Count count, MPI_Datatype type)
         : buffer(static_cast<char*>(const_cast<void*>(buffer))), count(count), type(type) {}
 
     std::size_t bytes() const { return facts_of(type).size * static_cast<std::size_t>(count); }
@@ -134,7 +151,7 @@ bool is_long_for_pt2pt(const Side& target);
 // The library's own copy, which knows of memory on a GPU. The mends read and write a user's buffer only so.
 int copy(const Side& source, const Side& target);
 
-// Has the library run the reduction on each pair of runs that the two sides have.
+// Has the library run the reduction on each pair of runs that the two sides have. It takes no large counts.
 int reduce(const Side& source, const Side& target, MPI_Op op);
 
 // What a reduction runs on one predefined type. The second kind has its result apart from both operands.

@@ -18,14 +18,22 @@ public:
 
     // All of the side's elements as one, moved by `shift` bytes.
     void gather(Side& side, MPI_Aint shift) {
-        if (REAL(Type_create_hindexed)(1, &side.count, &shift, side.type, &type_) == MPI_SUCCESS) {
+#if MPI_VERSION >= 4
+        const auto length = static_cast<MPI_Count>(side.count);
+        const MPI_Count start = shift;
+        const int code = REAL(Type_create_hindexed_c)(1, &length, &start, side.type, &type_);
+#else
+        const int code = REAL(Type_create_hindexed)(1, &side.count, &shift, side.type, &type_);
+#endif
+        if (code == MPI_SUCCESS) {
             stand_in(side, 1);
         }
     }
 
     // The side's elements, each at its own offset.
     void scatter(Side& side, const MPI_Aint* offsets) {
-        if (REAL(Type_create_hindexed_block)(side.count, 1, offsets, side.type, &type_) == MPI_SUCCESS) {
+        if (REAL(Type_create_hindexed_block)(static_cast<int>(side.count), 1, offsets, side.type, &type_) ==
+            MPI_SUCCESS) {
             stand_in(side, 1);
         }
     }
@@ -38,7 +46,7 @@ public:
     }
 
 private:
-    void stand_in(Side& side, int count) {
+    void stand_in(Side& side, Count count) {
         REAL(Type_commit)(&type_);
         side.type = type_;
         side.count = count;

@@ -1,4 +1,4 @@
-"""Open MPI 3.1 to 5.0."""
+"""Open MPI 3.1 to 6.0."""
 
 from __future__ import annotations
 
@@ -163,5 +163,7 @@ class OpenMpi(Family):
         # Debian keeps the components two folders further down.
         folders = [library.parent / "openmpi", *library.parent.glob("openmpi/lib/openmpi*")]
         components = [path for folder in folders for path in folder.glob("mca_*.so")]
-        below = [*library.parent.glob("libopen-pal.so*"), *library.parent.glob("libucp.so*")]
+        # From 6.0 on, libmpi has only the bindings, and libopen_mpi all the rest.
+        names = ("libopen_mpi", "libopen-pal", "libucp")
+        below = [path for name in names for path in library.parent.glob(f"{name}.so*")]
         return [*folders, *components, *below, *parameter_files(str(launcher), environment)]

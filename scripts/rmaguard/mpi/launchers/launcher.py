@@ -41,8 +41,8 @@ class Launcher(ABC):
         """The settings that make the launcher reach other hosts with this program, in place of ssh."""
         return {}
 
-    def forward_unseen(self, variables: Mapping[str, str]) -> dict[str, str]:
-        """The settings that bring these variables to other hosts when the command is hidden in a script."""
+    def forward_unseen(self, variables: Mapping[str, str], program: str = "") -> dict[str, str]:
+        """The settings that bring these variables to other hosts when a script calls this `program`."""
         return {}
 
     def obstacle_unseen(self, environment: Mapping[str, str]) -> str:

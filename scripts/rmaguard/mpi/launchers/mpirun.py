@@ -56,6 +56,12 @@ def parameter_files(launcher: str, environment: Mapping[str, str]) -> list[Path]
     return [site / "openmpi-mca-params-override.conf", users, site / "openmpi-mca-params.conf"]
 
 
+def _daemon_of(launcher: str) -> str:
+    """Open MPI 6 renames the daemon of the PRRTE that it bundles. A PRRTE of the system's keeps its name."""
+    bundled = Path(shutil.which(launcher) or launcher).resolve().parent / "ompi-prted"
+    return bundled.name if launcher and bundled.exists() else "prted"
+
+
 def _options_in_files(launcher: str, parts: Sequence[Part], environment: Mapping[str, str]) -> Part:
     """The settings in parameter and --tune files as options, the lowest precedence first."""
     tuned = [Path(name) for tune in options_named(parts, "tune") for name in tune.value.split(",")]
@@ -143,7 +149,7 @@ class Mpirun(Launcher):
     def remote_shell(self, program: str) -> dict[str, str]:
         return {"OMPI_MCA_plm_rsh_agent" if self.is_orte else "PRTE_MCA_plm_ssh_agent": program}
 
-    def forward_unseen(self, variables: Mapping[str, str]) -> dict[str, str]:
+    def forward_unseen(self, variables: Mapping[str, str], program: str = "") -> dict[str, str]:
         """Sets a launch agent with these variables, since mca_base_env_list would clash with any -x."""
         plain = {name: value for name, value in variables.items() if re.fullmatch(r"[\w=/:,.+@-]*", value)}
         if any(name.startswith("LD_") for name in variables.keys() - plain.keys()):
@@ -156,10 +162,11 @@ class Mpirun(Launcher):
         agent = " ".join(assignments)
         if self.is_orte:
             return {"OMPI_MCA_orte_launch_agent": f"env {agent} orted"}
+        daemon = _daemon_of(program)
         # A daemon that is to start others gets this only up to its first "=". So the launcher must start them
         # all, and if it is told not to, what is left must still start a daemon.
         return {
-            "PRTE_MCA_prte_launch_agent": f"env prted= {agent} prted",
+            "PRTE_MCA_prte_launch_agent": f"env {daemon}= {agent} {daemon}",
             "PRTE_MCA_plm_ssh_no_tree_spawn": "1",
         }
 

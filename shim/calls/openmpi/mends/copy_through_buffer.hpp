@@ -27,7 +27,7 @@ struct CopyThroughBuffer : Mend {
         if (!bytes) {
             return rest(call);
         }
-        const Side packed(bytes.get(), static_cast<int>(call.source.bytes()), MPI_PACKED);
+        const Side packed(bytes.get(), static_cast<Count>(call.source.bytes()), MPI_PACKED);
         const int code = rest({call.source, packed});
         return code == MPI_SUCCESS ? rest({packed, call.target}) : code;
     }

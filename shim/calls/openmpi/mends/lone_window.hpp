@@ -62,7 +62,7 @@ private:
     }
 
     // The lowest bid, but for osc/pt2pt's in a job with threads, which it takes only to fail.
-    static int query(MPI_Win window, void** base, std::size_t size, int unit, MPI_Comm communicator,
+    static int query(MPI_Win window, void** base, std::size_t size, Unit unit, MPI_Comm communicator,
                      void* info, int flavor) {
         constexpr int above_pt2pt = 11;
         if (is_ours(communicator, flavor)) {
@@ -71,7 +71,7 @@ private:
         return library.query(window, base, size, unit, communicator, info, flavor);
     }
 
-    static int select(MPI_Win window, void** base, std::size_t size, int unit, MPI_Comm communicator,
+    static int select(MPI_Win window, void** base, std::size_t size, Unit unit, MPI_Comm communicator,
                       void* info, int flavor, int* model) {
         if (!is_ours(communicator, flavor)) {
             return library.select(window, base, size, unit, communicator, info, flavor, model);

@@ -54,7 +54,11 @@ struct SplitPairs : Mend {
             plain.origin = call.reads_origin() ? call.origin : call.result;  // 4.0 walks an unused one too.
             return rest(plain);
         }
-        const auto pairs = static_cast<int>(call.target.bytes() / facts_of(pair).size);
+        if (call.target.bytes() / facts_of(pair).size > INT32_MAX) {
+            say_refused(name, "this MPI cannot reduce so many padded pairs in one call");
+            return MPI_ERR_COUNT;
+        }
+        const auto pairs = static_cast<Count>(call.target.bytes() / facts_of(pair).size);
         const auto room = static_cast<std::size_t>(pairs * facts_of(pair).extent());
         const Array<char> staged = array_of<char>(2 * room);
         const Array<MPI_Aint> offsets = array_of<MPI_Aint>(pairs);
@@ -107,8 +111,8 @@ private:
             }
         });
         if (target.type == in_a_row.type) {
-            for (int element = 0; element < target.count; ++element) {
-                offsets[element] = element * facts_of(target.type).extent();
+            for (Count element = 0; element < target.count; ++element) {
+                offsets[element] = static_cast<MPI_Aint>(element) * facts_of(target.type).extent();
             }
             return true;
         }
@@ -140,7 +144,7 @@ private:
     static int one_by_one(const Accumulation& call, const MPI_Aint* offsets, Rest<Accumulation> rest) {
         const MPI_Aint extent = facts_of(call.target.type).extent();
         int code = MPI_SUCCESS;
-        for (int element = 0; element < call.target.count && code == MPI_SUCCESS; ++element) {
+        for (Count element = 0; element < call.target.count && code == MPI_SUCCESS; ++element) {
             Accumulation one = call;
             one.origin.count = one.result.count = one.target.count = 1;
             one.origin.buffer += element * extent;
