@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
-from driving import ROOT, check, execute, rmaguard, verdicts, wait_until, words
+from driving import ROOT, execute, rmaguard, wait_until
 from namespaces import needs_namespaces
 from rmaguard.checking.placement import parse_placement
 from rmaguard.checking.plan import Case
@@ -35,7 +35,9 @@ def test_each_host_has_its_own_name_boot_id_and_shared_memory(hosts):
     script = "uname -n; cat /proc/sys/kernel/random/boot_id; stat -c %d /dev/shm; readlink /proc/self/ns/ipc"
     answers = [on_host(hosts, f"host{number}", script).stdout.split() for number in (1, 2, 3)]
     assert [name for name, *_ in answers] == ["host1", "host2", "host3"]
-    assert [len(set(column)) for column in zip(*answers, execute("sh", "-c", script).stdout.split())] == [4] * 4
+    assert [len(set(column)) for column in zip(*answers, execute("sh", "-c", script).stdout.split())] == [
+        4
+    ] * 4
 
 
 def test_the_hosts_have_no_way_out(hosts):

@@ -61,7 +61,7 @@ class Request:
     @property
     def options(self) -> list[str]:
         """The command-line options that reproduce a result of this check."""
-        values = {
+        values: dict[str, object] = {
             "hdf5": self.hdf5,
             "io-dir": self.io_directory,
             **self.placement.options,
