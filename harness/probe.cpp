@@ -66,7 +66,7 @@ CASE(Probe, JobStartsAndEndsCleanly, Needs().ranks(2).own_job().across("osc").ac
         if ((flavor == Flavor::shared && is_spread()) || is_unserved(flavor)) {
             continue;
         }
-        const FactScope facts({{"flavor", name_of(flavor)}});
+        const FactScope facts(Facts{{"flavor", name_of(flavor)}});
         const int code = make_window(flavor, &window);
         if (code != MPI_SUCCESS && std::getenv("RMAGUARD_NEEDS_ALL_FLAVORS") != nullptr) {
             fail("error", text("no window of flavor ", name_of(flavor), " can be made across hosts: "),
