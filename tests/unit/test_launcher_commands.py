@@ -172,6 +172,22 @@ def test_the_launch_agent_starts_the_daemon_that_the_installation_has(daemon, tm
     assert (whole.stdout, cut.stdout) == ("1\n", f"{tmp_path}:/usr/bin\n")
 
 
+@pytest.mark.parametrize(
+    ("prefix", "site"),
+    [
+        ("usr/lib64/openmpi", f"etc/openmpi-{os.uname().machine}"),
+        ("usr/lib64/openmpi3", f"etc/openmpi3-{os.uname().machine}"),
+        ("usr/lib64/openmpi", "usr/lib64/openmpi/etc"),
+        ("opt/openmpi", "opt/openmpi/etc"),
+    ],
+)
+def test_a_sites_settings_are_read_where_its_packages_keep_them(prefix, site, tmp_path):
+    (tmp_path / site).mkdir(parents=True)
+    (tmp_path / site / "openmpi-mca-params.conf").write_text("osc = ^ucx\n")
+    command = [str(tmp_path / prefix / "bin/mpirun"), "app"]
+    assert Mpirun(is_orte=True).settings(command, {"HOME": str(tmp_path)}) == {"OMPI_MCA_osc": "^ucx"}
+
+
 def inside(command, **users):
     environment = {**users, **GUARD.changes(users)}
     words = [os.path.join("/nowhere", word) if word == "apptainer" else word for word in command.split()]

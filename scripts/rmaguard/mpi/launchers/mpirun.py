@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
@@ -48,10 +49,18 @@ ENV_LIST = "OMPI_MCA_mca_base_env_list"
 APPEND_TO_PRELOAD = "LD_PRELOAD\\=`printenv\tLD_PRELOAD|tr\t'\\040'\t:`:"
 
 
+def _site_folder(prefix: Path) -> Path:
+    """Debian keeps the settings in /etc/openmpi, and RHEL those of /usr/lib64/NAME in /etc/NAME-ARCH."""
+    if prefix == Path("/usr"):
+        return Path("/etc/openmpi")
+    if (prefix.match("usr/lib64/*") or prefix.match("usr/lib/*")) and not (prefix / "etc").is_dir():
+        return prefix.parents[2] / "etc" / f"{prefix.name}-{os.uname().machine}"
+    return prefix / "etc"
+
+
 def parameter_files(launcher: str, environment: Mapping[str, str]) -> list[Path]:
     """Open MPI's MCA parameter files, the highest precedence first."""
-    prefix = Path(shutil.which(launcher) or launcher).resolve().parent.parent
-    site = Path("/etc/openmpi") if prefix == Path("/usr") else prefix / "etc"
+    site = _site_folder(Path(shutil.which(launcher) or launcher).resolve().parent.parent)
     users = Path(environment.get("HOME", "/"), ".openmpi/mca-params.conf")
     return [site / "openmpi-mca-params-override.conf", users, site / "openmpi-mca-params.conf"]
 
