@@ -1,11 +1,16 @@
-"""A recipe for Spack. It has not been tested against Spack.
+"""A recipe for Spack. It has been loaded only against a stand-in for Spack's interface.
 
 Link this folder into a Spack repository as packages/rmaguard. It fetches from the checkout that it lies in.
 """
 
 from pathlib import Path
 
-from spack.package import CMakePackage, depends_on, license, version
+from spack.package import depends_on, license, version
+
+try:
+    from spack_repo.builtin.build_systems.cmake import CMakePackage
+except ImportError:  # Before Spack 1.0 the build systems were a part of Spack itself.
+    from spack.package import CMakePackage
 
 
 class Rmaguard(CMakePackage):
