@@ -66,12 +66,12 @@ CASE(InternalRepresentation, ReadsBackWhatWasWritten, on_files()) {
 CASE(OwnRepresentation, IsUsedOrRefused, on_files().full()) {
     static int conversions = 0;
     const auto write_zeros = [](void* /*buffer*/, MPI_Datatype /*type*/, int count, void* stored,
-                                MPI_Offset /*position*/, void* /*state*/) {
+                                MPI_Offset /*position*/, void* /*state*/) -> int {
         ++conversions;
         std::fill_n(static_cast<int*>(stored), count, 0);
         return MPI_SUCCESS;
     };
-    const auto extent = [](MPI_Datatype /*type*/, MPI_Aint* bytes, void* /*state*/) {
+    const auto extent = [](MPI_Datatype /*type*/, MPI_Aint* bytes, void* /*state*/) -> int {
         return *bytes = sizeof(int), MPI_SUCCESS;
     };
     expect_library_to_complain();

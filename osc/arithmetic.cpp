@@ -206,8 +206,15 @@ Types those_that_exist(Types types) {
     return types;
 }
 
+// The standard ABI has no MPI_Fint.
+#ifdef MPI_ABI_VERSION
+using FortranInteger = int;
+#else
+using FortranInteger = MPI_Fint;
+#endif
+
 Types fortran_integers() {
-    Types types{TYPE(MPI_Fint, MPI_INTEGER, ORDERED, BITWISE)};
+    Types types{TYPE(FortranInteger, MPI_INTEGER, ORDERED, BITWISE)};
 #if defined(MPI_INTEGER1) && defined(MPI_INTEGER2) && defined(MPI_INTEGER4) && defined(MPI_INTEGER8)
     types.insert(types.end(), {TYPE(std::int8_t, MPI_INTEGER1, ORDERED, BITWISE),
                                TYPE(std::int16_t, MPI_INTEGER2, ORDERED, BITWISE),
@@ -230,7 +237,7 @@ Types fortran_and_cxx() {
 #ifdef MPI_INTEGER4
     using TwoReals = Located<float, float>;
     using TwoDoubles = Located<double, double>;
-    using TwoIntegers = Located<MPI_Fint, MPI_Fint>;
+    using TwoIntegers = Located<FortranInteger, FortranInteger>;
     types.insert(types.end(), {TYPE(TwoIntegers, MPI_2INTEGER, R::maxloc, R::minloc),
                                TYPE(TwoReals, MPI_2REAL, R::maxloc, R::minloc),
                                TYPE(TwoDoubles, MPI_2DOUBLE_PRECISION, R::maxloc, R::minloc)});

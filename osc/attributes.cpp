@@ -49,7 +49,7 @@ CASE_P(WindowObject, HasThePredefinedAttributes, pair_of_ranks()) {
 
 CASE_P(WindowObject, CachesTheProgramsAttributes, pair_of_ranks()) {
     std::vector<void*> deleted;
-    const auto on_delete = [](MPI_Win, int, void* value, void* list) {
+    const auto on_delete = [](MPI_Win, int, void* value, void* list) -> int {
         static_cast<std::vector<void*>*>(list)->push_back(value);
         return MPI_SUCCESS;
     };
@@ -84,8 +84,12 @@ CASE_P(WindowObject, HasItsCommunicatorsGroup, pair_of_ranks()) {
     CHECKED(MPI_Group_compare(group, Group(world(), {1, 0}), &likeness));
     EXPECT_EQ(likeness, MPI_IDENT) << finding_mark << "the window's group is not its communicator's";
     CHECKED(MPI_Group_free(&group));
-    EXPECT_EQ(MPI_Win_f2c(MPI_Win_c2f(window)), MPI_Win{window})
-        << finding_mark << "a Fortran handle names another window";
+#ifdef MPI_ABI_VERSION
+    const MPI_Win converted = MPI_Win_fromint(MPI_Win_toint(window));
+#else
+    const MPI_Win converted = MPI_Win_f2c(MPI_Win_c2f(window));
+#endif
+    EXPECT_EQ(converted, MPI_Win{window}) << finding_mark << "a Fortran handle names another window";
 }
 
 CASE_P(WindowObject, KeepsItsName, pair_of_ranks()) {

@@ -66,7 +66,7 @@ CASE(ExclusiveLock, KeepsTheOrderOfAtomics, Needs().ranks(2).across("osc")) {
 CASE(NocheckLock, LeavesLaterLocksSound, Needs().ranks(2).across("osc").own_job()) {
     start_mpi();
     const Window window(world(), Flavor::allocate, 1);
-    for (const int assertion : {MPI_MODE_NOCHECK, 0, 0}) {
+    for (const int assertion : {int{MPI_MODE_NOCHECK}, 0, 0}) {
         CHECKED(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, world().next(), assertion, window));
         CHECKED(MPI_Win_unlock(world().next(), window));
     }

@@ -53,7 +53,7 @@ void finalize_in(const Order& order) {
         EXPECT_THAT(window.local(), HoldsPatternOf(world_rank()));
     }
     // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, so this runs when the rank is inside it.
-    const auto on_entry = [](MPI_Comm, int, void*, void*) {
+    const auto on_entry = [](MPI_Comm, int, void*, void*) -> int {
         announce_own("finalize", "");
         return MPI_SUCCESS;
     };
