@@ -60,15 +60,17 @@ struct CountWhatIsThere : Mend {
     }
 
     // ROMIO keeps the shared pointer in a file of its own, which is empty at first. It reads that before the
-    // data.
+    // data. Its driver for NFS seeks first, and Intel MPI's reads a whole block.
     static bool concerns(const SystemRead& /*read*/) { return current_call.step == Step::read; }
 
     static ssize_t follow(const SystemRead& read, Rest<SystemRead> rest) {
         const ssize_t result = rest(read);
-        if (concerns(read) && !current_call.has_shared_offset && read.offset == 0 &&
-            read.pieces->iov_len == sizeof(MPI_Offset) && result >= 0 && is_under_romio()) {
+        if (concerns(read) && !current_call.has_shared_offset &&
+            (read.offset == 0 || read.offset == unknown_offset) &&
+            read.pieces->iov_len >= sizeof(MPI_Offset) && result >= 0 && is_under_romio()) {
             current_call.has_shared_offset = true;
-            std::memcpy(&current_call.shared_offset, read.pieces->iov_base, result);
+            std::memcpy(&current_call.shared_offset, read.pieces->iov_base,
+                        std::min<std::size_t>(result, sizeof(MPI_Offset)));
         }
         return result;
     }
