@@ -49,6 +49,16 @@ if(MPI_C_COMPILER)
         math(EXPR number "${CMAKE_MATCH_1} * 10000000 + ${CMAKE_MATCH_2} * 100000")
         target_compile_definitions(rmaguard-calls PRIVATE BASE_NUMVERSION=${number})
     endif()
+    # Nor does a borrowed header say which library to expect. The headline comes in hexadecimal.
+    if(RMAGUARD_LIBRARY)
+        string(REGEX REPLACE "(..)" "\\\\x\\1" headline "${RMAGUARD_HEADLINE}")
+        write_header("${CMAKE_CURRENT_BINARY_DIR}/generated/identity.hpp"
+                     "#define LIBRARY_NAME R\"(${RMAGUARD_NAME})\"\n#define LIBRARY_VERSION \"${RMAGUARD_VERSION}\"\n"
+                     "#define LIBRARY_HEADLINE \"${headline}\"\n")
+    endif()
+    if(RMAGUARD_FAMILY STREQUAL "intel")
+        target_compile_definitions(rmaguard-calls PRIVATE IS_INTEL_MPI)
+    endif()
     target_include_directories(rmaguard-calls SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
     target_compile_definitions(rmaguard-calls PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()

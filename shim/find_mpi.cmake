@@ -1,5 +1,36 @@
 enable_language(C)
 
+# For an MPI that is named by its library, scripts/rmaguard/mpi/builds.py says what a wrapper would.
+if(RMAGUARD_LIBRARY)
+    set(mpi_family mpich)
+    get_filename_component(MPI_C_INCLUDE_DIRS "${RMAGUARD_HEADER}" DIRECTORY)
+    file(STRINGS "${RMAGUARD_HEADER}" standard REGEX "^#define MPI_VERSION ")
+    string(REGEX MATCH "[0-9]+" standard "${standard}")
+    set(text "#pragma once\n#include \"${RMAGUARD_HEADER}\"\n")
+    # A borrowed header may declare calls that the library lacks.
+    if(standard GREATER RMAGUARD_STANDARD)
+        string(APPEND text "#undef MPI_VERSION\n#define MPI_VERSION ${RMAGUARD_STANDARD}\n"
+                           "#if MPI_VERSION < 4\n#undef MPI_SESSION_NULL\n#endif\n")
+    endif()
+    if(standard GREATER RMAGUARD_STANDARD OR NOT RMAGUARD_HEADER MATCHES "/mpi\\.h$")
+        set(MPI_C_INCLUDE_DIRS "${CMAKE_BINARY_DIR}/header")
+        file(WRITE "${MPI_C_INCLUDE_DIRS}/mpi.h.new" "${text}")
+        configure_file("${MPI_C_INCLUDE_DIRS}/mpi.h.new" "${MPI_C_INCLUDE_DIRS}/mpi.h" COPYONLY)
+    endif()
+    set(MPI_C_LIBRARIES "${RMAGUARD_LIBRARY}")
+    if(NOT TARGET MPI::MPI_C)
+        add_library(MPI::MPI_C INTERFACE IMPORTED)
+        target_include_directories(MPI::MPI_C INTERFACE "${MPI_C_INCLUDE_DIRS}")
+        target_link_libraries(MPI::MPI_C INTERFACE "${RMAGUARD_LIBRARY}")
+        target_link_options(MPI::MPI_C INTERFACE LINKER:--allow-shlib-undefined)
+    endif()
+    return()
+endif()
+if(MPI_C_COMPILER MATCHES "_abi$")
+    message(FATAL_ERROR "The header of the standard ABI does not say which MPI it is for. "
+                        "Build with: rmaguard check --build-only --mpi ${MPI_C_COMPILER}")
+endif()
+
 # FindMPI falls back on the system's MPI in silence when MPI_HOME holds none.
 if(MPI_HOME AND NOT MPI_C_COMPILER)
     find_program(MPI_C_COMPILER mpicc PATHS "${MPI_HOME}/bin" NO_DEFAULT_PATH)

@@ -4,7 +4,9 @@ project(rmaguard_hdf5 LANGUAGES CXX)
 include(../../shim/find_mpi.cmake)
 
 set(prefix "${HDF5_ROOT}")
-if(NOT prefix)
+if(NOT prefix AND RMAGUARD_LIBRARY MATCHES "/libmpi_abi\\.")
+    return()  # The HDF5 in the MPI's prefix is built for its own ABI.
+elseif(NOT prefix)
     get_filename_component(prefix "${MPI_C_COMPILER}/../.." ABSOLUTE)
 endif()
 

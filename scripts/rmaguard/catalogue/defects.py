@@ -11,7 +11,7 @@ from rmaguard.catalogue.cures import Cure, Prescription, defect_files
 from rmaguard.catalogue.mends import load_mends
 from rmaguard.catalogue.signatures import CASE_FACTS, FAILURE_FACTS, OPERATION_FACTS, SYMPTOMS, Signature
 from rmaguard.mpi.families import FAMILIES
-from rmaguard.mpi.release import Span
+from rmaguard.mpi.release import PARENTS, Span
 from rmaguard.system.errors import Refusal
 from rmaguard.system.toml_table import Table
 
@@ -88,7 +88,10 @@ def _cure(table: Table) -> Cure:
 
 def _span(table: Table, family: str | None = None) -> Span:
     return Span(
-        table.choice("family", FAMILIES, family), table.get("first", str, ""), table.get("fixed", str, "")
+        table.choice("family", FAMILIES, family),
+        table.get("first", str, ""),
+        table.get("fixed", str, ""),
+        table.choice("except", PARENTS, ""),
     )
 
 

@@ -148,7 +148,7 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
         description="Find the one-sided, shared-memory and shutdown defects of an MPI, and mend them.",
         allow_abbrev=False,
     )
-    mpi_help = "a prefix, or a compiler wrapper such as mpicc.mpich (default: the MPI on PATH)"
+    mpi_help = "a prefix, a compiler wrapper such as mpicc.mpich, or a libmpi (default: the MPI on PATH)"
     parser.add_argument("--mpi", metavar="X", help=mpi_help)
     parser.add_argument("--version", action="version", version=f"rmaguard {VERSION}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)

@@ -11,6 +11,7 @@ from rmaguard.catalogue.log_reading import Log, NotText
 from rmaguard.catalogue.log_search import MessageSearch, Sighting
 from rmaguard.catalogue.mends import Mend, load_mends
 from rmaguard.guard.exposures import LoggedCounts
+from rmaguard.mpi.release import PARENTS
 from rmaguard.reports.exposed_jobs import exposed_jobs
 from rmaguard.system.errors import Refusal
 from rmaguard.system.terminal import paragraph
@@ -94,7 +95,11 @@ def _describe_mend(mend: Mend, catalogue: Catalogue) -> str:
         _field("Use", use),
     ]
     for defect in catalogue:
-        is_for_family = not mend.family or not defect.spans or mend.family in {s.family for s in defect.spans}
+        is_for_family = (
+            not mend.family
+            or not defect.spans
+            or mend.family in {PARENTS.get(s.family, s.family) for s in defect.spans}
+        )
         if is_for_family and (cures := [cure for cure in defect.cures if mend.name in cure.mends]):
             risk = f" Risk: {cures[0].risk}" if cures[0].risk else ""
             lines.append(_field("Cures", f"{defect.name}: {defect.title}.{risk}"))

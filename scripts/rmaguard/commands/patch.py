@@ -74,7 +74,7 @@ def _debian_package(patches: Sequence[Patch], choice: str | None) -> str:
         if any(re.search(family.source_build.paths, path) for path in paths):
             return family.key
     installed = _installed(choice, None)
-    return installed.release.family if installed else "openmpi"
+    return installed.release.families[-1] if installed else "openmpi"
 
 
 def _configure_arguments(typed: Sequence[str]) -> list[str]:

@@ -16,10 +16,11 @@ from rmaguard.guard.containers import container_settings
 from rmaguard.guard.job_guard import JobMpi, find_guard, reaching_other_hosts, tell
 from rmaguard.guard.selection import Selection
 from rmaguard.guard.variables import has_log
-from rmaguard.mpi.families import launcher_of
-from rmaguard.mpi.installation import is_launcher, mpi_in_use, release_of_launcher
+from rmaguard.mpi.families import FAMILIES, launcher_of
+from rmaguard.mpi.installation import is_launcher, mpi_in_use, release_started_by
 from rmaguard.mpi.launchers.prefixes import place_of_program
 from rmaguard.mpi.launchers.srun import Srun, is_srun
+from rmaguard.mpi.library import STANDARD_ABI, libraries_needed_by, library_beside
 from rmaguard.mpi.release import Release
 from rmaguard.node.diagnosis import Demand, diagnose
 from rmaguard.node.resources import raise_soft_limit, read_node
@@ -43,7 +44,7 @@ def _find_launcher(command: list[str]) -> tuple[int, Path, Release] | None:
         if is_srun(word):
             break
         program = shutil.which(word) if is_launcher(word) else None
-        if program and (release := release_of_launcher(Path(program).absolute())):
+        if program and (release := release_started_by(Path(program).absolute())):
             return place, Path(program).absolute(), release
     return None
 
@@ -63,7 +64,8 @@ def _cure_node(command: list[str], mpi: JobMpi, selection: Selection) -> dict[st
     ranks, release = _ranks_of(command, mpi) or cores, mpi.release
     settings: dict[str, str] = {}
     remarks = []
-    for check in diagnose(read_node(dict(os.environ)), Demand(min(ranks, cores)), ranks):
+    segment = FAMILIES[release.family].own_segment(ranks) if release else 0
+    for check in diagnose(read_node(dict(os.environ)), Demand(min(ranks, cores), 0, segment), ranks):
         if not check.cure or (check.open_mpi_only and release and release.family != "openmpi"):
             continue
         remedy = check.remedy if check.remedy and selection.admits(check.remedy.defect) else None
@@ -91,6 +93,16 @@ def _find_mpi(command: list[str], choice: str | None) -> tuple[JobMpi, int | Non
     if release and own_release.family != release.family:
         raise Refusal(f"--mpi names {release}, but {launcher} is the launcher of {own_release}")
     return JobMpi(release, choice or str(launcher), [str(launcher), *command[place + 1 :]]), place
+
+
+def _library_of_standard_abi(command: list[str], mpi: JobMpi) -> Path | None:
+    """The MPI's library for the standard ABI, if it has one and a program in the command is linked to it."""
+    if mpi.release is None or mpi.release.abi or "mpich" not in mpi.release.families or not mpi.command:
+        return None
+    library = library_beside(Path(mpi.command[0]), standard_abi=True)
+    programs = [path for word in command if library and (path := shutil.which(word)) and os.path.isfile(path)]
+    needed = (name for program in programs for name in libraries_needed_by(program))
+    return library if any(name.startswith(STANDARD_ABI) for name in needed) else None
 
 
 def _guarded(
@@ -170,6 +182,8 @@ def main(options: Namespace) -> int:
         )
     require_writable(options.json)
     mpi, place = _find_mpi(command, options.mpi)
+    if library := _library_of_standard_abi(command, mpi):
+        mpi, place = _find_mpi(command, str(library))
     choice = find_guard(mpi, options.observe, options.only, options.without, options.require_guard)
     guard, wraps_calls = choice.guard, len(choice.guard.libraries) > 1
     if options.require_guard and not wraps_calls:

@@ -15,6 +15,7 @@ from rmaguard.mpi.release import Release
 
 NEEDED, WHOLE_JOB = "RMAGUARD_NEEDED", "RMAGUARD_WHOLE_JOB"
 WITH_MENDS = "RMAGUARD_WITH_"
+ON_TRIAL = "RMAGUARD_ON_TRIAL"  # `check` sets it for the jobs in which it tries the cures.
 
 
 @dataclass(frozen=True)
@@ -87,12 +88,13 @@ def treatments_for(
     for defect in defects:
         reason = reason_to_treat(defect, release, saved)
         is_foreign = release is not None and defect.spans and not defect.affects(release) and not reason
+        is_trusted = selection.trusted is None or defect.name in selection.trusted
         for cure in (cure for cure in defect.cures if selection.admits(defect.name, cure.mends)):
             # A setting that goes with mends may be unsafe without any one of them.
             off = disabled.intersection(cure.mends) if cure.settings else disabled.issuperset(cure.mends)
             if cure.mends and (not has_shim or "all" in disabled or off):
                 continue
-            if reason and (cure.automatic or (cure.without_shim and not has_shim)):
+            if reason and is_trusted and (cure.automatic or (cure.without_shim and not has_shim)):
                 treatments.append(Treatment(defect.name, cure, reason))
             elif selection.asks_for(defect, cure) and not (is_foreign and selection.only):
                 treatments.append(Treatment(defect.name, cure, "you have named it"))

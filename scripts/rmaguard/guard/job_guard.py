@@ -11,7 +11,7 @@ from pathlib import Path
 from rmaguard.catalogue.cures import Prescription
 from rmaguard.catalogue.mends import load_mends
 from rmaguard.catalogue.prescriptions import load_prescriptions
-from rmaguard.guard.choice import Guard, Treatment, guard_for, reason_to_treat, treatments_for
+from rmaguard.guard.choice import ON_TRIAL, Guard, Treatment, guard_for, reason_to_treat, treatments_for
 from rmaguard.guard.job_libraries import JobLibraries
 from rmaguard.guard.preload import preloading
 from rmaguard.guard.saved_check import CHOICE, SavedCheck, read_saved_check
@@ -28,7 +28,7 @@ FIRST_UNKNOWN_INSIDES = {"openmpi": (6, 1), "mpich": (5, 1)}
 
 
 def has_unknown_insides(release: Release) -> bool:
-    return release.numbers >= FIRST_UNKNOWN_INSIDES.get(release.family, ())
+    return release.numbers >= FIRST_UNKNOWN_INSIDES.get(release.families[-1], ())
 
 
 def tell(line: str) -> None:
@@ -64,7 +64,7 @@ def _observing(
     release: Release | None, defects: Sequence[Prescription], saved: SavedCheck, libraries: JobLibraries
 ) -> Guard:
     # The second library is built for this release, so it only needs to hear of what a check has ruled out.
-    of_family = [d for d in defects if release and any(span.family == release.family for span in d.spans)]
+    of_family = [d for d in defects if release and any(span.family in release.families for span in d.spans)]
     absent = ",".join(defect.name for defect in of_family if not reason_to_treat(defect, release, saved))
     facts = {"RMAGUARD_OBSERVE": "1", **({"RMAGUARD_RULED_OUT": absent} if absent else {})}
     calls = libraries.calls if release else None
@@ -95,8 +95,11 @@ def find_guard(
     launcher, release = Path(mpi.command[0]) if mpi.command else None, mpi.release
     libraries = None
     if sys.platform == "linux":
-        libraries = JobLibraries(lambda: find_installation(mpi.choice), launcher, tell)
-    defects, saved = load_prescriptions(), read_saved_check(launcher, os.environ)
+        libraries = JobLibraries(lambda: find_installation(mpi.choice), launcher, tell, release)
+    defects, saved = (
+        load_prescriptions(),
+        read_saved_check(launcher, os.environ, release.variant if release else ""),
+    )
     selection = read_selection(defects, os.environ, tell, only, without)
     for complaint in complaints(os.environ):
         tell(complaint)
@@ -108,6 +111,10 @@ def find_guard(
         guard = _observing(release, defects, saved, libraries) if libraries else Guard([], {})
         return Choice(guard, saved, selection)
 
+    if release and release.is_unmeasured and ON_TRIAL not in os.environ:
+        selection = replace(selection, trusted=frozenset(saved.cured))
+        if not saved.is_used:
+            tell(f"{release} gets only the cures that `rmaguard check` has seen work, and {saved.remark}")
     guard = guard_for(release, defects, saved, selection, libraries, wrap_calls)
     elsewhere = mpi.users_settings(list(guard.settings))
     for conflict in guard.conflicts({**os.environ, **elsewhere}):
@@ -118,7 +125,9 @@ def find_guard(
     uncured = [d.name for d in defects if reason_to_treat(d, release, saved) and d.name not in cured]
     choice = Choice(guard, saved, selection, uncured)
     if only or without:
-        unselected = treatments_for(release, defects, saved, Selection(), libraries is not None)
+        unselected = treatments_for(
+            release, defects, saved, Selection(trusted=selection.trusted), libraries is not None
+        )
         for remark in _remarks_on(choice, unselected, release):
             tell(remark)
     return choice

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rmaguard.mpi.builds import build_calls, build_shim, calls_built_for
 from rmaguard.mpi.installation import Installation
+from rmaguard.mpi.release import Release
 from rmaguard.system.errors import Refusal
 from rmaguard.system.interruption import deferred_signals
 from rmaguard.system.terminal import Announce
@@ -26,6 +27,7 @@ class JobLibraries:
     installation: Callable[[], Installation]
     launcher: Path | None
     announce: Announce
+    release: Release | None = None
 
     @property
     def shim(self) -> Path:
@@ -40,7 +42,7 @@ class JobLibraries:
                 return _prebuilt("librmaguard-calls.so") or build_calls(self.installation(), self.announce)
         except Refusal as refusal:
             is_cached = not os.environ.get("RMAGUARD_LIBRARIES")
-            if is_cached and self.launcher and (warm := calls_built_for(self.launcher)):
+            if is_cached and self.launcher and (warm := calls_built_for(self.launcher, self.release)):
                 return warm
             self.announce(f"going on without the mends that wrap MPI calls: {refusal}")
             return None

@@ -25,20 +25,25 @@ class SavedCheck:
     shown: Collection[str] = ()
     ruled_out: Collection[str] = ()
     is_used: bool = False
+    cured: Collection[str] = ()  # the defects whose automatic cures it saw work
 
 
 def mpi_settings(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name.startswith(MPI_VARIABLES)}
 
 
-def _place_for(launcher: Path, cache: Path) -> Path:
+def _place_for(launcher: Path, variant: str, cache: Path) -> Path:
     """The saved check's path. The glob also finds the longer names that earlier releases wrote."""
-    name = digest(os.path.realpath(launcher))
+    name = digest(os.path.realpath(launcher), *filter(None, [variant]))
     return next(cache.glob(f"checks/{name}*.json"), cache / "checks" / f"{name}.json")
 
 
 def save_check(
-    launcher: Path, stamps: Mapping[str, str], shown: Iterable[str], ruled_out: Iterable[str]
+    launcher: Path,
+    stamps: Mapping[str, str],
+    shown: Iterable[str],
+    ruled_out: Iterable[str],
+    variant: str = "",
 ) -> Path:
     """Saves a check's findings. `stamps` describe the installation's files before the check began."""
     document = {
@@ -49,17 +54,25 @@ def save_check(
         "shown": sorted(shown),
         "ruled_out": sorted(ruled_out),
     }
-    place = _place_for(launcher, cache_root())
+    place = _place_for(launcher, variant, cache_root())
     place.parent.mkdir(exist_ok=True)
     write_atomically(place, json.dumps(document, indent=1) + "\n")
     return place
 
 
-def read_saved_check(launcher: Path | None, environment: Mapping[str, str]) -> SavedCheck:
+def save_cured(place: Path, cured: Iterable[str]) -> None:
+    """Adds the defects whose automatic cures have worked to a saved check, once they have been tried."""
+    document = {**json.loads(place.read_bytes()), "cured": sorted(cured)}
+    write_atomically(place, json.dumps(document, indent=1) + "\n")
+
+
+def read_saved_check(launcher: Path | None, environment: Mapping[str, str], variant: str = "") -> SavedCheck:
     chosen = environment.get(CHOICE, "").strip()
     if chosen.lower() == "none" or launcher is None:
         return SavedCheck("no saved check is used")
-    places = [Path(chosen)] if chosen else [_place_for(launcher, cache) for cache in caches_to_read()]
+    places = (
+        [Path(chosen)] if chosen else [_place_for(launcher, variant, cache) for cache in caches_to_read()]
+    )
     place = next(filter(os.path.exists, reversed(places)), places[0])
     try:
         document = json.loads(place.read_bytes())
@@ -75,6 +88,7 @@ def read_saved_check(launcher: Path | None, environment: Mapping[str, str]) -> S
             frozenset(document["shown"]),
             frozenset(document["ruled_out"]),
             is_used=True,
+            cured=frozenset(document.get("cured", ())),
         )
     except FileNotFoundError:
         return SavedCheck(f"there is no {place}" if chosen else "no check of it is saved")

@@ -43,6 +43,7 @@ class Selection:
     only: frozenset[str] | None = None
     enabled: frozenset[str] = frozenset()
     disabled: frozenset[str] = frozenset()
+    trusted: frozenset[str] | None = None  # the only defects to cure unasked, where not every one is
 
     def admits(self, defect: str, mends: Sequence[str] = ()) -> bool:
         """Whether a cure of that defect, with those mends, may be applied."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 FOR_USERS = (
     *("DISABLE", "ENABLE", "LOG", "OBSERVE", "GATE_MS", "WHOLE_JOB"),
-    *("SAVED_CHECK", "LIBRARIES", "DEFECTS", "CACHE"),
+    *("SAVED_CHECK", "LIBRARIES", "DEFECTS", "CACHE", "HEADERS"),
 )
 PREFIX = "RMAGUARD_"
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rmaguard.mpi.installation import Installation, release_of_launcher
+from rmaguard.mpi.library import ask_library, is_library
+from rmaguard.mpi.release import Release
 from rmaguard.system.build_cache import Recipe, built, built_for_launcher
 from rmaguard.system.errors import Refusal
 from rmaguard.system.memo import digest
@@ -76,22 +78,50 @@ def _own_path(wrapper: Path) -> Path:
     return own
 
 
-def _launcher_identity(launcher: Path) -> str:
-    return f"{SOURCE_ROOT} {os.uname().machine} {os.path.realpath(launcher)} {release_of_launcher(launcher)}"
+def _launcher_identity(launcher: Path, release: Release | None) -> str:
+    started = (release and release.variant) or release_of_launcher(launcher)
+    return f"{SOURCE_ROOT} {os.uname().machine} {os.path.realpath(launcher)} {started}"
+
+
+def _options_for_library(path: Path, release: Release) -> list[str]:
+    """What shim/find_mpi.cmake would otherwise learn from a wrapper and from the MPI's own header."""
+    from rmaguard.mpi.headers import header_for  # Late, so that `run` starts quickly.
+
+    library = ask_library(path)
+    if library is None:
+        raise Refusal(f"the library {path} cannot be loaded")
+    facts = {
+        "LIBRARY": path,
+        "HEADER": header_for(library).resolve(),
+        "STANDARD": library.standard,
+        "FAMILY": release.family,
+        "NAME": release.name,
+        "VERSION": release.version,
+        "BASED_ON": release.based_on or release.version,
+        "HEADLINE": library.headline.encode().hex(),
+    }
+    return [f"-DRMAGUARD_{name}={value}" for name, value in facts.items()]
 
 
 def _recipe(
     name: str, folder: str, installation: Installation, wrapper: Path, sources: str, *options: str
 ) -> Recipe:
     # An MPI that is installed again in its place may have the same wrapper, but not of the same date.
-    mpi = digest(_checksum(wrapper), int(wrapper.stat().st_mtime))
-    every = [f"-DMPI_C_COMPILER={wrapper}", f"-DRMAGUARD_BASED_ON={installation.release.based_on}", *options]
-    return Recipe(name, SOURCE_ROOT / folder, every, sources, mpi, _launcher_identity(installation.launcher))
+    status, release = wrapper.stat(), installation.release
+    mpi = digest(status.st_size if is_library(wrapper) else _checksum(wrapper), int(status.st_mtime))
+    every = [f"-DMPI_C_COMPILER={wrapper}", f"-DRMAGUARD_BASED_ON={release.based_on}", *options]
+    launcher = _launcher_identity(installation.launcher, release)
+
+    def late_options() -> list[str]:
+        return _options_for_library(wrapper, release) if is_library(wrapper) else []
+
+    return Recipe(name, SOURCE_ROOT / folder, every, sources, mpi, launcher, late_options)
 
 
 def _signs_of_hdf5(prefix: Path, installation: Installation) -> list[Path]:
     return [
-        prefix / "include" / folder / "H5pubconf.h" for folder in (f"hdf5/{installation.release.family}", "")
+        prefix / "include" / folder / "H5pubconf.h"
+        for folder in (f"hdf5/{installation.release.families[-1]}", "")
     ]
 
 
@@ -130,9 +160,9 @@ def build_calls(installation: Installation, announce: Announce) -> Path:
     return Build(built(_recipe(name, "shim", installation, wrapper, state_of(CALLS_FOLDERS)), announce)).calls
 
 
-def calls_built_for(launcher: Path) -> Path | None:
+def calls_built_for(launcher: Path, release: Release | None) -> Path | None:
     """Finds a cached librmaguard-calls.so by its MPI's launcher, for a node that has no mpicc."""
-    directory = built_for_launcher("calls-*", state_of(CALLS_FOLDERS), _launcher_identity(launcher))
+    directory = built_for_launcher("calls-*", state_of(CALLS_FOLDERS), _launcher_identity(launcher, release))
     return Build(directory).calls if directory else None
 
 

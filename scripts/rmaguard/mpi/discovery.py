@@ -12,7 +12,7 @@ from pathlib import Path
 from rmaguard.system.paths import text_or_nothing
 from rmaguard.system.tools import answer_of
 
-MPI_NAME = re.compile(r"(?i)(^|/)(open-?mpi|mpich|mvapich)[^/]*(/|$)")
+MPI_NAME = re.compile(r"(?i)(^|/)(open-?mpi|(cray-)?mpich|mvapich|impi|intel-?(oneapi-)?mpi)[^/]*(/|$)")
 
 
 def _on_path(environment: Mapping[str, str]) -> Iterator[Path]:

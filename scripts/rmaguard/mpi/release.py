@@ -5,6 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+# A vendor's family, and the family whose defects and mends it inherits.
+PARENTS = {"intel": "mpich"}
+STANDARD = "standard"
+
 
 def version_numbers(version: str) -> tuple[int, ...]:
     numbers = re.match(r"[\d.]*", version)
@@ -20,14 +24,30 @@ class Release:
     name: str
     version: str
     based_on: str = ""
+    abi: str = ""  # STANDARD for that of MPI 5, or empty for the family's own
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        """Its own family, and then any that it inherits from."""
+        return (self.family, PARENTS[self.family]) if self.family in PARENTS else (self.family,)
+
+    @property
+    def is_unmeasured(self) -> bool:
+        """Whether it is a derivative on which the catalogue has never been measured."""
+        return bool(self.based_on) and self.family not in PARENTS and not self.name.startswith("MVAPICH")
+
+    @property
+    def variant(self) -> str:
+        """What tells it from the other MPIs that the same launcher starts, if there can be any."""
+        return str(self) if self.abi or self.is_unmeasured else ""
 
     @property
     def numbers(self) -> tuple[int, ...]:
-        """The version to compare with others of the family."""
+        """The version to compare with others of the family that it is based on."""
         return version_numbers(self.based_on or self.version)
 
     def __str__(self) -> str:
-        return f"{self.name} {self.version}"
+        return f"{self.name} {self.version}{' (standard ABI)' * bool(self.abi)}"
 
 
 @dataclass(frozen=True)
@@ -37,11 +57,13 @@ class Span:
     family: str = ""
     first: str = ""
     fixed: str = ""
+    exception: str = ""  # a vendor's family that does not inherit it
 
     def holds(self, release: Release) -> bool:
-        is_fixed = bool(self.fixed) and release.numbers >= version_numbers(self.fixed)
+        if self.exception == release.family:
+            return False
+        numbers = version_numbers(release.version) if self.family in PARENTS else release.numbers
+        is_fixed = bool(self.fixed) and numbers >= version_numbers(self.fixed)
         return (
-            self.family in ("", release.family)
-            and release.numbers >= version_numbers(self.first)
-            and not is_fixed
+            self.family in ("", *release.families) and numbers >= version_numbers(self.first) and not is_fixed
         )

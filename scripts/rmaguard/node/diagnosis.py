@@ -25,6 +25,7 @@ POSIX_NAMES = 128
 class Demand:
     ranks: int
     window_size: int = 0  # per rank
+    own_segment: int = 0  # the size of the MPI's largest file, if that is known to be more than usual
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ def _check_descriptors(limit: Limit, demand: Demand) -> Check:
 
 
 def _check_file_size(limit: Limit, demand: Demand) -> Check:
-    need = max(LARGEST_STORE_FILE, demand.ranks * demand.window_size + MEBIBYTE)
+    need = max(LARGEST_STORE_FILE, demand.own_segment, demand.ranks * demand.window_size + MEBIBYTE)
     finding = f"the soft limit is {_amount(limit.soft)}, and MPI's files may need {show_size(need)}"
     if limit.soft >= need:
         return Check("file size", finding)

@@ -11,6 +11,7 @@ from typing import Any
 
 from rmaguard.catalogue.signatures import SYMPTOMS
 from rmaguard.mpi.installation import Installation
+from rmaguard.mpi.release import Release
 from rmaguard.results.result import Result
 from rmaguard.system.errors import Refusal
 from rmaguard.system.paths import SOURCE_ROOT, cache_root, write_atomically
@@ -45,9 +46,9 @@ class ResultFile:
 
     @property
     def name(self) -> str:
-        return str(
-            self.document.get("name") or f"{self.mpi.get('name', 'MPI')} {self.mpi.get('version', '')}"
-        )
+        mpi = self.mpi
+        release = Release("", mpi.get("name", "MPI"), mpi.get("version", ""), abi=mpi.get("abi", ""))
+        return str(self.document.get("name") or release)
 
     @property
     def error(self) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +28,7 @@ class Recipe:
     sources: str
     mpi: str = ""
     launcher: str = ""
+    late_options: Callable[[], Sequence[str]] = list  # those that take a search, which only a build needs
 
 
 def _stamp_if_whole(directory: Path) -> dict[str, Any]:
@@ -82,13 +83,14 @@ def built(recipe: Recipe, announce: Announce, may_build: bool = True) -> Path:
             return directory
         if not shutil.which("cmake"):
             raise Refusal("cmake is not on PATH, and rmaguard needs it to build")
+        options = [*recipe.options, *recipe.late_options()]
         announce(f"Building in {directory}")
         if not _stamp_if_whole(directory):
             _forget_objects(directory)
         directory.mkdir(exist_ok=True)
         for stale in (directory / STAMP, log):
             stale.unlink(missing_ok=True)
-        run_step(what, ["cmake", "-S", recipe.source, "-B", directory, *recipe.options], directory, log)
+        run_step(what, ["cmake", "-S", recipe.source, "-B", directory, *options], directory, log)
         run_step(what, ["cmake", "--build", ".", "--parallel", min(cores(), 8)], directory, log)
         products = {os.path.relpath(path, directory): path.stat().st_size for path in _products(directory)}
         stamp = {**state, "launcher": recipe.launcher, "products": products}

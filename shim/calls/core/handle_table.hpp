@@ -60,8 +60,13 @@ private:
         State state;
     };
 
-    // Open MPI's handles are addresses, and MPICH's count up.
-    static std::size_t bucket_of(Word handle) { return (is_open_mpi ? handle >> 6U : handle) % bucket_count; }
+    // Open MPI's handles are addresses, as are those of the standard ABI, and MPICH's own count up.
+    static std::size_t bucket_of(Word handle) {
+        return (is_open_mpi        ? handle >> 6U
+                : has_standard_abi ? handle ^ handle >> 7U
+                                   : handle) %
+               bucket_count;
+    }
 
     static constexpr std::size_t bucket_count = 128;
     std::atomic<Node*> buckets_[bucket_count] = {};

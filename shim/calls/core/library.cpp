@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/wrap.hpp"
@@ -9,13 +10,20 @@
 #include "runtime/mpi_paths.hpp"
 #include "runtime/text.hpp"
 
+#if __has_include("identity.hpp")
+#include "identity.hpp"
+#endif
+
 #define QUOTED(number) #number
 #define DIGITS(number) QUOTED(number)
 
 namespace shim {
 namespace {
 
-#ifdef OPEN_MPI
+#ifdef LIBRARY_NAME
+constexpr std::string_view family = LIBRARY_NAME;
+constexpr std::string_view number = LIBRARY_VERSION;
+#elif defined(OPEN_MPI)
 constexpr std::string_view family = "Open MPI";
 constexpr std::string_view number =
     DIGITS(OMPI_MAJOR_VERSION) "." DIGITS(OMPI_MINOR_VERSION) "." DIGITS(OMPI_RELEASE_VERSION);
@@ -40,15 +48,18 @@ struct Description {
 };
 
 // One release can come with two sets of handles: its own, and those of MPI 5's standard ABI.
-bool has_standard_abi() {
+bool has_loaded_standard_abi() {
     Dl_info library{};
     dladdr(reinterpret_cast<void*>(REAL(Get_library_version)), &library);
     return library.dli_fname != nullptr && starts_with(name_in(library.dli_fname), "libmpi_abi.");
 }
 
-bool matches() {
+bool has_loaded_this_release() {
     const Description description;
     const std::string_view text = description.text;
+#ifdef LIBRARY_HEADLINE
+    return std::string_view(text.data(), std::min(text.find('\n'), text.size())) == LIBRARY_HEADLINE;
+#else
     const std::size_t start = text.find_first_of("0123456789");
     // The header of MVAPICH 4 calls itself MPICH, whose binary interface it has.
     const bool is_of_family = text.find(family) == 0 || (family == "MPICH" && text.find("MVAPICH ") == 0);
@@ -56,8 +67,11 @@ bool matches() {
         return false;
     }
     const char behind = description.text[start + number.size()];
-    return (behind < '0' || behind > '9') && !has_standard_abi();
+    return behind < '0' || behind > '9';
+#endif
 }
+
+bool matches() { return has_loaded_this_release() && has_loaded_standard_abi() == has_standard_abi; }
 
 void say_that_it_stands_aside() {
     const KeepErrno keep_errno;
@@ -67,7 +81,9 @@ void say_that_it_stands_aside() {
     }
     Text line;
     line << "rmaguard: this job's MPI is not " << family << " " << number
-         << (has_standard_abi() ? " with its own ABI" : "")
+         << (has_standard_abi            ? " with the standard ABI"
+             : has_loaded_standard_abi() ? " with its own ABI"
+                                         : "")
          << ", so the mends that wrap MPI calls stand aside\n";
     syscall(SYS_write, STDERR_FILENO, line.c_str(), line.size());
 }

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include "runtime/log.hpp"
 #include "runtime/next_definition.hpp"
@@ -17,6 +18,15 @@
     [] {                                                                  \
         static shim::Next<decltype(PMPI_##name)> function("PMPI_" #name); \
         return function.get();                                            \
+    }()
+
+// An extension of MPICH's, or null. The standard ABI declares none, and has no PMPIX_ name for those it
+// keeps.
+#define EXTENSION(name, ...)                                                                   \
+    [] {                                                                                       \
+        static shim::Next<int(__VA_ARGS__)> function(shim::has_standard_abi ? "MPIX_" #name    \
+                                                                            : "PMPIX_" #name); \
+        return function.get();                                                                 \
     }()
 
 // The large-count form of a call if `is_large`, a variable in scope, says so.
@@ -57,6 +67,19 @@ inline constexpr int release = version(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, O
 inline constexpr bool is_open_mpi = false;
 inline constexpr int release =
     version(BASE_NUMVERSION / 10'000'000, BASE_NUMVERSION / 100'000 % 100, BASE_NUMVERSION / 1000 % 100);
+#endif
+
+// Whether the handles are those of MPI 5's standard ABI, which are pointers.
+#ifdef MPI_ABI_VERSION
+inline constexpr bool has_standard_abi = std::is_pointer_v<MPI_Comm> && !is_open_mpi;
+#else
+inline constexpr bool has_standard_abi = false;
+#endif
+
+#ifdef IS_INTEL_MPI
+inline constexpr bool is_intel_mpi = true;
+#else
+inline constexpr bool is_intel_mpi = false;
 #endif
 
 // Whether mpich/reduction_hooks.cpp has hooks in this build.

@@ -13,7 +13,7 @@ struct Fields {
     MPI_Aint size;
     int unit;
     void* attributes;
-    const MPI_Comm* communicator;  // An object starts with its handle.
+    const std::uint32_t* communicator;  // An object starts with MPICH's own handle for it.
     int copy_of_unit;
     MPI_Aint copy_of_size;
 };
@@ -36,9 +36,11 @@ MPI_Comm own_communicator_of(MPI_Win window) {
     const bool fits = fields != nullptr && fields->communicator != nullptr &&
                       reinterpret_cast<Word>(fields->communicator) % alignof(void*) == 0;
     constexpr std::uint32_t kind_of_object = 0x3c000000;
-    return fits && (*fields->communicator & kind_of_object) == (MPI_COMM_WORLD & kind_of_object)
-               ? *fields->communicator
-               : MPI_COMM_NULL;
+    constexpr std::uint32_t kind_of_communicator = 0x04000000;
+    if (!fits || (*fields->communicator & kind_of_object) != kind_of_communicator) {
+        return MPI_COMM_NULL;
+    }
+    return (MPI_Comm)(has_standard_abi ? (Word)fields->communicator : Word{*fields->communicator});
 }
 
 bool lacks_a_communicator(MPI_Win window) {

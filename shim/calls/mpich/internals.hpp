@@ -1,4 +1,5 @@
-// All that the mends know of MPICH beyond mpi.h. It holds from 3.4 to 5.0, and for MVAPICH 4.
+// All that the mends know of MPICH beyond mpi.h. It holds from 3.4 to 5.0, for MVAPICH 4, and for
+// Intel MPI 2021.
 #pragma once
 
 #include "core/library.hpp"
@@ -22,7 +23,18 @@ inline bool has_ch4_device() {
     return asked_once([] { return !library_describes_itself_with("ch3:"); });
 }
 
-// The two high bits of a handle say whether it is built in. The padded pairs are not.
-inline bool is_built_in(MPI_Datatype type) { return static_cast<std::uint32_t>(type) >> 31U == 0; }
+// Whether a type is predefined, and no padded pair. The two high bits of MPICH's own handle say so. In the
+// standard ABI a predefined handle is a small number, and any other the address of MPICH's object.
+inline bool is_built_in(MPI_Datatype type) {
+    if constexpr (has_standard_abi) {
+        constexpr Word first_address = 4096;
+        const bool is_pair = (Word)type >= (Word)MPI_FLOAT_INT && (Word)type <= (Word)MPI_LONG_DOUBLE_INT;
+        return (Word)type < first_address && (!is_pair || type == MPI_2INT);
+    }
+    return static_cast<std::uint32_t>((Word)type) >> 31U == 0;
+}
+
+// Spreads the handles of types over 256 places.
+inline std::uint8_t hash_of(MPI_Datatype type) { return (Word)type >> (has_standard_abi ? 4U : 0U); }
 
 }  // namespace shim

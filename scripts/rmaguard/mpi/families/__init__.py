@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from rmaguard.mpi.families.family import Family
+from rmaguard.mpi.families.intel import Intel
 from rmaguard.mpi.families.mpich import Mpich
 from rmaguard.mpi.families.openmpi import OpenMpi
 from rmaguard.mpi.launchers.launcher import Launcher
 from rmaguard.mpi.release import Release
 
-FAMILIES: dict[str, Family] = {family.key: family for family in (OpenMpi(), Mpich())}
+FAMILIES: dict[str, Family] = {family.key: family for family in (OpenMpi(), Mpich(), Intel())}
 
 
 # How the names of the variables start that steer an MPI, or the transports below it.

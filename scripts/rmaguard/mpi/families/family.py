@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rmaguard.mpi.launchers.launcher import Launcher
+from rmaguard.mpi.library import Library
 from rmaguard.mpi.release import Release
 
 
@@ -84,6 +85,10 @@ class Family(ABC):
     @abstractmethod
     def release_of_launcher(self, version_text: str) -> Release | None: ...
 
+    def release_of_library(self, library: Library) -> Release | None:
+        """The release, if the family can be built for by its library alone, and this is one of its own."""
+        return None
+
     @abstractmethod
     def describe(self, wrapper: Path) -> dict[str, list[str]]:
         """How the installation was built: its components by framework, or its device."""
@@ -111,6 +116,10 @@ class Family(ABC):
         # A real fabric stays, since it decides which components are selected.
         has_fabric = any(Path("/sys/class/infiniband").glob("*"))
         return {} if has_fabric else dict.fromkeys(NETWORK_DEVICES, LOOPBACK)
+
+    def own_segment(self, ranks: int) -> int:
+        """An upper bound on the transport's segment for the ranks of a node, if that is a large file."""
+        return 0
 
     def quick_abort_settings(self) -> dict[str, str]:
         """The settings that keep the launcher from pausing while it ends a failed job."""

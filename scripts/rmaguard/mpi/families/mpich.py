@@ -10,17 +10,35 @@ from pathlib import Path
 from rmaguard.mpi.families.family import Configuration, Family, SourceBuild, siblings
 from rmaguard.mpi.launchers.hydra import Hydra
 from rmaguard.mpi.launchers.launcher import Launcher
+from rmaguard.mpi.library import Library, ask_library, is_library
 from rmaguard.mpi.release import Release
 from rmaguard.system.paths import text_or_nothing
 from rmaguard.system.tools import answer_of
 
+HYDRA_VERSION = r"HYDRA build details:\s+Version:\s+(\d\S*)"
 OFI_OVER_TCP = {"FI_PROVIDER": "tcp"}
 
 
 @cache
 def _info(wrapper: Path) -> str:
+    if is_library(wrapper) and (library := ask_library(wrapper)):
+        exported = {"Device": library.device, "configure": library.configured_with}
+        lines = (
+            f"{key}: {value}" for key, value in exported.items() if value and f"{key}:" not in library.text
+        )
+        return "\n".join([library.text, *lines])
     program = next(siblings(wrapper, "mpichversion"), None)
     return answer_of(program) if program else ""
+
+
+def _base_by_the_rest_of(library: Library, own_version: str) -> str:
+    """The MPICH that a derivative's header or Hydra names. A header may have the derivative's own version."""
+    from rmaguard.mpi.headers import defined_in, own_header  # Late, so that `run` starts quickly.
+
+    header = own_header(library)
+    hydra = answer_of(library.path.parent.parent / "bin/mpiexec.hydra", "--version")
+    found = [defined_in(header, "MPICH_VERSION") if header else "", *re.findall(HYDRA_VERSION, hydra)]
+    return min(filter(None, found), key=lambda version: version == own_version, default="")
 
 
 class MpichSource(SourceBuild):
@@ -46,7 +64,7 @@ class MpichSource(SourceBuild):
 
 class Mpich(Family):
     key = "mpich"
-    variables = ("MPIR_CVAR_", "MPICH_", "MV2_")
+    variables: tuple[str, ...] = ("MPIR_CVAR_", "MPICH_", "MV2_")
     slurm_protocol = "pmi2"
     source_build = MpichSource()
 
@@ -64,8 +82,22 @@ class Mpich(Family):
         return Release(self.key, name, found[2], base.version if base else "")
 
     def release_of_launcher(self, version_text: str) -> Release | None:
-        found = re.search(r"HYDRA build details:\s+Version:\s+(\d\S*)", version_text)
+        found = re.search(HYDRA_VERSION, version_text)
         return Release(self.key, "MPICH", found[1]) if found else None
+
+    def release_of_library(self, library: Library) -> Release | None:
+        if found := re.match(r"MPICH Version:\s*(\d\S*)", library.text):
+            return Release(self.key, "MPICH", found[1])
+        # As in "MPI VERSION    : CRAY MPICH version 8.1.28.15 (ANL base 3.4a2)".
+        found = re.match(
+            r"(?i)(?:MPI VERSION\s*:)?\s*(\S.*?)[\s:]+(?:version[\s:]*|v)?(\d[\w.]*)", library.headline
+        )
+        if found is None or found[1] == "Open MPI":
+            return None
+        stated = re.search(r"ANL base (\d[\w.]*)", library.text)
+        base = stated[1] if stated else library.base or _base_by_the_rest_of(library, found[2])
+        name = "Cray MPICH" if found[1] == "CRAY MPICH" else found[1]
+        return Release(self.key, name, found[2], base) if base else None
 
     def describe(self, wrapper: Path) -> dict[str, list[str]]:
         return {"device": re.findall(r"Device:\s*(.*\S)", _info(wrapper))}

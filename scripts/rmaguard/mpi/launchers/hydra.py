@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rmaguard.mpi.launchers.command_line import Grammar, Option, Part, joined, option, options_named, ranks_in
@@ -22,28 +23,6 @@ GRAMMAR = Grammar(
     assignments="env genv",
     any_case=True,
 )
-
-
-def _configuration(launcher: str, parts: Sequence[Part], environment: Mapping[str, str]) -> list[Part] | None:
-    """The parsed lines of Hydra's configuration file, or None if there is no such file."""
-    prefix = Path(shutil.which(launcher) or launcher).resolve().parent.parent
-    usual = [
-        environment.get("HYDRA_CONFIG_FILE", ""),
-        os.path.join(environment.get("HOME", "/"), ".mpiexec.hydra.conf"),
-        os.path.join("/" if prefix == Path("/usr") else prefix, "etc/mpiexec.hydra.conf"),
-    ]
-    paths = [named.value for named in options_named(parts, "configfile")] or usual
-    text = next((text for text in map(text_of, paths) if text is not None), None)
-    if text is None:
-        return None
-    lines = (line.partition("#")[0].split() for line in text.split("\n"))
-    # A line's end separates programs, whether a colon stands before it or not.
-    return [part for words in lines for part in GRAMMAR.parts(words) if part.words]
-
-
-def _every_part(command: Sequence[str], environment: Mapping[str, str]) -> list[Part]:
-    parts = GRAMMAR.parts(command[1:])
-    return parts + (_configuration(command[0], parts, environment) or [])
 
 
 def _assignment(setter: Option) -> tuple[str, str]:
@@ -81,6 +60,34 @@ def _carry(name: str, parts: Sequence[Part], environment: Mapping[str, str], mer
 
 
 class Hydra(Launcher):
+    grammar = GRAMMAR
+
+    def usual_files(self, launcher: str, environment: Mapping[str, str]) -> list[str]:
+        """The configuration files of which the first is read, if the command names none."""
+        prefix = Path(shutil.which(launcher) or launcher).resolve().parent.parent
+        return [
+            environment.get("HYDRA_CONFIG_FILE", ""),
+            os.path.join(environment.get("HOME", "/"), ".mpiexec.hydra.conf"),
+            os.path.join("/" if prefix == Path("/usr") else prefix, "etc/mpiexec.hydra.conf"),
+        ]
+
+    def _configuration(
+        self, launcher: str, parts: Sequence[Part], environment: Mapping[str, str]
+    ) -> list[Part] | None:
+        """The parsed lines of the configuration file, or None if there is no such file."""
+        named = [option.value for option in options_named(parts, "configfile")]
+        texts = map(text_of, named or self.usual_files(launcher, environment))
+        text = next((text for text in texts if text is not None), None)
+        if text is None:
+            return None
+        lines = (line.partition("#")[0].split() for line in text.split("\n"))
+        # A line's end separates programs, whether a colon stands before it or not.
+        return [part for words in lines for part in self.grammar.parts(words) if part.words]
+
+    def _every_part(self, command: Sequence[str], environment: Mapping[str, str]) -> list[Part]:
+        parts = self.grammar.parts(command[1:])
+        return parts + (self._configuration(command[0], parts, environment) or [])
+
     def start(
         self, program: Sequence[str], ranks: int, hosts: Sequence[str] = (), per_host: int = 1
     ) -> list[str]:
@@ -92,10 +99,10 @@ class Hydra(Launcher):
         return [*program, *where, "-n", str(ranks)]
 
     def ranks(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
-        return ranks_in(_every_part(command, environment), "n", "np")
+        return ranks_in(self._every_part(command, environment), "n", "np")
 
     def settings(self, command: Sequence[str], environment: Mapping[str, str]) -> dict[str, str]:
-        return dict(map(_assignment, options_named(_every_part(command, environment), "genv", "env")))
+        return dict(map(_assignment, options_named(self._every_part(command, environment), "genv", "env")))
 
     def remote_shell(self, program: str) -> dict[str, str]:
         return {"HYDRA_LAUNCHER": "ssh", "HYDRA_LAUNCHER_EXEC": program}
@@ -106,8 +113,8 @@ class Hydra(Launcher):
     def forward(
         self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge
     ) -> list[str]:
-        parts = GRAMMAR.parts(command[1:])
-        lines = _configuration(command[0], parts, environment)
+        parts = self.grammar.parts(command[1:])
+        lines = self._configuration(command[0], parts, environment)
         before = joined(lines or [])
         for name in reversed(names):
             _carry(name, parts + (lines or []), environment, merge)
@@ -119,3 +126,20 @@ class Hydra(Launcher):
             else:
                 parts[0].options.insert(0, option("configfile", copy_with(lines)))
         return [command[0], *joined(parts)]
+
+
+class IntelHydra(Hydra):
+    """Intel MPI's, which has more options and other variables."""
+
+    grammar = replace(
+        GRAMMAR,
+        flags=f"""{GRAMMAR.flags} aps mps gdb trace trace-imbalance check_mpi check-mpi silent-abort nolocal
+            rr print-rank-map prepend-timestamp prot""",
+        valued=f"{GRAMMAR.valued} genvexcl gdb-args gtool gtoolfile gwdir hosts-group s perhost grr cpu-bind",
+    )
+
+    def usual_files(self, launcher: str, environment: Mapping[str, str]) -> list[str]:
+        return []
+
+    def remote_shell(self, program: str) -> dict[str, str]:
+        return {"I_MPI_HYDRA_BOOTSTRAP": "ssh", "I_MPI_HYDRA_BOOTSTRAP_EXEC": program}

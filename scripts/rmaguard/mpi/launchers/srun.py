@@ -51,7 +51,7 @@ def _extended(listing: str, environment: Mapping[str, str], names: Sequence[str]
 
 @dataclass(frozen=True)
 class Srun(Launcher):
-    protocol: str = ""  # for --mpi, which only `start` gives
+    protocol: str = ""  # for --mpi, which only `start` gives; empty leaves it to the site
 
     def ranks(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
         return ranks_in(GRAMMAR.parts(command[1:]), "n", "ntasks")
@@ -67,7 +67,13 @@ class Srun(Launcher):
         placement += [f"--nodelist={','.join(hosts[:nodes])}"] if hosts and not counted else []
         sharing = ["--overcommit", "--cpu-bind=none", "--kill-on-bad-exit=1", "--quiet", "--export=ALL"]
         sharing += ["--overlap"] if "SLURM_JOB_ID" in os.environ else []
-        return [program[0], f"--mpi={self.protocol}", *placement, *sharing, *program[1:]]
+        return [
+            program[0],
+            *[f"--mpi={self.protocol}"] * bool(self.protocol),
+            *placement,
+            *sharing,
+            *program[1:],
+        ]
 
     def forward(
         self, command: Sequence[str], environment: dict[str, str], names: Sequence[str], merge: Merge

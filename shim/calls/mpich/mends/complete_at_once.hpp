@@ -73,9 +73,7 @@ private:
     // Decoding a type costs more than a transfer. An attribute says when its handle may become another
     // type's.
     static inline std::atomic<MPI_Datatype> contiguous_types[256];
-    static std::atomic<MPI_Datatype>& slot_of(MPI_Datatype type) {
-        return contiguous_types[static_cast<std::uint8_t>(type)];
-    }
+    static std::atomic<MPI_Datatype>& slot_of(MPI_Datatype type) { return contiguous_types[hash_of(type)]; }
 
     static bool is_known_contiguous(MPI_Datatype type) {
         return is_built_in(type) || slot_of(type).load(std::memory_order_relaxed) == type;
@@ -86,8 +84,8 @@ private:
         if (is_known_contiguous(type) || !anatomy_of(type).is_plainly_contiguous) {
             return is_known_contiguous(type);
         }
-        const auto on_free = [](MPI_Datatype freed, int, void*, void*) {
-            slot_of(freed).compare_exchange_strong(freed, 0);
+        const auto on_free = [](MPI_Datatype freed, int, void*, void*) -> int {
+            slot_of(freed).compare_exchange_strong(freed, MPI_Datatype{});
             return MPI_SUCCESS;
         };
         // The key would not outlive a session.

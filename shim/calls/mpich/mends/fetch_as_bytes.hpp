@@ -4,6 +4,8 @@
 // No piece of the answer can end inside one of those.
 #pragma once
 
+#include <sys/uio.h>
+
 #include "core/array.hpp"
 #include "mpich/anatomy.hpp"
 #include "mpich/calls.hpp"
@@ -40,21 +42,20 @@ struct FetchAsBytes : Mend {
 
 private:
     static MPI_Datatype bytes_of(MPI_Datatype type) {
-        static Next<decltype(PMPIX_Type_iov_len)> count_runs("PMPIX_Type_iov_len");
-        static Next<decltype(PMPIX_Type_iov)> list_runs("PMPIX_Type_iov");
+        auto* const count_runs = EXTENSION(Type_iov_len, MPI_Datatype, MPI_Count, MPI_Count*, MPI_Count*);
+        auto* const list_runs = EXTENSION(Type_iov, MPI_Datatype, MPI_Count, iovec*, MPI_Count, MPI_Count*);
         MPI_Count size = 0;
         MPI_Count runs = 0;
         REAL(Type_size_x)(type, &size);
-        count_runs.get()(type, size, &runs, &size);
-        const auto pieces = array_of<MPIX_Iov>(runs);
+        count_runs(type, size, &runs, &size);
+        const auto pieces = array_of<iovec>(runs);
         const auto lengths = array_of<MPI_Count>(runs);
         const auto starts = array_of<MPI_Count>(runs);
         MPI_Datatype bare = MPI_DATATYPE_NULL;
         MPI_Datatype bytes = MPI_DATATYPE_NULL;
-        if (pieces && lengths && starts &&
-            list_runs.get()(type, 0, pieces.get(), runs, &runs) == MPI_SUCCESS) {
+        if (pieces && lengths && starts && list_runs(type, 0, pieces.get(), runs, &runs) == MPI_SUCCESS) {
             for (MPI_Count run = 0; run < runs; ++run) {
-                lengths[run] = pieces[run].iov_len;
+                lengths[run] = static_cast<MPI_Count>(pieces[run].iov_len);
                 starts[run] = reinterpret_cast<MPI_Aint>(pieces[run].iov_base);
             }
             REAL(Type_create_hindexed_c)(runs, lengths.get(), starts.get(), MPI_BYTE, &bare);

@@ -42,9 +42,9 @@ private:
     static bool compares(MPI_Op op) { return (op == MPI_MAX) | (op == MPI_MIN); }
 
     static bool is_unsigned(MPI_Datatype type) {
-        constexpr MPI_Datatype types[] = {MPI_UNSIGNED, MPI_UNSIGNED_LONG,  MPI_UINT64_T,
-                                          MPI_UINT32_T, MPI_UNSIGNED_SHORT, MPI_UNSIGNED_LONG_LONG,
-                                          MPI_UINT16_T, MPI_UNSIGNED_CHAR,  MPI_UINT8_T};
+        const MPI_Datatype types[] = {MPI_UNSIGNED, MPI_UNSIGNED_LONG,  MPI_UINT64_T,
+                                      MPI_UINT32_T, MPI_UNSIGNED_SHORT, MPI_UNSIGNED_LONG_LONG,
+                                      MPI_UINT16_T, MPI_UNSIGNED_CHAR,  MPI_UINT8_T};
         const MPI_Datatype element = is_built_in(type) ? type : anatomy_of(type).element;
         return std::find(std::begin(types), std::end(types), element) != std::end(types);
     }
