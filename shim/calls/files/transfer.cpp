@@ -18,7 +18,7 @@ int make_complete_request(MPI_Count bytes, MPI_Request* request) {
     const auto query = [](void* state, MPI_Status* status) {
         return fill_in(reinterpret_cast<MPI_Count>(state), *status);
     };
-    const auto release = [](void* /*state*/) { return MPI_SUCCESS; };
+    const auto release = [](void* /*state*/) -> int { return MPI_SUCCESS; };
     const int code =
         REAL(Grequest_start)(query, release, do_not_cancel, reinterpret_cast<void*>(bytes), request);
     return code == MPI_SUCCESS ? REAL(Grequest_complete)(*request) : code;
@@ -84,15 +84,21 @@ struct Follower {
     }
 };
 
+// Null in Intel MPI's library for the standard ABI.
+auto* starter_of_polled_requests() {
+    return EXTENSION(Grequest_start, MPI_Grequest_query_function*, MPI_Grequest_free_function*,
+                     MPI_Grequest_cancel_function*, decltype(&Follower::poll), decltype(&Follower::wait),
+                     void*, MPI_Request*);
+}
+
 int follow_request(MPI_Request* request, Sequel sequel) {
-    static Next<decltype(PMPIX_Grequest_start)> start("PMPIX_Grequest_start");
     void* const memory = std::malloc(sizeof(Follower));
     if (memory == nullptr) {
         return MPI_ERR_NO_MEM;
     }
     auto* const follower = new (memory) Follower{sequel, *request, MPI_REQUEST_NULL, 0, MPI_SUCCESS};
-    const int code = start.get()(Follower::query, Follower::release, do_not_cancel, Follower::poll,
-                                 Follower::wait, follower, request);
+    const int code = starter_of_polled_requests()(Follower::query, Follower::release, do_not_cancel,
+                                                  Follower::poll, Follower::wait, follower, request);
     follower->own = *request;
     return code;
 }
@@ -132,7 +138,7 @@ int carry_out(const FileTransfer& transfer, Rest<FileTransfer> rest, Sequel sequ
         code = code != MPI_SUCCESS ? code : of_end;
     } else if (!transfer.is_blocking() && code == MPI_SUCCESS) {
 #ifndef OPEN_MPI
-        if (transfer.manner == Manner::nonblocking_collective) {
+        if (transfer.manner == Manner::nonblocking_collective && starter_of_polled_requests() != nullptr) {
             return follow_request(transfer.request, sequel);
         }
 #endif

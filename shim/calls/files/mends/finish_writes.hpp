@@ -135,6 +135,8 @@ struct FinishWrites : Mend {
         return is_open_mpi ? "ompio-failed-request" : "mpich-failed-request-hangs";
     }
 
+    static std::string_view defect_of(const SystemWrite& /*write*/) { return "intel-short-write-lost"; }
+
     static std::string_view defect_of(const Owner& owner) {
         return owner.file->back_end == BackEnd::ompio ? "ompio-loses-failed-writes"
                                                       : "romio-failed-write-hangs";
@@ -198,6 +200,8 @@ private:
         const Owner owner(write.descriptor);
         if (owner.file != nullptr && is_mishandled(write, owner, result)) {
             expose<FinishWrites>(owner);
+        } else if (is_intel_mpi && owner.file != nullptr && result >= 0 && write.offset == unknown_offset) {
+            expose<FinishWrites>(write);
         }
         if (owner.file == nullptr || !is_on<FinishWrites>()) {
             return result;

@@ -63,7 +63,8 @@ struct ReportFailedReads : Mend {
         const Handle& file = state.read->file;
         state.error = errno;
         if (!gathers()) {
-            return result;
+            // Intel MPI would take -1 for a count. The read ends as at the end of the file.
+            return is_intel_mpi && read.offset != unknown_offset && is_on<ReportFailedReads>() ? 0 : result;
         }
         expose<ReportFailedReads>(file);
         if (!is_on<ReportFailedReads>()) {
@@ -118,6 +119,9 @@ struct ReportFailedReads : Mend {
     }
 
     static std::string_view defect_of(const Handle& file) {
+        if (is_intel_mpi) {
+            return "intel-failed-read-aborts";
+        }
         return file.back_end == BackEnd::ompio ? "ompio-failed-read" : "romio-failed-read-hangs";
     }
 
