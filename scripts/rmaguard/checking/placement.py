@@ -81,7 +81,7 @@ class Placement:
         """The launcher and its options for this case, without the program to start."""
         hosts = self.hosts if self.spreads(case) else ()
         if self.is_srun:
-            return Srun(installation.family.slurm_protocol).start(self.launcher, case.ranks, hosts)
+            return Srun(installation.slurm_protocol).start(self.launcher, case.ranks, hosts)
         if self.launcher:
             words = [
                 w.replace("{ranks}", str(case.ranks)).replace("{hosts}", ",".join(hosts))

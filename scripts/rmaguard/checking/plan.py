@@ -140,11 +140,11 @@ def select(cases: Sequence[Case], only: Sequence[str], full: bool, catalogue: Ca
     return chosen
 
 
-def fewest(cases: Sequence[Case], catalogue: Catalogue, family: str) -> list[Case]:
+def fewest(cases: Sequence[Case], catalogue: Catalogue, families: Sequence[str]) -> list[Case]:
     """For --quick: the basic cases, and those that each defect names, or else the first that it has."""
     names = {case.name for case in cases if case.canary}
     for defect in catalogue:
-        if any(signature.span.family in ("", family) for signature in defect.signatures):
+        if any(signature.span.family in ("", *families) for signature in defect.signatures):
             names.update(defect.quick or [case.name for case in cases if defect.has_case(case.name)][:1])
     return [case for case in cases if case.name in names]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from rmaguard.catalogue.defects import Catalogue
 from rmaguard.checking.cure_trials import try_cures
 from rmaguard.checking.harm import confirm_harm, mark_harm
 from rmaguard.checking.judging import is_ruled_out
-from rmaguard.checking.placement import Placement, simulation_of
+from rmaguard.checking.placement import Placement, parse_placement, simulation_of
 from rmaguard.checking.plan import (
     PROBE,
     Case,
@@ -27,7 +28,7 @@ from rmaguard.checking.probe import Probe
 from rmaguard.checking.progress import Progress
 from rmaguard.checking.runner import Runner
 from rmaguard.checking.testbed import Testbed
-from rmaguard.guard.saved_check import save_check
+from rmaguard.guard.saved_check import save_check, save_cured
 from rmaguard.mpi.builds import Build, build_cases, build_hdf5
 from rmaguard.mpi.families.family import DEFAULT, Configuration
 from rmaguard.mpi.installation import Installation
@@ -73,11 +74,15 @@ class Request:
             *["--full"] * self.full,
         ]
 
-    @property
-    def is_whole(self) -> bool:
+    def is_whole(self, installation: Installation) -> bool:
         """Whether this is an unrestricted local check. Only such a check is saved for `run` to use."""
         is_narrowed = self.only or self.configuration or self.settings or self.io_directory
-        return self.guarded and self.placement.is_local and not is_narrowed
+        # An MPI that only the site's launcher starts has no local check.
+        return (
+            self.guarded
+            and (self.placement.is_local or not installation.has_own_launcher)
+            and not is_narrowed
+        )
 
 
 @dataclass(frozen=True)
@@ -114,7 +119,7 @@ def chosen_cases(
     chosen = select(cases, request.only, request.full, catalogue)
     if request.placement.is_simulated and not (chosen := [*filter(request.placement.spreads, chosen)]):
         raise Refusal("--only matches only cases that test a single node, which --simulate-hosts leaves out")
-    return fewest(chosen, catalogue, installation.release.family) if request.quick else chosen
+    return fewest(chosen, catalogue, installation.release.families) if request.quick else chosen
 
 
 def _cases_under(
@@ -190,6 +195,13 @@ def build_for(installation: Installation, request: Request, progress: Progress) 
 
 
 def survey(installation: Installation, request: Request, catalogue: Catalogue, progress: Progress) -> Survey:
+    if installation.site_launcher and not request.placement.launcher:
+        if request.placement.is_simulated or not installation.launcher.is_absolute():
+            raise Refusal(
+                f"{installation.release} has no launcher of its own: name the site's with --launcher"
+            )
+        launcher, hosts = shlex.join(installation.site_launcher), ",".join(request.placement.hosts)
+        request = replace(request, placement=parse_placement(launcher, hosts or None))
     with (
         fresh_folder_in(request.io_directory) as io_directory,
         simulation_of(request.placement, io_directory, installation.launcher) as simulation,
@@ -248,17 +260,23 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
 
     try:
         results = _run_unguarded(runner, distinct, cases, name_filter(request.only, catalogue))
-        if request.is_whole:
+        saved = None
+        if request.is_whole(installation):
             stop_if_interrupted()
             causes = {cause for result in results for cause in result.causes}
             shown = [defect.name for defect in catalogue if defect.name in causes]
             ruled_out = [defect.name for defect in catalogue if is_ruled_out(defect, results)]
-            runner.guard_by(save_check(installation.launcher, stamps, shown, ruled_out))
+            saved = save_check(installation.launcher, stamps, shown, ruled_out, installation.release.variant)
+            runner.guard_by(saved)
         if request.guarded:
             results = runner.confirm_alone(results + _run_guarded(runner, results, request.full))
             results = confirm_harm(runner, results)
         done = conclude(results, is_complete=True)
         stop_if_interrupted()
+        # No single cure can be blamed for harm, so then none counts as seen to work.
+        if saved and not any(result.harmed for result in done.results):
+            cured = (f.defect for f in done.findings if any(cure.automatic for cure in f.verified_cures))
+            save_cured(saved, (defect.name for defect in cured if defect))
         return done
     except Interrupted as stop:
         raise Unfinished(stop, conclude(runner.results_so_far(stop.moment), is_complete=False)) from None

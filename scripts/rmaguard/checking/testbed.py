@@ -11,7 +11,7 @@ from pathlib import Path
 from rmaguard.catalogue.defects import Catalogue
 from rmaguard.checking.placement import Placement
 from rmaguard.checking.plan import Batch, Case, Setup
-from rmaguard.guard.choice import guard_for
+from rmaguard.guard.choice import ON_TRIAL, guard_for
 from rmaguard.guard.preload import foreign_entries, preloading
 from rmaguard.guard.saved_check import CHOICE, read_saved_check
 from rmaguard.guard.selection import read_selection
@@ -78,6 +78,7 @@ class Testbed:
         write("launcher", launcher)
         write("executable", self._executable())
         if setup.guarded:
+            environment[ON_TRIAL] = "1"
             environment["RMAGUARD_CACHE"] = str(cache_root())
             environment["RMAGUARD_LIBRARIES"] = str(self.build.shim.parent)
             run = ["run", "--mpi", self.installation.wrapper, "--"]
