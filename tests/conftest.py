@@ -67,10 +67,9 @@ def compiled(tmp_path_factory):
     def compile_program(name, *flags, build=None, output=None):
         target = directory / (output or f"{name}-{build.name if build else 'plain'}")
         if not target.exists():
-            compiler = ["env", "OMPI_CC=gcc", "MPICH_CC=gcc", build.wrapper] if build else ["gcc"]
-            rpath = [f"-Wl,-rpath,{build.wrapper.parents[1]}/lib"] if build else []
             source = ROOT / "tests/programs" / f"{name}.c"
-            subprocess.run([*compiler, "-O1", source, "-o", target, *rpath, *flags], check=True)
+            command = build.compiler(source, "-O1", *flags) if build else ["gcc", source, "-O1", *flags]
+            subprocess.run([*command, "-o", target], check=True)
         return target
 
     return compile_program

@@ -46,7 +46,7 @@ ROWS = [
     # One rank lacks the guard.
     Spared(TOGETHER, "views collective_calls", DEBIANS, ranks=3, promise=WHOLE, without_guard=(1,)),
     # What they cure. The reproducers of wrong data are in test_reproducers.py as well.
-    Cured("keep-colons", "views colon", builds("mpich-3", "mpich-4")),
+    Cured("keep-colons", "views colon", builds("mpich-3", "mpich-4.0")),
     Cured("keep-colons", "views colon", FROM_4_1, ROMIO, full=True),
     Cured("accept-internal", "views internal", builds("openmpi-4", "openmpi-5")),
     Cured("start-alone", "views request_past_the_end", OPEN_MPI, ROMIO),

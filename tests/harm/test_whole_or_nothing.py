@@ -63,14 +63,16 @@ def test_of_two_guards_the_one_that_fits_acts_and_the_other_is_silent(build, job
     assert "stand aside" not in done.stderr
 
 
-@pytest.mark.parametrize("build", builds("mpich-5"), ids=lambda build: build.name)
+@pytest.mark.parametrize("build", builds("conda-mpich-5"), ids=lambda build: build.name)
 def test_under_the_standard_abi_of_the_same_release_the_mends_stand_aside(build, tmp_path):
     if not build.wrapper.exists():
         pytest.skip(f"{build.name} is not installed")
     source, program = ROOT / "tests/harm/programs/outcomes.c", tmp_path / "abi"
     rpath = f"-Wl,-rpath,{build.wrapper.parents[1]}/lib"
     execute(build.wrapper.with_name("mpicc_abi"), source, "-o", program, rpath, env={"MPICH_CC": "gcc"})
-    done = rmaguard("run", "--", *build.launch(2), program, "repertoire", env=build.settings(), timeout=300)
+    # Behind a shell, `run` cannot see which library the program is linked to.
+    job = [*build.launch(2), "sh", "-c", f"exec {program} repertoire"]
+    done = rmaguard("run", "--", *job, env=build.settings(), timeout=300)
     assert (done.returncode, done.stdout.count("done")) == (0, 2), done.stderr
     assert done.stderr.count("is not MPICH 5.0.2 with its own ABI") == 2
 

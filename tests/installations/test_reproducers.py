@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_4_0, OPENMPI_5, on
+from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, INTEL, OPENMPI_4_0, OPENMPI_5, on
 from driving import ROOT, execute, rmaguard
 
 REPRODUCERS = ROOT / "defects/reproducers"
@@ -18,6 +18,8 @@ MPICH_3, MPICH_5, OPENMPI_3 = (
 AFFECTED_AND_SOUND = {
     "close-error-lost": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "comma-in-tmpdir": (DEBIAN_OPENMPI, OPENMPI_5),
+    "intel-packs-padded-pairs": (INTEL, DEBIAN_MPICH),
+    "intel-short-write-lost": (INTEL, DEBIAN_MPICH),
     "mpich-long-fetch-cut-short": (MPICH_5, DEBIAN_MPICH),
     "mpich-no-communicator-left": (DEBIAN_MPICH, MPICH_3),
     "mpich-request-completes-early": (DEBIAN_MPICH, DEBIAN_OPENMPI),
@@ -79,11 +81,7 @@ def launch_line(name):
 
 def prepare(name, build, directory):
     """Builds it, and gives the environment for its launch line."""
-    compilers = {"OMPI_CC": "gcc", "MPICH_CC": "gcc"}
-    rpath = f"-Wl,-rpath,{build.wrapper.parents[1]}/lib"
-    built = execute(
-        build.wrapper, REPRODUCERS / f"{name}.c", "-o", "reproducer", rpath, env=compilers, cwd=directory
-    )
+    built = execute(*build.compiler(REPRODUCERS / f"{name}.c", "-o", "reproducer"), cwd=directory)
     assert (built.returncode, built.stderr) == (0, "")
 
     # The launch line gives the count of ranks itself.

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from rmaguard.mpi.headers import header_for
 from rmaguard.mpi.installation import find_installation
+from rmaguard.mpi.library import ask_library, is_library
 from rmaguard.system.paths import cache_root
 
 
@@ -17,6 +19,15 @@ class MpiBuild:
 
     def launch(self, ranks):
         return find_installation(str(self.wrapper)).start(ranks)
+
+    def compiler(self, source, *flags):
+        """The command that compiles and links a C file."""
+        rpath = f"-Wl,-rpath,{self.wrapper.parents[1]}/lib"
+        if not is_library(self.wrapper):
+            return ["env", "OMPI_CC=gcc", "MPICH_CC=gcc", self.wrapper, source, rpath, *flags]
+        library = ask_library(self.wrapper)
+        abi = ["-DMPI_ABI"] * library.has_standard_abi
+        return ["gcc", f"-I{header_for(library).parent}", *abi, source, self.wrapper, rpath, *flags]
 
     def settings(self):
         installation = find_installation(str(self.wrapper))
@@ -35,7 +46,10 @@ OPENMPI_5 = conda("openmpi-5.0.11")
 OPENMPI_6 = MpiBuild(
     "sid-openmpi-6.0.0rc2", cache_root() / "unstable/openmpi-6.0.0rc2/usr/bin/mpicc", full=True
 )
-SWEEP = ("openmpi-3.1.4", "openmpi-4.1.6", "openmpi-5.0.0", "mpich-3.4.3", "mpich-5.0.2")
+# These two go by their libraries. Intel's borrows the headers of Debian's MPICH.
+INTEL = MpiBuild("conda-intel-2021.17", cache_root() / "conda/impi-2021.17/lib/libmpi.so.12", full=True)
+STANDARD_ABI = MpiBuild("abi-mpich-5.0.2", cache_root() / "conda/mpich-5.0.2/lib/libmpi_abi.so.1", full=True)
+SWEEP = ("openmpi-3.1.4", "openmpi-4.1.6", "openmpi-5.0.0", "mpich-3.4.3", "mpich-4.2.3", "mpich-5.0.2")
 BUILDS = [
     DEBIAN_OPENMPI,
     DEBIAN_MPICH,
@@ -43,6 +57,8 @@ BUILDS = [
     OPENMPI_5,
     OPENMPI_6,
     *(conda(name, full=True) for name in SWEEP),
+    INTEL,
+    STANDARD_ABI,
 ]
 
 

@@ -113,6 +113,7 @@ def test_every_message_has_a_log():
 
 # Why the output of a defect's own case is not in tests/logs.
 WITHOUT_A_LOG = {
+    "mpich-shared-window-unmapped": "the crash is in the program's own code",
     "mpich-twin-job-names": "the error is whatever UCX makes of another job's addresses",
     "padded-pair-reductions": "it corrupts the heap, and the rank dies in some later malloc",
     "rdma-completion-after-free": "the crash is in a later call of any kind, with no frame of osc/rdma",

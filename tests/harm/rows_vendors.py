@@ -1,0 +1,29 @@
+"""The mends for Intel MPI, and for the releases of MPICH between Debian's and the latest."""
+
+from table import Cured, Promise, Spared, builds
+
+INTEL, MPICH_4_2 = builds("intel"), builds("mpich-4.2")
+WITH_NOCHECK = builds("debian-mpich", "intel")
+EVERY_LOCK = {"RMAGUARD_ENABLE": "take-every-lock", "MPIR_CVAR_CH4_RMA_MEM_EFFICIENT": "0"}
+CURED_PAIRS = (
+    *("wide_pairs create fetch", "wide_pairs dynamic request strided", "wide_pairs create fetch replace"),
+    *("wide_pairs allocate strided", "wide_pairs shared strided replace"),
+    *("short_pairs allocate strided", "short_pairs shared request strided"),
+    *("short_pairs create refused", "short_pairs dynamic request replace refused"),
+)
+RIGHT_PAIRS = (
+    *("wide_pairs create", "wide_pairs create fetch no_op", "wide_pairs allocate request"),
+    *("short_pairs allocate", "short_pairs shared fetch", "short_pairs create fetch no_op"),
+)
+
+ROWS = [
+    *(Cured("split-pairs", f"vendors {words}", INTEL, full=True) for words in CURED_PAIRS),
+    *(Spared("split-pairs", f"vendors {words}", INTEL, full=True) for words in RIGHT_PAIRS),
+    Spared("split-pairs", "vendors beside_a_busy_target create", INTEL, promise=Promise.WAIT, full=True),
+    Cured("take-every-lock", "vendors locks_after_nocheck", WITH_NOCHECK, EVERY_LOCK, is_red_without=False),
+    Spared("take-every-lock", "vendors locks_after_nocheck once", WITH_NOCHECK, EVERY_LOCK, fires=True),
+    Cured("finish-writes", "intel-short-write-lost", INTEL, ranks=1, full=True),
+    Spared("count-what-is-there", "vendors reads_in_order_over_nfs", builds("debian-mpich", "intel")),
+    Cured("drain-buffer", "vendors buffered_at_the_end", MPICH_4_2, is_red_without=False),
+    Spared("drain-buffer", "vendors buffered_inside_finalize", MPICH_4_2),
+]
