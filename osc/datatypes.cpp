@@ -154,12 +154,13 @@ CASE_P(MixedStruct, MovesItsMembersAndNotItsPadding, pair_of_ranks()) {
         CHECKED(MPI_Type_commit(&type));
         return type;
     };
+    // The window comes first: where it is unsupported the case ends, and would leave the types behind.
+    const RawWindow window(world(), GetParam(), {sizeof(Record)});
     MPI_Aint address = 0;
     CHECKED(MPI_Get_address(&sent, &address));
     MPI_Datatype absolute = type_at(address);
     MPI_Datatype relative = type_at(0);
 
-    const RawWindow window(world(), GetParam(), {sizeof(Record)});
     const int next = world().next();
     std::fill_n(window.base(), sizeof(Record), padding);
     with_lock_all(window, [&] {
