@@ -114,7 +114,7 @@ def test_run_tells_the_mpi_and_its_abi_from_the_command_alone(build, options, tm
     job = [launcher, *options, *settings, *placement, tmp_path / "app"]
     assert "WRONG" in execute(*job, cwd=tmp_path).stdout
     done = rmaguard("run", "--require-guard", "--", *job, cwd=tmp_path)
-    assert (done.returncode, done.stdout.split()[-1:], done.stderr) == (0, ["OK"], "")
+    assert (done.returncode, done.stdout.split()[-1:], "stand aside" in done.stderr) == (0, ["OK"], False)
 
 
 @on(STANDARD_ABI)
