@@ -13,6 +13,7 @@ FROM_4_1 = builds("openmpi-4.1", "openmpi-5")
 ROMIO = {"OMPI_MCA_io": "^ompio"}
 # One build of Open MPI stands for the others' ROMIO in the default run. 5.0.11's ignores these rows' hints.
 OTHER_ROMIOS = builds("openmpi-3", "conda-openmpi-4", "openmpi-5.0.0")
+WITH_REQUESTS = OPEN_MPI + MPICH  # Intel MPI's nonblocking write is over, or has failed, when it returns.
 IN_ROUNDS = "cb_buffer_size=2048"
 EACH_AN_AGGREGATOR = "cb_nodes=2 cb_config_list=*:*"
 AS_IF_WITH_HDF5 = ("-Wl,--defsym=H5open=main",)
@@ -96,7 +97,7 @@ ROWS = [
     Cured(
         "report-lost-writes", "cured_files told_later sync nonblocking nonblocking_collective", FROM_4 + MPICH
     ),
-    Cured("report-lost-writes", "cured_files told_later midway nonblocking", ALL, full=True),
+    Cured("report-lost-writes", "cured_files told_later midway nonblocking", WITH_REQUESTS, full=True),
     Cured("report-lost-writes", "cured_files failed_close", OPEN_MPI, preload="faulty_storage"),
     Cured(
         "report-lost-writes",
@@ -109,7 +110,11 @@ ROWS = [
     Cured("report-lost-writes", "cured_files many_files", DEBIAN, full=True),
     Cured("fail-at-exit", "cured_files never_told", DEBIAN, {"RMAGUARD_WHOLE_JOB": "0"}),
     Cured(
-        "fail-at-exit", "cured_files never_told", ALL, {"RMAGUARD_DISABLE": "report-lost-writes"}, full=True
+        "fail-at-exit",
+        "cured_files never_told",
+        WITH_REQUESTS,
+        {"RMAGUARD_DISABLE": "report-lost-writes"},
+        full=True,
     ),
     Cured("private-semaphore", "cured_files foreign_semaphore", OPEN_MPI),
     Cured(

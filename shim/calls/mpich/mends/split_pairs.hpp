@@ -24,9 +24,14 @@ struct SplitPairs : Mend {
     }
 
     static int follow(const FetchAndOp& call, Rest<FetchAndOp> rest) {
-        const bool is_lost = concerns(call) && call.type == MPI_SHORT_INT && call.rank != MPI_PROC_NULL &&
-                             goes_by_message(call, 1, call.type, 1);
-        return is_lost && mends(call) ? refuse(call.window) : rest(call);
+        if (!concerns(call) || call.type != MPI_SHORT_INT || call.rank == MPI_PROC_NULL) {
+            return rest(call);
+        }
+        const Way way = way_of(call, 1, call.type, 1);
+        if (way.code != MPI_SUCCESS) {
+            return way.code;
+        }
+        return way.is_a_message && mends(call) ? refuse(call.window) : rest(call);
     }
 
     static int follow(const Accumulate& call, Rest<Accumulate> rest) { return reduce(call, rest); }
@@ -60,7 +65,8 @@ private:
     template <typename Call>
     static int reduce(const Call& call, Rest<Call> rest) {
         if (!concerns(call) || call.rank == MPI_PROC_NULL || call.target_count <= 0 ||
-            call.target_type == MPI_DATATYPE_NULL || call.origin_type == MPI_DATATYPE_NULL) {
+            call.origin_count <= 0 || call.target_type == MPI_DATATYPE_NULL ||
+            call.origin_type == MPI_DATATYPE_NULL) {
             return rest(call);
         }
         MPI_Datatype pair = anatomy_of(call.target_type).element;
@@ -69,7 +75,11 @@ private:
         }
         const MPI_Count pairs = call.target_count * size_of(call.target_type) / size_of(pair);
         if (pair == MPI_SHORT_INT && pairs > 0) {
-            if (goes_by_message(call, call.target_count, call.target_type, pairs)) {
+            const Way way = way_of(call, call.target_count, call.target_type, pairs);
+            if (way.code != MPI_SUCCESS) {
+                return way.code;
+            }
+            if (way.is_a_message) {
                 return mends(call) ? refuse(call.window) : rest(call);
             }
             return call.origin_type != pair && mends(call) ? from_an_array(call, pairs, rest) : rest(call);
@@ -82,25 +92,30 @@ private:
         }
     }
 
+    struct Way {
+        bool is_a_message = false;
+        int code = MPI_SUCCESS;  // An error is in the call's own target, and the handler has already run.
+    };
+
     // No call says which way an accumulate takes. But only through shared memory is a fetch complete when its
     // call returns. The answer to one that is not comes later, so its buffer is never freed.
     template <typename Call>
-    static bool goes_by_message(const Call& call, MPI_Count count, MPI_Datatype type, MPI_Count pairs) {
+    static Way way_of(const Call& call, MPI_Count count, MPI_Datatype type, MPI_Count pairs) {
         for (const short mark : {0, 1}) {
             Array<ShortPair> found = array_of<ShortPair>(pairs);
             if (!found) {
-                return false;
+                return {};
             }
             found[pairs - 1].value = mark;
             const Fetch probe{
                 MPI_VERSION >= 4,  nullptr, 0,    MPI_SHORT_INT, found.get(), pairs, MPI_SHORT_INT, call.rank,
                 call.displacement, count,   type, MPI_NO_OP,     call.window};
-            if (probe.start() != MPI_SUCCESS || found[pairs - 1].value != mark) {
-                return false;
+            if (const int code = probe.start(); code != MPI_SUCCESS || found[pairs - 1].value != mark) {
+                return {false, code};
             }
             std::ignore = found.release();
         }
-        return true;
+        return {true};
     }
 
     // For shared memory, where the call is done with its origin when it returns.
