@@ -101,7 +101,7 @@ private:
     // call returns. The answer to one that is not comes later, so its buffer is never freed.
     template <typename Call>
     static Way way_of(const Call& call, MPI_Count count, MPI_Datatype type, MPI_Count pairs) {
-        for (const short mark : {0, 1}) {
+        for (const short mark : {short{0}, short{1}}) {
             Array<ShortPair> found = array_of<ShortPair>(pairs);
             if (!found) {
                 return {};
