@@ -8,8 +8,8 @@ DEBIAN = builds("debian-openmpi")
 DEBIAN_MPICH = builds("debian-mpich")
 OPEN_MPI_4_0 = builds("openmpi-4.0")
 OPEN_MPI_4_1 = builds("openmpi-4.1")
-OPEN_MPI_5 = builds("openmpi-5")
-WITH_AVX = OPEN_MPI_4_1 + OPEN_MPI_5 if " avx" in Path("/proc/cpuinfo").read_text() else ()
+FROM_5 = builds("openmpi-5", "openmpi-6")
+WITH_AVX = OPEN_MPI_4_1 + FROM_5 if " avx" in Path("/proc/cpuinfo").read_text() else ()
 
 
 def enabling(mend):
@@ -24,7 +24,7 @@ ROWS = [
     Cured("compare-by-sign", "cures reductions", OPEN_MPI),
     Cured("compare-by-sign", "cures highest_offset", DEBIAN, {"RMAGUARD_WHOLE_JOB": "0"}),
     Cured("wrap-sums", "cures sums_that_wrap", WITH_AVX),
-    Cured("avoid-wrong-atomics", "cures threads short_accumulates create", OPEN_MPI_4_1 + OPEN_MPI_5),
+    Cured("avoid-wrong-atomics", "cures threads short_accumulates create", OPEN_MPI_4_1 + FROM_5),
     Cured("swap-under-lock", "cures threads swaps", DEBIAN + OPEN_MPI_4_0),
     Cured("swap-under-lock", "cures swaps self create", DEBIAN),
     Cured("swap-under-lock", "cures swaps device", DEBIAN, preload="device_memory"),
@@ -32,8 +32,8 @@ ROWS = [
     Cured("swap-under-lock", "outcomes one_variable", DEBIAN),
     Cured("fetch-by-accumulate", "cures fetch_of_a_complex_sum", WITH_UCX, UCX),
     Cured("split-pairs", "cures pairs shared", OPEN_MPI),
-    Cured("split-pairs", "cures threads pairs create", OPEN_MPI_4_0 + OPEN_MPI_4_1 + OPEN_MPI_5),
-    Cured("split-pairs", "cures pairs", builds("openmpi-4.1", "openmpi-5.0.11"), UCX),
+    Cured("split-pairs", "cures threads pairs create", OPEN_MPI_4_0 + OPEN_MPI_4_1 + FROM_5),
+    Cured("split-pairs", "cures pairs", builds("openmpi-4.1", "openmpi-5.0.11", "openmpi-6"), UCX),
     Cured("split-pairs", "cures pairs", builds("openmpi-5.0.0"), UCX, is_red_without=False),
     Cured("split-pairs", "cures refused_pairs create", DEBIAN, PT2PT),
     Cured("plain-bounds", "cures odd_bounds", WITH_UCX, UCX),
@@ -41,7 +41,7 @@ ROWS = [
     Cured("step-in-pairs", "cures threads backwards", OPEN_MPI, ranks=1),
     Cured("copy-through-buffer", "cures resized_to_strided", OPEN_MPI_4_0),
     Cured("drop-no-locks", "cures without_locks", builds("openmpi-5.0.0"), UCX),
-    Cured("query-first-part", "cures first_part", OPEN_MPI_5, UCX),
+    Cured("query-first-part", "cures first_part", FROM_5, UCX),
     Cured("fail-together", "cures oversized", OPEN_MPI),
     Cured("reserve-pages", "cures resident_pages", DEBIANS, enabling("reserve-pages")),
     Cured("drop-noncontig", "cures exact_parts", OPEN_MPI, enabling("drop-noncontig")),
@@ -57,10 +57,10 @@ ROWS = [
         ranks=3,
         is_red_without=False,
     ),
-    Cured("flush-each-lock", "epochs flush_of_all create", DEBIAN + OPEN_MPI_5, EMULATED),
+    Cured("flush-each-lock", "epochs flush_of_all create", DEBIAN + FROM_5, EMULATED),
     Cured("poll-with-progress", "epochs polling shared", OPEN_MPI),
     Cured("test-with-progress", "epochs polling shared test", OPEN_MPI),
-    Cured("pace-requests", "epochs thousands_of_requests create", OPEN_MPI_5, UCX),
+    Cured("pace-requests", "epochs thousands_of_requests create", FROM_5, UCX),
     Cured(
         "finish-emulated-transfers",
         "epochs thousands_of_requests create",
@@ -68,7 +68,7 @@ ROWS = [
         UCX,
         is_red_without=False,
     ),
-    Cured("finish-fetches", "epochs fetch_then_accumulate create", OPEN_MPI_5, UCX, is_red_without=False),
+    Cured("finish-fetches", "epochs fetch_then_accumulate create", FROM_5, UCX, is_red_without=False),
     Cured("complete-at-once", "epochs strided_request create", OPEN_MPI_4_0, is_red_without=False),
     Cured("complete-at-once", "epochs strided_request dynamic", OPEN_MPI_4_1, UCX, is_red_without=False),
     Cured("complete-at-once", "waits request_of_a_derived_type create strided", DEBIAN_MPICH),

@@ -1,6 +1,6 @@
 """The mends of MPI-IO."""
 
-from table import ALL, DEBIANS, MPICH, OPEN_MPI, Cured, Promise, Spared, builds
+from table import ALL, DEBIANS, MPICH, OPEN_MPI, WITH_ROMIO, Cured, Promise, Spared, builds
 
 WAIT, LIMIT, WHOLE = Promise.WAIT, Promise.LIMIT, Promise.WHOLE
 WRITES = "finish-writes report-lost-writes fail-at-exit"
@@ -8,8 +8,9 @@ FILES = f"{WRITES} private-semaphore"
 
 DEBIAN = builds("debian-openmpi")
 BEFORE_5 = builds("openmpi-3", "openmpi-4")
-FROM_4 = builds("openmpi-4", "openmpi-5")
-FROM_4_1 = builds("openmpi-4.1", "openmpi-5")
+FROM_4 = builds("openmpi-4", "openmpi-5", "openmpi-6")
+FROM_4_1 = builds("openmpi-4.1", "openmpi-5", "openmpi-6")
+LATER_ROMIOS = builds("openmpi-4.1", "openmpi-5")
 ROMIO = {"OMPI_MCA_io": "^ompio"}
 # One build of Open MPI stands for the others' ROMIO in the default run. 5.0.11's ignores these rows' hints.
 OTHER_ROMIOS = builds("openmpi-3", "conda-openmpi-4", "openmpi-5.0.0")
@@ -36,9 +37,14 @@ ROWS = [
     Spared(WRITES, "right_files recovery independent collective split", BEFORE_5 + MPICH),
     Spared(WRITES, "right_files recovery midway independent collective split", BEFORE_5 + MPICH, full=True),
     # Unguarded, 5.0.11 hangs in the close that follows a failed split write.
-    Spared(WRITES, "right_files recovery independent collective", builds("openmpi-5")),
-    Spared(WRITES, "right_files recovery midway independent collective", builds("openmpi-5"), full=True),
-    Spared(WRITES, "right_files recovery independent collective split", OPEN_MPI, ROMIO, full=True),
+    Spared(WRITES, "right_files recovery independent collective", builds("openmpi-5", "openmpi-6")),
+    Spared(
+        WRITES,
+        "right_files recovery midway independent collective",
+        builds("openmpi-5", "openmpi-6"),
+        full=True,
+    ),
+    Spared(WRITES, "right_files recovery independent collective split", WITH_ROMIO, ROMIO, full=True),
     Spared(WRITES, "right_files recovery midway nonblocking", MPICH + builds("openmpi-3", "openmpi-4.0")),
     Spared(WRITES, "right_files recovery independent", DEBIANS, libraries=AS_IF_WITH_HDF5),
     *under_romio(Spared, WRITES, "right_files until_full"),
@@ -76,7 +82,7 @@ ROWS = [
     # What they cure.
     Cured("finish-writes", "cured_files short_writes", BEFORE_5, preload="faulty_storage"),
     Cured("finish-writes", "cured_files lock_after_failure", MPICH),
-    Cured("finish-writes", "cured_files lock_after_failure", FROM_4_1, ROMIO, full=True),
+    Cured("finish-writes", "cured_files lock_after_failure", LATER_ROMIOS, ROMIO, full=True),
     *under_romio(Cured, "finish-writes", f"cured_files rounds at_write {IN_ROUNDS}", is_red_without=False),
     *under_romio(
         Cured,
@@ -102,7 +108,7 @@ ROWS = [
     Cured(
         "report-lost-writes",
         "cured_files failed_close alone",
-        OPEN_MPI,
+        WITH_ROMIO,
         ROMIO,
         preload="faulty_storage",
         full=True,

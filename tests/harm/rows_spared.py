@@ -18,9 +18,9 @@ from table import (
 
 WAIT, LIMIT, WHOLE = Promise.WAIT, Promise.LIMIT, Promise.WHOLE
 DEBIAN = builds("debian-openmpi")
-WITH_ATOMICS = builds("openmpi-4.1", "openmpi-5")
+WITH_ATOMICS = builds("openmpi-4.1", "openmpi-5", "openmpi-6")
 # Open MPI 3 has only osc/pt2pt for a created window, and MPICH crashes or hangs in these threads by itself.
-WITH_THREADS = builds("openmpi-4", "openmpi-5")
+WITH_THREADS = builds("openmpi-4", "openmpi-5", "openmpi-6")
 NO_DEV_SHM = {"preload": "no_dev_shm", "settings": {"TMPDIR": "$PWD"}}
 
 ROWS = [
@@ -36,7 +36,7 @@ ROWS = [
     Spared("swap-under-lock avoid-wrong-atomics", "outcomes one_variable fetch create", DEBIAN),
     Spared("compare-by-sign wrap-sums", "outcomes election", WITH_ATOMICS),
     Spared("wrap-sums", "outcomes narrow_sums", WITH_ATOMICS),
-    Spared("split-pairs", "outcomes pairs_into_a_vector", builds("openmpi-4", "openmpi-5")),
+    Spared("split-pairs", "outcomes pairs_into_a_vector", builds("openmpi-4", "openmpi-5", "openmpi-6")),
     Spared("step-in-pairs", "outcomes vectors", OPEN_MPI, ranks=1),
     Spared("flush-each-lock", "outcomes multiple flush_beside_unlock create", WITH_ATOMICS, fires=True),
     Spared(
@@ -44,8 +44,8 @@ ROWS = [
     ),
     Spared("lone-window", "cures lone_window", builds("debian-openmpi"), {"OMPI_MCA_osc": "^ucx"}),
     Spared("close-empty-epoch", "cures empty_epoch", WITH_ATOMICS),
-    Spared("drop-no-locks", "cures without_locks", builds("openmpi-5")),
-    Spared("query-first-part", "cures first_part", builds("openmpi-5")),
+    Spared("drop-no-locks", "cures without_locks", builds("openmpi-5", "openmpi-6")),
+    Spared("query-first-part", "cures first_part", builds("openmpi-5", "openmpi-6")),
     Spared(
         "drop-noncontig",
         "cures exact_parts whole_pages",
@@ -64,7 +64,7 @@ ROWS = [
     Spared(
         "keep-session",
         "sessions 1",
-        builds("openmpi-5", "mpich-4", "mpich-5"),
+        builds("openmpi-5", "openmpi-6", "mpich-4", "mpich-5"),
         {"RMAGUARD_ENABLE": "keep-session"},
         fires=True,
     ),
@@ -86,7 +86,13 @@ ROWS = [
         builds("mpich", "openmpi-4.0"),
         promise=WAIT,
     ),
-    Spared("drain-before-free", "waits puts_and_gets create", builds("openmpi-5"), promise=WAIT, fires=True),
+    Spared(
+        "drain-before-free",
+        "waits puts_and_gets create",
+        builds("openmpi-5", "openmpi-6"),
+        promise=WAIT,
+        fires=True,
+    ),
     Spared("finish-emulated-transfers", "waits puts_and_gets create", WITH_UCX, UCX, promise=WAIT),
     Spared("drop-nocheck", "waits puts_and_gets create nocheck", WITH_PT2PT, PT2PT, promise=WAIT),
     Spared("drop-nocheck", "waits two_locks create nocheck", WITH_PT2PT, PT2PT, ranks=3, promise=WAIT),
@@ -94,12 +100,16 @@ ROWS = [
     Spared(
         "pace-requests poll-with-progress",
         "waits many_requests create",
-        builds("openmpi-5.0.11"),  # On 5.0.0 it hangs unguarded.
+        builds("openmpi-5.0.11", "openmpi-6"),  # On 5.0.0 it hangs unguarded.
         UCX,
         promise=WAIT,
     ),
     Spared(
-        "finish-fetches", "waits fetch_under_exclusive_lock create", builds("openmpi-5"), UCX, promise=WAIT
+        "finish-fetches",
+        "waits fetch_under_exclusive_lock create",
+        builds("openmpi-5", "openmpi-6"),
+        UCX,
+        promise=WAIT,
     ),
     Spared(
         "avoid-wrong-atomics", "waits origin_computes create", WITH_ATOMICS, EMULATED, ranks=3, promise=WAIT

@@ -1,11 +1,12 @@
 """The mends of views, reads and seeks, and those of the start and the end of a job."""
 
-from table import ALL, DEBIANS, MPICH, OPEN_MPI, Cured, Promise, Spared, builds
+from table import ALL, DEBIANS, MPICH, OPEN_MPI, WITH_ROMIO, Cured, Promise, Spared, builds
 
 WAIT, LIMIT, WHOLE = Promise.WAIT, Promise.LIMIT, Promise.WHOLE
 ROMIO = {"OMPI_MCA_io": "^ompio"}
 TWO_PHASE = {"OMPI_MCA_fcoll": "two_phase"}
-FROM_4_1 = builds("openmpi-4.1", "openmpi-5")
+FROM_4_1 = builds("openmpi-4.1", "openmpi-5", "openmpi-6")
+LATER_ROMIOS = builds("openmpi-4.1", "openmpi-5")
 DEBIAN, DEBIANS_MPICH = builds("debian-openmpi"), builds("debian-mpich")
 LOCAL = "convert-external32 lock-atomic-calls lock-plain-writes find-the-end count-nothing stop-at-end"
 TOGETHER = "wait-for-aggregators write-without-sieve allocate-in-place lock-atomic-calls report-failed-reads"
@@ -25,7 +26,7 @@ ROWS = [
     Spared("wait-for-launcher", "right_files plain", FROM_4_1, fires=True),
     # No new wait.
     Spared(LOCAL, "views beside_a_busy_rank nonblocking_collective", ALL, promise=WAIT),
-    Spared(f"{LOCAL} start-alone", "views beside_a_busy_rank", FROM_4_1, ROMIO, promise=WAIT),
+    Spared(f"{LOCAL} start-alone", "views beside_a_busy_rank", LATER_ROMIOS, ROMIO, promise=WAIT),
     Spared("lock-plain-writes", "views request_in_a_gap", MPICH, promise=WAIT, fires=True),
     Spared(
         "count-what-is-there settle-pointer",
@@ -47,9 +48,9 @@ ROWS = [
     Spared(TOGETHER, "views collective_calls", DEBIANS, ranks=3, promise=WHOLE, without_guard=(1,)),
     # What they cure. The reproducers of wrong data are in test_reproducers.py as well.
     Cured("keep-colons", "views colon", builds("mpich-3", "mpich-4.0")),
-    Cured("keep-colons", "views colon", FROM_4_1, ROMIO, full=True),
-    Cured("accept-internal", "views internal", builds("openmpi-4", "openmpi-5")),
-    Cured("start-alone", "views request_past_the_end", OPEN_MPI, ROMIO),
+    Cured("keep-colons", "views colon", LATER_ROMIOS, ROMIO, full=True),
+    Cured("accept-internal", "views internal", builds("openmpi-4", "openmpi-5", "openmpi-6")),
+    Cured("start-alone", "views request_past_the_end", WITH_ROMIO, ROMIO),
     Cured("stop-at-end", "views request_past_the_end", FROM_4_1, is_red_without=False),
     Cured("count-what-is-there", "views request_past_the_end", MPICH),
     Cured(

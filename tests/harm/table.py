@@ -22,7 +22,8 @@ ALL = tuple(BUILDS)
 DEBIANS = builds("debian")
 OPEN_MPI = builds("openmpi")
 MPICH = builds("mpich")
-WITH_UCX = builds("openmpi-4.1", "openmpi-5")
+WITH_UCX = builds("openmpi-4.1", "openmpi-5", "openmpi-6")
+WITH_ROMIO = builds("openmpi-3", "openmpi-4", "openmpi-5")
 WITH_PT2PT = builds("openmpi-3", "openmpi-4")
 
 UCX = forcing(osc="ucx").settings
@@ -42,6 +43,7 @@ class Row:
     ranks: int = 2
     preload: str = ""  # a file in programs/ or ../programs, which the ranks get behind the guard
     libraries: tuple = ()  # for the linker
+    has_large_counts: bool = False  # whether its calls become their large-count forms
     full: bool = False
 
 

@@ -37,9 +37,8 @@ def each(kind):
             value for name, value in row.settings.items() if re.search("_osc$|_io$|copy|ENABLE", name)
         ]
         absent = [f"without-{rank}" for rank in getattr(row, "without_guard", ())]
-        return pytest.param(
-            row, build, marks=marks, id="-".join([*row.job.split(), *settings, *absent, build.name])
-        )
+        words = [*row.job.split(), *["large"] * row.has_large_counts, *settings, *absent, build.name]
+        return pytest.param(row, build, marks=marks, id="-".join(words))
 
     cases = [case(row, build) for row in ROWS if isinstance(row, kind) for build in row.builds]
     return pytest.mark.parametrize(("row", "build"), cases)
@@ -61,7 +60,11 @@ def launch(compiled, tmp_path_factory):
     def prepare(row, build, guarded, options=(), **more):
         """Gives a function that runs the job."""
         name, *arguments = row.job.split()
-        rank = [program(name, build, "-w", "-pthread", "-rdynamic", "-ldl", *row.libraries), *arguments]
+        header = ["-include", HERE / "programs/large_counts.h"] * row.has_large_counts
+        rank = [
+            program(name, build, "-w", "-pthread", "-rdynamic", "-ldl", *header, *row.libraries),
+            *arguments,
+        ]
         if row.preload:
             preloads = ":".join(
                 str(program(name, build, "-shared", "-fPIC", "-ldl")) for name in row.preload.split()
@@ -108,7 +111,7 @@ def launch(compiled, tmp_path_factory):
 
 def both(build, *jobs):
     """Side by side, unless the ranks spin while they wait."""
-    with ThreadPoolExecutor(2 if re.search(r"openmpi-(4\.1|5)", build.name) else 1) as pool:
+    with ThreadPoolExecutor(2 if re.search(r"openmpi-(4\.1|5|6)", build.name) else 1) as pool:
         return list(pool.map(lambda job: job(), jobs))
 
 

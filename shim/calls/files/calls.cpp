@@ -65,6 +65,23 @@ int ViewChange::replace_with(ViewTypes others, Rest<ViewChange> rest) const {
     return code;
 }
 
+int ExtentQuery::start() const {
+#if MPI_VERSION >= 4
+    if (is_large) {
+        return REAL(File_get_type_extent_c)(file.handle, type, static_cast<MPI_Count*>(extent));
+    }
+#endif
+    return REAL(File_get_type_extent)(file.handle, type, static_cast<MPI_Aint*>(extent));
+}
+
+void ExtentQuery::answer(MPI_Aint bytes) const {
+    if (is_large) {
+        *static_cast<MPI_Count*>(extent) = bytes;
+    } else {
+        *static_cast<MPI_Aint*>(extent) = bytes;
+    }
+}
+
 int Seek::start() const {
     const int code = (is_shared ? REAL(File_seek_shared) : REAL(File_seek))(handle, offset, whence);
     if (file != nullptr && !is_shared) {

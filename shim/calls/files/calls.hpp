@@ -56,9 +56,11 @@ struct ViewChange : ViewTypes {
 struct ExtentQuery {
     const Handle& file;
     MPI_Datatype type;
-    MPI_Aint* extent;
+    void* extent;
+    bool is_large;  // Then the extent is an MPI_Count, and otherwise an MPI_Aint.
 
-    int start() const { return REAL(File_get_type_extent)(file.handle, type, extent); }
+    int start() const;
+    void answer(MPI_Aint bytes) const;
 };
 
 struct Seek {

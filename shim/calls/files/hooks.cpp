@@ -70,9 +70,17 @@ int get_view(MPI_File handle, MPI_Offset* displacement, MPI_Datatype* etype, MPI
 
 int get_type_extent(MPI_File handle, MPI_Datatype type, MPI_Aint* extent) {
     const Handle* const file = handle_of(handle);
-    return file != nullptr ? Mends::walk(ExtentQuery{*file, type, extent})
+    return file != nullptr ? Mends::walk(ExtentQuery{*file, type, extent, false})
                            : REAL(File_get_type_extent)(handle, type, extent);
 }
+
+#if MPI_VERSION >= 4
+int get_large_type_extent(MPI_File handle, MPI_Datatype type, MPI_Count* extent) {
+    const Handle* const file = handle_of(handle);
+    return file != nullptr ? Mends::walk(ExtentQuery{*file, type, extent, true})
+                           : REAL(File_get_type_extent_c)(handle, type, extent);
+}
+#endif
 
 template <bool is_shared>
 int seek(MPI_File handle, MPI_Offset offset, int whence) {
@@ -175,6 +183,9 @@ WRAP(File_delete, 2, watches_files, delete_file)
 WRAP(File_set_view, 6, watches_files, set_view)
 WRAP(File_get_view, 5, watches_files, get_view)
 WRAP(File_get_type_extent, 3, watches_files, get_type_extent)
+#if MPI_VERSION >= 4
+WRAP(File_get_type_extent_c, 3, watches_files, get_large_type_extent)
+#endif
 WRAP(File_seek, 3, watches_files, seek<false>)
 WRAP(File_seek_shared, 3, watches_files, seek<true>)
 WRAP(File_preallocate, 2, watches_files, preallocate)

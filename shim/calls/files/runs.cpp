@@ -8,22 +8,51 @@ namespace shim {
 namespace {
 
 struct Envelope {
-    int integers = 0;
-    int addresses = 0;
-    int types = 0;
+    MPI_Count integers = 0;
+    MPI_Count addresses = 0;
+    MPI_Count large_counts = 0;
+    MPI_Count types = 0;
     int combiner = MPI_UNDEFINED;
 
     explicit Envelope(MPI_Datatype type) {
 #if MPI_VERSION >= 4
-        MPI_Count counts[4] = {};
-        REAL(Type_get_envelope_c)(type, counts, counts + 1, counts + 2, counts + 3, &combiner);
-        integers = static_cast<int>(counts[0]);
-        addresses = static_cast<int>(counts[1]);
-        types = static_cast<int>(counts[3]);
-        combiner = counts[2] == 0 ? combiner : MPI_UNDEFINED;
+        REAL(Type_get_envelope_c)(type, &integers, &addresses, &large_counts, &types, &combiner);
 #else
-        REAL(Type_get_envelope)(type, &integers, &addresses, &types, &combiner);
+        int counts[3] = {};
+        REAL(Type_get_envelope)(type, counts, counts + 1, counts + 2, &combiner);
+        integers = counts[0], addresses = counts[1], types = counts[2];
 #endif
+    }
+
+    bool get_contents(MPI_Datatype type, int* small, MPI_Aint* places, [[maybe_unused]] MPI_Count* large,
+                      MPI_Datatype* inner) const {
+#if MPI_VERSION >= 4
+        return REAL(Type_get_contents_c)(type, integers, addresses, large_counts, types, small, places, large,
+                                         inner) == MPI_SUCCESS;
+#else
+        return REAL(Type_get_contents)(type, int(integers), int(addresses), int(types), small, places,
+                                       inner) == MPI_SUCCESS;
+#endif
+    }
+
+    // How many of the large counts, at their end, the plain constructor takes as addresses.
+    MPI_Count addresses_among(const MPI_Count* large) const {
+        switch (large_counts != 0 ? combiner : MPI_UNDEFINED) {
+            case MPI_COMBINER_HVECTOR:
+                return 1;
+            case MPI_COMBINER_RESIZED:
+                return 2;
+            case MPI_COMBINER_HINDEXED:
+            case MPI_COMBINER_HINDEXED_BLOCK:
+            case MPI_COMBINER_STRUCT:
+                return large[0];
+            default:
+                return 0;
+        }
+    }
+
+    MPI_Count integers_before_large_counts() const {
+        return combiner == MPI_COMBINER_DARRAY ? 3 : combiner == MPI_COMBINER_SUBARRAY ? 1 : 0;
     }
 
     // Fortran's parameterized types have contents, but are predefined all the same.
@@ -40,15 +69,25 @@ Contents::Contents(MPI_Datatype type) {
         combiner = MPI_COMBINER_NAMED;
         return;
     }
-    integers = array_of<int>(envelope.integers);
-    addresses = array_of<MPI_Aint>(envelope.addresses);
+    const Array<int> small = array_of<int>(envelope.integers);
+    const Array<MPI_Count> large = array_of<MPI_Count>(envelope.large_counts);
+    integers = array_of<MPI_Count>(envelope.integers + envelope.large_counts);
+    addresses = array_of<MPI_Aint>(envelope.addresses + envelope.large_counts);
     types = array_of<MPI_Datatype>(envelope.types);
-    if (envelope.combiner != MPI_UNDEFINED && integers && addresses && types &&
-        REAL(Type_get_contents)(type, envelope.integers, envelope.addresses, envelope.types, integers.get(),
-                                addresses.get(), types.get()) == MPI_SUCCESS) {
-        combiner = envelope.combiner;
-        type_count = envelope.types;
+    if (envelope.combiner == MPI_UNDEFINED || !small || !large || !integers || !addresses || !types ||
+        !envelope.get_contents(type, small.get(), addresses.get(), large.get(), types.get())) {
+        return;
     }
+    combiner = envelope.combiner;
+    type_count = envelope.types;
+
+    int* const later = small.get() + envelope.integers_before_large_counts();
+    MPI_Count* const end = large.get() + envelope.large_counts;
+    MPI_Count* const places = end - envelope.addresses_among(large.get());
+    MPI_Count* next = std::copy(small.get(), later, integers.get());
+    next = std::copy(large.get(), places, next);
+    std::copy(later, small.get() + envelope.integers, next);
+    std::copy(places, end, addresses.get());
 }
 
 Contents::~Contents() { std::for_each(types.get(), types.get() + type_count, release_type); }
@@ -182,8 +221,8 @@ void Runs::add_slices(const Dimension* dimension, int left, MPI_Aint start, cons
 
 void Runs::add_array(const Contents& contents, const Runs& inner) {
     const bool is_distributed = contents.combiner == MPI_COMBINER_DARRAY;
-    const int* const numbers = contents.integers.get() + (is_distributed ? 2 : 0);
-    const int count = numbers[0];
+    const MPI_Count* const numbers = contents.integers.get() + (is_distributed ? 2 : 0);
+    const auto count = static_cast<int>(numbers[0]);
     const Array<Dimension> dimensions = array_of<Dimension>(count);
     if (!dimensions) {
         is_whole_ = false;
@@ -221,10 +260,10 @@ void Runs::add_array(const Contents& contents, const Runs& inner) {
 }
 
 void Runs::add_derived(const Contents& contents) {
-    const int* const numbers = contents.integers.get();
+    const MPI_Count* const numbers = contents.integers.get();
     const MPI_Aint* const addresses = contents.addresses.get();
     if (contents.combiner == MPI_COMBINER_STRUCT) {
-        for (int member = 0; member < numbers[0]; ++member) {
+        for (MPI_Count member = 0; member < numbers[0]; ++member) {
             add_copies(Runs(contents.types[member], measure_), addresses[member], numbers[1 + member]);
         }
         return;
@@ -235,29 +274,32 @@ void Runs::add_derived(const Contents& contents) {
     }
     const Runs inner(contents.types[0], measure_);
     const auto add_blocks = [&](auto start_of, auto length_of) {
-        for (int block = 0; block < numbers[0]; ++block) {
+        for (MPI_Count block = 0; block < numbers[0]; ++block) {
             add_copies(inner, start_of(block), length_of(block));
         }
     };
-    const auto same_length = [&](int /*block*/) { return numbers[1]; };
-    const auto own_length = [&](int block) { return numbers[1 + block]; };
-    const auto address = [&](int block) { return addresses[block]; };
+    const auto same_length = [&](MPI_Count /*block*/) { return numbers[1]; };
+    const auto own_length = [&](MPI_Count block) { return numbers[1 + block]; };
+    const auto address = [&](MPI_Count block) { return addresses[block]; };
     switch (contents.combiner) {
         case MPI_COMBINER_DUP:
             return add_copies(inner, 0, 1);
         case MPI_COMBINER_CONTIGUOUS:
             return add_copies(inner, 0, numbers[0]);
         case MPI_COMBINER_VECTOR:
-            return add_blocks([&](int block) { return inner.extent() * block * numbers[2]; }, same_length);
+            return add_blocks([&](MPI_Count block) { return inner.extent() * block * numbers[2]; },
+                              same_length);
         case MPI_COMBINER_HVECTOR:
-            return add_blocks([&](int block) { return block * addresses[0]; }, same_length);
+            return add_blocks([&](MPI_Count block) { return block * addresses[0]; }, same_length);
         case MPI_COMBINER_INDEXED:
-            return add_blocks([&](int block) { return inner.extent() * numbers[1 + numbers[0] + block]; },
-                              own_length);
+            return add_blocks(
+                [&](MPI_Count block) { return inner.extent() * numbers[1 + numbers[0] + block]; },
+                own_length);
         case MPI_COMBINER_HINDEXED:
             return add_blocks(address, own_length);
         case MPI_COMBINER_INDEXED_BLOCK:
-            return add_blocks([&](int block) { return inner.extent() * numbers[2 + block]; }, same_length);
+            return add_blocks([&](MPI_Count block) { return inner.extent() * numbers[2 + block]; },
+                              same_length);
         case MPI_COMBINER_HINDEXED_BLOCK:
             return add_blocks(address, same_length);
         case MPI_COMBINER_SUBARRAY:

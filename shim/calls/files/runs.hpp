@@ -6,7 +6,8 @@
 
 namespace shim {
 
-// What MPI_Type_get_contents says of a type.
+// What MPI_Type_get_contents says of a type. One that was made with large counts has its arguments where the
+// plain constructor would have put them.
 class Contents {
 public:
     explicit Contents(MPI_Datatype type);
@@ -14,10 +15,10 @@ public:
     Contents& operator=(const Contents&) = delete;
     ~Contents();
 
-    // MPI_UNDEFINED for a type that was made with large counts, or if there is no memory left.
+    // MPI_UNDEFINED if there is no memory left.
     int combiner = MPI_UNDEFINED;
-    int type_count = 0;
-    Array<int> integers;
+    MPI_Count type_count = 0;
+    Array<MPI_Count> integers;
     Array<MPI_Aint> addresses;
     Array<MPI_Datatype> types;
 };

@@ -27,8 +27,12 @@ bool all_are_guarded_in(const Creation& creation) { return all_are_guarded(creat
 
 using namespace shim;
 
-TAKE(Type_vector, 5, VectorType, false)
-TAKE(Type_create_hvector, 5, VectorType, true)
+TAKE(Type_vector, 5, VectorType, false, false)
+TAKE(Type_create_hvector, 5, VectorType, true, false)
+#if MPI_VERSION >= 4
+TAKE(Type_vector_c, 5, VectorType, false, true)
+TAKE(Type_create_hvector_c, 5, VectorType, true, true)
+#endif
 TAKE(Win_set_info, 2, SettingInfo)
 
 HOOK int opal_shmem_segment_create(void* descriptor, const char* path, std::size_t size) {

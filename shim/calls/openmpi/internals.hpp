@@ -14,8 +14,8 @@ void learn_the_insides();
 bool has_learnt_the_insides();
 
 // 6.0 has large counts and units throughout.
-using Count = std::conditional_t < release<version(6, 0), int, std::size_t>;
-using Unit = std::conditional_t < release<version(6, 0), int, MPI_Aint>;
+using Count = std::conditional_t<(release < version(6, 0)), int, std::size_t>;
+using Unit = std::conditional_t<(release < version(6, 0)), int, MPI_Aint>;
 
 // ompi_osc_base_module_t. Each window has a copy of its own, through which every MPI call on it goes once
 // its arguments are checked. What these return goes to the window's error handler.
@@ -59,7 +59,7 @@ struct Module {
 
 // The end of ompi_win_t. What comes before it varies with the build.
 struct WindowEnd {
-    std::conditional_t < release<version(6, 0), char[MPI_MAX_OBJECT_NAME], const char*> name;
+    std::conditional_t<(release < version(6, 0)), char[MPI_MAX_OBJECT_NAME], const char*> name;
     MPI_Group group;
     std::uint16_t flags;
     std::uint16_t flavor;

@@ -11,15 +11,18 @@ namespace shim {
 // MPI_Type_vector, or MPI_Type_create_hvector if the stride is in bytes.
 struct VectorType {
     bool is_in_bytes;
-    int blocks;
-    int length;
-    MPI_Aint stride;
+    bool is_large;
+    MPI_Count blocks;
+    MPI_Count length;
+    MPI_Count stride;
     MPI_Datatype old_type;
     MPI_Datatype* type;
 
     int start() const {
-        return is_in_bytes ? REAL(Type_create_hvector)(blocks, length, stride, old_type, type)
-                           : REAL(Type_vector)(blocks, length, static_cast<int>(stride), old_type, type);
+        // NOLINTBEGIN(bugprone-narrowing-conversions): they came as narrow as that
+        return is_in_bytes ? EITHER_WIDTH(Type_create_hvector, blocks, length, stride, old_type, type)
+                           : EITHER_WIDTH(Type_vector, blocks, length, stride, old_type, type);
+        // NOLINTEND(bugprone-narrowing-conversions)
     }
 };
 

@@ -47,7 +47,7 @@ struct ConvertExternal32 : Mend {
     }
 
     static int act(const ExtentQuery& query, Rest<ExtentQuery> /*rest*/) {
-        *query.extent = Runs(query.type, Measure::external32).extent();
+        query.answer(Runs(query.type, Measure::external32).extent());
         return MPI_SUCCESS;
     }
 

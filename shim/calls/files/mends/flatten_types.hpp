@@ -83,10 +83,10 @@ private:
 
     static Shape shape_of(MPI_Datatype type, bool is_inside_resized) {
         const Contents contents(type);
-        const int* const numbers = contents.integers.get();
+        const MPI_Count* const numbers = contents.integers.get();
         Shape shape;
         bool is_inner_contiguous = true;
-        for (int member = 0; member < contents.type_count && !shape.is_misread; ++member) {
+        for (MPI_Count member = 0; member < contents.type_count && !shape.is_misread; ++member) {
             MPI_Datatype inner = contents.types[member];
             if (is_named(inner) || (member > 0 && inner == contents.types[member - 1])) {
                 continue;
@@ -116,7 +116,7 @@ private:
                 return {true, shape.is_misread};
             case MPI_COMBINER_INDEXED:
             case MPI_COMBINER_HINDEXED: {
-                const int* const lengths = numbers + 1;
+                const MPI_Count* const lengths = numbers + 1;
                 const bool repeats = numbers[0] > 1 || (numbers[0] == 1 && lengths[0] > 1);
                 const bool has_empty_block = std::count(lengths, lengths + numbers[0], 0) > 0;
                 return {shape.has_marks, shape.is_misread || (shape.has_marks && repeats) ||

@@ -26,22 +26,38 @@ struct StepInPairs : Mend {
         return unit * call.stride == -1 && (call.is_in_bytes || call.stride != call.length);
     }
 
+    // MPI_Type_get_envelope refuses a type that was made with large counts, so each form keeps to its own.
     static int act(const VectorType& call, Rest<VectorType> /*rest*/) {
-        const MPI_Aint in_a_pair[] = {0, -1};
+#if MPI_VERSION >= 4
+        if (call.is_large) {
+            return build<MPI_Count, MPI_Count>(call, REAL(Type_create_hindexed_block_c),
+                                               REAL(Type_create_hvector_c), REAL(Type_create_struct_c));
+        }
+#endif
+        return build<int, MPI_Aint>(call, REAL(Type_create_hindexed_block), REAL(Type_create_hvector),
+                                    REAL(Type_create_struct));
+    }
+
+private:
+    template <typename Number, typename Place, typename List, typename Repeat, typename Join>
+    static int build(const VectorType& call, List list, Repeat repeat, Join join) {
+        const auto blocks = static_cast<Number>(call.blocks);
+        const auto length = static_cast<Number>(call.length);
+        const Place in_a_pair[] = {0, -1};
         MPI_Datatype pair = MPI_DATATYPE_NULL;
-        int code = REAL(Type_create_hindexed_block)(2, call.length, in_a_pair, call.old_type, &pair);
+        int code = list(2, length, in_a_pair, call.old_type, &pair);
         if (code != MPI_SUCCESS) {
             return code;
         }
         MPI_Datatype members[] = {MPI_DATATYPE_NULL, call.old_type};
-        code = REAL(Type_create_hvector)(call.blocks / 2, 1, -2, pair, &members[0]);
+        code = repeat(blocks / 2, 1, -2, pair, &members[0]);
         REAL(Type_free)(&pair);
         if (code != MPI_SUCCESS) {
             return code;
         }
-        const int lengths[] = {1, call.length};
-        const MPI_Aint starts[] = {0, 1 - call.blocks};
-        code = REAL(Type_create_struct)(1 + call.blocks % 2, lengths, starts, members, call.type);
+        const Number lengths[] = {1, length};
+        const Place starts[] = {0, 1 - blocks};
+        code = join(1 + blocks % 2, lengths, starts, members, call.type);
         REAL(Type_free)(&members[0]);
         return code;
     }

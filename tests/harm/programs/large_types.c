@@ -1,0 +1,95 @@
+/* Jobs with the datatypes that the large-count constructors make. */
+#include <endian.h>
+
+#include "files.h"
+
+enum { constructors = 11, cells = 64 };
+
+#define COUNTS(...) ((const MPI_Count[]){__VA_ARGS__})
+#define INTS(...) ((const int[]){__VA_ARGS__})
+
+static MPI_Datatype made_by(int constructor, MPI_Datatype element) {
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    switch (constructor) {
+        case 0:
+            MPI_Type_contiguous_c(3, element, &type);
+            break;
+        case 1:
+            MPI_Type_vector_c(3, 2, 4, element, &type);
+            break;
+        case 2:
+            MPI_Type_create_hvector_c(3, 2, 24, element, &type);
+            break;
+        case 3:
+            MPI_Type_indexed_c(3, COUNTS(2, 1, 3), COUNTS(0, 4, 7), element, &type);
+            break;
+        case 4:
+            MPI_Type_create_hindexed_c(3, COUNTS(2, 1, 3), COUNTS(0, 32, 56), element, &type);
+            break;
+        case 5:
+            MPI_Type_create_indexed_block_c(3, 2, COUNTS(0, 4, 7), element, &type);
+            break;
+        case 6:
+            MPI_Type_create_hindexed_block_c(3, 2, COUNTS(0, 32, 56), element, &type);
+            break;
+        case 7:
+            MPI_Type_create_struct_c(2, COUNTS(1, 3), COUNTS(0, 40), (MPI_Datatype[]){element, element},
+                                     &type);
+            break;
+        case 8:
+            MPI_Type_create_subarray_c(2, COUNTS(4, 5), COUNTS(2, 3), COUNTS(1, 2), MPI_ORDER_FORTRAN,
+                                       element, &type);
+            break;
+        case 9:
+            MPI_Type_create_darray_c(6, 4, 2, COUNTS(7, 4), INTS(MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_BLOCK),
+                                     INTS(2, MPI_DISTRIBUTE_DFLT_DARG), INTS(3, 2), MPI_ORDER_C, element,
+                                     &type);
+            break;
+        default:
+            MPI_Type_create_resized_c(element, 0, 24, &type);
+    }
+    MPI_Type_commit(&type);
+    return type;
+}
+
+static void spread(const void* values, int count, MPI_Datatype element, void* places, MPI_Datatype type) {
+    MPI_Sendrecv(values, count, element, 0, 0, places, 1, type, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+}
+
+/* A long has 4 bytes in external32, so the file must look like the memory of the same type made of ints. */
+static void longs_in_external32(MPI_Comm comm) {
+    const long longs[] = {1, 2, 3, 4, 5, 6};
+    const int ints[] = {1, 2, 3, 4, 5, 6};
+    for (int constructor = 0; constructor < constructors; ++constructor) {
+        MPI_Datatype of_longs = made_by(constructor, MPI_LONG);
+        MPI_Datatype of_ints = made_by(constructor, MPI_INT);
+        long buffer[cells] = {0};
+        int expected[cells] = {0};
+        uint32_t stored[cells] = {0};
+        int bytes = 0;
+        MPI_Count extents[3] = {0};
+        MPI_Type_size(of_ints, &bytes);
+        MPI_Type_get_extent_c(of_ints, &extents[0], &extents[1]);
+        spread(longs, bytes / 4, MPI_LONG, buffer, of_longs);
+        spread(ints, bytes / 4, MPI_INT, expected, of_ints);
+
+        say("constructor %d", constructor);
+        const struct Name name = new_name(comm);
+        MPI_File file = open_named(comm, name.text);
+        MPI_File_set_view(file, 0, MPI_LONG, of_longs, "external32", MPI_INFO_NULL);
+        MPI_File_get_type_extent_c(file, of_longs, &extents[2]);
+        EXPECT(MPI_File_write_c(file, buffer, 1, of_longs, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+        MPI_File_close(&file);
+
+        const int descriptor = open(name.text, O_RDONLY);
+        EXPECT(read(descriptor, stored, sizeof stored) > 0 && close(descriptor) == 0);
+        for (int cell = 0; cell < cells; ++cell) {
+            EXPECT((int)be32toh(stored[cell]) == expected[cell]);
+        }
+        EXPECT(extents[2] == extents[1]);
+        MPI_Type_free(&of_longs);
+        MPI_Type_free(&of_ints);
+    }
+}
+
+PLAY(SCENE(longs_in_external32))

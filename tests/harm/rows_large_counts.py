@@ -1,0 +1,25 @@
+"""The large-count forms of the calls are mended as the plain ones are."""
+
+from table import EVERY_MEND, UCX, Cured, Spared, builds
+
+OPEN_MPI_6 = builds("openmpi-6")
+WITH_LARGE_COUNTS = builds("openmpi-6", "mpich-5")
+LARGE = {"has_large_counts": True, "full": True}
+
+ROWS = [
+    Spared(EVERY_MEND, "outcomes repertoire", WITH_LARGE_COUNTS, **LARGE),
+    Spared(EVERY_MEND, "outcomes repertoire create", WITH_LARGE_COUNTS, **LARGE),
+    Spared("wait-for-aggregators lock-atomic-calls", "views collective_calls", OPEN_MPI_6, ranks=3, **LARGE),
+    Cured("compare-by-sign", "cures reductions", OPEN_MPI_6, **LARGE),
+    Cured("avoid-wrong-atomics", "cures short_accumulates create", OPEN_MPI_6, **LARGE),
+    Cured("split-pairs", "cures pairs shared", OPEN_MPI_6, **LARGE),
+    Cured("split-pairs", "cures pairs create", OPEN_MPI_6, **LARGE),
+    Cured("plain-bounds", "cures odd_bounds", OPEN_MPI_6, UCX, **LARGE),
+    Cured("step-in-pairs", "cures backwards", OPEN_MPI_6, ranks=1, **LARGE),
+    Cured("fail-together", "cures oversized", OPEN_MPI_6, **LARGE),
+    Cured("convert-external32", "large_types longs_in_external32", WITH_LARGE_COUNTS, ranks=1, **LARGE),
+    Cured("count-what-is-there", "ompio-counts-past-end", OPEN_MPI_6, **LARGE),
+    Cured("lock-atomic-calls", "ompio-ignores-atomic-mode", OPEN_MPI_6, **LARGE),
+    Cured("wait-for-aggregators", "ompio-write-returns-early", OPEN_MPI_6, ranks=3, **LARGE),
+    Cured("report-lost-writes", "cured_files told_later sync nonblocking", OPEN_MPI_6, **LARGE),
+]
