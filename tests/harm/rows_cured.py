@@ -8,6 +8,8 @@ DEBIAN = builds("debian-openmpi")
 DEBIAN_MPICH = builds("debian-mpich")
 OPEN_MPI_4_0 = builds("openmpi-4.0")
 OPEN_MPI_4_1 = builds("openmpi-4.1")
+OPEN_MPI_5 = builds("openmpi-5")
+BEFORE_6 = builds("openmpi-3", "openmpi-4", "openmpi-5")
 FROM_5 = builds("openmpi-5", "openmpi-6")
 WITH_AVX = OPEN_MPI_4_1 + FROM_5 if " avx" in Path("/proc/cpuinfo").read_text() else ()
 
@@ -36,15 +38,15 @@ ROWS = [
     Cured("split-pairs", "cures pairs", builds("openmpi-4.1", "openmpi-5.0.11", "openmpi-6"), UCX),
     Cured("split-pairs", "cures pairs", builds("openmpi-5.0.0"), UCX, is_red_without=False),
     Cured("split-pairs", "cures refused_pairs create", DEBIAN, PT2PT),
-    Cured("plain-bounds", "cures odd_bounds", WITH_UCX, UCX),
+    Cured("plain-bounds", "cures odd_bounds", builds("openmpi-4.1", "openmpi-5"), UCX),
     Cured("plain-bounds", "cures odd_bounds create", WITH_PT2PT, PT2PT),
     Cured("step-in-pairs", "cures threads backwards", OPEN_MPI, ranks=1),
     Cured("copy-through-buffer", "cures resized_to_strided", OPEN_MPI_4_0),
     Cured("drop-no-locks", "cures without_locks", builds("openmpi-5.0.0"), UCX),
-    Cured("query-first-part", "cures first_part", FROM_5, UCX),
+    Cured("query-first-part", "cures first_part", OPEN_MPI_5, UCX),
     Cured("fail-together", "cures oversized", OPEN_MPI),
     Cured("reserve-pages", "cures resident_pages", DEBIANS, enabling("reserve-pages")),
-    Cured("drop-noncontig", "cures exact_parts", OPEN_MPI, enabling("drop-noncontig")),
+    Cured("drop-noncontig", "cures exact_parts", BEFORE_6, enabling("drop-noncontig")),
     Cured("refuse-dead-window", "cures no_dead_window", builds("debian-mpich", "mpich-5")),
     Cured("keep-session", "sessions 3", DEBIAN_MPICH, enabling("keep-session")),
     Cured("drop-nocheck", "epochs second_unchecked_post shared", OPEN_MPI),
@@ -60,7 +62,11 @@ ROWS = [
     Cured("flush-each-lock", "epochs flush_of_all create", DEBIAN + FROM_5, EMULATED),
     Cured("poll-with-progress", "epochs polling shared", OPEN_MPI),
     Cured("test-with-progress", "epochs polling shared test", OPEN_MPI),
-    Cured("pace-requests", "epochs thousands_of_requests create", FROM_5, UCX),
+    Cured("pace-requests", "epochs thousands_of_requests create", OPEN_MPI_5, UCX),
+    # The crash is inside UCX, and this build, with a later UCX, does not show it.
+    Cured(
+        "pace-requests", "epochs thousands_of_requests create", builds("openmpi-6"), UCX, is_red_without=False
+    ),
     Cured(
         "finish-emulated-transfers",
         "epochs thousands_of_requests create",

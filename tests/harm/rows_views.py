@@ -23,7 +23,7 @@ ROWS = [
     Spared(f"{TOGETHER} join-buffer", "views collective_calls", DEBIAN, TWO_PHASE, ranks=3),
     Spared("count-in-etypes", "views collective_calls", builds("openmpi-3"), without_guard=(1,)),
     Spared("copy-without-cma", "no_single_copy lethal", builds("openmpi-3", "openmpi-4")),
-    Spared("wait-for-launcher", "right_files plain", FROM_4_1, fires=True),
+    Spared("wait-for-launcher", "right_files plain", builds("openmpi-4.1", "openmpi-5"), fires=True),
     # No new wait.
     Spared(LOCAL, "views beside_a_busy_rank nonblocking_collective", ALL, promise=WAIT),
     Spared(f"{LOCAL} start-alone", "views beside_a_busy_rank", LATER_ROMIOS, ROMIO, promise=WAIT),
@@ -64,6 +64,7 @@ ROWS = [
     Cured("settle-pointer", "romio-pointer-at-block-end", DEBIANS_MPICH, ranks=1),
     Cured("count-nothing", "romio-status-left-unset", DEBIANS_MPICH, ranks=1),
     Cured("convert-external32", "romio-external32", DEBIANS_MPICH, ranks=1),
+    Cured("convert-external32", "ompio-staged-count-unset", builds("openmpi-6"), ranks=1),
     Cured("find-the-end", "ompio-seeks-wrong-end", DEBIAN, ranks=1),
     Cured("lock-atomic-calls", "ompio-ignores-atomic-mode", DEBIAN),
     Cured("wait-for-aggregators", "ompio-write-returns-early", DEBIAN, ranks=3),

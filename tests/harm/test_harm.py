@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from table import DEBIANS, EVERY_MEND, Cured, Promise, Spared
 
+from builds import OPENMPI_6
 from driving import RMAGUARD, ROOT, execute
 
 HERE = Path(__file__).parent
@@ -21,12 +22,18 @@ ROWS = [row for path in sorted(HERE.glob("rows_*.py")) for row in importlib.impo
 # The mends whose defects end in a message of their own, or in leftovers.
 UNOBSERVED = {"keep-session", "reserve-pages", "raise-descriptor-limit", "early-unlink", "session-parents"}
 SECONDS_TO_HANG = 60
+# The cure of sm-threaded-sends-hang, which has no mend.
+WITHOUT_FAST_BOXES = {"OMPI_MCA_btl_sm_fbox_max": "0"}
 
 
 def runs_by_default(row, build):
-    """On Debian's builds, or else on one other, which only for want of any is one that takes --full."""
+    """On Debian's builds, or else on one other, which only for want of any is one that takes --full.
+
+    Only --full unpacks Open MPI 6.
+    """
     debians = [other for other in row.builds if other in DEBIANS]
-    return not row.full and build in (debians or [min(row.builds, key=lambda other: other.full)])
+    chosen = debians or [min(row.builds, key=lambda other: other.full)]
+    return not row.full and build in chosen and build != OPENMPI_6
 
 
 def each(kind):
@@ -84,6 +91,7 @@ def launch(compiled, tmp_path_factory):
             **build.settings(),
             "OMPI_MCA_odls_base_sigkill_timeout": "0",
             "RMAGUARD_LOG": log,
+            **(WITHOUT_FAST_BOXES if build == OPENMPI_6 and {"threads", "multiple"} & {*arguments} else {}),
             **{name: value.replace("$PWD", str(folder)) for name, value in row.settings.items()},
             **more,
         }
@@ -170,7 +178,7 @@ def mends_named_by(rows):
 
 def test_the_table_leaves_no_mend_out(catalogue):
     mends = {mend for defect in catalogue for cure in defect.cures for mend in cure.mends}
-    by_default = [row for row in ROWS if any(runs_by_default(row, build) for build in row.builds)]
+    by_default = [row for row in ROWS if row.builds and not row.full]
     firing = [row for row in by_default if isinstance(row, Cured) or row.fires]
     spared = [row for row in by_default if isinstance(row, Spared)]
     assert mends_named_by(firing) == mends

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, INTEL, OPENMPI_4_0, OPENMPI_5, on
+from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, INTEL, OPENMPI_4_0, OPENMPI_5, OPENMPI_6, on
 from driving import ROOT, execute, rmaguard
 
 REPRODUCERS = ROOT / "defects/reproducers"
@@ -20,6 +20,7 @@ AFFECTED_AND_SOUND = {
     "comma-in-tmpdir": (DEBIAN_OPENMPI, OPENMPI_5),
     "intel-packs-padded-pairs": (INTEL, DEBIAN_MPICH),
     "intel-short-write-lost": (INTEL, DEBIAN_MPICH),
+    "large-count-cut-to-int": (OPENMPI_6, None),
     "mpich-long-fetch-cut-short": (MPICH_5, DEBIAN_MPICH),
     "mpich-no-communicator-left": (DEBIAN_MPICH, MPICH_3),
     "mpich-request-completes-early": (DEBIAN_MPICH, DEBIAN_OPENMPI),
@@ -41,6 +42,7 @@ AFFECTED_AND_SOUND = {
     "ompio-seeks-wrong-end": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-sieve-loses-writes": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-split-semaphore": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-staged-count-unset": (OPENMPI_6, DEBIAN_OPENMPI),
     "ompio-two-phase-buffers": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-write-returns-early": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "padded-pair-reductions": (DEBIAN_OPENMPI, DEBIAN_MPICH),

@@ -32,6 +32,19 @@ TAKE(Type_create_hvector, 5, VectorType, true, false)
 #if MPI_VERSION >= 4
 TAKE(Type_vector_c, 5, VectorType, false, true)
 TAKE(Type_create_hvector_c, 5, VectorType, true, true)
+TAKE(Put_c, 8, LargeTransfer, true, false)
+TAKE(Get_c, 8, LargeTransfer, false, false)
+TAKE(Rput_c, 9, LargeTransfer, true, true)
+TAKE(Rget_c, 9, LargeTransfer, false, true)
+
+int LargeTransfer::start() const {
+#define ARGUMENTS local.buffer, local.count, local.type, rank, displacement, target.count, target.type, window
+    if (gives_request) {
+        return is_put ? REAL(Rput_c)(ARGUMENTS, request) : REAL(Rget_c)(ARGUMENTS, request);
+    }
+    return is_put ? REAL(Put_c)(ARGUMENTS) : REAL(Get_c)(ARGUMENTS);
+#undef ARGUMENTS
+}
 #endif
 TAKE(Win_set_info, 2, SettingInfo)
 

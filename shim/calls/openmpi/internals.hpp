@@ -106,6 +106,7 @@ struct TypeFacts {
 #endif
 
     bool is_predefined() const { return (flags & predefined) != 0; }
+    bool is_committed() const { return (flags & 0x4U) != 0; }
     bool is_one_run() const { return (flags & 0x10U) != 0; }
     bool is_contiguous(Count count) const {
         return is_one_run() && (count == 1 || extent() == MPI_Aint(size));

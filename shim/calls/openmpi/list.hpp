@@ -52,6 +52,7 @@ using Mends = List<
     QueryFirstPart,
     CompleteAtOnce,
     PaceRequests,
+    NarrowCounts,
     CompareBySign,
     SwapUnderLock,
     FinishFetches,

@@ -26,6 +26,32 @@ struct VectorType {
     }
 };
 
+// The large-count form of a put or a get. The plain forms have no symbol here, and so cost nothing.
+struct LargeTransfer {
+    bool is_put;
+    bool gives_request;
+    Side local;
+    int rank;
+    MPI_Aint displacement;
+    Side target;
+    MPI_Win window;
+    MPI_Request* request;
+
+    LargeTransfer(bool is_put, bool gives_request, const void* buffer, MPI_Count count, MPI_Datatype type,
+                  int rank, MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type,
+                  MPI_Win window, MPI_Request* request = nullptr)
+        : is_put(is_put),
+          gives_request(gives_request),
+          local(buffer, static_cast<Count>(count), type),
+          rank(rank),
+          displacement(displacement),
+          target(nullptr, static_cast<Count>(target_count), target_type),
+          window(window),
+          request(request) {}
+
+    int start() const;
+};
+
 struct SettingInfo {
     MPI_Win window;
     MPI_Info info;

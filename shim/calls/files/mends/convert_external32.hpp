@@ -99,7 +99,13 @@ struct ConvertExternal32 : Mend {
             });
     }
 
-    static std::string_view defect_of(const FileTransfer& call) { return defect_under(call.file); }
+    static std::string_view defect_of(const FileTransfer& call) {
+        constexpr std::string_view staged = "ompio-staged-count-unset";
+        return is_catalogued(staged) && !call.is_blocking() && !changes_size(call.type)
+                   ? staged
+                   : defect_under(call.file);
+    }
+
     static std::string_view defect_of(const ViewChange& change) { return defect_under(change.file); }
     static std::string_view defect_of(const ExtentQuery& query) { return defect_under(query.file); }
 

@@ -1,8 +1,9 @@
-/* Jobs with the datatypes that the large-count constructors make. */
+/* Jobs with large counts, and with the datatypes that the large-count constructors make. */
 #include <endian.h>
 
 #include "files.h"
 
+#if MPI_VERSION >= 4
 enum { constructors = 11, cells = 64 };
 
 #define COUNTS(...) ((const MPI_Count[]){__VA_ARGS__})
@@ -76,6 +77,7 @@ static void longs_in_external32(MPI_Comm comm) {
         say("constructor %d", constructor);
         const struct Name name = new_name(comm);
         MPI_File file = open_named(comm, name.text);
+        MPI_File_set_size(file, sizeof stored); /* The gaps then hold zeros. */
         MPI_File_set_view(file, 0, MPI_LONG, of_longs, "external32", MPI_INFO_NULL);
         MPI_File_get_type_extent_c(file, of_longs, &extents[2]);
         EXPECT(MPI_File_write_c(file, buffer, 1, of_longs, MPI_STATUS_IGNORE) == MPI_SUCCESS);
@@ -92,4 +94,62 @@ static void longs_in_external32(MPI_Comm comm) {
     }
 }
 
-PLAY(SCENE(longs_in_external32))
+/* More elements than an int can count, or with "few" only some. Rank 0 adds to the marks in rank 1's window
+ * and fetches them, overwrites them, and reads them back. With "derived" the target's elements are one of a
+ * type. */
+static void many_elements(MPI_Comm comm) {
+    const MPI_Count count = has_word("few") ? 4096 : (1LL << 31) + 64;
+    const MPI_Count marks[] = {0, count / 2 - 1, count / 2, count - 65, count - 1};
+    uint8_t* origin = calloc(count, 1);
+    uint8_t* result = calloc(count, 1);
+    uint8_t* memory = NULL;
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Datatype type = MPI_UINT8_T;
+    MPI_Win_allocate_c(rank == 1 ? count + 8 : 0, 4, MPI_INFO_NULL, comm, &memory, &window);
+    if (has_word("derived")) {
+        MPI_Type_create_hindexed_c(1, &count, COUNTS(4), MPI_UINT8_T, &type);
+        MPI_Type_commit(&type);
+    }
+    const MPI_Count there = has_word("derived") ? 1 : count;
+    const MPI_Aint at = has_word("derived") ? 1 : 2;
+    for (int mark = 0; mark < 5; ++mark) {
+        (rank == 1 ? memory + 8 : origin)[marks[mark]] = rank == 1 ? 10 * mark + 10 : mark + 1;
+    }
+    MPI_Barrier(comm);
+    if (rank == 0) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window);
+        for (int round = 0; round < 2; ++round) {
+            MPI_Rget_accumulate_c(origin, count, MPI_UINT8_T, result, count, MPI_UINT8_T, 1, at, there, type,
+                                  round == 0 ? MPI_SUM : MPI_NO_OP, window, &request);
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+            for (int mark = 0; mark < 5; ++mark) {
+                EXPECT(result[marks[mark]] == (10 + round) * (mark + 1));
+            }
+        }
+        MPI_Win_flush(1, window);
+        MPI_Rput_c(origin, count, MPI_UINT8_T, 1, at, there, type, window, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_Win_flush(1, window);
+        MPI_Rget_c(result, count, MPI_UINT8_T, 1, at, there, type, window, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+        say("classes %d and %d",
+            class_of(MPI_Put_c(origin, 1LL << 32, MPI_DATATYPE_NULL, 1, 0, 1, type, window)),
+            class_of(MPI_Get_c(result, -1, MPI_UINT8_T, 1, 0, 1LL << 32, MPI_UINT8_T, window)));
+        MPI_Win_unlock(1, window);
+    }
+    MPI_Barrier(comm);
+    for (int mark = 0; mark < 5; ++mark) {
+        EXPECT((rank == 1 ? memory + 8 : result)[marks[mark]] == mark + 1);
+    }
+    if (has_word("derived")) {
+        MPI_Type_free(&type);
+    }
+    MPI_Win_free(&window);
+    free(origin);
+    free(result);
+}
+
+PLAY(SCENE(longs_in_external32), SCENE(many_elements))
+#endif
