@@ -34,7 +34,7 @@ void hazard(const char* symptom, const std::string& sentence, const Facts& facts
 void unsupported(const std::string& reason) {
     record("unsupported", reason);
     // GoogleTest takes this exception to mean that the result has been reported.
-    throw testing::AssertionException({testing::TestPartResult::kSkip, nullptr, 0, reason.c_str()});
+    throw testing::AssertionException({testing::TestPartResult::kSkip, "", 0, reason.c_str()});
 }
 
 void broken(const std::string& reason) {
