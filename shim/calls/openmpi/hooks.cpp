@@ -81,3 +81,20 @@ HOOK void* ucp_worker_flush_nb(void* worker, unsigned flags, void* callback) {
     return Mends::take(UcxWorkerFlush{worker, flags, callback});
 }
 #endif
+
+#if OMPI_MAJOR_VERSION >= 5
+HOOK int opal_common_ucx_wpool_init(void* pool) {
+    static Next<int(void*)> next("opal_common_ucx_wpool_init");
+    const int code = next.get()(pool);
+    if (code == 0) {
+        Mends::tell(UcxPoolOpened{pool});
+    }
+    return code;
+}
+
+HOOK void opal_common_ucx_wpool_finalize(void* pool) {
+    static Next<void(void*)> next("opal_common_ucx_wpool_finalize");
+    Mends::tell(UcxPoolClosing{});
+    next.get()(pool);
+}
+#endif

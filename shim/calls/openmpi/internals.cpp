@@ -34,6 +34,29 @@ struct ReductionEnd {
     Kernel* kernels[3 * most_types];
 };
 
+// ompi_osc_base_component_t
+struct Component {
+    int mca_version[3];
+    char project[16];
+    int project_version[3];
+    char type[32];
+    int type_version[3];
+    char name[64];
+    int version[3];
+    int (*open)();
+    void* close_and_query[2];
+    int (*register_parameters)();
+    char flags_and_reserve[32 + 36];
+    int (*init)(bool has_progress_threads, bool has_threads);
+    Selection selection;
+};
+
+bool is_named(const Component* component, std::string_view name) {
+    constexpr int interface = release < version(6, 0) ? 3 : 4;
+    return component != nullptr && component->mca_version[0] == 2 &&
+           component->type_version[0] == interface && component->name == name;
+}
+
 // Predefined objects are padded to these sizes, which are part of the ABI.
 constexpr std::size_t datatype_size = 512;
 constexpr std::size_t reduction_size = 2048;
@@ -139,24 +162,16 @@ WindowEnd* end_of(MPI_Win window) {
 }
 
 Selection* selection_of_osc_sm() {
-    struct Component {
-        int mca_version[3];
-        char project[16];
-        int project_version[3];
-        char type[32];
-        int type_version[3];
-        char name[64];
-        int version[3];
-        void* lifetime[4];
-        char flags_and_reserve[32 + 36];
-        void* init;
-        Selection selection;
-    };
     auto* const component = variable<Component>("mca_osc_sm_component");
-    constexpr int interface = release < version(6, 0) ? 3 : 4;
-    const bool fits = component != nullptr && component->mca_version[0] == 2 &&
-                      component->type_version[0] == interface && std::string_view(component->name) == "sm";
-    return fits ? &component->selection : nullptr;
+    return is_named(component, "sm") ? &component->selection : nullptr;
+}
+
+const Selection* start_component(void* component, std::string_view name) {
+    const auto* const found = static_cast<const Component*>(component);
+    const bool has_started = is_named(found, name) && found->register_parameters() == 0 &&
+                             (found->open == nullptr || found->open() == 0) &&
+                             found->init(false, known::has_threads) == 0;
+    return has_started ? &found->selection : nullptr;
 }
 
 MPI_Datatype element_of(MPI_Datatype type) {

@@ -84,6 +84,9 @@ struct Selection {
 // Null if the site's configuration leaves the component out.
 Selection* selection_of_osc_sm();
 
+// Does for a component that has just been loaded what MPI_Init does for the others. Null if that fails.
+const Selection* start_component(void* component, std::string_view name);
+
 // opal_datatype_t, behind the header that every object has.
 struct TypeFacts {
 #if OMPI_MAJOR_VERSION < 6

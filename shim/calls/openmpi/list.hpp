@@ -9,6 +9,7 @@ namespace shim {
 // clang-format off
 using Mends = List<
     LoneWindow,
+    AdmitPt2pt,
     DropNoLocks,
     DropNoncontig,
     ReservePages,
@@ -49,6 +50,7 @@ using Mends = List<
     UnlockAfterFlush,
     FlushEachLock,
     DrainBeforeFree,
+    KeepAnswering,
     QueryFirstPart,
     CompleteAtOnce,
     PaceRequests,

@@ -111,6 +111,13 @@ struct UcxWorkerFlush {
     }
 };
 
+// The workers that the windows of osc/ucx share, from the first window until MPI ends.
+struct UcxPoolOpened {
+    void* pool;
+};
+
+struct UcxPoolClosing {};
+
 // libevent's event_add.
 struct TimerStart {
     void* event;

@@ -38,13 +38,14 @@ FORCE_UCX = {
     "OMPI_MCA_pml_ucx_devices": "any",
 }
 
-# btl/ofi passes over libfabric's TCP, and carries only one-sided traffic, unless it is told otherwise.
+# Of libfabric's providers over TCP, btl/ofi can use only `sockets`: it refuses ofi_rxm, and `tcp` has no
+# atomics. It gets the messages too, so that no job can pass without it.
 FORCE_OFI = {
     "OMPI_MCA_osc": "rdma",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "^tcp,uct,usnic,openib",
     "OMPI_MCA_btl_ofi_mode": "2",
-    "OMPI_MCA_opal_common_ofi_provider_include": "tcp;ofi_rxm",
+    "OMPI_MCA_opal_common_ofi_provider_include": "sockets",
 }
 
 

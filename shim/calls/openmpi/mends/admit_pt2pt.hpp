@@ -1,0 +1,86 @@
+// Has osc/pt2pt serve a window that no other component can, although the site's configuration leaves it out.
+//
+// osc/sm makes the lowest bid in its name, and the component is loaded only if that bid wins. So a job whose
+// windows work is not changed, and neither is one whose user has chosen the components with `OMPI_MCA_osc`.
+#pragma once
+
+#include <dlfcn.h>
+
+#include "openmpi/calls.hpp"
+#include "runtime/mpi_paths.hpp"
+#include "runtime/text.hpp"
+
+namespace shim {
+
+struct AdmitPt2pt : Mend {
+    static constexpr std::string_view name = "admit-pt2pt";
+    static constexpr bool is_possible = knows_the_insides;
+    static constexpr Reach reach = Reach::collective;
+
+    // osc/pt2pt refuses a job with threads, so only one thread comes past this.
+    static int follow(const Creation& call, Rest<Creation> rest) {
+        static std::atomic<bool> has_looked{false};
+        if (!has_looked && has_learnt_the_insides() && !known::has_threads) {
+            has_looked = true;
+            offer();
+        }
+        return rest(call);
+    }
+
+private:
+    static inline Selection library;
+
+    // lone-window has the windows of one rank.
+    static bool is_ours(MPI_Win window, void** base, std::size_t size, Unit unit, MPI_Comm communicator,
+                        void* info, int flavor, int& bid) {
+        int ranks = 0;
+        bid = library.query(window, base, size, unit, communicator, info, flavor);
+        return bid < 0 && flavor != MPI_WIN_FLAVOR_SHARED &&
+               REAL(Comm_size)(communicator, &ranks) == MPI_SUCCESS && ranks > 1 &&
+               (only_observes() || all_are_guarded(communicator));
+    }
+
+    static int query(MPI_Win window, void** base, std::size_t size, Unit unit, MPI_Comm communicator,
+                     void* info, int flavor) {
+        int bid = 0;
+        return is_ours(window, base, size, unit, communicator, info, flavor, bid) ? 0 : bid;
+    }
+
+    static int select(MPI_Win window, void** base, std::size_t size, Unit unit, MPI_Comm communicator,
+                      void* info, int flavor, int* model) {
+        if (int bid = 0; !is_ours(window, base, size, unit, communicator, info, flavor, bid)) {
+            return library.select(window, base, size, unit, communicator, info, flavor, model);
+        }
+        constexpr int not_supported = -8;  // what the library says when no component bids
+        expose<AdmitPt2pt>(flavor);
+        static const Selection* pt2pt = nullptr;
+        if (!is_on<AdmitPt2pt>() || (pt2pt == nullptr && (pt2pt = load()) == nullptr)) {
+            return not_supported;
+        }
+        count(name);
+        return pt2pt->select(window, base, size, unit, communicator, info, flavor, model);
+    }
+
+    // Its file lies beside osc/sm's.
+    static const Selection* load() {
+        Dl_info sm{};
+        if (dladdr(selection_of_osc_sm(), &sm) == 0) {
+            return nullptr;
+        }
+        Text path;
+        path << std::string_view(sm.dli_fname, name_in(sm.dli_fname).data() - sm.dli_fname)
+             << "mca_osc_pt2pt.so";
+        void* const file = dlopen(path.c_str(), RTLD_LAZY);
+        return file != nullptr ? start_component(dlsym(file, "mca_osc_pt2pt_component"), "pt2pt") : nullptr;
+    }
+
+    static void offer() {
+        Selection* const selection = getenv("OMPI_MCA_osc") == nullptr ? selection_of_osc_sm() : nullptr;
+        if (selection != nullptr) {
+            library = *selection;
+            *selection = {query, select};
+        }
+    }
+};
+
+}  // namespace shim

@@ -1,0 +1,54 @@
+// Lets a rank that has freed its last window of osc/ucx go on answering the ranks that still have one.
+//
+// All windows share one endpoint for each peer, and a fence flushes them all, also those to ranks outside its
+// window. Over TCP such a rank must answer, but osc/ucx polls only while it has a window of its own. So the
+// progress engine polls for it, too seldom to slow a message down.
+#pragma once
+
+#include "openmpi/other_calls.hpp"
+#include "openmpi/window_state.hpp"
+
+namespace shim {
+
+struct KeepAnswering : Mend {
+    static constexpr std::string_view name = "keep-answering";
+    static constexpr unsigned windows = osc::ucx;
+    static constexpr bool can_observe = false;
+
+    static void note(const UcxPoolOpened& opened) { pool = opened.pool; }
+
+    static void note(const Freed& /*freed*/) {
+        if (pool != nullptr && add.get() != nullptr && remove.get() != nullptr && poll.get() != nullptr &&
+            !is_polling.exchange(true)) {
+            count(name);
+            add.get()(poll_now_and_then);
+        }
+    }
+
+    static void note(const UcxPoolClosing& /*closing*/) {
+        if (is_polling.exchange(false)) {
+            remove.get()(poll_now_and_then);
+        }
+        pool = nullptr;
+    }
+
+private:
+    // The engine runs a callback of low priority in every eighth round.
+    static inline Next<int(int (*)())> add{"opal_progress_register_lp"};
+    static inline Next<int(int (*)())> remove{"opal_progress_unregister"};
+    static inline Next<int(void*)> poll{"opal_common_ucx_wpool_progress"};
+    static inline std::atomic<void*> pool{nullptr};
+    static inline std::atomic<bool> is_polling{false};
+
+    // A poll of TCP is a system call.
+    static int poll_now_and_then() {
+        constexpr unsigned period = 32;
+        __attribute__((tls_model("initial-exec"))) static thread_local unsigned rounds = 0;
+        if (++rounds % period == 0) {
+            poll.get()(pool);
+        }
+        return 0;
+    }
+};
+
+}  // namespace shim
