@@ -3,6 +3,7 @@
 #include <ftw.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,6 +48,20 @@ void remove_tree(const std::string& directory) {
     }
 }
 
+// One that is marked for removal outlives its process while anyone is reading that process's files in /proc.
+bool has_lasting_sysv_segment() {
+    std::ifstream table("/proc/sysvipc/shm");
+    std::string row;
+    std::getline(table, row);
+    while (std::getline(table, row)) {
+        unsigned mode = 0;
+        if (std::sscanf(row.c_str(), "%*d %*d %o", &mode) != 1 || (mode & SHM_DEST) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 }  // namespace
 
 Sandbox::Sandbox(std::size_t dev_shm_size) {
@@ -84,8 +99,7 @@ void Sandbox::expect_no_segments() const {
                  {{"problem", "left_behind"}, {"path", "/dev/shm/" + name}});
         }
     }
-    std::ifstream table("/proc/sysvipc/shm");
-    if (std::string row; std::getline(table, row) && std::getline(table, row)) {
+    if (has_lasting_sysv_segment()) {
         fail("leak", "the job left a System V segment", {{"problem", "left_behind"}, {"path", "sysv"}});
     }
 }
