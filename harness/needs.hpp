@@ -25,6 +25,8 @@ public:
     Needs& threads() { return set("threads", "yes"); }
     // It judges what ranks share, so `check --hosts` keeps them together.
     Needs& one_node() { return set("one_node", "yes"); }
+    // `check --hosts` spreads its ranks, although it has a job of its own or is not about windows or files.
+    Needs& any_hosts() { return set("any_hosts", "yes"); }
     // Quick and broad: a cure on trial must not break it. All have two ranks, so that they share one launch.
     Needs& canary() { return set("canary", "yes"); }
     // The body gets a launch to itself, and calls start_mpi() and finish_mpi().

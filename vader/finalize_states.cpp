@@ -2,12 +2,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "harness.hpp"
 
 namespace harness {
 namespace {
 
 const Needs own_job = Needs().ranks(2).own_job();
+
+// The timer that makes ranks yield would cut a plain usleep short.
+void be_late() { std::this_thread::sleep_for(std::chrono::milliseconds(300)); }
 
 CASE(Finalize, WaitsForALateRank, own_job) {
     start_mpi();
@@ -16,7 +21,23 @@ CASE(Finalize, WaitsForALateRank, own_job) {
         board::post("early-rank-finalizes");
     } else {
         board::await("early-rank-finalizes");
-        usleep(300'000);
+        be_late();
+    }
+    finish_mpi();
+}
+
+// Nothing goes the other way, so the receiver has no reason of its own to wait for the sender.
+CASE(Finalize, WaitsForALateSender, Needs().ranks(2).own_job().any_hosts()) {
+    start_mpi();
+    Cell message = world_rank();
+    if (world_rank() == 0) {
+        CHECKED(MPI_Recv(&message, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+        EXPECT_EQ(message, 1);
+        board::post("receiver-finalizes");
+    } else {
+        CHECKED(MPI_Send(&message, 1, MPI_INT, 0, 0, MPI_COMM_WORLD));
+        board::await("receiver-finalizes");
+        be_late();
     }
     finish_mpi();
 }

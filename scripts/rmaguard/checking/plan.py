@@ -28,6 +28,7 @@ class Case:
     stage: bool = False
     sweep: bool = False
     one_node: bool = False
+    any_hosts: bool = False
     variant: str = ""  # the fault that a case of the fault sweep injects; it adds a part to the name
 
     @property
@@ -41,7 +42,7 @@ class Case:
 
     @property
     def needs_one_node(self) -> bool:
-        if self.name == PROBE or self.name.startswith("explore/"):
+        if self.any_hosts or self.name == PROBE or self.name.startswith("explore/"):
             return False
         return self.one_node or self.own_job or not self.name.startswith(("osc/", "io/"))
 
@@ -106,7 +107,7 @@ def parse_listing(listing: str, full: bool) -> list[Case]:
             across = frozenset()
         flags = {
             flag: flag in values
-            for flag in ("own_job", "full", "threads", "canary", "stage", "sweep", "one_node")
+            for flag in ("own_job", "full", "threads", "canary", "stage", "sweep", "one_node", "any_hosts")
         }
         cases.append(Case(name, int(values["ranks"]), across, variant="", **flags))
     return cases

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from rmaguard.catalogue.signatures import Circumstances, Sign
-from rmaguard.checking.judging import is_explained_by, judge
+from rmaguard.checking.judging import defect_behind, is_explained_by, judge
 from rmaguard.checking.launch import Ending, Launch, launch
 from rmaguard.checking.observation import Observation, observe
 from rmaguard.checking.plan import PROBE, Batch, Case, Setup, batches
@@ -162,17 +162,18 @@ class Runner:
         verify_identity(launched, self._testbed.installation, self._linked)
         return launched
 
+    def _around(self, case: Case, setup: Setup) -> Circumstances:
+        probe, release = self._probe_for(setup), self._testbed.installation.release
+        facts = {("probe_osc", osc) for osc in probe.served.values() if osc}
+        facts |= {("hosts", "several")} if self._testbed.placement.spreads(case) else set()
+        return Circumstances(release, frozenset(facts), f"{release} configuration: {probe.components}")
+
     def _judge(self, observation: Observation, setup: Setup) -> Result:
         probe = self._probe_for(setup)
         if observation.case.name != PROBE:
             signs = [sign for sign in observation.signs if sign.shape not in probe.noise]
             observation = replace(observation, signs=signs)
-        release, facts = (
-            self._testbed.installation.release,
-            {("probe_osc", osc) for osc in probe.served.values() if osc},
-        )
-        around = Circumstances(release, frozenset(facts), f"{release} configuration: {probe.components}")
-        return judge(observation, setup, around, self.catalogue)
+        return judge(observation, setup, self._around(observation.case, setup), self.catalogue)
 
     def _run_batch(self, batch: Batch) -> list[Result]:
         setup = batch.setup
@@ -215,7 +216,10 @@ class Runner:
                 return results[: doubtful[0] if doubtful else taints[-1]]
         if not loose:
             return results
-        homeless = self._place_loose_signs(rest, observations, loose)
+        # A hang at the job's end is slow to show, so one whose cause is known is not traced to a case.
+        around = self._around(rest.cases[0], setup)
+        homeless = [s for s in loose if s.symptom == "hang" and defect_behind(s, "", around, self.catalogue)]
+        homeless += self._place_loose_signs(rest, observations, [s for s in loose if s not in homeless])
         observations[-1].signs += [replace(sign, text=sign.text + ONLY_SHARED) for sign in homeless]
         results = [self._judge(observation, setup) for observation in observations]
         return [*results[:-1], replace(results[-1], needs_neighbours=bool(homeless))]

@@ -1,6 +1,8 @@
 // The calls and events that the mends of every family can take.
 #pragma once
 
+#include <sys/types.h>
+
 #include "core/mend.hpp"
 
 namespace shim {
@@ -11,6 +13,16 @@ struct Starting {};
 // MPI_Init, MPI_Init_thread or MPI_Session_init has succeeded.
 struct Started {
     bool is_session;
+};
+
+// libc's read, from any code of the process and on any descriptor.
+struct AnyRead {
+    ssize_t (*next)(int, void*, std::size_t);
+    int descriptor;
+    void* bytes;
+    std::size_t size;
+
+    ssize_t start() const { return next(descriptor, bytes, size); }
 };
 
 // A call that makes a window. `base` is the memory, or where its address goes if the library allocates it.

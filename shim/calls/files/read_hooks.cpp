@@ -120,7 +120,7 @@ void get_ahead_of_other_reads() {
 using namespace shim;
 
 HOOK ssize_t read(int descriptor, void* bytes, size_t size) {
-    return Reading_read::enter<false>(descriptor, bytes, size);
+    return Mends::take(AnyRead{Reading_read::enter<false>, descriptor, bytes, size});
 }
 
 HOOK ssize_t readv(int descriptor, const iovec* pieces, int count) {

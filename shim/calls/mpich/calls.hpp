@@ -170,6 +170,20 @@ struct UcxRegistration {
     }
 };
 
+// `caller` is an address in the code that has asked for it.
+struct UcxWorkerMade {
+    void* worker;
+    void* caller;
+};
+
+struct UcxDisconnecting {
+    void* caller;
+};
+
+struct UcxWorkerEnding {
+    void* worker;
+};
+
 struct UcxQuery {
     void* handle;
     void* attributes;

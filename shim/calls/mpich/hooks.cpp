@@ -71,3 +71,24 @@ HOOK signed char ucp_mem_map(void* context, const void* parameters, void* handle
 HOOK signed char ucp_mem_query(void* handle, void* attributes) {
     return Mends::take(UcxQuery{handle, attributes});
 }
+
+HOOK signed char ucp_worker_create(void* context, const void* parameters, void** worker) {
+    static Next<signed char(void*, const void*, void**)> next("ucp_worker_create");
+    const signed char status = next.get()(context, parameters, worker);
+    if (status == 0) {
+        Mends::tell(UcxWorkerMade{*worker, __builtin_return_address(0)});
+    }
+    return status;
+}
+
+HOOK void* ucp_disconnect_nb(void* endpoint) {
+    static Next<void*(void*)> next("ucp_disconnect_nb");
+    Mends::tell(UcxDisconnecting{__builtin_return_address(0)});
+    return next.get()(endpoint);
+}
+
+HOOK void ucp_worker_destroy(void* worker) {
+    static Next<void(void*)> next("ucp_worker_destroy");
+    Mends::tell(UcxWorkerEnding{worker});
+    next.get()(worker);
+}

@@ -12,6 +12,7 @@ using Mends = List<
     ExactBase,
     KeepSession,
     DrainBuffer,
+    AnswerInFinalize,
     KeepColons,
     StartAlone,
     ConvertExternal32,
