@@ -156,7 +156,8 @@ def test_a_program_of_the_first_format_replays_and_its_c_form_passes(build, expl
 @pytest.fixture
 def rules(catalogue, tmp_path):
     """A file that avoids the defects of Debian's Open MPI."""
-    names = {m.defect for m in MEASURED if DEBIAN_OPENMPI.name in m.builds and "default" in m.configurations}
+    rows = (row for row in MEASURED if DEBIAN_OPENMPI.name in row.builds and not row.hosts)
+    names = {row.defect for row in rows if "default" in row.configurations}
     own = [defect for defect in catalogue if defect.name in names]
     (tmp_path / "rules").write_text("".join(f"{' '.join(t.features)}\n" for d in own for t in d.triggers))
     return tmp_path / "rules"

@@ -45,6 +45,7 @@ class Row:
     libraries: tuple = ()  # for the linker
     has_large_counts: bool = False  # whether its calls become their large-count forms
     full: bool = False
+    hosts: int = 1  # simulated, and each gets the next rank in turn
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ import importlib
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,8 @@ from table import DEBIANS, EVERY_MEND, Cured, Promise, Spared
 
 from builds import OPENMPI_6
 from driving import RMAGUARD, ROOT, execute
+from namespaces import needs_namespaces
+from rmaguard.system.simulated_hosts import host_names, simulated_hosts
 
 HERE = Path(__file__).parent
 ROWS = [row for path in sorted(HERE.glob("rows_*.py")) for row in importlib.import_module(path.stem).ROWS]
@@ -40,6 +44,7 @@ def each(kind):
     def case(row, build):
         marks = [pytest.mark.skipif(not build.wrapper.exists(), reason=f"{build.name} is not installed")]
         marks += [] if runs_by_default(row, build) else [pytest.mark.full]
+        marks += [needs_namespaces] * (row.hosts > 1)
         settings = [
             value for name, value in row.settings.items() if re.search("_osc$|_io$|copy|ENABLE", name)
         ]
@@ -77,18 +82,18 @@ def launch(compiled, tmp_path_factory):
                 str(program(name, build, "-shared", "-fPIC", "-ldl")) for name in row.preload.split()
             )
             rank = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@";', preloads, *rank]
-        job = [*build.launch(row.ranks), *rank]
+        launcher = build.launch(row.ranks, host_names(row.hosts) if row.hosts > 1 else ())
+        job = [*launcher, *rank]
         if absent := getattr(row, "without_guard", ()):
             ranks = [["env", "-u", "LD_PRELOAD"] * (number in absent) + rank for number in range(row.ranks)]
-            job = [
-                *build.launch(row.ranks)[:-2],
-                *(word for each in ranks for word in (":", "-n", "1", *each)),
-            ]
+            if row.hosts > 1:
+                ranks = [["-host", host, *each] for host, each in zip(cycle(host_names(row.hosts)), ranks)]
+            job = [*launcher[:-2], *(word for each in ranks for word in (":", "-n", "1", *each))]
             job.remove(":")
         folder = tmp_path_factory.mktemp("job")
         log = folder.with_suffix(".log")
         settings = {
-            **build.settings(),
+            **build.settings(is_simulated=row.hosts > 1),
             "OMPI_MCA_odls_base_sigkill_timeout": "0",
             "RMAGUARD_LOG": log,
             **(WITHOUT_FAST_BOXES if build == OPENMPI_6 and {"threads", "multiple"} & {*arguments} else {}),
@@ -105,7 +110,9 @@ def launch(compiled, tmp_path_factory):
         ]
 
         def run():
-            done = execute(*command, env=settings, cwd=folder, stdin=subprocess.DEVNULL)
+            with simulated_hosts(row.hosts, []) if row.hosts > 1 else nullcontext() as hosts:
+                way_in = hosts.on_first(folder) if hosts else []
+                done = execute(*way_in, *command, env=settings, cwd=folder, stdin=subprocess.DEVNULL)
             done.log = log.read_text() if log.exists() else ""
             assert done.returncode != 124, (
                 f"it hangs, {'' if guarded else 'un'}guarded:\n{done.stdout}{done.stderr}"

@@ -37,7 +37,8 @@ def shown_in(document):
 
 
 def measured_on(build, sweep=False, full=False):
-    rows = (row for row in MEASURED if build.name in row.builds and (row.sweep, row.full) == (sweep, full))
+    kind = (sweep, full, False)
+    rows = (row for row in MEASURED if build.name in row.builds and (row.sweep, row.full, row.hosts) == kind)
     return {(row.defect, configuration) for row in rows for configuration in row.configurations}
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from rmaguard.mpi.headers import header_for
+from rmaguard.checking.placement import simulated_network
 from rmaguard.mpi.installation import find_installation
 from rmaguard.mpi.library import ask_library, is_library
 from rmaguard.system.paths import cache_root
@@ -17,8 +18,8 @@ class MpiBuild:
     wrapper: Path
     full: bool = False
 
-    def launch(self, ranks):
-        return find_installation(str(self.wrapper)).start(ranks)
+    def launch(self, ranks, hosts=()):
+        return find_installation(str(self.wrapper)).start(ranks, hosts)
 
     def compiler(self, source, *flags):
         """The command that compiles and links a C file."""
@@ -29,9 +30,10 @@ class MpiBuild:
         abi = ["-DMPI_ABI"] * library.has_standard_abi
         return ["gcc", f"-I{header_for(library).parent}", *abi, source, self.wrapper, rpath, *flags]
 
-    def settings(self):
+    def settings(self, is_simulated=False):
         installation = find_installation(str(self.wrapper))
-        return installation.family.test_settings(installation.release)
+        network = simulated_network(installation) if is_simulated else {}
+        return {**installation.family.test_settings(installation.release), **network}
 
 
 def conda(release, full=False):

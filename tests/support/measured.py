@@ -14,6 +14,7 @@ class Measured:
     configurations: list
     sweep: bool = False
     full: bool = False
+    hosts: bool = False
 
 
 MEASURED = [

@@ -13,12 +13,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rmaguard.checking.plan import Case
-from rmaguard.mpi.families.family import DEFAULT, Configuration
+from rmaguard.mpi.families.family import DEFAULT, LOOPBACK, NETWORK_DEVICES, Configuration
 from rmaguard.mpi.installation import Installation
 from rmaguard.mpi.launchers.srun import Srun, is_srun
 from rmaguard.system.errors import Refusal
 from rmaguard.system.paths import cache_root
-from rmaguard.system.simulated_hosts import SimulatedHosts, host_names, simulated_hosts
+from rmaguard.system.simulated_hosts import DEVICE, REMOTE_SHELL, SimulatedHosts, host_names, simulated_hosts
 
 IN_BLOCKS = "distribution=block"
 MOST_SIMULATED = 8  # as many as the largest case has ranks
@@ -101,6 +101,16 @@ def simulation_of(placement: Placement, *shared: Path | None) -> Iterator[Simula
         return
     with simulated_hosts(len(placement.hosts), [cache_root(), *filter(None, shared)]) as hosts:
         yield hosts
+
+
+def simulated_network(installation: Installation) -> dict[str, str]:
+    """These outrank the caller's settings, which name the devices and the ssh of the real host."""
+    family, release = installation.family, installation.release
+    devices = [name for name, value in family.test_settings(release).items() if value == LOOPBACK]
+    return {
+        **dict.fromkeys((*NETWORK_DEVICES, *devices), DEVICE),
+        **family.launcher(release).remote_shell(str(REMOTE_SHELL)),
+    }
 
 
 def parse_placement(launcher: str | None, hosts: str | None, simulated: int | None = None) -> Placement:

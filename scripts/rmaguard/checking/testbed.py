@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rmaguard.catalogue.defects import Catalogue
-from rmaguard.checking.placement import Placement
+from rmaguard.checking.placement import Placement, simulated_network
 from rmaguard.checking.plan import Batch, Case, Setup
 from rmaguard.guard.choice import ON_TRIAL, guard_for
 from rmaguard.guard.preload import foreign_entries, preloading
@@ -17,10 +17,10 @@ from rmaguard.guard.saved_check import CHOICE, read_saved_check
 from rmaguard.guard.selection import read_selection
 from rmaguard.mpi.builds import Build
 from rmaguard.mpi.families import launcher_of
-from rmaguard.mpi.families.family import LOOPBACK, NETWORK_DEVICES
+from rmaguard.mpi.families.family import LOOPBACK
 from rmaguard.mpi.installation import Installation
 from rmaguard.system.paths import SOURCE_ROOT, cache_root
-from rmaguard.system.simulated_hosts import DEVICE, REMOTE_SHELL, SimulatedHosts
+from rmaguard.system.simulated_hosts import SimulatedHosts
 
 # A launcher that sees one of these would start its ranks in the allocation, and not on simulated hosts.
 SCHEDULERS = ("SLURM_", "PBS_", "LSB_", "SGE_", "PE_HOSTFILE", "FLUX_", "COBALT_")
@@ -96,7 +96,7 @@ class Testbed:
         environment = {
             **settings,
             **{name: value for name, value in os.environ.items() if not name.startswith(hidden)},
-            **(self._simulated_network() if self.simulation else {}),
+            **(simulated_network(self.installation) if self.simulation else {}),
             **{name: value for name, value in self.user_settings.items() if name != "LD_PRELOAD"},
             **setup.configuration.settings,
             **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary)),
@@ -108,19 +108,6 @@ class Testbed:
         environment.update(setup.cure)
         environment.update(preloading(environment, [self.build.injector]))
         return environment
-
-    def _simulated_network(self) -> dict[str, str]:
-        """These outrank the caller's settings, which name the devices and the ssh of the real host."""
-        release = self.installation.release
-        devices = [
-            name
-            for name, value in self.installation.family.test_settings(release).items()
-            if value == LOOPBACK
-        ]
-        return {
-            **dict.fromkeys((*NETWORK_DEVICES, *devices), DEVICE),
-            **launcher_of(release).remote_shell(str(REMOTE_SHELL)),
-        }
 
     def _executable(self) -> list[str]:
         """The command of a rank. It adds the user's preload, which may need libmpi, for ranks only."""

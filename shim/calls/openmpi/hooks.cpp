@@ -80,6 +80,12 @@ UCX_TRANSFER(ucp_get_nbi)
 HOOK void* ucp_worker_flush_nb(void* worker, unsigned flags, void* callback) {
     return Mends::take(UcxWorkerFlush{worker, flags, callback});
 }
+
+HOOK void ucp_worker_destroy(void* worker) {
+    static Next<void(void*)> next("ucp_worker_destroy");
+    Mends::tell(UcxPoolClosing{worker});
+    next.get()(worker);
+}
 #endif
 
 #if OMPI_MAJOR_VERSION >= 5
@@ -94,7 +100,7 @@ HOOK int opal_common_ucx_wpool_init(void* pool) {
 
 HOOK void opal_common_ucx_wpool_finalize(void* pool) {
     static Next<void(void*)> next("opal_common_ucx_wpool_finalize");
-    Mends::tell(UcxPoolClosing{});
+    Mends::tell(UcxPoolClosing{pool});
     next.get()(pool);
 }
 #endif

@@ -116,7 +116,10 @@ struct UcxPoolOpened {
     void* pool;
 };
 
-struct UcxPoolClosing {};
+// Before 5.0 this is any worker.
+struct UcxPoolClosing {
+    void* pool;
+};
 
 // libevent's event_add.
 struct TimerStart {

@@ -5,6 +5,8 @@
 // progress engine polls for it, too seldom to slow a message down.
 #pragma once
 
+#include <utility>
+
 #include "openmpi/other_calls.hpp"
 #include "openmpi/window_state.hpp"
 
@@ -17,6 +19,25 @@ struct KeepAnswering : Mend {
 
     static void note(const UcxPoolOpened& opened) { pool = opened.pool; }
 
+#if OMPI_MAJOR_VERSION < 5
+    // There is no pool, but one worker, which is the one that is flushed when a window is freed.
+    static int follow(const Freeing& call, Rest<Freeing> rest) {
+        is_freeing = true;
+        const int code = rest(call);
+        is_freeing = false;
+        return code;
+    }
+
+    static bool concerns(const UcxWorkerFlush& /*call*/) { return is_freeing; }
+
+    static void* follow(const UcxWorkerFlush& call, Rest<UcxWorkerFlush> rest) {
+        if (std::exchange(is_freeing, false)) {
+            pool = call.worker;
+        }
+        return rest(call);
+    }
+#endif
+
     static void note(const Freed& /*freed*/) {
         if (pool != nullptr && add.get() != nullptr && remove.get() != nullptr && poll.get() != nullptr &&
             !is_polling.exchange(true)) {
@@ -25,20 +46,22 @@ struct KeepAnswering : Mend {
         }
     }
 
-    static void note(const UcxPoolClosing& /*closing*/) {
-        if (is_polling.exchange(false)) {
+    static void note(const UcxPoolClosing& closing) {
+        if (void* own = closing.pool;
+            pool.compare_exchange_strong(own, nullptr) && is_polling.exchange(false)) {
             remove.get()(poll_now_and_then);
         }
-        pool = nullptr;
     }
 
 private:
     // The engine runs a callback of low priority in every eighth round.
     static inline Next<int(int (*)())> add{"opal_progress_register_lp"};
     static inline Next<int(int (*)())> remove{"opal_progress_unregister"};
-    static inline Next<int(void*)> poll{"opal_common_ucx_wpool_progress"};
+    static inline Next<int(void*)> poll{OMPI_MAJOR_VERSION < 5 ? "ucp_worker_progress"
+                                                               : "opal_common_ucx_wpool_progress"};
     static inline std::atomic<void*> pool{nullptr};
     static inline std::atomic<bool> is_polling{false};
+    __attribute__((tls_model("initial-exec"))) static inline thread_local bool is_freeing = false;
 
     // A poll of TCP is a system call.
     static int poll_now_and_then() {

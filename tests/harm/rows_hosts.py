@@ -1,0 +1,27 @@
+"""The mends for jobs on several hosts. test_simulated_hosts.py shows the hangs that they cure."""
+
+from table import UCX, Cured, Promise, Spared, builds
+
+DEBIAN, DEBIAN_MPICH, OPEN_MPI_5 = builds("debian-openmpi"), builds("debian-mpich"), builds("openmpi-5.0.11")
+
+ROWS = [
+    Cured("admit-pt2pt", "hosts put_and_get create", DEBIAN, hosts=2),
+    Cured("admit-pt2pt", "hosts nested dynamic", DEBIAN, ranks=4, hosts=2, full=True),
+    Spared("admit-pt2pt", "hosts put_and_get create", DEBIAN),
+    Spared("admit-pt2pt", "hosts multiple falls_back", DEBIAN, hosts=2),
+    Spared("admit-pt2pt", "hosts falls_back", DEBIAN, {"OMPI_MCA_osc": "rdma,sm"}, hosts=2, full=True),
+    Spared("admit-pt2pt", "hosts falls_back", DEBIAN, hosts=2, promise=Promise.WHOLE, without_guard=(1,)),
+    Cured("keep-answering", "hosts nested", DEBIAN + OPEN_MPI_5, UCX, ranks=4, hosts=2, is_red_without=False),
+    Spared("keep-answering", "hosts threads put_and_get", DEBIAN + OPEN_MPI_5, UCX, fires=True),
+    Spared(
+        "keep-answering",
+        "hosts outsiders_compute",
+        OPEN_MPI_5,
+        UCX,
+        ranks=4,
+        promise=Promise.WAIT,
+        fires=True,
+    ),
+    Cured("answer-in-finalize", "hosts late_sender", DEBIAN_MPICH, hosts=2, is_red_without=False),
+    Spared("answer-in-finalize", "hosts signals_to_the_end", DEBIAN_MPICH),
+]
