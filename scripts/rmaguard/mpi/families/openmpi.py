@@ -45,6 +45,8 @@ FORCE_OFI = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "^tcp,uct,usnic,openib",
     "OMPI_MCA_btl_ofi_mode": "2",
+    "OMPI_MCA_btl_ofi_progress_mode": "manual",  # Otherwise a thread of each rank spins.
+    "FI_SOCKETS_PE_WAITTIME": "0",
     "OMPI_MCA_opal_common_ofi_provider_include": "sockets",
 }
 

@@ -1,5 +1,6 @@
 // Does a short accumulate with a get and a put where the transport's atomics would get it wrong. It cannot
-// see the values, so that includes every `MPI_MAX` and `MPI_MIN` of unsigned integers.
+// see the values, so that includes every `MPI_MAX` and `MPI_MIN` of unsigned integers, and over libfabric of
+// all.
 //
 // osc/rdma gives each short run of an accumulate on integers of 4 or 8 bytes to the transport's atomics.
 // Where those would compute it wrongly, or the component would lose what they fetch, the call takes the way
@@ -19,6 +20,8 @@ struct AvoidWrongAtomics : Mend {
              {MPI_UNSIGNED, MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG, MPI_UINT32_T, MPI_UINT64_T}) {
             unsigned_types |= bit_of(facts_of(type));
         }
+        // The parameters of a transport that has found no device are gone.
+        compares_unsigned = asked_once([] { return parameter("btl_ofi_mode", -1) >= 0; });
     }
 
     // Most calls are on a few predefined elements, and right.
@@ -74,6 +77,7 @@ private:
     }
 
     static inline std::atomic<std::uint64_t> unsigned_types{0};
+    static inline std::atomic<bool> compares_unsigned{false};
     static std::uint64_t bit_of(const TypeFacts& element) {
         return std::uint64_t{1} << element.identifier % 64U;
     }
@@ -84,8 +88,9 @@ private:
             return element.is_complex();
         }
         if (compares(op)) {
-            return (unsigned_types.load(std::memory_order_relaxed) & bit_of(element)) != 0 &&
-                   &element != &facts_of(known::offset);
+            return compares_unsigned.load(std::memory_order_relaxed) ||
+                   ((unsigned_types.load(std::memory_order_relaxed) & bit_of(element)) != 0 &&
+                    &element != &facts_of(known::offset));
         }
         return is_logical(op) || (!is_old && is_bitwise(op) && element.size == 8);
     }
