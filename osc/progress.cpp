@@ -12,11 +12,14 @@ constexpr int rounds = 40;
 // Whether the send ended while rank 0 only called `poll`. Both ranks get the answer.
 bool send_ends_during(const std::function<void()>& poll) {
     MPI_Request request = MPI_REQUEST_NULL;
+    // A rank may need the other's progress to get out of the caller's barrier.
     if (world_rank() == 0) {
+        await_with_progress("sender-is-ready");
         CHECKED(MPI_Irecv(nullptr, 0, MPI_INT, 1, 0, world(), &request));
         board::post("receive-is-posted");
     } else {
-        board::await("receive-is-posted");
+        board::post("sender-is-ready");
+        await_with_progress("receive-is-posted");
         CHECKED(MPI_Issend(nullptr, 0, MPI_INT, 0, 0, world(), &request));
     }
     int ended = 0;

@@ -1,4 +1,4 @@
-"""--simulate-hosts: the hosts themselves, and `check` and `explore` on them."""
+"""--simulate-hosts: the hosts themselves, and what is refused."""
 
 import os
 import shutil

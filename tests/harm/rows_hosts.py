@@ -1,4 +1,4 @@
-"""The mends for jobs on several hosts. test_simulated_hosts.py shows the hangs that they cure."""
+"""The mends for jobs on several hosts. test_across_hosts.py shows the hangs that they cure."""
 
 from table import UCX, Cured, Promise, Spared, builds
 

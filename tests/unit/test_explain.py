@@ -130,6 +130,8 @@ WITHOUT_A_LOG = {
     "romio-end-before-view": "the error is a return code, which the library does not print",
     "romio-external32": "it corrupts the heap, and the rank dies in some later call",
     "romio-misreads-datatypes": "it corrupts the heap, and the rank dies in some later call",
+    "no-window-component": "its message is that of lone-rank-window, which names it",
+    "ucx-fence-waits-for-outsider": "the error is a return code, which the library does not print",
     "size-zero-base": "the crash is in the program's own code",
     "window-base-misaligned": "the crash is in the program's own code",
     "window-attach-failure-ignored": "the crash is in the next call on the window, whichever that is",

@@ -9,7 +9,7 @@ namespace shim {
 // clang-format off
 using Mends = List<
     LoneWindow,
-    AdmitPt2pt,
+    AdmitPt2Pt,
     DropNoLocks,
     DropNoncontig,
     ReservePages,

@@ -12,7 +12,7 @@
 
 namespace shim {
 
-struct AdmitPt2pt : Mend {
+struct AdmitPt2Pt : Mend {
     static constexpr std::string_view name = "admit-pt2pt";
     static constexpr bool is_possible = knows_the_insides;
     static constexpr Reach reach = Reach::collective;
@@ -52,9 +52,9 @@ private:
             return library.select(window, base, size, unit, communicator, info, flavor, model);
         }
         constexpr int not_supported = -8;  // what the library says when no component bids
-        expose<AdmitPt2pt>(flavor);
+        expose<AdmitPt2Pt>(flavor);
         static const Selection* pt2pt = nullptr;
-        if (!is_on<AdmitPt2pt>() || (pt2pt == nullptr && (pt2pt = load()) == nullptr)) {
+        if (!is_on<AdmitPt2Pt>() || (pt2pt == nullptr && (pt2pt = load()) == nullptr)) {
             return not_supported;
         }
         count(name);

@@ -1,0 +1,76 @@
+"""What `check` and `explore` find on two simulated hosts, and that the guard cures it there."""
+
+import json
+
+import pytest
+
+from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
+from driving import check, rmaguard, verdicts, words
+from measured import MEASURED
+from namespaces import needs_namespaces
+
+pytestmark = needs_namespaces
+TWO_HOSTS = ("--simulate-hosts", "2")
+MEASURED_BUILDS = [
+    b for b in BUILDS if b.name.endswith(("-4.1.4", "-4.1.6", "-5.0.11", "mpich-4.0.2", "-5.0.2"))
+]
+
+
+@on(DEBIAN_OPENMPI)
+def test_windows_that_no_component_serves_work_guarded(build):
+    done, document = check(build, *TWO_HOSTS, "--configuration", "default", "--only", "SingleLock")
+    assert verdicts(document, guarded=False) == {("fail", "no-window-component"), ("unsupported", None)}
+    assert verdicts(document, guarded=True) - {("unsupported", None)} == {("pass", None)}
+    assert sum(r["guarded"] and r["verdict"] == "pass" for r in document["results"]) > 3
+    assert (document["hosts"], document["simulated"]) == (["host1", "host2"], True)
+    assert "They cannot show the faults of a fabric's own RDMA" in words(done.stdout)
+
+
+@on(OPENMPI_5)
+def test_a_fence_waits_for_an_outsider_only_unguarded(build):
+    only = "RelatedGroups.UseWindowsOneAfterAnother/nested_split_allocate"
+    _, document = check(build, *TWO_HOSTS, "--configuration", "osc=ucx", "--only", only)
+    assert ("fail", "ucx-fence-waits-for-outsider") in verdicts(document, False, "osc=ucx")
+    assert verdicts(document, True, "osc=ucx") <= {("pass", None), ("hazard", "ucx-disconnects-too-late")}
+
+
+@on(OPENMPI_5)
+def test_a_probe_that_crashes_is_a_finding(build):
+    narrowly = ["--configuration", "default", "--only", "Probe", "--quick"]
+    done, document = check(build, *TWO_HOSTS, *narrowly, "--env", "OMPI_MCA_btl=self")
+    assert (done.returncode, verdicts(document, False)) == (1, {("fail", "rdma-unreachable-peer-crash")})
+
+
+@pytest.mark.full
+@on(DEBIAN_MPICH)
+def test_mpich_hangs_at_its_end_only_unguarded(build):
+    _, document = check(build, *TWO_HOSTS, "--only", "LateSender")
+    assert verdicts(document, guarded=False) == {("fail", "mpich-finalize-unanswered")}
+    assert verdicts(document, guarded=True) == {("pass", None)}
+
+
+@pytest.mark.full
+@on(*MEASURED_BUILDS)
+def test_every_failure_is_catalogued_and_none_is_silent_or_new_guarded(build, catalogue):
+    done, document = check(build, *TWO_HOSTS, "--fail-on", "new", timeout=7200)
+    results = document["results"]
+    intermittent = {defect.name for defect in catalogue if defect.is_intermittent}
+    rows = [
+        row for row in MEASURED if row.hosts and build.name in row.builds and row.defect not in intermittent
+    ]
+    shown = {(r["defect"], r["configuration"]) for r in results if not r["guarded"]}
+    assert {(row.defect, name) for row in rows for name in row.configurations} <= shown
+    assert [r for r in results if r["harmed"]] == []
+    assert [
+        r for r in results if r["guarded"] and (r["symptom"], r["verdict"]) == ("wrong data", "fail")
+    ] == []
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.full
+@on(OPENMPI_5)
+def test_the_explorer_searches_across_hosts(build, tmp_path):
+    arguments = ["--mpi", build.wrapper, *TWO_HOSTS, "--seconds", "20", "--seed", "1", "--guarded"]
+    done = rmaguard("explore", *arguments, "--out", tmp_path, "--json", tmp_path / "found.json")
+    assert (done.returncode, "on 2 simulated hosts" in words(done.stdout)) == (0, True), done.stdout
+    assert json.loads((tmp_path / "found.json").read_text())["programs"] > 0
