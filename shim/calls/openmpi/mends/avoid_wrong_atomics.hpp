@@ -21,7 +21,7 @@ struct AvoidWrongAtomics : Mend {
             unsigned_types |= bit_of(facts_of(type));
         }
         // The parameters of a transport that has found no device are gone.
-        compares_unsigned = asked_once([] { return parameter("btl_ofi_mode", -1) >= 0; });
+        has_ofi = asked_once([] { return parameter("btl_ofi_mode", -1) >= 0; });
     }
 
     // Most calls are on a few predefined elements, and right.
@@ -42,6 +42,11 @@ struct AvoidWrongAtomics : Mend {
                (computes_wrongly(call.op, facts_of(element)) ||
                 (is_old && call.fetches() && !goes_in_one_piece(call))) &&
                may_have_a_short_run(call, facts_of(element).size);
+    }
+
+    static std::string_view defect_of(const Accumulation& call) {
+        const bool aborts = is_old && has_ofi && call.op != known::sum && call.op != known::replace;
+        return aborts ? "ofi-lacks-atomics" : "rdma-short-accumulate";
     }
 
     static int act(const Accumulation& call, Rest<Accumulation> rest) {
@@ -77,7 +82,7 @@ private:
     }
 
     static inline std::atomic<std::uint64_t> unsigned_types{0};
-    static inline std::atomic<bool> compares_unsigned{false};
+    static inline std::atomic<bool> has_ofi{false};
     static std::uint64_t bit_of(const TypeFacts& element) {
         return std::uint64_t{1} << element.identifier % 64U;
     }
@@ -88,11 +93,12 @@ private:
             return element.is_complex();
         }
         if (compares(op)) {
-            return compares_unsigned.load(std::memory_order_relaxed) ||
+            return has_ofi.load(std::memory_order_relaxed) ||
                    ((unsigned_types.load(std::memory_order_relaxed) & bit_of(element)) != 0 &&
                     &element != &facts_of(known::offset));
         }
-        return is_logical(op) || (!is_old && is_bitwise(op) && element.size == 8);
+        return is_logical(op) ||
+               (is_bitwise(op) && (is_old ? has_ofi.load(std::memory_order_relaxed) : element.size == 8));
     }
 
     static std::size_t piece() {
