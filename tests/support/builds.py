@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from rmaguard.mpi.headers import header_for
 from rmaguard.checking.placement import simulated_network
+from rmaguard.mpi.headers import header_for
 from rmaguard.mpi.installation import find_installation
 from rmaguard.mpi.library import ask_library, is_library
 from rmaguard.system.paths import cache_root

@@ -67,9 +67,9 @@ def _remembered_release(program: Path, ask: Callable[[], Iterable[Release | None
         return next((list(astuple(r)) for r in ask() if r), None)
 
     paths = [os.environ.get(name) for name in ("PATH", "LD_LIBRARY_PATH", "OPAL_PREFIX")]
-    found = remembered(
-        ("release and base", str(program), os.path.realpath(program), paths), [program], fields
-    )
+    # Another release of rmaguard may share the cache, and have other fields.
+    question = ([*Release.__annotations__], str(program), os.path.realpath(program), paths)
+    found = remembered(question, [program], fields)
     return Release(*found) if found else None
 
 
