@@ -4,6 +4,8 @@ from table import UCX, Cured, Promise, Spared, builds
 
 DEBIAN, DEBIAN_MPICH, OPEN_MPI_5 = builds("debian-openmpi"), builds("debian-mpich"), builds("openmpi-5.0.11")
 
+OVER_OFI = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp"}
+
 ROWS = [
     Cured("admit-pt2pt", "hosts put_and_get create", DEBIAN, hosts=2),
     Cured("admit-pt2pt", "hosts nested dynamic", DEBIAN, ranks=4, hosts=2, full=True),
@@ -24,4 +26,22 @@ ROWS = [
     ),
     Cured("answer-in-finalize", "hosts late_sender", DEBIAN_MPICH, hosts=2, is_red_without=False),
     Spared("answer-in-finalize", "hosts signals_to_the_end", DEBIAN_MPICH),
+    Spared(
+        "deliver-small-puts",
+        "waits puts_and_gets create",
+        builds("conda-mpich-5"),
+        OVER_OFI,
+        hosts=2,
+        promise=Promise.WAIT,
+        fires=True,
+    ),
+    Spared(
+        "complete-at-once",
+        "waits request_of_a_derived_type create",
+        builds("conda-mpich-5"),
+        OVER_OFI,
+        hosts=2,
+        promise=Promise.WAIT,
+        full=True,
+    ),
 ]

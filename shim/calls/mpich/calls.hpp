@@ -156,6 +156,14 @@ struct SplitByType {
     int start() const { return REAL(Comm_split_type)(communicator, type, key, info, part); }
 };
 
+// False if Hydra or Slurm says that the whole job is on this node.
+inline bool may_span_nodes() {
+    if (getenv("MPI_LOCALNRANKS") != nullptr) {
+        return number_in("MPI_LOCALNRANKS", 0) != number_in("PMI_SIZE", 1);
+    }
+    return number_in("SLURM_STEP_NUM_NODES", 2) != 1;
+}
+
 // A hook below MPI is in every process, whatever its MPI. A mend's `concerns` must be safe there. UCX's
 // status is one byte, and 0 for success.
 

@@ -13,6 +13,7 @@ using Mends = List<
     KeepSession,
     DrainBuffer,
     AnswerInFinalize,
+    DeliverSmallPuts,
     KeepColons,
     StartAlone,
     ConvertExternal32,

@@ -1,7 +1,7 @@
 // Sends an `MPI_Rget` of a noncontiguous type as a fetch with `MPI_NO_OP`, whose request is right. With mixed
 // element types it flushes instead.
 //
-// ch4:ucx sends a get with gaps as a message, and forgets its request. A fetch with MPI_NO_OP is the same
+// ch4 loses the request of a get with gaps, over UCX and over libfabric. A fetch with MPI_NO_OP is a
 // message with a request that is right, and still returns at once. A type of mixed elements cannot be
 // fetched, so there the get is flushed, and the request is complete.
 #pragma once
@@ -17,14 +17,20 @@ namespace shim {
 struct CompleteAtOnce : Mend {
     static constexpr std::string_view name = "complete-at-once";
 
-    // Only a window that UCX has registered takes that way.
+    static void note(const UcxWorkerMade& made) {
+        has_ucx = has_ucx || in_same_object(made.caller, reinterpret_cast<void*>(REAL(Finalize)));
+    }
+
+    // Under UCX only a window that it has registered takes that way, and otherwise only one across nodes.
     static int follow(const Creation& call, Rest<Creation> rest) {
         registration = Registration::awaited;
         const int code = rest(call);
         const bool is_registered = std::exchange(registration, Registration::none) == Registration::seen;
         if (code == MPI_SUCCESS) {
             own_ranks.remove(*call.window);
-            if (int* rank = is_registered ? own_ranks.add(*call.window) : nullptr) {
+            const bool is_affected =
+                is_registered || (!has_ucx && asked_once([] { return may_span_nodes(); }));
+            if (int* rank = is_affected ? own_ranks.add(*call.window) : nullptr) {
                 REAL(Comm_rank)(call.communicator, rank);
             }
         }
@@ -69,6 +75,7 @@ private:
     __attribute__((tls_model("initial-exec"))) static inline thread_local Registration registration =
         Registration::none;
     static inline HandleTable<int> own_ranks;
+    static inline std::atomic<bool> has_ucx{false};
 
     // Decoding a type costs more than a transfer. An attribute says when its handle may become another
     // type's.
