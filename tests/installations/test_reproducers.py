@@ -71,7 +71,7 @@ AFFECTED_AND_SOUND = {
 UNFORCED = {"ompio-split-semaphore", "ucx-emulated-transfers-unfinished"}
 WITHOUT_REPRODUCER = {
     "avx-sums-saturate": "the standard permits it, and upstream has a reproducer and has declined it",
-    "mpich-small-put-arrives-late": "it takes two hosts, and shows in only a few of their many first puts",
+    "mpich-small-put-arrives-late": "it takes two hosts with two ranks each, and observing cannot count puts",
     "mpich-twin-job-names": "it takes two launchers in twin PID namespaces, started in the same second",
     "twin-job-ids": "it takes two launchers in twin PID namespaces, over a /dev/shm that no other job uses",
 }

@@ -1,6 +1,8 @@
 // Where libfabric will use TCP, tells MPICH to send a small put like a large one, whose arrival it waits for.
 //
-// Only the origin reads the setting, so the ranks need not agree. A fabric keeps its quicker way.
+// MPICH has a setting for that, which in 5.0 has no effect. So the tcp provider is also told to offer no
+// quick way, except under ofi_rxm, which would then offer its own for larger puts. Only the origin reads
+// either setting, so the ranks need not agree.
 #pragma once
 
 #include <unistd.h>
@@ -17,23 +19,24 @@ struct DeliverSmallPuts : Mend {
     static constexpr bool can_observe = false;
 
     static void note(const Starting& /*starting*/) {
-        constexpr const char* variable = "MPIR_CVAR_CH4_OFI_DISABLE_INJECT_WRITE";
         const KeepErrno keep_errno;
-        if (getenv(variable) == nullptr && may_span_nodes() && would_use_tcp()) {
-            count(name);
-            setenv(variable, "1", 0);
+        const char* const chosen = getenv("FI_PROVIDER");
+        const bool is_named = chosen != nullptr && chosen[0] != '^';
+        if (!may_span_nodes() || (is_named ? std::strstr(chosen, "tcp") == nullptr : has_a_fabric())) {
+            return;
+        }
+        count(name);
+        setenv("MPIR_CVAR_CH4_OFI_DISABLE_INJECT_WRITE", "1", 0);
+        if (!is_named || std::strstr(chosen, "rxm") == nullptr) {
+            setenv("FI_TCP_MAX_INJECT", "0", 0);
         }
     }
 
 private:
-    static bool would_use_tcp() {
-        const char* const chosen = getenv("FI_PROVIDER");
-        if (chosen != nullptr && chosen[0] != '^') {
-            return std::strstr(chosen, "tcp") != nullptr;
-        }
-        constexpr const char* fabrics[] = {"/dev/infiniband", "/dev/cxi0", "/dev/hfi1_0"};
-        return std::none_of(std::begin(fabrics), std::end(fabrics),
-                            [](const char* device) { return access(device, F_OK) == 0; });
+    static bool has_a_fabric() {
+        constexpr const char* devices[] = {"/dev/infiniband", "/dev/cxi0", "/dev/hfi1_0"};
+        return std::any_of(std::begin(devices), std::end(devices),
+                           [](const char* device) { return access(device, F_OK) == 0; });
     }
 };
 
