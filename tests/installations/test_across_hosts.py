@@ -31,7 +31,14 @@ def test_a_fence_waits_for_an_outsider_only_unguarded(build):
     only = "RelatedGroups.UseWindowsOneAfterAnother/nested_split_allocate"
     _, document = check(build, *TWO_HOSTS, "--configuration", "osc=ucx", "--only", only)
     assert ("fail", "ucx-fence-waits-for-outsider") in verdicts(document, False, "osc=ucx")
-    assert verdicts(document, True, "osc=ucx") <= {("pass", None), ("hazard", "ucx-disconnects-too-late")}
+    assert verdicts(document, True, "osc=ucx") == {("pass", None)}
+
+
+@on(DEBIAN_OPENMPI)
+def test_the_guard_takes_no_message_for_romios_shared_pointer(build):
+    _, document = check(build, *TWO_HOSTS, "--configuration", "io=romio321", "--only", "EndOfFileInOrder")
+    assert ("fail", "romio-counts-past-end") in verdicts(document, False, "io=romio321")
+    assert verdicts(document, True, "io=romio321") == {("pass", None)}
 
 
 @on(OPENMPI_5)

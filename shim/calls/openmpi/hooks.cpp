@@ -88,6 +88,10 @@ HOOK void ucp_worker_destroy(void* worker) {
 }
 #endif
 
+#if OMPI_MAJOR_VERSION >= 4
+HOOK void ucp_ep_destroy(void* endpoint) { Mends::take(UcxEndpointEnd{endpoint}); }
+#endif
+
 #if OMPI_MAJOR_VERSION >= 5
 HOOK int opal_common_ucx_wpool_init(void* pool) {
     static Next<int(void*)> next("opal_common_ucx_wpool_init");

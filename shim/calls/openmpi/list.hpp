@@ -51,6 +51,7 @@ using Mends = List<
     FlushEachLock,
     DrainBeforeFree,
     KeepAnswering,
+    CloseWithoutFlush,
     QueryFirstPart,
     CompleteAtOnce,
     PaceRequests,

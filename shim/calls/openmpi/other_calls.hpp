@@ -121,6 +121,17 @@ struct UcxPoolClosing {
     void* pool;
 };
 
+// Gives whether the endpoint was closed.
+struct UcxEndpointEnd {
+    void* endpoint;
+
+    bool start() const {
+        static Next<void(void*)> next("ucp_ep_destroy");
+        next.get()(endpoint);
+        return true;
+    }
+};
+
 // libevent's event_add.
 struct TimerStart {
     void* event;

@@ -5,6 +5,8 @@
 // and after, and the larger counts, since another rank may still be writing, or already truncating.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -66,7 +68,7 @@ struct CountWhatIsThere : Mend {
     static ssize_t follow(const SystemRead& read, Rest<SystemRead> rest) {
         const ssize_t result = rest(read);
         if (concerns(read) && !current_call.has_shared_offset &&
-            (read.offset == 0 || read.offset == unknown_offset) &&
+            (read.offset == 0 || (read.offset == unknown_offset && is_a_file(read.descriptor))) &&
             read.pieces->iov_len >= sizeof(MPI_Offset) && result >= 0 && is_under_romio()) {
             current_call.has_shared_offset = true;
             std::memcpy(&current_call.shared_offset, read.pieces->iov_base,
@@ -85,6 +87,13 @@ struct CountWhatIsThere : Mend {
     }
 
 private:
+    // Across hosts, the messages that come before it are read from sockets.
+    static bool is_a_file(int descriptor) {
+        const KeepErrno keep_errno;
+        struct stat status {};
+        return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    }
+
     static bool is_under_romio() {
         const Handle* const file = handle_of(current_call.handle);
         return file != nullptr && file->back_end == BackEnd::romio;
