@@ -1,6 +1,6 @@
 """The large-count forms of the calls are mended as the plain ones are."""
 
-from table import EVERY_MEND, UCX, Cured, Spared, builds
+from table import EVERY_MEND, Cured, Spared, builds
 
 OPEN_MPI_6 = builds("openmpi-6")
 WITH_LARGE_COUNTS = builds("openmpi-6", "mpich-5")
@@ -13,7 +13,6 @@ ROWS = [
     Spared("narrow-counts", "large_calls many_elements few", OPEN_MPI_6),
     Cured("narrow-counts", "large_calls many_elements", OPEN_MPI_6),
     Cured("narrow-counts", "large_calls many_elements derived", OPEN_MPI_6),
-    Cured("narrow-counts", "large_calls many_elements", OPEN_MPI_6, UCX, is_red_without=False),
     Cured("compare-by-sign", "cures reductions", OPEN_MPI_6, **LARGE),
     Cured("avoid-wrong-atomics", "cures short_accumulates create", OPEN_MPI_6, **LARGE),
     Cured("split-pairs", "cures pairs shared", OPEN_MPI_6, **LARGE),

@@ -86,9 +86,8 @@ def test_doctors_cure_for_a_strict_ptrace_scope_works(build, compiled):
     settings = doctors("ptrace").settings
     if "openmpi-3" in build.name:  # as its risk says
         settings = {name: value.replace("emulated", "none") for name, value in settings.items()}
-    quiet = (
-        {"OMPI_MCA_osc": "^ucx"} if re.search("openmpi-[56]", build.name) else {}
-    )  # for ucx-priority-message
+    has_ucx_priority_message = re.search("openmpi-[56]", build.name)
+    quiet = {"OMPI_MCA_osc": "^ucx"} if has_ucx_priority_message else {}
     job = [*build.launch(2), compiled("no_single_copy", build=build)]
     done = execute(*job, env={**build.settings(), **quiet, **settings}, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, "0 wrong\n" * 2, "")
