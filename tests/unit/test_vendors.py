@@ -85,6 +85,7 @@ def test_the_shim_is_built_for_a_vendors_own_releases(version, is_built, tmp_pat
 def test_only_a_derivative_that_was_never_measured_is_distrusted(catalogue):
     others = [INTEL, Release("mpich", "MVAPICH", "4.1", "4.3.0"), Release("mpich", "MPICH", "4.0.2")]
     assert [release for release in (CRAY, *others) if release.is_unmeasured] == [CRAY]
+    assert Release("intel", "Intel MPI", "2021.17", "3.4a2", "standard").is_unmeasured
     selection = Selection(enabled=frozenset({"exact-base"}), trusted=frozenset({"mpich-short-int-fetch"}))
     treated = {t.defect for t in treatments_for(CRAY, catalogue, SavedCheck(""), selection, True)}
     assert treated == {"mpich-short-int-fetch", "mpich-window-base-rounded"}

@@ -34,7 +34,10 @@ class Release:
     @property
     def is_unmeasured(self) -> bool:
         """Whether it is a derivative on which the catalogue has never been measured."""
-        return bool(self.based_on) and self.family not in PARENTS and not self.name.startswith("MVAPICH")
+        if self.family in PARENTS:
+            # Intel's library for the standard ABI does not agree with the standard's header.
+            return bool(self.abi)
+        return bool(self.based_on) and not self.name.startswith("MVAPICH")
 
     @property
     def variant(self) -> str:
