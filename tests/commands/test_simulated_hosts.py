@@ -49,7 +49,8 @@ def test_the_hosts_have_no_way_out(hosts):
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_they_need_no_root_and_outlive_no_ending(ending):
     script = """
-import sys
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background starts with it ignored.
 sys.path.insert(0, sys.argv[1])
 from rmaguard.system.simulated_hosts import simulated_hosts
 with simulated_hosts(2, []) as hosts:
@@ -65,7 +66,7 @@ with simulated_hosts(2, []) as hosts:
             assert len(owner.stdout.readline().split()) == 2, owner.stderr.read()
             children = Path(f"/proc/{owner.pid}/task/{owner.pid}/children").read_text().split()
             owner.send_signal(ending)
-            owner.wait()
+            owner.wait(timeout=120)
     assert len(children) == 3
     wait_until(lambda: not any(os.path.exists(f"/proc/{pid}/ns/net") for pid in children), "the hosts' end")
 
