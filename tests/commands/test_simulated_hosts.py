@@ -92,7 +92,7 @@ def test_ranks_are_placed_both_ways(build, hosts):
         (["--simulate-hosts", "1"], "takes 2 to 8 hosts"),
         (["--simulate-hosts", "1000000"], "takes 2 to 8 hosts"),
         (["--simulate-hosts", "2", "--hosts", "a,b"], "neither --hosts nor --launcher"),
-        (["--simulate-hosts", "2", "--only", "^vader/"], "only cases that test a single node"),
+        (["--simulate-hosts", "2", "--only", "^shmem/"], "only cases that test a single node"),
         (["--simulate-hosts", "2", "--io-dir", "/dev/shm"], "each has its own /dev/shm"),
     ],
 )

@@ -43,7 +43,7 @@ def test_the_guard_takes_no_message_for_romios_shared_pointer(build):
 
 @on(OPENMPI_5)
 def test_a_probe_that_crashes_is_a_finding(build):
-    narrowly = ["--configuration", "default", "--only", "Probe", "--quick"]
+    narrowly = ["--configuration", "default", "--only", "Probe"]
     done, document = check(build, *TWO_HOSTS, *narrowly, "--env", "OMPI_MCA_btl=self")
     assert (done.returncode, verdicts(document, False)) == (1, {("fail", "rdma-unreachable-peer-crash")})
 
