@@ -29,7 +29,8 @@ int main(void) {
     if (rank == 1) {
         wrong = cells[1].value != operands[1].value || cells[1].index != operands[1].index;
         if (wrong) {
-            printf("WRONG: the second pair: expected (8, 80), found (%g, %d)\n", cells[1].value, cells[1].index);
+            printf("WRONG: the second pair: expected (8, 80), found (%g, %d)\n", cells[1].value,
+                   cells[1].index);
         } else {
             puts("OK");
         }
