@@ -77,7 +77,7 @@ def test_every_failure_is_catalogued_and_none_is_silent_or_new_guarded(build, ca
 @pytest.mark.full
 @on(OPENMPI_5)
 def test_the_explorer_searches_across_hosts(build, tmp_path):
-    arguments = ["--mpi", build.wrapper, *TWO_HOSTS, "--seconds", "20", "--seed", "1", "--guarded"]
+    arguments = ["--mpi", build.wrapper, *TWO_HOSTS, "--seconds", "20", "--seed", "1", "--fail-on", "none"]
     done = rmaguard("explore", *arguments, "--out", tmp_path, "--json", tmp_path / "found.json")
     assert (done.returncode, "on 2 simulated hosts" in words(done.stdout)) == (0, True), done.stdout
     assert json.loads((tmp_path / "found.json").read_text())["programs"] > 0
