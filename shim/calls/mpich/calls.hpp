@@ -178,6 +178,8 @@ struct UcxRegistration {
     }
 };
 
+inline bool is_mpich(void* caller) { return in_same_object(caller, reinterpret_cast<void*>(REAL(Finalize))); }
+
 // `caller` is an address in the code that has asked for it.
 struct UcxWorkerMade {
     void* worker;

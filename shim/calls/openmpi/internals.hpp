@@ -76,6 +76,8 @@ WindowEnd* end_of(MPI_Win window);
 
 // ompi_osc_base_component_t, from its two functions that choose who serves a new window.
 struct Selection {
+    static constexpr int not_supported = -8;  // what the library says when no component bids
+
     int (*query)(MPI_Win, void** base, std::size_t size, Unit unit, MPI_Comm, void* info, int flavor);
     int (*select)(MPI_Win, void** base, std::size_t size, Unit unit, MPI_Comm, void* info, int flavor,
                   int* model);

@@ -19,9 +19,11 @@ struct AnswerInFinalize : Mend {
 
     // The program may have workers of its own, in other threads.
     static void note(const UcxWorkerMade& made) {
+        if (!is_mpich(made.caller)) {
+            return;
+        }
         for (std::atomic<void*>& slot : workers) {
-            if (void* none = nullptr;
-                !is_mpich(made.caller) || slot.compare_exchange_strong(none, made.worker)) {
+            if (void* none = nullptr; slot.compare_exchange_strong(none, made.worker)) {
                 return;
             }
         }
@@ -70,10 +72,6 @@ struct AnswerInFinalize : Mend {
 private:
     static inline std::atomic<void*> workers[64];  // as many as MPICH has channels at most
     __attribute__((tls_model("initial-exec"))) static inline thread_local bool is_closing = false;
-
-    static bool is_mpich(void* caller) {
-        return in_same_object(caller, reinterpret_cast<void*>(REAL(Finalize)));
-    }
 };
 
 }  // namespace shim

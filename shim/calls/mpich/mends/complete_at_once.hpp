@@ -17,9 +17,7 @@ namespace shim {
 struct CompleteAtOnce : Mend {
     static constexpr std::string_view name = "complete-at-once";
 
-    static void note(const UcxWorkerMade& made) {
-        has_ucx = has_ucx || in_same_object(made.caller, reinterpret_cast<void*>(REAL(Finalize)));
-    }
+    static void note(const UcxWorkerMade& made) { has_ucx = has_ucx || is_mpich(made.caller); }
 
     // Under UCX only a window that it has registered takes that way, and otherwise only one across nodes.
     static int follow(const Creation& call, Rest<Creation> rest) {

@@ -51,11 +51,10 @@ private:
         if (int bid = 0; !is_ours(window, base, size, unit, communicator, info, flavor, bid)) {
             return library.select(window, base, size, unit, communicator, info, flavor, model);
         }
-        constexpr int not_supported = -8;  // what the library says when no component bids
         expose<AdmitPt2Pt>(flavor);
         static const Selection* pt2pt = nullptr;
         if (!is_on<AdmitPt2Pt>() || (pt2pt == nullptr && (pt2pt = load()) == nullptr)) {
-            return not_supported;
+            return Selection::not_supported;
         }
         count(name);
         return pt2pt->select(window, base, size, unit, communicator, info, flavor, model);

@@ -76,10 +76,9 @@ private:
         if (!is_ours(communicator, flavor)) {
             return library.select(window, base, size, unit, communicator, info, flavor, model);
         }
-        constexpr int not_supported = -8;  // what the library says when no component bids
         expose<LoneWindow>(flavor);
         if (!is_on<LoneWindow>()) {
-            return not_supported;
+            return Selection::not_supported;
         }
         void* own = nullptr;
         const int code =
