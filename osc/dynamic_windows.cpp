@@ -62,6 +62,30 @@ CASE(DynamicWindow, FindsRegionsAsTheyComeAndGo, pair_of_ranks().taints()) {
     }
 }
 
+// The standard asks only that a target buffer fit "in attached memory", not in one region.
+CASE(DynamicWindow, TakesATransferAcrossAdjacentRegions, Needs().ranks(2).taints()) {
+    constexpr int cells = 4096;  // of each region, so that the two do not lie on the same pages
+    const RawWindow window(world(), Flavor::dynamic, {0});
+    const int other = world().next();
+    Cells memory(std::size_t{2} * cells);
+    const Cells sent = pattern_of(world_rank(), memory.size(), 1);
+    MPI_Aint mine = 0;
+    MPI_Aint theirs = 0;
+    for (const int start : {0, cells}) {
+        CHECKED(MPI_Win_attach(window, &memory[start], cells * sizeof(Cell)));
+    }
+    CHECKED(MPI_Get_address(memory.data(), &mine));
+    CHECKED(MPI_Sendrecv(&mine, 1, MPI_AINT, other, 0, &theirs, 1, MPI_AINT, other, 0, world(),
+                         MPI_STATUS_IGNORE));
+    with_lock_all(window, [&] {
+        CHECKED(MPI_Put(sent.data(), 2 * cells, MPI_INT, other, theirs, 2 * cells, MPI_INT, window));
+    });
+    expect_cells(memory, pattern_of(other, memory.size(), 1), "a put across two regions");
+    for (const int start : {0, cells}) {
+        CHECKED(MPI_Win_detach(window, &memory[start]));
+    }
+}
+
 CASE(DynamicWindow, TakesARequest, pair_of_ranks().taints()) {
     const Window window(world(), Flavor::dynamic, 1);
     const int other = world().next();

@@ -10,11 +10,15 @@ char byte_of(int writer, std::size_t index) {
     return static_cast<char>(1 + (writer * std::size_t{61} + index * 7) % 250);
 }
 
-// Each rank puts `length` bytes at each of these offsets of its next neighbour, and gets them back. All
-// else nearby must stay. `shape_of` gives any rank's shape.
+enum class Target { next_rank, itself };
+
+// Each rank puts `length` bytes at each of these offsets of its target, and gets them back. All else nearby
+// must stay. `shape_of` gives any rank's shape.
 void expect_bytes_to_land(Flavor flavor, const std::function<Shape(int)>& shape_of, std::size_t length,
-                          const std::function<std::vector<std::size_t>(const Shape&)>& offsets_in) {
-    const int next = world().next();
+                          const std::function<std::vector<std::size_t>(const Shape&)>& offsets_in,
+                          Target target = Target::next_rank) {
+    const int next = target == Target::itself ? world_rank() : world().next();
+    const int previous = target == Target::itself ? world_rank() : world().previous();
     const Shape mine = shape_of(world_rank());
     const Shape theirs = shape_of(next);
     const RawWindow window(world(), flavor, mine);
@@ -38,7 +42,7 @@ void expect_bytes_to_land(Flavor flavor, const std::function<Shape(int)>& shape_
     }
     for (const std::size_t offset : offsets_in(mine)) {
         for (std::size_t index = 0; index < length; ++index) {
-            expected[offset + index] = byte_of(world().previous(), offset + index);
+            expected[offset + index] = byte_of(previous, offset + index);
         }
     }
     const int count = static_cast<int>(length);
@@ -97,6 +101,16 @@ CASE_P(Geometry, TheTargetsUnitCounts, four_ranks()) {
             return Shape{12'000, units[rank]};
         },
         5, ends_and_middle(5));
+}
+
+CASE_P(Geometry, ItsOwnUnitCountsForARankItself, pair_of_ranks().taints()) {
+    constexpr int units[] = {3, 24};
+    expect_bytes_to_land(
+        GetParam(),
+        [&](int rank) {
+            return Shape{12'000, units[rank]};
+        },
+        5, ends_and_middle(5), Target::itself);
 }
 
 CASE_P(Geometry, AnyNumberOfBytesGoesToAnyAddress, pair_of_ranks()) {

@@ -5,6 +5,7 @@ from table import UCX, Cured, Promise, Spared, builds
 DEBIAN, DEBIAN_MPICH, OPEN_MPI_5 = builds("debian-openmpi"), builds("debian-mpich"), builds("openmpi-5.0.11")
 
 OVER_OFI = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp"}
+ZEROED_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0", "MALLOC_PERTURB_": "255"}
 
 ROWS = [
     Cured("admit-pt2pt", "hosts put_and_get create", DEBIAN, hosts=2),
@@ -32,7 +33,11 @@ ROWS = [
         promise=Promise.WAIT,
         fires=True,
     ),
-    Spared("close-without-flush", "hosts threads put_and_get create", OPEN_MPI_5, UCX, hosts=2),
+    # Unguarded, a job of osc/ucx on two hosts may hang at its end: see ucx-free-waits-for-leaver.
+    Cured(
+        "keep-answering", "hosts threads put_and_get create", OPEN_MPI_5, UCX, hosts=2, is_red_without=False
+    ),
+    Spared("close-without-flush", "hosts threads put_and_get create", OPEN_MPI_5, UCX),
     Spared(
         "close-without-flush",
         "hosts put_and_get",
@@ -43,6 +48,9 @@ ROWS = [
         without_guard=(1,),
         full=True,
     ),
+    Cured("set-own-unit", "rdma-own-unit-unset", OPEN_MPI_5, ZEROED_HEAP, hosts=2),
+    Spared("set-own-unit", "hosts units_differ", OPEN_MPI_5, ranks=3, hosts=2, fires=True),
+    Spared("set-own-unit", "hosts units_differ", DEBIAN + OPEN_MPI_5, full=True),
     Cured("answer-in-finalize", "hosts late_sender", DEBIAN_MPICH, hosts=2, is_red_without=False),
     Spared("answer-in-finalize", "hosts signals_to_the_end", DEBIAN_MPICH),
     Spared(

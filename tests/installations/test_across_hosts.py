@@ -34,6 +34,13 @@ def test_a_fence_waits_for_an_outsider_only_unguarded(build):
     assert verdicts(document, True, "osc=ucx") == {("pass", None)}
 
 
+@on(OPENMPI_5)
+def test_freeing_waits_for_a_rank_that_has_left_only_unguarded(build):
+    _, document = check(build, *TWO_HOSTS, "--full", "--configuration", "osc=ucx", "--only", "SlowFreeing")
+    assert ("fail", "ucx-free-waits-for-leaver") in verdicts(document, False, "osc=ucx")
+    assert verdicts(document, True, "osc=ucx") == {("pass", None)}
+
+
 @on(DEBIAN_OPENMPI)
 def test_the_guard_takes_no_message_for_romios_shared_pointer(build):
     _, document = check(build, *TWO_HOSTS, "--configuration", "io=romio321", "--only", "EndOfFileInOrder")
@@ -76,8 +83,9 @@ def test_every_failure_is_catalogued_and_none_is_silent_or_new_guarded(build, ca
 
 @pytest.mark.full
 @on(OPENMPI_5)
-def test_the_explorer_searches_across_hosts(build, tmp_path):
-    arguments = ["--mpi", build.wrapper, *TWO_HOSTS, "--seconds", "20", "--seed", "1", "--fail-on", "none"]
+def test_the_explorer_finds_nothing_new_across_hosts_guarded(build, tmp_path):
+    arguments = ["--mpi", build.wrapper, *TWO_HOSTS, "--seconds", "20", "--seed", "1", "--guarded"]
+    arguments += ["--fail-on", "new"]
     done = rmaguard("explore", *arguments, "--out", tmp_path, "--json", tmp_path / "found.json")
     assert (done.returncode, "on 2 simulated hosts" in words(done.stdout)) == (0, True), done.stdout
     assert json.loads((tmp_path / "found.json").read_text())["programs"] > 0

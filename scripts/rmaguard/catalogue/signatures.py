@@ -18,6 +18,7 @@ SYMPTOMS = ("wrong data", "hang", "crash", "error", "leak", "warning")  # the wo
 CASE_FACTS = ("osc", "probe_osc", "hosts", "io", "hdf5", "condition", "fault", "shared_path")
 OPERATION_FACTS = (
     "flavor",
+    "window",
     "group",
     "epoch",
     "call",

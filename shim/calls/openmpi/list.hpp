@@ -10,6 +10,7 @@ namespace shim {
 using Mends = List<
     LoneWindow,
     AdmitPt2Pt,
+    SetOwnUnit,
     DropNoLocks,
     DropNoncontig,
     ReservePages,

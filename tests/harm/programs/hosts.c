@@ -64,6 +64,20 @@ static void falls_back(MPI_Comm comm) {
     MPI_Barrier(comm);
 }
 
+/* No rank is its own target, and each has another unit. */
+static void units_differ(MPI_Comm comm) {
+    static int cells[64];
+    const int next = (rank + 1) % ranks;
+    const int previous = (rank + ranks - 1) % ranks;
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Win_create(cells, sizeof cells, (rank + 1) * (int)sizeof(int), MPI_INFO_NULL, comm, &window);
+    MPI_Win_fence(0, window);
+    MPI_Put(&(int){rank + 1}, 1, MPI_INT, next, 3, 1, MPI_INT, window);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
+    EXPECT(cells[3 * (rank + 1)] == previous + 1);
+    MPI_Win_free(&window);
+}
+
 static void late_sender(MPI_Comm comm) {
     int message = rank;
     if (rank == 0) {
@@ -97,5 +111,5 @@ static void signals_to_the_end(MPI_Comm comm) {
     setitimer(ITIMER_REAL, &often, NULL);
 }
 
-PLAY(SCENE(put_and_get), SCENE(nested), SCENE(outsiders_compute), SCENE(falls_back), SCENE(late_sender),
-     SCENE(signals_to_the_end))
+PLAY(SCENE(put_and_get), SCENE(nested), SCENE(outsiders_compute), SCENE(falls_back), SCENE(units_differ),
+     SCENE(late_sender), SCENE(signals_to_the_end))

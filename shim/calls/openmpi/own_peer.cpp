@@ -1,0 +1,89 @@
+#include "openmpi/own_peer.hpp"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace shim {
+namespace {
+
+// A stretch of ompi_osc_rdma_module_t. It is found by what the window's attributes say.
+struct Parts {
+    int locking_mode;
+    bool has_same_unit;
+    bool other_flags[7];
+    int flavor;
+    std::size_t size;
+    Unit unit;
+    // The last two are the leader's record and the rank's own. Releases before 4.1 lack the first.
+    void* following[3];
+};
+
+// opal_class_t
+struct Class {
+    const char* name;
+    void* unused[6];
+    std::size_t size;
+};
+
+template <typename Value>
+Value attribute_of(MPI_Win window, int key) {
+    void* value = nullptr;
+    int found = 0;
+    REAL(Win_get_attr)(window, key, &value, &found);
+    return static_cast<Value>(value);
+}
+
+bool is_mapped(const void* address) {
+    const Word page = reinterpret_cast<Word>(address) & ~static_cast<Word>(getpagesize() - 1);
+    unsigned char is_resident = 0;
+    return mincore(reinterpret_cast<void*>(page), 1, &is_resident) == 0;  // NOLINT(performance-no-int-to-ptr)
+}
+
+bool is_in_a_library(const void* address) {
+    Dl_info library{};
+    return dladdr(address, &library) != 0;
+}
+
+// `word` may be any number. A build for debugging has a mark before an object's class.
+PeerEnd* as_peer(void* word) {
+    if (reinterpret_cast<Word>(word) % alignof(std::max_align_t) != 0 || !is_mapped(word)) {
+        return nullptr;
+    }
+    const Class* const type = static_cast<Class**>(word)[known::object_header > 2 * sizeof(void*) ? 1 : 0];
+    if (!is_in_a_library(type) || !is_in_a_library(type->name) ||
+        std::string_view(type->name) != "ompi_osc_rdma_peer_extended_t") {
+        return nullptr;
+    }
+    return reinterpret_cast<PeerEnd*>(static_cast<char*>(word) + type->size) - 1;
+}
+
+const Parts* parts_of(MPI_Win window) {
+    const WindowEnd& end = *end_of(window);
+    const auto size = static_cast<std::size_t>(*attribute_of<MPI_Aint*>(window, MPI_WIN_SIZE));
+    const int unit = *attribute_of<int*>(window, MPI_WIN_DISP_UNIT);
+    const char* const module = reinterpret_cast<const char*>(end.module);
+    const std::size_t bytes = malloc_usable_size(end.module);
+    for (std::size_t offset = sizeof(Module); offset + sizeof(Parts) <= bytes; offset += alignof(Parts)) {
+        const auto* const parts = reinterpret_cast<const Parts*>(module + offset);
+        if (parts->flavor == end.flavor && parts->size == size && parts->unit == unit) {
+            return parts;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+PeerEnd* own_peer_of(MPI_Win window) {
+    const Parts* const parts = parts_of(window);
+    if (parts == nullptr || parts->has_same_unit) {
+        return nullptr;
+    }
+    PeerEnd* const peer = as_peer(parts->following[release < version(4, 1) ? 1 : 2]);
+    const Word base = reinterpret_cast<Word>(attribute_of<void*>(window, MPI_WIN_BASE));
+    return peer != nullptr && peer->base == base ? peer : nullptr;
+}
+
+}  // namespace shim

@@ -1,0 +1,20 @@
+// The record that osc/rdma keeps, in a window whose parts differ, for the rank itself as a target.
+#pragma once
+
+#include "openmpi/internals.hpp"
+
+namespace shim {
+
+// The end of ompi_osc_rdma_peer_extended_t.
+struct PeerEnd {
+    Word base;
+    Word local_base;
+    void* registration;
+    std::size_t size;
+    Unit unit;
+};
+
+// Null if every rank has the same displacement unit, or for a layout that is not this one.
+PeerEnd* own_peer_of(MPI_Win window);
+
+}  // namespace shim
