@@ -49,7 +49,7 @@ ROWS = [
         full=True,
     ),
     Cured("set-own-unit", "rdma-own-unit-unset", OPEN_MPI_5, ZEROED_HEAP, hosts=2),
-    Spared("set-own-unit", "hosts units_differ", OPEN_MPI_5, ranks=3, hosts=2, fires=True),
+    Spared("set-own-unit", "hosts units_differ", OPEN_MPI_5, ZEROED_HEAP, hosts=2, fires=True),
     Spared("set-own-unit", "hosts units_differ", DEBIAN + OPEN_MPI_5, full=True),
     Cured("answer-in-finalize", "hosts late_sender", DEBIAN_MPICH, hosts=2, is_red_without=False),
     Spared("answer-in-finalize", "hosts signals_to_the_end", DEBIAN_MPICH),

@@ -4,7 +4,9 @@ from table import Cured, Promise, Spared, builds
 
 INTEL, MPICH_4_2 = builds("intel"), builds("mpich-4.2")
 WITH_NOCHECK = builds("debian-mpich", "intel")
-EVERY_LOCK = {"RMAGUARD_ENABLE": "take-every-lock", "MPIR_CVAR_CH4_RMA_MEM_EFFICIENT": "0"}
+MPICH_5 = builds("mpich-5")
+LEAKS_LOCKS = builds("mpich-4") + MPICH_5
+EVERY_LOCK = {"RMAGUARD_ENABLE": "take-every-lock"}
 CURED_PAIRS = (
     *("wide_pairs create fetch", "wide_pairs dynamic request strided", "wide_pairs create fetch replace"),
     *("wide_pairs allocate strided", "wide_pairs shared strided replace"),
@@ -20,6 +22,12 @@ ROWS = [
     *(Cured("split-pairs", f"vendors {words}", INTEL, full=True) for words in CURED_PAIRS),
     *(Spared("split-pairs", f"vendors {words}", INTEL, full=True) for words in RIGHT_PAIRS),
     Spared("split-pairs", "vendors beside_a_busy_target create", INTEL, promise=Promise.WAIT, full=True),
+    Cured("forget-nocheck", "vendors multiple locks_after_nocheck asks", LEAKS_LOCKS, is_red_without=False),
+    # MPICH 4 overflows the threads' small stacks here, also unguarded.
+    Cured(
+        "forget-nocheck", "vendors threads locks_after_nocheck asks", MPICH_5, is_red_without=False, full=True
+    ),
+    Spared("forget-nocheck", "vendors locks_after_nocheck once asks", LEAKS_LOCKS),
     Cured("take-every-lock", "vendors locks_after_nocheck", WITH_NOCHECK, EVERY_LOCK, is_red_without=False),
     Spared("take-every-lock", "vendors locks_after_nocheck once", WITH_NOCHECK, EVERY_LOCK, fires=True),
     Cured(

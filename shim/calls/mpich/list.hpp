@@ -35,8 +35,8 @@ using Mends = List<
     FetchAsBytes,
     RefuseDeadWindow,
     TakeEveryLock,
+    ForgetNocheck,
     MpichUnsignedComparedSigned,
-    MpichNocheckLeaksLock,
     MpichNoOpFetchHangs>;
 // clang-format on
 

@@ -93,19 +93,35 @@ static void beside_a_busy_target(MPI_Comm comm) {
     free_window(&window, comm);
 }
 
+/* With this on, threads that share a window crash now and then. */
+static int frees_targets_early(void) {
+    int unused = 0;
+    int index = 0;
+    int value = -1;
+    MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+    MPI_T_init_thread(MPI_THREAD_MULTIPLE, &unused);
+    EXPECT(MPI_T_cvar_get_index("MPIR_CVAR_CH4_RMA_MEM_EFFICIENT", &index) == MPI_SUCCESS);
+    MPI_T_cvar_handle_alloc(index, NULL, &handle, &unused);
+    MPI_T_cvar_read(handle, &value);
+    MPI_T_cvar_handle_free(&handle);
+    MPI_T_finalize();
+    return value;
+}
+
 /* Each rank takes its neighbour's lock with the assertion, and then twice without. */
 static void locks_after_nocheck(MPI_Comm comm) {
     struct Window window = make_window(comm);
     const int target = (rank + 1) % ranks;
-    const int one = 1;
-    for (int round = 0; round < (has_word("once") ? 1 : 3); ++round) {
-        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, round == 0 ? MPI_MODE_NOCHECK : 0, window.handle);
-        MPI_Accumulate(&one, 1, MPI_INT, target, window.start[target], 1, MPI_INT, MPI_SUM, window.handle);
+    for (int round = 1; round <= (has_word("once") ? 1 : 3); ++round) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, round == 1 ? MPI_MODE_NOCHECK : 0, window.handle);
+        MPI_Put(&round, 1, MPI_INT, target, window.start[target], 1, MPI_INT, window.handle);
         MPI_Win_unlock(target, window.handle);
     }
     MPI_Barrier(comm);
     say("holds %d", *(const int*)window.memory);
     free_window(&window, comm);
+    EXPECT(!has_word("asks") || own_turn == 0 ||
+           frees_targets_early() == 0); /* The second thread ends last. */
 }
 
 static char attached[1 << 19];
