@@ -16,15 +16,23 @@ void require(bool condition, const char* rule) {
     }
 }
 
-void check_window(const Window& window) {
+void check_window(const Window& window, int ranks) {
+    require(!members_of(window.division, ranks, 0).empty() || !members_of(window.division, ranks, 1).empty(),
+            "a communicator needs a rank");
     require(0 < window.cells && window.cells <= most_cells, "a window has 1 to 262144 cells");
     require(0 <= window.skew && window.skew <= (window.brings_memory() ? 64 : 0),
             "only the program's own memory can be skewed");
     require(!window.wide || is_integral(window.element()), "only integers can be wide");
     require(0 <= window.lead && window.lead <= longest_lead / window.element().extent,
             "a lead has at most 32 MiB");
-    require(!window.peeks || (window.flavor == Flavor::shared && !window.hinted && window.lead == 0),
-            "only the cells of a shared window without hints or lead follow each other");
+    require(0 <= window.fewer && window.fewer <= window.cells, "a part cannot lack more cells than it has");
+    require(!window.peeks ||
+                (window.flavor == Flavor::shared && !window.hinted && window.lead == 0 && window.fewer == 0),
+            "only the cells of an even shared window without hints or lead follow each other");
+    require(0 <= window.split && window.split < (window.flavor == Flavor::dynamic ? window.cells : 1),
+            "only a dynamic window is split, and between its cells");
+    require(window.split == 0 || window.skew == 0, "a split window is placed by its split, and has no skew");
+    require(!window.queries_null || window.flavor == Flavor::shared, "only a shared window is queried");
 }
 
 std::size_t size_of(const Layout& layout) {
@@ -48,13 +56,18 @@ std::size_t size_of(const Layout& layout) {
     return places.size();
 }
 
-void check_operation(const Program& program, const Step& epoch, const Operation& operation) {
+void check_operation(const Program& program, const Step& epoch, std::size_t index) {
+    const Operation& operation = epoch.operations[index];
     const Window& window = program.windows[epoch.window];
     const ElementType& type = window.element();
     require(0 <= operation.origin && operation.origin < program.ranks, "the origin must be a rank");
     const std::vector<int> members = members_of(window.division, program.ranks, operation.origin);
+    require(!members.empty(), "the origin must be in the window's group");
+    require(operation.thread == 0 ||
+                (operation.thread == 1 && window.threads && admits_threads(epoch.synchronization)),
+            "a second thread needs a window with threads, and locks that last the whole epoch");
     if (operation.target == null_target) {
-        require(!has_single_locks(epoch.synchronization) && !operation.names_its_target_in_a_flush(),
+        require(is_open_for(epoch, operation.origin, index) && !operation.names_its_target_in_a_flush(),
                 "MPI_PROC_NULL cannot be locked or flushed");
     } else {
         require(std::count(members.begin(), members.end(), operation.target) == 1,
@@ -67,10 +80,11 @@ void check_operation(const Program& program, const Step& epoch, const Operation&
             "the type signatures must match");
     require(size_of(operation.at_result) == elements || !operation.fetches(),
             "the type signatures must match");
-    require(0 <= operation.displacement && operation.displacement < window.cells,
+    const int cells = window.cells_of(operation.target);
+    require(0 <= operation.displacement && operation.displacement < cells,
             "the target buffer must be in the window");
     for (const int place : operation.at_target.places()) {
-        require(operation.displacement + place < window.cells, "the target buffer must be in the window");
+        require(operation.displacement + place < cells, "the target buffer must be in the window");
     }
     for (const Layout* layout : {&operation.at_origin, &operation.at_target, &operation.at_result}) {
         require(!operation.is_single() || (layout->count == 1 && layout->wrappings.empty()),
@@ -103,9 +117,9 @@ bool may_overlap(const Operation& first, const Operation& second) {
 
 bool is_flushed_before(const std::vector<Operation>& operations, std::size_t first, std::size_t second) {
     const Operation& earlier = operations[first];
-    return earlier.origin == operations[second].origin &&
+    return earlier.actor() == operations[second].actor() &&
            std::any_of(&operations[first], &operations[second], [&](const Operation& between) {
-               return between.origin == earlier.origin && between.target == earlier.target &&
+               return between.actor() == earlier.actor() && between.target == earlier.target &&
                       (between.completion == Completion::flush ||
                        between.completion == Completion::flush_all);
            });
@@ -125,7 +139,7 @@ bool check_cell(const Step& epoch, const std::vector<int>& turns, const std::vec
                         (excludes(epoch.synchronization) && turns[*earlier] != turns[*later]),
                     "two operations of one epoch conflict");
         }
-        is_shared = is_shared || operations[*later].origin != operations[users[0]].origin;
+        is_shared = is_shared || operations[*later].actor() != operations[users[0]].actor();
         is_written = is_written || operations[*later].writes();
     }
     require(!(is_shared && is_written) || users.size() <= 6, "at most 6 operations may contend for a cell");
@@ -136,7 +150,7 @@ void check_epoch(const Program& program, const Step& epoch, std::set<RankAndCell
     std::vector<std::pair<RankAndCell, std::size_t>> accesses;
     for (std::size_t index = 0; index < epoch.operations.size(); ++index) {
         const Operation& operation = epoch.operations[index];
-        check_operation(program, epoch, operation);
+        check_operation(program, epoch, index);
         for (const int place :
              operation.target == null_target ? std::vector<int>() : operation.at_target.places()) {
             accesses.push_back({{operation.target, operation.displacement + place}, index});
@@ -157,14 +171,28 @@ void check_epoch(const Program& program, const Step& epoch, std::set<RankAndCell
     }
 }
 
+// A rank that held an exclusive lock while it waited on the other window could deadlock.
+void check_company(const Step& step, const Step* before) {
+    require(!step.overlaps ||
+                (step.action == Action::epoch && before != nullptr && before->action == Action::epoch &&
+                 before->window != step.window && !before->overlaps && !before->busy),
+            "an epoch overlaps only with a plain one on another window, straight before it");
+    require(!step.overlaps || (!excludes(step.synchronization) && !excludes(before->synchronization)),
+            "epochs that overlap take no exclusive locks");
+    require(!step.busy || (step.action == Action::epoch && !step.overlaps && !step.has_second_thread() &&
+                           !excludes(step.synchronization)),
+            "an epoch with a busy rank has no overlap, second thread or exclusive lock");
+}
+
 void check_program(const Program& program) {
     require(0 < program.ranks && program.ranks <= most_ranks, "a program has 1 to 16 ranks");
     require(program.steps.size() <= 200, "a program has at most 200 steps");
     std::map<int, std::set<RankAndCell>> live;
     std::size_t operations = 0;
     for (const Step& step : program.steps) {
+        check_company(step, &step == program.steps.data() ? nullptr : &step - 1);
         if (step.action == Action::make) {
-            check_window(program.windows[step.window]);
+            check_window(program.windows[step.window], program.ranks);
             live[step.window] = {};
         }
         require(live.count(step.window) != 0, "a window is used before it is made, or after it is freed");

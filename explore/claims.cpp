@@ -37,17 +37,17 @@ Claims::Claims(const Window& window, Synchronization kind, int ranks, Spent& spe
 std::optional<Claims::Claim> Claims::joined(const Claim& old, const Operation& operation) {
     const int use = use_of(operation);
     if (!old.use) {
-        return Claim{use, operation.origin};
+        return Claim{use, operation.actor()};
     }
     const bool are_atomic = operation.is_atomic() && old.use != putting && old.use != getting;
     const bool go_together =
         use != putting &&
         (use == old.use || (are_atomic && (use == reading_atomically || old.use == reading_atomically)));
-    const bool is_own = old.origin == operation.origin;
+    const bool is_own = old.actor == operation.actor();
     if (is_own ? !go_together && !old.is_flushed : !go_together || old.is_mixed) {
         return std::nullopt;
     }
-    return Claim{go_together && use == reading_atomically ? old.use : use, is_own ? old.origin : several,
+    return Claim{go_together && use == reading_atomically ? old.use : use, is_own ? old.actor : several,
                  old.is_mixed || !go_together};
 }
 
@@ -57,9 +57,9 @@ std::vector<Claims::Claim>& Claims::claims_of(int origin, int target) {
     return claims;
 }
 
-void Claims::complete(int origin, int target) {
-    for (Claim& claim : claims_of(origin, target)) {
-        claim.is_flushed = claim.is_flushed || claim.origin == origin;
+void Claims::complete(const Operation& by, int target) {
+    for (Claim& claim : claims_of(by.origin, target)) {
+        claim.is_flushed = claim.is_flushed || claim.actor == by.actor();
     }
 }
 
@@ -70,7 +70,7 @@ bool Claims::take(const Operation& operation) {
     std::vector<Claim>& claims = claims_of(operation.origin, operation.target);
     const std::size_t first = operation.target * cells_;
     const auto grown = [&](const Crowd& crowd) {
-        return Crowd{crowd.origins | 1U << operation.origin, crowd.operations + 1,
+        return Crowd{crowd.actors | 1U << operation.actor(), crowd.operations + 1,
                      crowd.is_written || operation.writes()};
     };
     const std::vector<int> places = operation.at_target.places();
@@ -89,12 +89,12 @@ bool Claims::take(const Operation& operation) {
         crowds_[first + cell] = grown(crowds_[first + cell]);
     }
     if (operation.completion == Completion::flush || operation.completion == Completion::flush_all) {
-        complete(operation.origin, operation.target);
+        complete(operation, operation.target);
     }
     const int unlocked = std::exchange(last_targets_[operation.origin], operation.target);
     if (excludes(kind_) && !keeps_locks(kind_, operation.origin) && unlocked != null_target &&
         unlocked != operation.target) {
-        complete(operation.origin, unlocked);
+        complete(operation, unlocked);
     }
     return true;
 }

@@ -23,22 +23,22 @@ private:
     // How a cell is in use, by all origins or, where locks exclude, by one.
     struct Claim {
         std::optional<int> use;
-        int origin = 0;           // or `several`
-        bool is_mixed = false;    // its one origin has used it in more ways than one
+        int actor = 0;            // or `several`
+        bool is_mixed = false;    // its one actor has used it in more ways than one
         bool is_flushed = false;  // all that is complete at the target
     };
 
     struct Crowd {
-        unsigned origins = 0;
+        unsigned actors = 0;
         int operations = 0;
         bool is_written = false;
 
-        bool has_several() const { return (origins & (origins - 1)) != 0; }
+        bool has_several() const { return (actors & (actors - 1)) != 0; }
     };
 
     static std::optional<Claim> joined(const Claim& old, const Operation& operation);
     std::vector<Claim>& claims_of(int origin, int target);
-    void complete(int origin, int target);
+    void complete(const Operation& by, int target);
 
     const std::size_t cells_;
     const Synchronization kind_;

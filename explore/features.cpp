@@ -23,10 +23,9 @@ std::vector<Names> parts_of(const Program& program) {
     std::vector<Names> parts;
     for (const Step& step : program.steps) {
         const Window& window = program.windows[step.window];
-        parts.push_back(step.action == Action::epoch ? features_of(window, step.synchronization)
-                                                     : features_of(window));
+        parts.push_back(step.action == Action::epoch ? features_of(window, step) : features_of(window));
         for (const Operation& operation : step.operations) {
-            parts.push_back(features_of(window, step.synchronization, operation));
+            parts.push_back(features_of(window, step, operation));
         }
     }
     return parts;
@@ -45,19 +44,28 @@ Names features_of(const Window& window) {
     add_if(features, window.lead != 0, "far");
     add_if(features, window.hinted, "hinted");
     add_if(features, window.peeks, "peeks");
+    add_if(features, window.fewer != 0, "uneven");
+    add_if(features, window.fewer == window.cells && window.lead == 0, "empty_part");
+    add_if(features, window.split != 0, "split");
+    add_if(features, window.queries_null, "queries_null");
+    add_if(features, window.threads, "threads");
+    add_if(features, window.division >= Division::head, "outsiders");
     return features;
 }
 
-Names features_of(const Window& window, Synchronization synchronization) {
+Names features_of(const Window& window, const Step& epoch) {
+    const Synchronization synchronization = epoch.synchronization;
     Names features = features_of(window);
+    add_if(features, epoch.overlaps, "overlapping_epochs");
+    add_if(features, epoch.busy, "busy");
     features.push_back(word_for(synchronization, synchronization_names));
     add_if(features, synchronization == Synchronization::several_locks, "shared_lock");
     add_if(features, synchronization > Synchronization::exclusive_lock, "exclusive_lock");
     return features;
 }
 
-Names features_of(const Window& window, Synchronization synchronization, const Operation& operation) {
-    Names features = features_of(window, synchronization);
+Names features_of(const Window& window, const Step& epoch, const Operation& operation) {
+    Names features = features_of(window, epoch);
     features.push_back(word_for(operation.call, call_names));
     features.push_back(word_for(operation.completion, completion_names));
     add_if(features, operation.completion == Completion::flush_local_all, "flush_local");
@@ -65,7 +73,12 @@ Names features_of(const Window& window, Synchronization synchronization, const O
     if (operation.is_atomic()) {
         features.push_back(word_for(operation.reduction, reduction_names));
     }
-    const std::size_t elements = operation.at_target.places().size();
+    const std::vector<int> places = operation.at_target.places();
+    const std::size_t elements = places.size();
+    const auto is_behind_split = [&](int place) { return operation.displacement + place >= window.split; };
+    add_if(features, !is_behind_split(0) && std::any_of(places.begin(), places.end(), is_behind_split),
+           "across_regions");
+    add_if(features, operation.thread != 0, "second_thread");
     add_if(features, operation.origin == operation.target, "on_self");
     add_if(features, operation.target == null_target, "null_target");
     add_if(features, elements == 0, "empty");

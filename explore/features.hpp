@@ -9,8 +9,8 @@
 namespace explore {
 
 Names features_of(const Window& window);
-Names features_of(const Window& window, Synchronization synchronization);
-Names features_of(const Window& window, Synchronization synchronization, const Operation& operation);
+Names features_of(const Window& window, const Step& epoch);
+Names features_of(const Window& window, const Step& epoch, const Operation& operation);
 std::set<std::string> features_of(const Program& program);
 
 // Of the operation, or else the epoch or window, that has the most. The generator avoids one such part at a

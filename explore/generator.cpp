@@ -30,8 +30,8 @@ const std::vector<int>& round_counts() {
 
 class Generator {
 public:
-    Generator(std::uint64_t seed, int ranks, const Avoidance& avoidance)
-        : random_(seed), avoidance_(avoidance) {
+    Generator(std::uint64_t seed, int ranks, const Avoidance& avoidance, Extras extras)
+        : random_(seed), avoidance_(avoidance), extras_(extras) {
         program_.ranks = ranks;
         program_.shake = random_.one_in(ranks > 2 ? 6 : 80) ? random_.between(1, 9999) : 0;
     }
@@ -73,6 +73,10 @@ private:
     void make_window() {
         Window window;
         window.division = static_cast<Division>(random_.one_in(2) ? 0 : random_.below(division_names.size()));
+        if (window.division >= Division::head && program_.ranks < 3) {
+            window.division = Division::world;
+        }
+        window.threads = extras_.threads;
         window.flavor = static_cast<Flavor>(random_.below(flavor_names.size()));
         // The type matters little to a long transfer, and narrow ones are quick.
         window.type = random_.one_in(round_count_ != 0 ? 2 : 8) ? 0 : random_.below(element_types().size());
@@ -93,8 +97,16 @@ private:
                              window.element().extent;
             window.lead = std::max(0, edge - random_.below(window.cells));
         }
+        if (random_.one_in(5)) {
+            window.fewer = random_.one_in(3) ? window.cells : random_.between(1, window.cells - 1);
+        }
+        const bool is_shared = window.flavor == Flavor::shared;
         window.peeks =
-            window.flavor == Flavor::shared && !window.hinted && window.lead == 0 && random_.one_in(2);
+            is_shared && !window.hinted && window.lead == 0 && window.fewer == 0 && random_.one_in(2);
+        window.queries_null = is_shared && random_.one_in(4);
+        window.split =
+            window.flavor == Flavor::dynamic && random_.one_in(4) ? random_.between(1, window.cells - 1) : 0;
+        window.skew = window.split != 0 ? 0 : window.skew;
         if (!is_avoided(window)) {
             live_.push_back(static_cast<int>(program_.windows.size()));
             program_.windows.push_back(window);
@@ -143,8 +155,14 @@ private:
         if (is_round && round_count_ > cheap_count) {  // Such programs are too few to leave calls out.
             operation.call = static_cast<Call>(random_.below(static_cast<int>(Call::fetch_and_op)));
         }
-        operation.origin = random_.below(program_.ranks);
-        operation.target = random_.pick(members_of(window.division, program_.ranks, operation.origin));
+        std::vector<int> members;
+        while (members.empty()) {
+            operation.origin = random_.below(program_.ranks);
+            members = members_of(window.division, program_.ranks, operation.origin);
+        }
+        operation.target = random_.pick(members);
+        operation.thread =
+            window.threads && admits_threads(epoch.synchronization) && !epoch.busy ? random_.below(2) : 0;
         operation.seed = random_.between(50, 999);
         if (operation.call != Call::compare_and_swap) {
             operation.reduction =
@@ -174,24 +192,25 @@ private:
             operation.at_result = operation.fetches() ? type_for(elements) : Layout{};
         }
         const std::vector<int> places = operation.at_target.places();
-        const int room =
-            window.cells - (places.empty() ? 0 : *std::max_element(places.begin(), places.end()));
+        const int reach = places.empty() ? 0 : *std::max_element(places.begin(), places.end());
+        const int room = window.cells_of(operation.target) - reach;
         if (room <= 0) {
             return std::nullopt;
         }
         operation.displacement = random_.below(room);
-        if (!has_single_locks(epoch.synchronization) && !operation.names_its_target_in_a_flush() &&
-            random_.one_in(60)) {
+        if (random_.one_in(60) && is_open_for(epoch, operation.origin, epoch.operations.size()) &&
+            !operation.names_its_target_in_a_flush()) {
             operation.target = null_target;
         } else if (!epoch.operations.empty() && random_.one_in(excludes(epoch.synchronization) ? 2 : 3)) {
-            crowd(operation, epoch.operations[random_.below(epoch.operations.size())], window, room);
+            crowd(operation, epoch.operations[random_.below(epoch.operations.size())], window, reach);
         }
         return operation;
     }
 
     // Moves it onto an earlier operation's cells, to make atomics contend and flushes matter.
-    void crowd(Operation& operation, const Operation& earlier, const Window& window, int room) {
-        if (earlier.target == null_target) {
+    void crowd(Operation& operation, const Operation& earlier, const Window& window, int reach) {
+        const int room = window.cells_of(earlier.target) - reach;
+        if (earlier.target == null_target || room <= 0) {
             return;
         }
         operation.target = earlier.target;
@@ -205,7 +224,12 @@ private:
         const int kind =
             random_.one_in(8) ? random_.below(synchronization_names.size()) : random_.pick(synchronizations_);
         Step epoch{Action::epoch, number, static_cast<Synchronization>(kind)};
-        if (is_avoided(window, epoch.synchronization)) {
+        if (const Step& before = program_.steps.back(); !excludes(epoch.synchronization)) {
+            epoch.overlaps = before.action == Action::epoch && before.window != number && !before.overlaps &&
+                             !before.busy && !excludes(before.synchronization) && !random_.one_in(4);
+            epoch.busy = extras_.busy_rank && !epoch.overlaps && random_.one_in(12);
+        }
+        if (is_avoided(window, epoch)) {
             return;
         }
         Claims claims(window, epoch.synchronization, program_.ranks, spent_[number]);
@@ -213,8 +237,7 @@ private:
         for (std::size_t attempt = 0; epoch.operations.size() < wanted && attempt < attempts + wanted;
              ++attempt) {
             const std::optional<Operation> operation = any_operation(window, epoch);
-            if (operation && !is_avoided(window, epoch.synchronization, *operation) &&
-                claims.take(*operation)) {
+            if (operation && !is_avoided(window, epoch, *operation) && claims.take(*operation)) {
                 epoch.operations.push_back(*operation);
             }
         }
@@ -225,6 +248,7 @@ private:
 
     Random random_;
     const Avoidance& avoidance_;
+    const Extras extras_;
     Program program_;
     std::vector<int> live_;
     std::vector<Spent> spent_;  // by window
@@ -241,8 +265,9 @@ private:
 
 }  // namespace
 
-Program generate(std::uint64_t seed, std::uint64_t number, int ranks, const Avoidance& avoidance) {
-    return Generator(Random(Random(seed).next() ^ number).next(), ranks, avoidance).build();
+Program generate(std::uint64_t seed, std::uint64_t number, int ranks, const Avoidance& avoidance,
+                 Extras extras) {
+    return Generator(Random(Random(seed).next() ^ number).next(), ranks, avoidance, extras).build();
 }
 
 }  // namespace explore

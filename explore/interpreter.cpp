@@ -3,9 +3,12 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <list>
 #include <memory>
+#include <mutex>
 #include <set>
+#include <thread>
 #include <utility>
 
 #include "contests.hpp"
@@ -47,29 +50,57 @@ struct Transfer {
 
 enum class Place { window, result };
 
+// What the epochs of one run of a program share.
+struct Run {
+    const Program& program;
+    Shaking shaking;
+    BusyRank busy_rank;
+    Complaint complaint{};
+};
+
 class EpochRun {
 public:
-    EpochRun(const Program& program, const Step& step, const LiveWindow& window, Model& model,
-             Shaking& shaking, Complaint& complaint)
-        : program_(program),
+    EpochRun(Run& run, const Step& step, const LiveWindow& window, Model& model)
+        : program_(run.program),
           step_(step),
-          shape_(program.windows[step.window]),
+          shape_(program_.windows[step.window]),
           window_(window),
           model_(model),
           expectation_(model.advance(step)),
-          shaking_(shaking),
-          complaint_(complaint) {}
+          shaking_(run.shaking),
+          busy_rank_(run.busy_rank),
+          complaint_(run.complaint) {}
 
-    void run() {
-        open();
+    // Opens it, and makes the operations.
+    void begin() {
         for (int index = 0; index < static_cast<int>(step_.operations.size()); ++index) {
             if (step_.operations[index].origin == rank_) {
-                shaking_.pause();
-                lock(window_.rank_of(step_.operations[index].target));
-                issue(transfers_.emplace_back(shape_, step_.operations[index], index));
+                transfers_.emplace_back(shape_, step_.operations[index], index);
             }
         }
-        close();
+        if (window_.is_member()) {
+            open();
+        }
+        busy_rank_.begin(step_);
+        if (step_.has_second_thread()) {
+            issue_in_threads();
+            return;
+        }
+        for (Transfer& transfer : transfers_) {
+            shaking_.pause();
+            busy_rank_.reach(transfer.index);
+            lock(transfer.operation.target);
+            issue(transfer);
+        }
+    }
+
+    void end() {
+        // No rank can close an active epoch alone.
+        busy_rank_.reach(is_passive(kind_) ? static_cast<int>(step_.operations.size()) : BusyRank::through);
+        if (window_.is_member()) {
+            close();
+        }
+        busy_rank_.reach(BusyRank::through);
         for (Transfer& transfer : transfers_) {
             take_result(transfer);
             if (transfer.operation.completion == Completion::late_request) {
@@ -77,12 +108,13 @@ public:
             }
         }
         // After an active epoch the target looks at once: no barrier may hide a wait that ended too early.
-        if (is_passive(kind_)) {
+        const bool locks_itself = is_passive(kind_) && window_.is_member();
+        if (locks_itself) {
             CHECKED(MPI_Barrier(window_.communicator()));
             CHECKED(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, window_.rank_of(rank_), 0, window_));
         }
         std::vector<Value> seen = look_at_window();
-        if (is_passive(kind_)) {
+        if (locks_itself) {
             CHECKED(MPI_Win_unlock(window_.rank_of(rank_), window_));
         }
         judge_contests(seen);
@@ -91,7 +123,10 @@ public:
 private:
     void expect(Value found, Value wanted, Place place, int cell) {
         const bool is_result = place == Place::result;
-        if (found != wanted && complaint_.empty()) {
+        if (found == wanted) {
+            return;
+        }
+        if (const std::lock_guard alone(complaining_); complaint_.empty()) {
             complaint_ = {text("rank ", rank_, " has ", literal(shape_.element(), found), " in cell ", cell,
                                " of ", is_result ? "a result buffer" : "its window", ", in place of ",
                                literal(shape_.element(), wanted)),
@@ -151,8 +186,9 @@ private:
     }
 
     // Where some are exclusive, a rank holds one at a time or all at once, so they cannot deadlock.
-    void lock(int target) {
-        if (lock_ <= Lock::all || locked_.count(target) != 0) {
+    void lock(int world_rank) {
+        const int target = window_.rank_of(world_rank);
+        if (lock_ <= Lock::all || world_rank == null_target || locked_.count(target) != 0) {
             return;
         }
         if (!keeps_locks(kind_, rank_)) {
@@ -227,7 +263,16 @@ private:
             transfer.origin.store(transfer.sources[element], operand_of(shape_, operation, element));
         }
         transfer.comparand.store(0, comparand_of(program_, step_.window, operation));
+        // A mend may send pairs one by one, each with a round trip.
+        const bool is_slow = transfer.sources.size() + transfer.destinations.size() > 256 &&
+                             operation.is_atomic() && can_reduce(shape_.element(), Reduction::maxloc);
+        if (is_slow) {
+            harness::record("patience", "60");
+        }
         call(transfer, operation.has_request() ? &transfer.request : nullptr);
+        if (is_slow) {
+            harness::record("patience", "1");
+        }
         switch (operation.completion) {
             case Completion::at_close:
             case Completion::late_request:
@@ -248,6 +293,26 @@ private:
                 CHECKED(MPI_Wait(&transfer.request, MPI_STATUS_IGNORE));
         }
         take_result(transfer);
+    }
+
+    void issue_in_threads() {
+        for (const Transfer& transfer : transfers_) {
+            lock(transfer.operation.target);
+        }
+        std::atomic<int> ready{0};
+        const auto work = [&](int thread) {
+            for (++ready; ready < 2;) {
+                sched_yield();
+            }
+            for (Transfer& transfer : transfers_) {
+                if (transfer.operation.thread == thread) {
+                    issue(transfer);
+                }
+            }
+        };
+        std::thread second(work, 1);
+        work(0);
+        second.join();
     }
 
     // At the first moment that the standard allows. The operands are spoilt then too.
@@ -276,9 +341,10 @@ private:
     // Gives this rank's share of the contests' outcomes, and zeros for the others' shares.
     std::vector<Value> look_at_window() {
         const Value filler = filler_of(shape_);
-        for (int cell = -window_.guards(); cell < shape_.cells + window_.guards(); ++cell) {
+        for (int cell = -window_.guards(); window_.is_member() && cell < window_.cells() + window_.guards();
+             ++cell) {
             const Value found = window_.load(cell);
-            const bool is_inside = 0 <= cell && cell < shape_.cells;
+            const bool is_inside = 0 <= cell && cell < window_.cells();
             expect(found, is_inside ? model_.memory_of(rank_)[cell].value_or(found) : filler, Place::window,
                    cell);
         }
@@ -315,7 +381,9 @@ private:
     const Model& model_;
     const Expectation expectation_;
     Shaking& shaking_;
+    BusyRank& busy_rank_;
     Complaint& complaint_;
+    std::mutex complaining_;
     const Synchronization kind_ = step_.synchronization;
     const int rank_ = harness::world_rank();
     std::list<Transfer> transfers_;
@@ -323,37 +391,46 @@ private:
     std::set<int> locked_;
 };
 
+// What can be seen of a window before its first epoch.
+std::string fault_in_new(const LiveWindow& window, const Program& program, int number) {
+    const Window& shape = program.windows[number];
+    const auto behind = shape.peeks ? window.peek() : std::nullopt;
+    if (behind && behind->second != first_value(program, number, behind->first, 0)) {
+        return text("the first cell of rank ", behind->first, " does not follow the last of rank ",
+                    harness::world_rank());
+    }
+    return shape.queries_null && !window.answers_for_null()
+               ? "MPI_Win_shared_query of MPI_PROC_NULL does not give the first part that has memory"
+               : "";
+}
+
 }  // namespace
 
-Complaint interpret(const Program& program, bool describes) {
-    Shaking shaking(program.shake);
+Complaint interpret(const Program& program, Attempt attempt, bool describes) {
+    Run run{program, Shaking(program.shake), BusyRank(program, attempt)};
     std::vector<std::optional<LiveWindow>> windows(program.windows.size());
     std::vector<std::optional<Model>> models(program.windows.size());
-    Complaint complaint;
+    std::list<EpochRun> open_epochs;
     for (const Step& step : program.steps) {
-        shaking.pause();
+        for (; !step.overlaps && !open_epochs.empty(); open_epochs.pop_front()) {
+            open_epochs.front().end();
+        }
+        run.shaking.pause();
         if (step.action == Action::epoch) {
-            EpochRun(program, step, *windows[step.window], *models[step.window], shaking, complaint).run();
+            open_epochs.emplace_back(run, step, *windows[step.window], *models[step.window]).begin();
         } else if (step.action == Action::free) {
             windows[step.window].reset();
         } else {
-            windows[step.window].emplace(program, step.window);
+            const LiveWindow& window = windows[step.window].emplace(program, step.window);
             models[step.window].emplace(program, step.window);
-            if (program.windows[step.window].peeks) {
-                const auto behind = windows[step.window]->peek();
-                if (behind && complaint.empty() &&
-                    behind->second != first_value(program, step.window, behind->first, 0)) {
-                    complaint.sentence = text("the first cell of rank ", behind->first,
-                                              " does not follow the last of rank ", harness::world_rank());
-                }
-            }
-            if (describes && harness::is_open_mpi()) {
-                const std::string component = windows[step.window]->component();
-                harness::note("osc=" + component, {{"osc", component}});
+            const std::string fault = window.is_member() ? fault_in_new(window, program, step.window) : "";
+            run.complaint.sentence = run.complaint.empty() ? fault : run.complaint.sentence;
+            if (describes && window.is_member() && harness::is_open_mpi()) {
+                harness::note("osc=" + window.component(), {{"osc", window.component()}});
             }
         }
     }
-    return complaint;
+    return run.complaint;
 }
 
 }  // namespace explore

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "busy_rank.hpp"
 #include "program.hpp"
 
 namespace explore {
@@ -13,6 +14,6 @@ struct Complaint {
 
 // Collective over the world. Gives the first thing that this rank saw and the model forbids, or nothing.
 // A call that fails ends the launch. `describes` notes each window's component in the journal.
-Complaint interpret(const Program& program, bool describes);
+Complaint interpret(const Program& program, Attempt attempt, bool describes);
 
 }  // namespace explore

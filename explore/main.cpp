@@ -1,17 +1,19 @@
 // Under a launcher it follows RMAGUARD_EXPLORE, and reports as one case does:
 //
-//   search SEED FIRST SECONDS RULES   runs programs from number FIRST on, until one fails or the time is up
-//   shrink FILE TIMES                 while a simpler program fails too, in so many runs, saves it as FILE
+//   search SEED FIRST SECONDS RULES KIND END   runs the programs from number FIRST up to END, until one fails
+//                                              or the time is up
+//   shrink FILE TIMES   while a simpler program fails too, in so many runs, saves it as FILE
 //   replay FILE TIMES
+//   watch FILE TIMES    the same, with patience for a busy rank
 //
 // Before each try of a program, FILE.tried holds it, so that the runner can go on after a crash. Without a
 // launcher, and without MPI:
 //
-//   --generate SEED FIRST COUNT RANKS RULES   prints programs that have passed the checker
-//   --features FILE, --part FILE, --c FILE    check a saved one, and print its features, those of its
-//                                             richest part, or its C program
+//   --generate SEED FIRST COUNT RANKS RULES [KIND]   prints programs that have passed the checker
+//   --features FILE, --part FILE, --c FILE           check a saved one, and print its features, those of its
+//                                                    richest part, or its C program
 //
-// The programs that it generates are on windows, or on files if the last word is "files".
+// KIND is "files", or else a list that may have "threads" and "busy" for programs on windows.
 #include <cstdio>
 #include <fstream>
 #include <iostream>
@@ -32,6 +34,15 @@ std::string content_of(const std::string& path) {
     content << std::ifstream(path).rdbuf();
     return content.str();
 }
+
+bool generates(const Names& words) { return words.at(0) == "search" || words.at(0) == "--generate"; }
+
+bool is_of_kind(const Names& words, const std::string& word) {
+    const std::size_t place = words.at(0) == "search" ? 5 : 6;
+    return place < words.size() && words[place].find(word) != std::string::npos;
+}
+
+Extras extras_in(const Names& words) { return {is_of_kind(words, "threads"), is_of_kind(words, "busy")}; }
 
 template <typename Program>
 const Program& checked(const Program& program) {
@@ -63,12 +74,13 @@ void save(const Program& program, const std::string& path) {
 }
 
 template <typename Kind>
-bool fails(const typename Kind::Program& program, int times, bool reports) {
+bool fails(const typename Kind::Program& program, int times, bool reports, bool is_patient = false) {
     for (int time = 0; time < times; ++time) {
         const Telling telling = !reports    ? Telling::nothing
                                 : time == 0 ? Telling::failures_and_notes
                                             : Telling::failures;
-        if (on_any_rank(Kind::fails(program, time, telling))) {
+        if (on_any_rank(
+                Kind::fails(program, {static_cast<std::uint64_t>(time), true, is_patient}, telling))) {
             return true;
         }
     }
@@ -82,10 +94,13 @@ void search(const Names& orders) {
     const double start = MPI_Wtime();
     std::uint64_t number = std::stoull(orders.at(2));
     std::size_t operations = 0;
-    for (; number % 8 != 0 || !on_any_rank(MPI_Wtime() - start >= std::stod(orders.at(3))); ++number) {
+    const auto is_late = [&] { return on_any_rank(MPI_Wtime() - start >= std::stod(orders.at(3))); };
+    for (const std::uint64_t end = std::stoull(orders.at(6)); number < end && (number % 8 != 0 || !is_late());
+         ++number) {
         record("fact", harness::text("program\t", number));
-        const auto program = Kind::generate(seed, number, harness::world_size(), avoidance);
-        if (Kind::fails(program, 0, Telling::failures)) {
+        const auto program =
+            Kind::generate(seed, number, harness::world_size(), avoidance, extras_in(orders));
+        if (Kind::fails(program, {number, false}, Telling::failures)) {
             harness::abandon_launch();
         }
         CHECKED(MPI_Barrier(MPI_COMM_WORLD));
@@ -121,14 +136,22 @@ template <typename Kind>
 void run_launched(const Names& orders) {
     harness::open_journal(false);
     record("begin", "explore/Explorer.Runs");
-    harness::start_mpi();
+    const bool has_threads =
+        generates(orders) ? extras_in(orders).threads : Kind::has_threads(load<Kind>(orders.at(1)));
+    harness::start_mpi(has_threads);
+    int level = 0;
+    CHECKED(MPI_Query_thread(&level));
+    if (has_threads && level != MPI_THREAD_MULTIPLE) {
+        harness::broken("this MPI does not provide MPI_THREAD_MULTIPLE");
+    }
     CHECKED(MPI_Barrier(MPI_COMM_WORLD));
     record("patience", "1");  // No step here takes more than milliseconds, and shrinking meets many hangs.
     if (orders.at(0) == "search") {
         search<Kind>(orders);
     } else if (orders.at(0) == "shrink") {
         shrink<Kind>(orders.at(1), std::stoi(orders.at(2)));
-    } else if (!fails<Kind>(load<Kind>(orders.at(1)), std::stoi(orders.at(2)), true)) {
+    } else if (!fails<Kind>(load<Kind>(orders.at(1)), std::stoi(orders.at(2)), true,
+                            orders.at(0) == "watch")) {
         record("patience", "0");
         harness::finish_mpi();
     }
@@ -146,7 +169,7 @@ void run_alone(const Names& words) {
         for (std::uint64_t count = 0; count < std::stoull(words.at(3)); ++count) {
             std::cout << as_text(
                 checked(Kind::generate(std::stoull(words.at(1)), std::stoull(words.at(2)) + count,
-                                       std::stoi(words.at(4)), avoidance)));
+                                       std::stoi(words.at(4)), avoidance, extras_in(words))));
         }
     } else if (words.at(0) == "--c") {
         std::cout << as_c(load<Kind>(words.at(1)));
@@ -164,9 +187,8 @@ void run_alone(const Names& words) {
 }
 
 bool is_on_files(const Names& words) {
-    const bool generates = words.at(0) == "search" || words.at(0) == "--generate";
-    return generates ? words.back() == "files"
-                     : heading_of(content_of(words.at(1))) == harness::files::heading;
+    return generates(words) ? is_of_kind(words, "files")
+                            : heading_of(content_of(words.at(1))) == harness::files::heading;
 }
 
 }  // namespace

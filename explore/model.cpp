@@ -27,23 +27,23 @@ Value Model::after(Value old, const Operation& operation, int element) const {
 
 // `turns` has one number for the operations that nothing comes between.
 void Model::list_outcomes(Contest& contest, const Step& epoch, const std::vector<int>& turns) const {
-    std::vector<int> waiting;  // the turns on this cell, each origin's in its order
-    std::vector<int> origins;
+    std::vector<int> waiting;  // the turns on this cell, each actor's in its order
+    std::vector<int> actors;
     for (const auto& access : contest.accesses) {
         if (std::count(waiting.begin(), waiting.end(), turns[access.first]) == 0) {
             waiting.push_back(turns[access.first]);
-            origins.push_back(epoch.operations[access.first].origin);
+            actors.push_back(epoch.operations[access.first].actor());
         }
     }
-    std::sort(origins.begin(), origins.end());
+    std::sort(actors.begin(), actors.end());
     do {
         std::vector<int> order = waiting;
         std::vector<Value> outcome(contest.accesses.size());
         Value value = *memory_[contest.rank][contest.cell];
         auto turn = order.begin();
-        for (const int origin : origins) {
+        for (const int actor : actors) {
             const auto next = std::find_if(
-                turn, order.end(), [&](int first) { return epoch.operations[first].origin == origin; });
+                turn, order.end(), [&](int first) { return epoch.operations[first].actor() == actor; });
             std::rotate(turn, next, next + 1);
             for (std::size_t place = 0; place < contest.accesses.size(); ++place) {
                 if (const auto [index, element] = contest.accesses[place]; turns[index] == *turn) {
@@ -58,7 +58,7 @@ void Model::list_outcomes(Contest& contest, const Step& epoch, const std::vector
         if (excludes(epoch.synchronization)) {
             contest.orders.push_back(std::move(order));
         }
-    } while (std::next_permutation(origins.begin(), origins.end()));
+    } while (std::next_permutation(actors.begin(), actors.end()));
 }
 
 Expectation Model::advance(const Step& epoch) {
@@ -68,16 +68,17 @@ Expectation Model::advance(const Step& epoch) {
         std::iota(turns.begin(), turns.end(), 0);
     }
 
-    // One bit for each origin that uses a cell, and one for whether it is written.
-    constexpr unsigned written = 1U << most_ranks;
+    // One bit for each actor that uses a cell, and one for whether it is written.
+    constexpr std::uint64_t one = 1;
+    constexpr std::uint64_t written = one << 2 * most_ranks;
     const std::size_t cells = program_.windows[window_].cells;
-    std::vector<unsigned> uses(cells * program_.ranks);
+    std::vector<std::uint64_t> uses(cells * program_.ranks);
     std::vector<std::vector<int>> places;
     for (const Operation& operation : operations) {
         for (const int place : places.emplace_back(operation.at_target.places())) {
             if (operation.target != null_target) {
                 uses[operation.target * cells + operation.displacement + place] |=
-                    1U << operation.origin | (operation.writes() ? written : 0);
+                    one << operation.actor() | (operation.writes() ? written : 0);
             }
         }
     }
@@ -93,8 +94,8 @@ Expectation Model::advance(const Step& epoch) {
         }
         for (int element = 0; element < static_cast<int>(fetched.size()); ++element) {
             const int cell = operation.displacement + places[index][element];
-            if (const unsigned use = uses[operation.target * cells + cell];
-                use > written && use != (written | 1U << operation.origin)) {
+            if (const std::uint64_t use = uses[operation.target * cells + cell];
+                use > written && use != (written | one << operation.actor())) {
                 contests.try_emplace({operation.target, cell}, Contest{operation.target, cell, {}, {}, {}})
                     .first->second.accesses.emplace_back(index, element);
             } else {

@@ -1,7 +1,7 @@
 // What the standard allows a program to see.
 //
-// Atomics act on one element at a time, and those of one origin keep their order. So a cell's legal outcomes
-// are those of every interleaving of the origins' sequences on that cell. Where locks exclude each other,
+// Atomics act on one element at a time, and those of one actor keep their order. So a cell's legal outcomes
+// are those of every interleaving of the actors' sequences on that cell. Where locks exclude each other,
 // whole turns interleave instead, and in one order for all the cells of a target.
 #pragma once
 
@@ -11,7 +11,7 @@
 
 namespace explore {
 
-// A cell that several origins use in one epoch, and that one of them writes.
+// A cell that several actors use in one epoch, and that one of them writes.
 struct Contest {
     int rank;
     int cell;

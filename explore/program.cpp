@@ -107,11 +107,23 @@ std::vector<int> Layout::places() const {
 int Layout::extent() const { return static_cast<int>(map_of(wrappings).extent()); }
 
 Names Window::hints() const {
-    Names keys{"same_size", "alloc_shared_noncontig"};
+    Names keys{"alloc_shared_noncontig"};
+    if (fewer == 0) {
+        keys.emplace_back("same_size");
+    }
     if (!mixed_units) {
         keys.emplace_back("same_disp_unit");
     }
     return keys;
+}
+
+bool Step::has_second_thread() const {
+    return std::any_of(operations.begin(), operations.end(),
+                       [](const Operation& operation) { return operation.thread != 0; });
+}
+
+bool Program::has_threads() const {
+    return std::any_of(windows.begin(), windows.end(), [](const Window& window) { return window.threads; });
 }
 
 Lock lock_of(Synchronization kind, int rank) {
@@ -148,8 +160,10 @@ std::vector<int> turns_of(const Step& epoch) {
 }
 
 std::vector<int> members_of(Division division, int ranks, int rank) {
+    const int first = division == Division::tail || division == Division::inner ? 1 : 0;
+    const int end = division == Division::head || division == Division::inner ? ranks - 1 : ranks;
     std::vector<int> members;
-    for (int other = 0; other < ranks; ++other) {
+    for (int other = first; other < end && first <= rank && rank < end; ++other) {
         if (division == Division::pairs         ? other / 2 == rank / 2
             : division == Division::alternating ? other % 2 == rank % 2
                                                 : division != Division::alone || other == rank) {
@@ -157,6 +171,21 @@ std::vector<int> members_of(Division division, int ranks, int rank) {
         }
     }
     return members;
+}
+
+bool is_open_for(const Step& epoch, int origin, std::size_t index) {
+    const auto locks = [&](const Operation& earlier) {
+        return earlier.origin == origin && earlier.target != null_target;
+    };
+    return lock_of(epoch.synchronization, origin) <= Lock::all ||
+           (keeps_locks(epoch.synchronization, origin) &&
+            std::any_of(epoch.operations.data(), epoch.operations.data() + index, locks));
+}
+
+int first_with_memory(const Window& window, const std::vector<int>& members) {
+    const auto found = std::find_if(members.begin(), members.end(),
+                                    [&](int rank) { return window.lead + window.cells_of(rank) > 0; });
+    return found == members.end() ? -1 : static_cast<int>(found - members.begin());
 }
 
 Value first_value(const Program& program, int window, int rank, int cell) {

@@ -11,9 +11,11 @@ namespace explore {
 
 using Names = std::vector<std::string>;
 
-// How the world is divided among a window's communicators.
-enum class Division { world, duplicate, reversed, pairs, alternating, alone };
-inline const Names division_names{"world", "duplicate", "reversed", "pairs", "alternating", "alone"};
+// How the world is divided among a window's communicators. In the last three there is one communicator, and
+// some ranks have no window: `head` leaves out the last rank, `tail` the first, and `inner` both.
+enum class Division { world, duplicate, reversed, pairs, alternating, alone, head, tail, inner };
+inline const Names division_names{"world", "duplicate", "reversed", "pairs", "alternating",
+                                  "alone", "head",      "tail",     "inner"};
 
 enum class Flavor { allocate, create, dynamic, shared };
 inline const Names flavor_names{"allocate", "create", "dynamic", "shared"};
@@ -119,14 +121,19 @@ struct Window {
     Flavor flavor = Flavor::allocate;
     int type = 0;  // among element_types()
     int cells = 1;
-    int skew = 0;              // cells between an aligned address and the memory that the program brings
-    bool in_bytes = false;     // its displacement unit is 1
-    bool wide = false;         // see value_at
-    bool mixed_units = false;  // on odd world ranks the unit is the other one
-    int lead = 0;              // elements of the window before its cells, which nothing touches
-    bool hinted = false;       // with every standard hint that holds for it
-    bool peeks = false;        // each rank reads the next one's first cell, just behind its own shared part
+    int skew = 0;               // cells between an aligned address and the memory that the program brings
+    bool in_bytes = false;      // its displacement unit is 1
+    bool wide = false;          // see value_at
+    bool mixed_units = false;   // on odd world ranks the unit is the other one
+    int lead = 0;               // elements of the window before its cells, which nothing touches
+    bool hinted = false;        // with every standard hint that holds for it
+    bool peeks = false;         // each rank reads the next one's first cell, just behind its own shared part
+    int fewer = 0;              // cells that the parts of odd world ranks lack, which may be all
+    int split = 0;              // the cell at which a second, adjacent region of a dynamic window starts
+    bool queries_null = false;  // each rank asks a shared window for the part of MPI_PROC_NULL
+    bool threads = false;       // the job has MPI_THREAD_MULTIPLE
 
+    int cells_of(int rank) const { return cells - (rank % 2 == 1 ? fewer : 0); }
     const ElementType& element() const { return element_types()[type]; }
     bool brings_memory() const { return flavor == Flavor::create || flavor == Flavor::dynamic; }
     Names hints() const;  // the keys that are true
@@ -134,6 +141,8 @@ struct Window {
         return flavor == Flavor::dynamic || in_bytes != (mixed_units && rank % 2 == 1);
     }
 };
+
+inline constexpr int page = 4096;  // A second region starts on one, so that no library can join the two.
 
 inline constexpr int null_target = -1;
 
@@ -150,7 +159,10 @@ struct Operation {
     Layout at_origin;
     Layout at_target;
     Layout at_result;
+    int thread = 0;  // 1 if a second thread of the origin makes it, at the same time as the first
 
+    // The operations of one actor have an order, and those of different actors have none.
+    int actor() const { return 2 * origin + thread; }
     bool fetches() const { return call != Call::put && call != Call::accumulate; }
     bool writes() const { return call != Call::get && reduction != Reduction::no_op; }
     bool is_atomic() const { return call >= Call::accumulate; }
@@ -168,6 +180,10 @@ struct Step {
     int window;
     Synchronization synchronization = Synchronization::fence;
     std::vector<Operation> operations{};
+    bool overlaps = false;  // it opens while the epoch before it, on another window, is still open
+    bool busy = false;      // see busy_rank.hpp
+
+    bool has_second_thread() const;
 };
 
 struct Program {
@@ -175,6 +191,8 @@ struct Program {
     int shake = 0;  // the seed of its delays; 0 for none
     std::vector<Window> windows;
     std::vector<Step> steps;
+
+    bool has_threads() const;
 };
 
 inline constexpr int most_ranks = 16;
@@ -182,8 +200,17 @@ inline constexpr int most_cells = 1 << 18;
 inline constexpr int longest_lead = 1 << 25;  // in bytes
 inline constexpr int most_operations = 40;    // More could overflow a sum of plain values.
 
-// The world ranks of the communicator that has this rank, in its order.
+// The world ranks of the communicator that has this rank, in its order. It is empty if none has it.
 std::vector<int> members_of(Division division, int ranks, int rank);
+
+// Whether a second thread can use the epoch without taking or releasing a lock.
+inline bool admits_threads(Synchronization kind) { return keeps_locks(kind, 0); }
+
+// Whether the origin has an access epoch open before its operation of this index, whatever the target.
+bool is_open_for(const Step& epoch, int origin, std::size_t index);
+
+// The rank of the window that MPI_Win_shared_query gives for MPI_PROC_NULL, or -1 if every part is empty.
+int first_with_memory(const Window& window, const std::vector<int>& members);
 
 // A turn is what one origin does to one target under one lock. Gives for each operation the first of its
 // turn.

@@ -30,11 +30,23 @@ void window_fields(Visitor& visit, Shape& window) {
     visit.number("lead", window.lead);
     visit.number("hinted", window.hinted);
     visit.number("peeks", window.peeks);
+    visit.number("fewer", window.fewer);
+    visit.number("split", window.split);
+    visit.number("queries_null", window.queries_null);
+    visit.number("threads", window.threads);
+}
+
+template <typename Visitor, typename Epoch>
+void step_fields(Visitor& visit, Epoch& step) {
+    visit.choice("kind", step.synchronization, synchronization_names);
+    visit.number("overlaps", step.overlaps);
+    visit.number("busy", step.busy);
 }
 
 template <typename Visitor, typename Access>
 void operation_fields(Visitor& visit, Access& operation) {
     visit.number("origin", operation.origin);
+    visit.number("thread", operation.thread);
     visit.number("target", operation.target);
     visit.number("displacement", operation.displacement);
     visit.choice("reduction", operation.reduction, reduction_names);
@@ -61,7 +73,7 @@ void take_line(Program& program, const std::string& word, FieldReader& fields) {
     } else if (word == "epoch" || word == "free") {
         program.steps.push_back({word == "free" ? Action::free : Action::epoch, 0});
         fields.number("window", program.steps.back().window);
-        fields.choice("kind", program.steps.back().synchronization, synchronization_names);
+        step_fields(fields, program.steps.back());
     } else {
         Operation operation;
         operation.call = static_cast<Call>(place_of(word, call_names));
@@ -87,7 +99,7 @@ std::string as_text(const Program& program) {
         if (step.action == Action::make) {
             window_fields(writer, program.windows[step.window]);
         }
-        writer.choice("kind", step.synchronization, synchronization_names);
+        step_fields(writer, step);
         for (const Operation& operation : step.operations) {
             writer.text << "\n  " << call_names[static_cast<int>(operation.call)];
             operation_fields(writer, operation);

@@ -32,6 +32,12 @@ private:
         } catch (const std::invalid_argument&) {  // It has left a datatype without a valid extent.
             return;
         }
+        const Step* before = nullptr;
+        for (Step& step : candidate.steps) {  // An epoch may have lost the one that it overlapped.
+            step.overlaps = step.overlaps && before != nullptr && before->action == Action::epoch &&
+                            before->window != step.window;
+            before = &step;
+        }
         if (known_.insert(as_text(candidate)).second) {
             found_.push_back(std::move(candidate));
         }
@@ -104,6 +110,9 @@ private:
                 program.steps[place].synchronization = std::min(kind, epoch.synchronization);
             });
         }
+        for (bool Step::*flag : {&Step::overlaps, &Step::busy}) {
+            propose([&](Program& program) { program.steps[place].*flag = false; });
+        }
         for (std::size_t index = 0; index < epoch.operations.size(); ++index) {
             simplify_operation(place, index);
         }
@@ -130,6 +139,7 @@ private:
             });
         }
         change([](Operation& operation) { operation.displacement = 0; });
+        change([](Operation& operation) { operation.thread = 0; });
         for (const Call call : {Call::put, Call::get, Call::accumulate, Call::get_accumulate}) {
             change([&](Operation& operation) {
                 operation.call = std::min(call, original.call);
@@ -178,15 +188,19 @@ private:
 
     void simplify_window(std::size_t number) {
         const auto change = [&](auto edit) {
-            propose([&](Program& program) { edit(program.windows[number]); });
+            propose([&](Program& program) {
+                edit(program.windows[number]);
+                program.windows[number].threads = program_.windows[number].threads;  // The launch has them.
+            });
         };
         change([](Window& window) { window.division = Division::world; });
         change([](Window& window) { window = {window.division, window.flavor, 0, window.cells}; });
         change([](Window& window) { window = {window.division, window.flavor, window.type, window.cells}; });
-        change([](Window& window) { window.skew = 0; });
-        change([](Window& window) { window.lead = 0; });
-        for (bool Window::*flag :
-             {&Window::in_bytes, &Window::wide, &Window::mixed_units, &Window::hinted, &Window::peeks}) {
+        for (int Window::*count : {&Window::skew, &Window::lead, &Window::fewer, &Window::split}) {
+            change([&](Window& window) { window.*count = 0; });
+        }
+        for (bool Window::*flag : {&Window::in_bytes, &Window::wide, &Window::mixed_units, &Window::hinted,
+                                   &Window::peeks, &Window::queries_null}) {
             change([&](Window& window) { window.*flag = false; });
         }
         change([](Window& window) { window.type = 0; });

@@ -35,10 +35,12 @@ struct OnWindows {
         return operations;
     }
 
-    // Says whether this rank has seen a failure. Each further `time` has other delays.
-    static bool fails(Program program, int time, Telling telling) {
-        program.shake += program.shake != 0 ? time : 0;
-        const Complaint complaint = interpret(program, telling == Telling::failures_and_notes);
+    static bool has_threads(const Program& program) { return program.has_threads(); }
+
+    // Says whether this rank has seen a failure. Each run of a replay has other delays.
+    static bool fails(Program program, Attempt attempt, Telling telling) {
+        program.shake += program.shake != 0 && attempt.is_replay ? static_cast<int>(attempt.number) : 0;
+        const Complaint complaint = interpret(program, attempt, telling == Telling::failures_and_notes);
         if (telling != Telling::nothing && !complaint.empty()) {
             harness::fail("wrong data", complaint.sentence, {{"buffer", complaint.buffer}});
         }
@@ -48,13 +50,19 @@ struct OnWindows {
 
 struct OnFiles {
     using Program = harness::files::Program;
-    static constexpr auto generate = harness::files::generate;
     static constexpr auto parse = harness::files::parse;
     static constexpr auto features_of_one_part = harness::files::features_of;
 
+    static Program generate(std::uint64_t seed, std::uint64_t number, int ranks, const Avoidance& avoidance,
+                            Extras /*extras*/) {
+        return harness::files::generate(seed, number, ranks, avoidance);
+    }
+
+    static bool has_threads(const Program& /*program*/) { return false; }
+
     static std::size_t operations_in(const Program& program) { return program.steps.size() * program.ranks; }
 
-    static bool fails(const Program& program, int /*time*/, Telling telling) {
+    static bool fails(const Program& program, Attempt /*attempt*/, Telling telling) {
         static const std::string path = own_path();
         return harness::files::interpret(program, path, telling);
     }

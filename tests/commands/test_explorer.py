@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -46,11 +47,29 @@ def judge(explorer_with, tmp_path_factory):
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4, 7])
-def test_every_generated_program_passes_the_checker(explorer_with, ranks):
-    programs = explorer_with().ask("--generate", ranks, 0, 1000, ranks, "/dev/null")
+@pytest.mark.parametrize("kind", ["windows", "threads busy"])
+def test_every_generated_program_passes_the_checker(explorer_with, ranks, kind):
+    programs = explorer_with().ask("--generate", ranks, 0, 1000, ranks, "/dev/null", kind)
     assert programs.count("rmaguard-program") == 1000
     assert programs.count("\n  ") > 19 * 1000
-    assert programs == explorer_with().ask("--generate", ranks, 0, 1000, ranks, "/dev/null")
+    assert programs == explorer_with().ask("--generate", ranks, 0, 1000, ranks, "/dev/null", kind)
+    for field in ("overlaps=1", "fewer=", "split=", "queries_null=1", "target=-1"):
+        assert field in programs
+    assert ("division=inner" in programs) == (ranks > 2)
+    assert ["thread=1" in programs, "busy=1" in programs] == [kind != "windows"] * 2
+
+
+def test_a_second_thread_makes_every_call_on_every_type(explorer_with):
+    programs = explorer_with().ask("--generate", 1, 0, 2000, 2, "/dev/null", "threads")
+    single = [program for program in programs.split("rmaguard-program") if program.count("\nmake") == 1]
+    pairs = {
+        ("".join(re.findall(r" type=(\w+)", program)), call)
+        for program in single
+        for call in re.findall(r"(?m)^  (\w+) .*thread=1", program)
+    }
+    types = Counter(call for _, call in pairs)
+    assert types.pop("compare_and_swap") >= 15  # It takes only integers, MPI_C_BOOL and MPI_BYTE.
+    assert types == dict.fromkeys(("put", "get", "accumulate", "get_accumulate", "fetch_and_op"), 27)
 
 
 def test_what_is_avoided_is_not_generated(explorer_with, tmp_path):
@@ -118,6 +137,37 @@ def test_the_checker_knows_the_rules(judge, epoch, rule):
     assert bool(rule) == bool(objection)
 
 
+@pytest.mark.parametrize(
+    ("steps", "rule"),
+    [
+        ("make cells=8 fewer=3\nepoch\nput target=1 displacement=4", ""),
+        ("make cells=8 fewer=3\nepoch\nput target=1 displacement=5", "in the window"),
+        ("make cells=8 fewer=9", "lack more cells"),
+        ("make cells=8 split=2", "only a dynamic window"),
+        ("make cells=8 queries_null=1", "only a shared window"),
+        ("make cells=8 division=inner", "needs a rank"),
+        ("make cells=8 division=tail\nepoch\nput target=1", "origin must be in"),
+        ("make cells=8\nepoch kind=several_locks\nput\nput target=-1", ""),
+        ("make cells=8\nepoch kind=several_locks\nput target=-1", "cannot be locked"),
+        ("make cells=8\nepoch\nput thread=1", "a window with threads"),
+        ("make cells=8 threads=1\nepoch kind=shared_lock\nput thread=1", "last the whole epoch"),
+        ("make cells=8 threads=1\nepoch\naccumulate\naccumulate thread=1", ""),
+        ("make cells=8 threads=1\nepoch kind=lock_all\nput completion=flush\nget thread=1", "conflict"),
+        ("make cells=8\nepoch\nepoch overlaps=1", "on another window"),
+        ("make cells=8\nmake window=1 cells=1\nepoch\nepoch window=1 overlaps=1\nfree window=1", ""),
+        (
+            "make cells=8\nmake window=1 cells=1\nepoch kind=exclusive_lock\nepoch window=1 overlaps=1",
+            "no exclusive locks",
+        ),
+        ("make cells=8\nepoch kind=exclusive_lock busy=1", "busy rank"),
+    ],
+)
+def test_the_checker_knows_the_rules_of_sizes_threads_and_overlaps(judge, steps, rule):
+    objection = judge(f"rmaguard-program format=1 ranks=2\n{steps}\nfree\n")
+    assert rule in objection
+    assert bool(rule) == bool(objection)
+
+
 def test_a_saved_program_is_read_in_ordinary_variants_and_a_newer_one_is_refused(judge):
     assert judge("\ufeff# mine\n" + STORED.read_text().upper().replace("\n", " \r\n")) == ""
     assert "its format is 2" in judge(STORED.read_text().replace("format=1", "format=2"))
@@ -138,11 +188,11 @@ def explore(build, tmp_path, *arguments):
     return done, json.loads((tmp_path / "found.json").read_text())["results"]
 
 
-def run_c(build, source, *more_sources, **more_settings):
+def run_c(build, source, *more_sources, ranks=2, **more_settings):
     program = source.with_suffix("")
     assert execute(build.wrapper, source, *more_sources, "-o", program).returncode == 0
     settings = {**build.settings(), "OMPI_MCA_odls_base_sigkill_timeout": "0", **more_settings}
-    return execute("timeout", "60", *build.launch(2), program, env=settings)
+    return execute("timeout", "60", *build.launch(ranks), program, env=settings)
 
 
 @on(DEBIAN_OPENMPI)
@@ -151,6 +201,18 @@ def test_a_program_of_the_first_format_replays_and_its_c_form_passes(build, expl
     assert (done.returncode, results) == (0, [])
     (tmp_path / "stored.c").write_text(explorer_with().ask("--c", STORED))
     assert run_c(build, tmp_path / "stored.c").stdout == "OK\n"
+
+
+@on(DEBIAN_OPENMPI)
+def test_outsiders_threads_and_overlaps_pass_in_both_forms_and_fail_with_a_bug(
+    build, explorer_with, tmp_path
+):
+    program, source = ROOT / "tests/programs/crowded.program", tmp_path / "crowded.c"
+    assert explorer_with().replay(program, 5).failure is None
+    source.write_text(explorer_with().ask("--c", program))
+    assert run_c(build, source, ranks=3).stdout == "OK\n"
+    bug = {"PLANTED_BUG": "fetch-gives-the-new-value"}
+    assert "WRONG" in run_c(build, source, ROOT / "tests/programs/planted_bugs.c", ranks=3, **bug).stdout
 
 
 @pytest.fixture
@@ -164,12 +226,22 @@ def rules(catalogue, tmp_path):
 
 
 @on(DEBIAN_OPENMPI)
-@pytest.mark.parametrize("numbers", [range(4), pytest.param(range(4, 120), marks=pytest.mark.full)])
-def test_the_c_form_of_a_generated_program_passes(build, numbers, explorer_with, rules, tmp_path):
+@pytest.mark.parametrize(
+    ("numbers", "ranks", "kind"),
+    [
+        (range(4), 2, "windows"),
+        pytest.param(range(4, 120), 2, "windows", marks=pytest.mark.full),
+        pytest.param(range(60), 3, "threads", marks=pytest.mark.full),
+    ],
+)
+def test_the_c_form_of_a_generated_program_passes(
+    build, numbers, ranks, kind, explorer_with, rules, tmp_path
+):
     for number in numbers:
-        (tmp_path / "some.program").write_text(explorer_with().ask("--generate", 1, number, 1, 2, rules))
+        text = explorer_with().ask("--generate", 1, number, 1, ranks, rules, kind)
+        (tmp_path / "some.program").write_text(text)
         (tmp_path / "some.c").write_text(explorer_with().ask("--c", tmp_path / "some.program"))
-        assert run_c(build, tmp_path / "some.c").stdout == "OK\n", number
+        assert run_c(build, tmp_path / "some.c", ranks=ranks).stdout == "OK\n", number
 
 
 @on(DEBIAN_OPENMPI)
@@ -190,7 +262,7 @@ def test_the_c_form_judges_a_contended_cell(build, explorer_with, tmp_path):
 @on(DEBIAN_OPENMPI)
 def test_a_seeded_run_finds_shrinks_names_and_hands_over(build, tmp_path):
     # This seed's first program has the defect.
-    done, results = explore(build, tmp_path, "--seed", "1150", "--seconds", "2", "--ranks", "2")
+    done, results = explore(build, tmp_path, "--seed", "470", "--seconds", "2", "--ranks", "2")
     assert done.returncode == 1
     assert "offset-compared-unsigned" in [result["defect"] for result in results]
     saved = tmp_path / "out/offset-compared-unsigned.program"
@@ -233,6 +305,35 @@ def test_a_planted_bug_is_found(bug, explorer_with, rules, compiled, tmp_path):
     print(f"{bug}: program {outcome.last_program}: {outcome.failure.text}")
     program.write_text(explorer_with().ask("--generate", 1, outcome.last_program, 1, 2, rules))
     assert explorer_with().replay(program, 3).failure is None
+
+
+def compare_with(build, mend, compiled, tmp_path, *arguments):
+    library = compiled("planted_mend", "-shared", "-fPIC", build=build)
+    planting = ["--env", f"LD_PRELOAD={library}", "--env", f"PLANTED_MEND={mend}"]
+    done, results = explore(build, tmp_path, "--compare", "--fail-on", "new", *planting, *arguments)
+    return done, [(result["symptom"], result["detail"]) for result in results if result["harmed"]]
+
+
+HARMS = {"get-stops-short": "wrong data", "get-fails": "error", "get-waits": "hang"}
+
+
+@on(DEBIAN_OPENMPI)
+@pytest.mark.parametrize("mend", ["none", *HARMS])
+def test_comparing_a_saved_program_shows_the_harm_of_a_planted_mend(build, mend, compiled, tmp_path):
+    steps = "epoch kind=lock_all busy=1\nget origin=1 at_target=3 at_result=3\nfree\n"
+    (tmp_path / "some.program").write_text(f"{HEAD[:-1]} flavor=shared\n{steps}")
+    done, harms = compare_with(build, mend, compiled, tmp_path, "--replay", tmp_path / "some.program")
+    assert [symptom for symptom, _ in harms] == ([HARMS[mend]] if mend in HARMS else [])
+    assert (done.returncode, "harmed by the guard" in done.stdout) == (mend in HARMS, mend in HARMS)
+
+
+@pytest.mark.full
+@on(DEBIAN_OPENMPI)
+@pytest.mark.parametrize("mend", HARMS)
+def test_a_comparing_search_finds_a_planted_mend(build, mend, compiled, tmp_path):
+    _, harms = compare_with(build, mend, compiled, tmp_path, "--seed", "1", "--seconds", "90", "--ranks", "2")
+    assert HARMS[mend] in [symptom for symptom, _ in harms]
+    assert list((tmp_path / "out").glob("harm-*.c"))
 
 
 @pytest.mark.full

@@ -15,7 +15,8 @@ from rmaguard.checking.plan import Setup
 from rmaguard.checking.progress import Progress
 from rmaguard.checking.testbed import Testbed
 from rmaguard.checking.user_settings import parse_settings
-from rmaguard.exploring.campaign import REPLAYS, Campaign, Discovery
+from rmaguard.exploring.campaign import Campaign, Discovery
+from rmaguard.exploring.comparison import Comparison
 from rmaguard.exploring.explorer import Explorer
 from rmaguard.mpi.builds import build_explorer
 from rmaguard.mpi.installation import find_installation
@@ -39,7 +40,7 @@ MOST_RANKS = 16
 
 def _describe(discovery: Discovery) -> str:
     result, indent = discovery.result, " " * 6
-    name = result.defect or "not in the catalogue"
+    name = result.defect or ("harmed by the guard" if result.harmed else "not in the catalogue")
     lines = [f"{result.verdict.upper():<5} {name}   {result.symptom}   after {discovery.seconds:.0f} s"]
     lines += [paragraph(text[:400], indent) for text in (result.detail, "; ".join(result.evidence)) if text]
     if discovery.program:
@@ -52,12 +53,9 @@ def _replay(campaign: Campaign, path: Path) -> None:
     if not path.is_file() or path.stat().st_size > LARGEST_PROGRAM:
         raise Refusal(f"{path} is no file of at most 1 MiB")
     try:
-        outcome = campaign.explorer.replay(path.absolute(), REPLAYS)
+        campaign.replay(path)
     except Refusal as refusal:
         raise Refusal(f"{path}: {refusal}") from None
-    campaign.programs = 1
-    if outcome.failure:
-        campaign.judge(path, outcome.failure, outcome, hands_over=False)
 
 
 def _report(campaign: Campaign, closing: str) -> Sequence[Discovery]:
@@ -72,9 +70,18 @@ def _report(campaign: Campaign, closing: str) -> Sequence[Discovery]:
     return found
 
 
+def _kind_of_programs(options: Namespace) -> list[str]:
+    if not options.files and options.io_dir is None:
+        return ["threads"] * options.threads + ["busy"] * options.compare
+    if options.threads:
+        raise Refusal("--threads is for windows: the programs on files have one thread")
+    return ["files"]
+
+
 def main(options: Namespace) -> int:
     if options.ranks and options.ranks > MOST_RANKS:
         raise Refusal(f"--ranks is at most {MOST_RANKS}")
+    kind = _kind_of_programs(options)
     require_writable(
         options.json, None if options.replay else options.out / "x" if options.out.is_dir() else None
     )
@@ -109,22 +116,24 @@ def main(options: Namespace) -> int:
             placement=placement,
             simulation=simulation,
         )
-        explorer = Explorer(testbed, setup, on_files=options.files or folder is not None)
+        explorer = Explorer(testbed, setup, kind)
         names = [] if options.without_catalogue else catalogue
         everything = {**settings, **configuration.settings}
-        campaign = Campaign(
-            explorer, setup, installation.release, everything, names, Path(scratch), options.out, say
-        )
+        parts = (explorer, setup, installation.release, everything, names, Path(scratch), options.out, say)
+        guarded = Explorer(testbed, Setup(configuration, guarded=True), kind)
+        campaign = Comparison(guarded, *parts) if options.compare else Campaign(*parts)
         try:
             if options.replay:
                 _replay(campaign, options.replay)
             else:
-                say(f"Exploring {installation.release} [{setup}] with --seed {seed}")
+                how = f"{setup}, unguarded and guarded" if options.compare else setup
+                say(f"Exploring {installation.release} [{how}] with --seed {seed}")
                 campaign.search(seed, options.seconds, [options.ranks] if options.ranks else [2, 4, 2, 3])
         finally:
             if campaign.programs:
                 where = f" on {len(placement.hosts)} simulated hosts" if simulation else ""
-                work = f"{campaign.programs} programs, {explorer.launches} launches, {campaign.seconds:.0f} s"
+                launches = explorer.launches + guarded.launches
+                work = f"{campaign.programs} programs, {launches} launches, {campaign.seconds:.0f} s"
                 found = _report(
                     campaign,
                     f"{installation.release}{where}: {work}{'' if options.replay else f', --seed {seed}'}",

@@ -53,15 +53,14 @@ class Campaign:
     def seconds(self) -> float:
         return time.monotonic() - self._start
 
-    def _note(
+    def _result(
         self, key: str, defect: str | None, sign: Sign, evidence: Sequence[str], program: Path | None
-    ) -> None:
-        verdict = next((known.verdict for known in self.catalogue if known.name == defect), "fail")
-        result = Result(
+    ) -> Result:
+        return Result(
             case=f"explore/{program.stem if program else 'launch'}",
             configuration=self.setup.configuration.name,
             guarded=self.setup.guarded,
-            verdict=verdict,
+            verdict=next((known.verdict for known in self.catalogue if known.name == defect), "fail"),
             defect=defect,
             detail=sign.text,
             symptom=sign.symptom,
@@ -69,24 +68,30 @@ class Campaign:
             causes=frozenset([key]),
             evidence=tuple(evidence),
         )
-        self.discoveries[key] = Discovery(result, program, self.seconds)
-        self.announce(f"  {sign.symptom}: {defect or f'not in the catalogue ({key})'}")
+
+    def _add(self, result: Result, program: Path | None) -> None:
+        self.discoveries[result.shape] = Discovery(result, program, self.seconds)
+        unknown = result.shape if result.harmed else f"not in the catalogue ({result.shape})"
+        self.announce(f"  {result.symptom}: {result.defect or unknown}")
+
+    def _defect_outside_programs(self, sign: Sign) -> str | None:
+        around = Circumstances(self.release, self.explorer.facts, str(self.release))
+        known = defect_behind(sign, PROBE, around, self.catalogue) or next(
+            (
+                d
+                for d in self.catalogue
+                for m in d.messages
+                if not m.only_if and m.needle in sign.text and m.pattern.search(sign.text)
+            ),
+            None,
+        )
+        return known.name if known else None
 
     def _note_outside_programs(self, signs: Sequence[Sign]) -> None:
         for sign in signs:
-            known = defect_behind(
-                sign, PROBE, Circumstances(self.release, text=str(self.release)), self.catalogue
-            ) or next(
-                (
-                    d
-                    for d in self.catalogue
-                    for m in d.messages
-                    if not m.only_if and m.needle in sign.text and m.pattern.search(sign.text)
-                ),
-                None,
-            )
-            if (key := known.name if known else sign.shape) not in self.discoveries:
-                self._note(key, known.name if known else None, sign, [], None)
+            defect = self._defect_outside_programs(sign)
+            if (key := defect or sign.shape) not in self.discoveries:
+                self._add(self._result(key, defect, sign, [], None), None)
 
     def _hand_over(self, name: str, program: Path, sign: Sign) -> Path:
         self.out.mkdir(parents=True, exist_ok=True)
@@ -113,8 +118,9 @@ class Campaign:
         around = Circumstances(
             self.release, seen.facts, "\n".join([str(self.release), *seen.notes, failure.text])
         )
-        # A program that is not shrunk has the features of many defects, so none is named for it.
-        defect, rule = known_cause(features, failure, around, [] if remark else self.catalogue)
+        # A program that is not shrunk has the features of many defects, so only a race is named for it.
+        candidates = [known for known in self.catalogue if known.is_intermittent or not remark]
+        defect, rule = known_cause(features, failure, around, candidates)
         if defect and defect.name not in self.discoveries:
             self._rules += [
                 t.features for t in defect.triggers if t.features != rule and t.applies_in(around)
@@ -130,7 +136,7 @@ class Campaign:
             name = defect.name if defect else f"new-{failure.symptom.replace(' ', '-')}"
             saved = self._hand_over(name, program, failure) if hands_over else program
             evidence = [f"uses: {' '.join(features)}", *seen.notes, *filter(None, [remark])]
-            self._note(key, defect.name if defect else None, failure, evidence, saved)
+            self._add(self._result(key, defect.name if defect else None, failure, evidence, saved), saved)
             if not defect and not remark:
                 self._essences[key] = rule
 
@@ -178,14 +184,19 @@ class Campaign:
                 self.announce(f"This configuration has no window of flavor {flavor}")
                 self._rules.append((flavor,))
 
-    def _take(self, outcome: Outcome, ranks: int, seed: int, rules: Path) -> None:
-        self._note_outside_programs(outcome.remarks)
-        if outcome.failure and (outcome.done is not None or outcome.last_program is None):
-            self._note_outside_programs([outcome.failure])
-        elif outcome.failure and outcome.last_program is not None:
+    def _take(self, outcome: Outcome, ranks: int, seed: int, rules: Path, first: int) -> None:
+        """Deals with a launch that began at the program `first`."""
+        self._note_outside_programs(outcome.outside_programs)
+        if outcome.failure and outcome.failed_program is not None:
             program = self.scratch / "failing.program"
-            program.write_text(self.explorer.generate(ranks, seed, outcome.last_program, rules))
+            program.write_text(self.explorer.generate(ranks, seed, outcome.failed_program, rules))
             self._pursue(program, outcome.failure)
+
+    def replay(self, program: Path) -> None:
+        outcome = self.explorer.replay(program.absolute(), REPLAYS)
+        self.programs = 1
+        if outcome.failure:
+            self.judge(program, outcome.failure, outcome, hands_over=False)
 
     def search(self, seed: int, seconds: float, rank_counts: Sequence[int]) -> None:
         if not self.explorer.on_files:
@@ -195,11 +206,12 @@ class Campaign:
         ranks = next(turns)
         while self.seconds < seconds:
             rules.write_text("".join(f"{' '.join(rule)}\n" for rule in self._rules))
+            first = self.programs
             outcome = self.explorer.search(
-                ranks, seed, self.programs, min(SECONDS_PER_LAUNCH, seconds - self.seconds), rules
+                ranks, seed, first, min(SECONDS_PER_LAUNCH, seconds - self.seconds), rules
             )
             self.programs = self.programs if outcome.last_program is None else outcome.last_program + 1
             self.announce(f"{self.seconds:>5.0f} s  {self.programs} programs, now at {ranks} ranks")
-            self._take(outcome, ranks, seed, rules)
+            self._take(outcome, ranks, seed, rules, first)
             # Few ranks shrink faster, so what they can find is found first.
             ranks = ranks if outcome.failure else next(turns)
