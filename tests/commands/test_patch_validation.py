@@ -71,6 +71,40 @@ def test_a_patch_that_does_not_compile_is_refused_with_the_line(tmp_path):
     )
 
 
+def prepare(defect, out, *arguments, build=DEBIAN_OPENMPI):
+    options = ["--mpi", build.wrapper, "--only", defect, "--out", out]
+    return rmaguard("patch", "prepare", defect, *options, *arguments)
+
+
+@on(DEBIAN_OPENMPI)
+def test_preparing_writes_all_that_upstream_asks_for_and_overwrites_nothing(build, tmp_path):
+    done = prepare("sm-nocheck-wait-early", tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    names = ["0001-sm-nocheck.patch", "report.md", "reproducer.c", "results.json", "validation.md"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == names
+    assert (tmp_path / names[0]).read_text() == NOCHECK.read_text()
+    assert re.search(r"exited with 1, and printed:\s+```text\nWRONG", (tmp_path / "report.md").read_text())
+    assert (tmp_path / "validation.md").read_text().startswith("### rmaguard: accepted")
+    again = prepare("sm-nocheck-wait-early", tmp_path)
+    assert (again.returncode, "nothing is overwritten" in words(again.stderr)) == (2, True)
+
+
+@on(DEBIAN_OPENMPI)
+def test_a_c_file_that_does_not_fail_is_not_handed_over(build, tmp_path):
+    (tmp_path / "fine.c").write_bytes(b"/*\r\n * launch: mpiexec -n 1 true */\r\nint main(void) {}\r\n")
+    done = prepare("stride-of-minus-one", tmp_path / "out", "--no-patch", "--reproducer", tmp_path / "fine.c")
+    assert (done.returncode, "NOT READY the C file does not fail" in words(done.stdout)) == (1, True)
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["report.md"]
+    assert "```c" not in (tmp_path / "out/report.md").read_text()
+
+
+@on(DEBIAN_MPICH)
+def test_nothing_is_prepared_for_a_defect_that_does_not_show(build, tmp_path):
+    done = prepare("stride-of-minus-one", tmp_path / "out", "--no-patch", build=build)
+    assert (done.returncode, "does not show on MPICH" in words(done.stderr)) == (2, True)
+    assert not (tmp_path / "out").exists()
+
+
 def test_bisecting_skips_a_commit_that_was_not_built(tmp_path):
     assert rmaguard("check", "--mpi", tmp_path, "--bisect", "window-name-collision").returncode == 125
 
@@ -106,7 +140,9 @@ def test_source_build_of_one_patch(series, name):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("series", SOURCES)
-def test_source_build_of_a_series(series):
-    done = validate(ROOT / "patches" / series, source=SOURCES[series], timeout=HOUR)
+@pytest.mark.parametrize(
+    ("series", "where"), [*((series, []) for series in SOURCES), ("openmpi/5.0", ["--simulate-hosts", "2"])]
+)
+def test_source_build_of_a_series(series, where):
+    done = validate(ROOT / "patches" / series, *where, source=SOURCES[series], timeout=HOUR)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -2,11 +2,15 @@
 
 import re
 import shlex
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
 from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, INTEL, OPENMPI_4_0, OPENMPI_5, OPENMPI_6, on
-from driving import ROOT, execute, rmaguard
+from driving import RMAGUARD, ROOT, execute
+from namespaces import needs_namespaces
+from rmaguard.patching.reproducing import read_reproducer
+from rmaguard.system.simulated_hosts import host_names, simulated_hosts
 
 REPRODUCERS = ROOT / "defects/reproducers"
 MPICH_3, MPICH_5, OPENMPI_3 = (
@@ -48,6 +52,7 @@ AFFECTED_AND_SOUND = {
     "padded-pair-reductions": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "pt2pt-lower-bound": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "rdma-flush-all-skips-locks": (OPENMPI_5, DEBIAN_MPICH),
+    "rdma-own-unit-unset": (OPENMPI_5, MPICH_5),
     "rdma-short-accumulate": (DEBIAN_OPENMPI, OPENMPI_4_0),
     "romio-counts-past-end": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-end-before-view": (DEBIAN_MPICH, DEBIAN_OPENMPI),
@@ -78,36 +83,40 @@ WITHOUT_REPRODUCER = {
 
 
 def launch_line(name):
-    header = (REPRODUCERS / f"{name}.c").read_text()
-    return re.match(r"/\*\n(?: \* .+\n)+ \* Launch: (.+)\n \*/\n", header)[1]
+    return read_reproducer(REPRODUCERS / f"{name}.c").launch
 
 
-def prepare(name, build, directory):
-    """Builds it, and gives the environment for its launch line."""
+@contextmanager
+def prepared(name, build, directory):
+    """Builds it, and gives a function that runs a command where its launch line works."""
+    count = read_reproducer(REPRODUCERS / f"{name}.c").hosts
     built = execute(*build.compiler(REPRODUCERS / f"{name}.c", "-o", "reproducer"), cwd=directory)
     assert (built.returncode, built.stderr) == (0, "")
 
     # The launch line gives the count of ranks itself.
-    *launcher, _, _ = build.launch(4)
+    *launcher, _, _ = build.launch(4, host_names(count or 0))
     mpiexec = directory / "mpiexec"
     mpiexec.write_text(f'#!/bin/sh\nexec timeout -k 2 20 {shlex.join(launcher)} "$@"\n')
     mpiexec.chmod(0o755)
-    return {
-        **build.settings(),
+    settings = {
+        **build.settings(is_simulated=bool(count)),
         "OMPI_MCA_odls_base_sigkill_timeout": "0",  # or each failing job ends with a pause of seconds
         "PATH": f"{directory}:/usr/bin:/bin",
         "TMPDIR": directory,
     }
+    with simulated_hosts(count, []) if count else nullcontext() as hosts:
+        way_in = hosts.on_first(directory) if hosts else []
+        yield lambda *command: execute(*way_in, *command, env=settings, cwd=directory)
 
 
 def reproduce(name, build, directory):
-    return execute(
-        "sh", "-c", launch_line(name), env=prepare(name, build, directory), cwd=directory, timeout=60
-    )
+    with prepared(name, build, directory) as run:
+        return run("sh", "-c", launch_line(name))
 
 
 def trial(name, build):
     marks = [*on(build).args[1][0].marks, *([pytest.mark.full] if name in UNFORCED else [])]
+    marks += [needs_namespaces] if read_reproducer(REPRODUCERS / f"{name}.c").hosts else []
     return pytest.param(name, build, id=f"{name}-{build.name}", marks=marks)
 
 
@@ -118,15 +127,11 @@ on_affected_builds = pytest.mark.parametrize(
 
 @on_affected_builds
 def test_observing_names_a_reproducers_defect_and_prints_a_line_that_cures_it(name, build, tmp_path):
-    options = {"env": prepare(name, build, tmp_path), "cwd": tmp_path}
-    done = rmaguard(
-        "run", "--mpi", build.wrapper, "--observe", "--", "sh", "-c", launch_line(name), **options
-    )
-    assert re.search(r"(?m)^WRONG: .*expected .*found ", done.stdout), done.stdout + done.stderr
-    assert re.search(rf"(?m)^  {name} +[\d,]+ call", done.stderr), done.stderr
-
-    cure = shlex.split(re.search(r"To cure just \w+:  rmaguard (.*)", done.stderr)[1])
-    cured = rmaguard(*cure, **options)
+    with prepared(name, build, tmp_path) as run:
+        done = run(*RMAGUARD, "run", "--mpi", build.wrapper, "--observe", "--", "sh", "-c", launch_line(name))
+        assert re.search(r"(?m)^WRONG: .*expected .*found ", done.stdout), done.stdout + done.stderr
+        assert re.search(rf"(?m)^  {name} +[\d,]+ call", done.stderr), done.stderr
+        cured = run(*RMAGUARD, *shlex.split(re.search(r"To cure just \w+:  rmaguard (.*)", done.stderr)[1]))
     assert (cured.returncode, "OK" in cured.stdout.splitlines()) == (0, True), cured.stdout + cured.stderr
 
 

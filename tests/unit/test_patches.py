@@ -1,6 +1,9 @@
 """Reading and applying patches, and judging what they change."""
 
 import difflib
+import gzip
+import lzma
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +15,7 @@ from driving import ROOT, rmaguard
 from rmaguard.mpi.release import Release
 from rmaguard.patching.applying import apply_to_copies
 from rmaguard.patching.judgement import objections, target_of
-from rmaguard.patching.patch_files import parse_patch, read_patches
+from rmaguard.patching.patch_files import git, parse_patch, read_patches
 from rmaguard.patching.sources import Source
 from rmaguard.patching.whole_build import WholeBuild
 from rmaguard.results.comparison import compare
@@ -36,6 +39,8 @@ VARIANTS = {
     "bom": "\xef\xbb\xbf" + PLAIN.format(FILE),
     "trimmed": PLAIN.format(FILE).replace("\n \n", "\n\n").rstrip(),
     "moved": PLAIN.format(FILE).replace("-1,4 +1,4", "-30,4 +30,4"),
+    "coloured": re.sub(r"(?m)^[-+@].+", "\x1b[1;31m\\g<0>\x1b[m", PLAIN.format(FILE)),
+    "gzip": gzip.compress(MAIL.format(FILE).encode("latin-1")).decode("latin-1"),
 }
 
 
@@ -54,6 +59,32 @@ def applied(directory, *texts, content=OLD):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_ordinary_forms_of_a_patch_apply(tmp_path, variant):
     assert applied(tmp_path, VARIANTS[variant]) == {FILE: NEW}
+
+
+def test_gits_own_colours_go_and_those_in_the_source_stay(tmp_path):
+    for name, text in (("old", OLD), ("new", NEW)):
+        (tmp_path / name / FILE).parent.mkdir(parents=True)
+        (tmp_path / name / FILE).write_text(text, "latin-1")
+    coloured = git(tmp_path, b"", "diff", "--no-index", "--color=always", "old", "new").stdout
+    assert b"\x1b[" in coloured
+    assert applied(tmp_path / "1", coloured.decode("latin-1")) == {FILE: NEW}
+    assert applied(tmp_path / "2", PLAIN.format(FILE).replace("caf\xe9", "\x1b[1m")) == {
+        FILE: NEW.replace("caf\xe9", "\x1b[1m")
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (gzip.compress(b"x" * 99)[:-12], "is a damaged gzip file"),
+        (gzip.compress(bytes(17 << 20)), "is larger than 16.* once it is unpacked"),
+        (lzma.compress(PLAIN.encode()), "is compressed, and not with gzip"),
+    ],
+    ids=["cut", "huge", "xz"],
+)
+def test_a_compressed_patch_that_cannot_be_read_is_not_called_empty(content, complaint):
+    with pytest.raises(Refusal, match=complaint):
+        parse_patch(Path("fix.patch.gz"), content)
 
 
 def test_the_message_gives_the_subject_and_the_defects():
@@ -151,6 +182,12 @@ def test_only_red_to_green_without_a_regression_is_accepted(before, after, compl
     assert complaint in found
     assert bool(found) == bool(complaint)
     assert "loaded no code" in objections([target_of("bug", changes)], changes, [])[0]
+
+
+def test_a_patch_that_need_fix_nothing_may_still_break_nothing():
+    assert objections([], compare([OTHER], [OTHER], races=set()), [], must_fix=False) == []
+    broken = compare([OTHER], [result("other", "fail", "crash: new")], races=set())
+    assert objections([], broken, ["libmpi.so"], must_fix=False) == ["1 result turned red"]
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,10 @@ def add_explorer_options(explore: argparse.ArgumentParser) -> None:
         "--io-dir", metavar="DIR", type=Path, help="the same, in a fresh folder of this directory"
     )
     add_simulation(explore)
-    explore.add_argument("--guarded", action="store_true", help="under what run applies")
+    explore.add_argument("--threads", action="store_true", help="let two threads of a rank use each window")
+    guard = explore.add_mutually_exclusive_group()
+    guard.add_argument("--guarded", action="store_true", help="under what run applies")
+    guard.add_argument("--compare", action="store_true", help="run each program unguarded and guarded")
     explore.add_argument(
         "--out", metavar="DIR", type=Path, default=Path("explored"), help="default: explored"
     )
@@ -120,20 +123,46 @@ def overridden(arguments: Sequence[str], options: argparse.Namespace) -> list[st
     return [name for name, value in values.items() if value and not isinstance(value, (list, bool))]
 
 
+def add_build_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--source", metavar="X", help="a source tree, a tarball, debian, or debian:SUITE")
+    parser.add_argument(
+        "--configure", metavar="ARGUMENTS", action="append", default=[], help="as in --configure='--with-ucx'"
+    )
+    parser.add_argument("--whole", action="store_true", help="build the whole MPI, and not only components")
+    parser.add_argument("--before", metavar="PREFIX", help="an existing build without the patch")
+    parser.add_argument("--after", metavar="PREFIX", help="an existing build with the patch")
+    add_simulation(parser)
+
+
+def add_preparation_options(prepare: argparse.ArgumentParser) -> None:
+    prepare.add_argument("defect", metavar="DEFECT", help="as `rmaguard explain` lists them")
+    prepare.add_argument("--out", metavar="DIR", type=Path, help="a new folder (default: the defect's name)")
+    patch = prepare.add_mutually_exclusive_group()
+    patch.add_argument(
+        "--patch",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        default=[],
+        help="in place of the project's own; repeatable",
+    )
+    patch.add_argument("--no-patch", action="store_true", help="only report the defect of the installed MPI")
+    prepare.add_argument("--reproducer", metavar="FILE", type=Path, help="a C file, such as explore writes")
+    add_build_options(prepare)
+    add_suite_options(prepare)
+
+
 def add_validation_options(validate: argparse.ArgumentParser) -> None:
     validate.add_argument(
         "patches", nargs="*", metavar="PATCH", type=Path, help="a file, or a folder of them"
     )
-    validate.add_argument("--source", metavar="X", help="a source tree, a tarball, debian, or debian:SUITE")
     validate.add_argument(
         "--expect", metavar="DEFECT", action="append", default=[], help="what the patch fixes; repeatable"
     )
     validate.add_argument(
-        "--configure", metavar="ARGUMENTS", action="append", default=[], help="as in --configure='--with-ucx'"
+        "--allow-no-fix", action="store_true", help="if it names no defect, ask only that nothing regresses"
     )
-    validate.add_argument("--whole", action="store_true", help="build the whole MPI, and not only components")
-    validate.add_argument("--before", metavar="PREFIX", help="an existing build without the patch")
-    validate.add_argument("--after", metavar="PREFIX", help="an existing build with the patch")
+    add_build_options(validate)
     validate.add_argument(
         "--markdown", metavar="FILE", type=Path, help="write the summary for a pull request"
     )
@@ -205,15 +234,28 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
     diff.add_argument("old", metavar="OLD", type=Path)
     diff.add_argument("new", metavar="NEW", type=Path)
 
-    patch = command("patch", "list the project's patches for upstream, or validate any patch")
+    patch = command(
+        "patch", "list the project's patches, validate any patch, or prepare a report for upstream"
+    )
     actions = patch.add_subparsers(dest="action", metavar="ACTION", required=True)
     purpose = "the project's patches, with their defects"
     parsers["patch", "list"] = actions.add_parser("list", help=purpose, description=purpose)
-    purpose = "run the cases without and with a patch: is its defect fixed, and nothing else broken?"
-    validate = actions.add_parser("validate", help=purpose, description=purpose, allow_abbrev=False)
-    parsers["patch", "validate"] = validate
-    validate.add_argument("--mpi", metavar="X", default=argparse.SUPPRESS, help=mpi_help)
-    add_validation_options(validate)
+    for action, purpose, add_options in (
+        (
+            "validate",
+            "run the cases without and with a patch: is its defect fixed, and nothing else broken?",
+            add_validation_options,
+        ),
+        (
+            "prepare",
+            "write what upstream asks for about a defect: report, C file, patch and validation",
+            add_preparation_options,
+        ),
+    ):
+        own = actions.add_parser(action, help=purpose, description=purpose, allow_abbrev=False)
+        own.add_argument("--mpi", metavar="X", default=argparse.SUPPRESS, help=mpi_help)
+        add_options(own)
+        parsers["patch", action] = own
 
     add_explorer_options(command("explore", "search for unknown defects with random programs"))
 

@@ -52,10 +52,16 @@ def silenced(changes: Sequence[Change]) -> list[str]:
     ]
 
 
-def objections(targets: Sequence[Target], changes: Sequence[Change], loaded: Sequence[str]) -> list[str]:
+def objections(
+    targets: Sequence[Target], changes: Sequence[Change], loaded: Sequence[str], must_fix: bool = True
+) -> list[str]:
     """The reasons to reject the patch, if any. `loaded` names the patched files that the job loaded."""
-    found = [] if targets else ["the patch names no defect: say which it fixes with --expect DEFECT"]
-    if not loaded:
+    found = (
+        []
+        if targets or not must_fix
+        else ["the patch names no defect: say which it fixes with --expect DEFECT"]
+    )
+    if must_fix and not loaded:
         found.append("the job loaded no code that differs between the two sides")
     found += [str(target) for target in targets if not target.is_fixed]
     found += [f"{defect} still gives wrong data, and now without its warning" for defect in silenced(changes)]

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import codecs
+import gzip
+import io
 import os
 import re
 import shutil
 import subprocess
 import tempfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rmaguard.system.errors import Refusal
 from rmaguard.system.paths import read_at_most
+from rmaguard.system.sizes import show_size
 
 LARGEST_PATCH = 16 << 20
+GZIP = b"\x1f\x8b"
+COLOUR = rb"\x1b\[[0-9;]*[mK]"
 
 
 @dataclass(frozen=True)
@@ -24,9 +30,15 @@ class Patch:
     subject: str
     text: str
     diff: bytes  # empty if the file holds none
+    content: bytes = b""  # the whole file, without compression or colour
 
     def trailers(self, key: str) -> list[str]:
         return re.findall(rf"(?mi)^{key}[ \t]*:[ \t]*(.*\S)", self.text)
+
+    @property
+    def needs_hosts(self) -> bool:
+        """Whether its defect shows only on several hosts."""
+        return bool(self.trailers("Needs-hosts"))
 
     @property
     def defects(self) -> list[str]:
@@ -53,10 +65,27 @@ def git(directory: Path, content: bytes, *arguments: str) -> subprocess.Complete
     )
 
 
+def _unzipped(path: Path, content: bytes) -> bytes:
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(LARGEST_PATCH + 1)
+    except (OSError, EOFError, zlib.error) as problem:
+        raise Refusal(f"{path} is a damaged gzip file: {problem}") from None
+    if len(content) > LARGEST_PATCH:
+        raise Refusal(f"{path} is larger than {show_size(LARGEST_PATCH)} once it is unpacked")
+    return content
+
+
 def parse_patch(path: Path, content: bytes) -> Patch:
+    if content.startswith(GZIP):
+        content = _unzipped(path, content)
+    if re.match(rb"\xfd7zXZ|BZh\d|\x28\xb5\x2f\xfd|PK\x03\x04", content):
+        raise Refusal(f"{path} is compressed, and not with gzip: unpack it first")
     # Windows PowerShell saves a command's output as UTF-16.
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         content = content.decode("utf-16", "replace").encode()
+    # A patch that is not coloured may change a line that has such a code in it.
+    if re.search(rb"(?m)^(%s)+@@ " % COLOUR, content):
+        content = re.sub(COLOUR, b"", content)
     if re.search(rb"(?m)^@@ .*\r$", content):
         content = content.replace(b"\r\n", b"\n")
     content = content.removeprefix(codecs.BOM_UTF8).removesuffix(b"\n") + b"\n"
@@ -69,14 +98,15 @@ def parse_patch(path: Path, content: bytes) -> Patch:
     # With empty lines in place of the message, git's line numbers are those of the file.
     diff = b"\n" * (content.count(b"\n") - diff.count(b"\n")) + diff
     has_diff = re.search(rb"(?m)^(@@ |diff --git )", diff)
-    return Patch(path, subject, content.decode(errors="replace"), diff if has_diff else b"")
+    return Patch(path, subject, content.decode(errors="replace"), diff if has_diff else b"", content)
 
 
 def read_patches(names: Sequence[Path]) -> list[Patch]:
     """Reads the named patches. A directory stands for its patch files, in the order of their names."""
     patches = []
     for name in names:
-        paths = sorted([*name.glob("*.patch"), *name.glob("*.diff")]) if name.is_dir() else [name]
+        endings = ("*.patch", "*.diff", "*.patch.gz", "*.diff.gz")
+        paths = sorted(path for ending in endings for path in name.glob(ending)) if name.is_dir() else [name]
         if not paths:
             raise Refusal(f"{name} holds no file named *.patch or *.diff")
         patches += [parse_patch(path, read_at_most(path, LARGEST_PATCH)) for path in paths]

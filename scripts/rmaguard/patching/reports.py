@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rmaguard.checking.progress import tally
+from rmaguard.checking.survey import Request
 from rmaguard.mpi.installation import Installation
+from rmaguard.patching.sides import Sides
 from rmaguard.patching.validation import Validation
 from rmaguard.results.comparison import BROKE, CHANGED, FIXED, SAME, UNTESTED, describe_group, grouped
 from rmaguard.system.terminal import paragraph, printable
@@ -20,6 +22,12 @@ HEADINGS = {
     CHANGED: "Still red, with other causes",
 }
 MOST_LINES = 20
+
+
+def method_of(sides: Sides, request: Request) -> list[str]:
+    scope = f"those that match {request.only[0]}, and the defect's own" if request.only else "the whole suite"
+    hosts = f", on {len(request.placement.hosts)} simulated hosts" if request.placement.hosts else ""
+    return [f"Source: {sides.method}", f"Cases: {scope}, unguarded{', with --full' * request.full}{hosts}"]
 
 
 def _sections(validation: Validation) -> list[tuple[str, list[str]]]:
@@ -36,7 +44,8 @@ def _sections(validation: Validation) -> list[tuple[str, list[str]]]:
 
 
 def _reasons(validation: Validation) -> list[str]:
-    return [*validation.objections, *(str(target) for target in validation.targets if target.is_fixed)]
+    fixed = [str(target) for target in validation.targets if target.is_fixed]
+    return [*validation.objections, *fixed] or ["nothing regressed; no defect was expected to be fixed"]
 
 
 def _facts(validation: Validation, facts: Sequence[str]) -> list[str]:

@@ -21,6 +21,7 @@ from rmaguard.checking.survey import Request, survey
 from rmaguard.guard.saved_check import mpi_settings
 from rmaguard.mpi.builds import CASE_FOLDERS, state_of
 from rmaguard.patching.judgement import Target, objections, target_of
+from rmaguard.patching.patch_files import Patch
 from rmaguard.patching.sides import Side, Sides
 from rmaguard.results.comparison import Change, compare
 from rmaguard.results.result_file import ResultFile, read_installations, write_document
@@ -40,20 +41,23 @@ class Validation:
     loaded: Sequence[str]
     objections: Sequence[str]
 
-    def as_fields(self) -> dict[str, Any]:
-        return {
+    def as_document(self, patches: Sequence[Patch], method: str) -> dict[str, Any]:
+        """The result file of the patched side, with the rest as its `validation`."""
+        fields = {
             "accepted": not self.objections,
             "objections": self.objections,
             "defects": [{**vars(target), "fixed": target.is_fixed} for target in self.targets],
             "loaded": self.loaded,
             "before": self.before.document,
+            "patches": [str(patch.path) for patch in patches],
+            "method": method,
         }
+        return {**self.after.document, "validation": fields}
 
 
 class Validator:
     def __init__(self, request: Request, catalogue: Catalogue, progress: Progress) -> None:
         self._request, self._catalogue, self._progress = request, catalogue, progress
-        self._races = {defect.name for defect in catalogue if defect.is_intermittent}
 
     def _run(self, side: Side, request: Request, more: Mapping[str, str] | None = None) -> ResultFile:
         side.enter()
@@ -104,24 +108,27 @@ class Validator:
         return sorted(name for name, checksums in after.items() if checksums.isdisjoint(before.get(name, ())))
 
     def _compare(
-        self, sides: Sides, request: Request, title: str
+        self, sides: Sides, request: Request, title: str, defects: Sequence[str]
     ) -> tuple[ResultFile, ResultFile, list[Change]]:
         self._progress.say(f"{title}, without the patch")
         before = self._run_unpatched(sides.before, request)
         self._progress.say(f"{title}, with the patch")
         after = self._run(sides.after, request)
-        return before, after, compare(before.results, after.results, self._races)
+        races = {d.name for d in self._catalogue if d.is_intermittent and d.name not in defects}
+        return before, after, compare(before.results, after.results, races)
 
-    def validate(self, sides: Sides, defects: Sequence[str]) -> Validation:
+    def validate(self, sides: Sides, defects: Sequence[str], must_fix: bool = True) -> Validation:
         only = self._request.only
         whole = replace(self._request, only=sorted({*only, *defects}) if only else ())
         own = replace(self._request, only=sorted(defects))
         if defects and own != whole:
-            *_, changes = self._compare(sides, own, "The defect's own cases")
+            *_, changes = self._compare(sides, own, "The defect's own cases", defects)
             for defect in defects:
                 self._progress.say(f"First verdict: {target_of(defect, changes)}")
-        before, after, changes = self._compare(sides, whole, "The cases")
+        before, after, changes = self._compare(sides, whole, "The cases", defects)
         self._progress.say("Asking the loader what ran")
         loaded = self._patched_code_loaded(sides, changes, defects)
         targets = [target_of(defect, changes) for defect in defects]
-        return Validation(before, after, changes, targets, loaded, objections(targets, changes, loaded))
+        return Validation(
+            before, after, changes, targets, loaded, objections(targets, changes, loaded, must_fix)
+        )

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rmaguard.catalogue.defects import Defect
 from rmaguard.reports.page import command_for
 from rmaguard.results.findings import Finding
 from rmaguard.results.result_file import ResultFile
 from rmaguard.system.errors import Refusal
+from rmaguard.system.paths import text_or_nothing
 from rmaguard.system.terminal import printable
 
 TRACKERS = {
@@ -26,19 +28,39 @@ def _block(lines: Sequence[str], language: str = "text") -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def _reproduction(defect: Defect) -> list[str]:
-    if not defect.reproducer.exists():
+@dataclass(frozen=True)
+class Attachments:
+    """A C file, how it ended and what it printed if it was run, and the subjects of validated patches."""
+
+    source: str = ""
+    ending: str = ""
+    output: str = ""
+    fixes: Sequence[str] = ()
+
+
+def _reproduction(attached: Attachments) -> list[str]:
+    if not attached.source:
         return []
-    source = defect.reproducer.read_text()
-    launch = re.findall(r"(?m)^ \* Launch: (.*?)(?: \*/)?$", source)
+    launch = re.findall(r"(?mi)^\s*\*\s*Launch:\s*(.*?)\s*(?:\*/\s*)?$", attached.source)
+    hosts = re.findall(r"(?mi)^\s*\*\s*(It needs \d hosts.*?)\s*$", attached.source)
+    seen = [f"Here it {attached.ending}, and printed:", _block(attached.output.splitlines()[:30])]
     return [
-        "This program prints `WRONG:` and fails where the defect is present.",
-        _block(source.splitlines(), "c"),
+        "This program fails where the defect is present. For wrong data it prints `WRONG:`.",
+        _block(attached.source.splitlines(), "c"),
         _block(["mpicc reproducer.c -o reproducer", *launch], "sh"),
+        *(f"{line} Name them in the launcher's options." for line in hosts),
+        *(seen if attached.ending else []),
     ]
 
 
-def as_bug_report(defect: Defect, columns: Sequence[ResultFile]) -> str:
+def _fix(attached: Attachments) -> list[str]:
+    text = "With the following patch the cases of this defect pass, and no other that was run got worse."
+    return ["### A fix", text, _block(attached.fixes)] if attached.fixes else []
+
+
+def as_bug_report(defect: Defect, columns: Sequence[ResultFile], attached: Attachments | None = None) -> str:
+    """Without `attached` it has the defect's own C file, if there is one."""
+    attached = attached or Attachments(text_or_nothing(defect.reproducer))
     shown = ((saved, [r for r in saved.results if defect.name in r.causes]) for saved in columns)
     saved, red = next((pair for pair in shown if pair[1]), (None, []))
     if saved is None:
@@ -80,9 +102,10 @@ def as_bug_report(defect: Defect, columns: Sequence[ResultFile]) -> str:
         _block([*(example.evidence[:6] or [example.detail]), *example.output[:30]]),
         f"**Cause, as far as known:** {defect.cause}",
         "### To reproduce",
-        *_reproduction(defect),
+        *_reproduction(attached),
         "With rmaguard:",
         _block([command_for(saved, example)], "sh"),
+        *_fix(attached),
         *(
             ["### Related reports", "\n".join(f"- {link}" for link in defect.upstream)]
             if defect.upstream

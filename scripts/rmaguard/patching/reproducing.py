@@ -1,0 +1,99 @@
+"""Builds a standalone C file with an MPI's wrapper, and starts it as its first comment says."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from rmaguard.checking.placement import parse_placement, simulated_network, simulation_of
+from rmaguard.checking.testbed import SCHEDULERS
+from rmaguard.patching.sides import Side
+from rmaguard.system.errors import Refusal
+from rmaguard.system.interruption import stop_if_interrupted
+from rmaguard.system.paths import cache_root, read_at_most
+from rmaguard.system.processes import ProcessTree
+from rmaguard.system.steps import StepFailed, run_step
+
+LARGEST_SOURCE = 16 << 20
+SECONDS_TO_HANG = 60
+LONGEST_OUTPUT = 1 << 16
+
+
+@dataclass(frozen=True)
+class Reproducer:
+    source: bytes
+    launch: str  # a shell command, with `mpiexec -n N` and `./reproducer` in it
+    ranks: int
+    hosts: int | None  # with neighbouring ranks apart, unless it says `together`
+    in_blocks: bool
+
+
+def read_reproducer(path: Path) -> Reproducer:
+    source = read_at_most(path, LARGEST_SOURCE)
+    text = source.decode(errors="replace")
+    launch = re.search(r"(?mi)^\s*\*\s*Launch:\s*(.*\bmpiexec +-n +([1-9]\d?) .*?)\s*(?:\*/\s*)?$", text)
+    if launch is None:
+        raise Refusal(f"{path} has no comment line like ` * Launch: mpiexec -n 2 ./reproducer`")
+    hosts = re.search(r"(?mi)^\s*\*\s*It needs (\d) hosts(.*)", text)
+    in_blocks = hosts is not None and "together" in hosts[2]
+    return Reproducer(source, launch[1], int(launch[2]), int(hosts[1]) if hosts else None, in_blocks)
+
+
+@dataclass(frozen=True)
+class ReproducerRun:
+    status: int | None  # None if it did not end
+    output: str
+
+    def __str__(self) -> str:
+        if self.status is None:
+            return f"did not end within {SECONDS_TO_HANG} seconds"
+        return f"exited with {self.status}"
+
+
+def _wait(tree: ProcessTree) -> bool:
+    for _ in range(10 * SECONDS_TO_HANG):
+        stop_if_interrupted()
+        if tree.ends_within(0.1):
+            return True
+    return False
+
+
+def try_reproducer(reproducer: Reproducer, side: Side) -> ReproducerRun:
+    side.enter()
+    mpi, placement = side.installation, parse_placement(None, None, reproducer.hosts)
+    per_host = -(-reproducer.ranks // (reproducer.hosts or 1)) if reproducer.in_blocks else 1
+    with tempfile.TemporaryDirectory(prefix="reproducer-", dir=cache_root()) as name:
+        folder = Path(name)
+        (folder / "reproducer.c").write_bytes(reproducer.source)
+        # Some wrappers name a compiler that is not installed, or leave their library out of the search path.
+        compiler = dict.fromkeys(("OMPI_CC", "MPICH_CC"), os.environ.get("CC", "cc"))
+        search_path = f"-Wl,-rpath,{mpi.wrapper.parents[1] / 'lib'}"
+        try:
+            command = [mpi.wrapper, "reproducer.c", "-pthread", search_path, "-o", "reproducer"]
+            run_step("mpicc", command, folder, folder / "build.log", settings=compiler)
+        except StepFailed as failure:
+            raise Refusal(f"the C file does not compile:\n{failure.excerpt}") from None
+
+        *launcher, _, _ = mpi.start(reproducer.ranks, placement.hosts, per_host)  # less its `-n N`
+        script = f'mpiexec() {{ command {shlex.join(launcher)} "$@"; }}; {reproducer.launch}'
+        with simulation_of(placement) as hosts:
+            environment = {
+                **mpi.family.test_settings(mpi.release),
+                **{n: value for n, value in os.environ.items() if not (hosts and n.startswith(SCHEDULERS))},
+                **(simulated_network(mpi) if hosts else {}),
+                **mpi.family.quick_abort_settings(),
+                **side.settings,
+            }
+            way_in = hosts.on_first(folder) if hosts else []
+            tree = ProcessTree([*way_in, "bash", "-c", script], environment, folder, folder / "output")
+            try:
+                has_ended = _wait(tree)
+            finally:
+                tree.ask_to_end(seconds=5)
+                status = tree.end()
+        with (folder / "output").open(errors="replace") as output:
+            return ReproducerRun(status if has_ended else None, output.read(LONGEST_OUTPUT))
