@@ -25,7 +25,10 @@ void read_from_failing_storage(const Way& how) {
         layout.set_view(file, world_rank(), world_size());
     }
     note("the storage of rank 0 fails each read", {{"fault", "read"}});
-    const Goal fired = Goal::required("rank 0 did not read the file");
+    // Across hosts, another rank may do the reading for all.
+    const char* const missed = "rank 0 did not read the file";
+    const Goal fired =
+        step.is_collective() && is_spread() ? Goal::if_supported(missed) : Goal::required(missed);
     if (world_rank() == 0) {
         INJECTOR(rmaguard_injector_fail_storage)(path.c_str(), "read", EIO);
     }

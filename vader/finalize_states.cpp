@@ -2,7 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <thread>
+#include <chrono>
 
 #include "harness.hpp"
 
@@ -11,8 +11,13 @@ namespace {
 
 const Needs own_job = Needs().ranks(2).own_job();
 
-// The timer that makes ranks yield would cut a plain usleep short.
-void be_late() { std::this_thread::sleep_for(std::chrono::milliseconds(300)); }
+// The timer that makes ranks yield would cut a plain usleep short, and stretch a sleep_for to seconds.
+void be_late() {
+    using Clock = std::chrono::steady_clock;
+    for (const auto end = Clock::now() + std::chrono::milliseconds(300); Clock::now() < end;) {
+        usleep(1000);
+    }
+}
 
 CASE(Finalize, WaitsForALateRank, own_job) {
     start_mpi();

@@ -1,13 +1,16 @@
 """Real validations, on Debian's source."""
 
 import json
+import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
-from driving import ROOT, check, rmaguard, verdicts, words
+from driving import ROOT, check, execute, rmaguard, verdicts, words
+from rmaguard.patching.sources import find_source
 
 SERIES = ROOT / "patches/openmpi/4.1"
 (NOCHECK,) = SERIES.glob("*-sm-nocheck.patch")
@@ -120,6 +123,35 @@ def test_two_existing_builds(build):
 
     assert "compare-and-swap-crash went from red to green" in words(between(DEBIAN_OPENMPI, build).stdout)
     assert "was not red before" in words(between(DEBIAN_MPICH, DEBIAN_MPICH).stdout)
+
+
+@pytest.mark.full
+@on(DEBIAN_OPENMPI)
+def test_the_recipe_checks_a_pull_request_against_its_base(build, tmp_path):
+    clone = shutil.copytree(find_source("debian", "openmpi", print).tree, tmp_path / "clone", symlinks=True)
+
+    def git(*arguments):
+        done = execute("git", "-c", "user.name=test", "-c", "user.email=test@invalid", *arguments, cwd=clone)
+        assert done.returncode == 0, done.stderr
+
+    def verdict(base):
+        options = ["--mpi", build.wrapper, "--only", "LateRank.*/shared"]
+        path = {"PATH": f"{ROOT}:{os.environ['PATH']}"}
+        done = execute(ROOT / "examples/check-pull-request", base, *options, cwd=clone, env=path)
+        return done.returncode, words(done.stdout).partition("ED ")[2]
+
+    for command in (["init"], ["add", "--all", "--force"], ["commit", "-m", "base"], ["am", NOCHECK]):
+        git(*command)
+    assert verdict("HEAD~")[1].startswith("sm-nocheck-wait-early went from red to green")
+    with (clone / "ompi/mca/osc/sm/osc_sm_comm.c").open("a") as source:
+        source.write("/* harmless */\n")
+    git("commit", "-am", "harmless")
+    status, reason = verdict("HEAD~")
+    assert (status, reason.startswith("nothing regressed")) == (0, True)
+    git("apply", "--unidiff-zero", ROOT / "tests/patches/never-done.diff")
+    git("commit", "-am", "harmful")
+    status, reason = verdict("HEAD~")
+    assert (status, "turned red" in reason) == (1, True)
 
 
 SOURCES = {"openmpi/4.1": "debian", "openmpi/5.0": "debian:trixie", "mpich/4.0": "debian"}

@@ -12,7 +12,7 @@ from namespaces import needs_namespaces
 pytestmark = needs_namespaces
 TWO_HOSTS = ("--simulate-hosts", "2")
 MEASURED_BUILDS = [
-    b for b in BUILDS if b.name.endswith(("-4.1.4", "-4.1.6", "-5.0.11", "mpich-4.0.2", "-5.0.2"))
+    b for b in BUILDS if b.name.endswith(("-4.1.4", "-4.1.6", "-5.0.11", "mpich-4.0.2", "-5.0.2", "-2021.17"))
 ]
 
 

@@ -131,6 +131,7 @@ WITHOUT_A_LOG = {
     "romio-external32": "it corrupts the heap, and the rank dies in some later call",
     "romio-misreads-datatypes": "it corrupts the heap, and the rank dies in some later call",
     "no-window-component": "its message is that of lone-rank-window, which names it",
+    "intel-window-needs-communicator": "the rank dies of a signal, and Intel MPI prints no stack",
     "rdma-own-unit-unset": "its message is that of window-misused, which names it",
     "regions-not-joined": "its message is that of window-misused, which names it",
     "ucx-fence-waits-for-outsider": "the error is a return code, which the library does not print",
