@@ -56,7 +56,7 @@ std::vector<Shape> usual_shapes() {
 
 class FileTypes : public testing::TestWithParam<Shape> {};
 
-CASE_P(FileTypes, ServeAsViews, on_files()) { expect_as_view(GetParam()); }
+CASE_P(FileTypes, ServeAsViews, on_files().taints()) { expect_as_view(GetParam()); }
 CASE_P(FileTypes, ServeAsBuffers, on_files().sampled_by("indexed").taints()) { expect_as_buffer(GetParam()); }
 
 PARAMETERS(FileTypes, testing::ValuesIn(usual_shapes()));
