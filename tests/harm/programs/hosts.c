@@ -74,7 +74,7 @@ static void units_differ(MPI_Comm comm) {
     MPI_Win_fence(0, window);
     MPI_Put(&(int){rank + 1}, 1, MPI_INT, next, 3, 1, MPI_INT, window);
     MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
-    EXPECT(cells[3 * (rank + 1)] == previous + 1);
+    EXPECT(cells[3L * (rank + 1)] == previous + 1);
     MPI_Win_free(&window);
 }
 
