@@ -107,10 +107,7 @@ int* table_entry_of(MPI_Datatype type) {
     return found ? table + end->identifier : nullptr;
 }
 
-bool is_code(Kernel* address) {
-    Dl_info object{};
-    return dladdr(reinterpret_cast<void*>(address), &object) != 0;
-}
+bool is_code(Kernel* address) { return is_in_a_library(reinterpret_cast<void*>(address)); }
 
 template <typename Value>
 Value* variable(const char* symbol) {
@@ -145,6 +142,11 @@ void learn_the_insides() {
                    facts.extent() == sizeof(int) && facts.is_predefined() && facts.is_integer();
         });
     }
+}
+
+bool is_in_a_library(const void* address) {
+    Dl_info library{};
+    return dladdr(address, &library) != 0;
 }
 
 bool has_learnt_the_insides() { return known::object_header != 0; }

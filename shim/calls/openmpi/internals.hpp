@@ -13,6 +13,8 @@ namespace shim {
 void learn_the_insides();
 bool has_learnt_the_insides();
 
+bool is_in_a_library(const void* address);
+
 // 6.0 has large counts and units throughout.
 using Count = std::conditional_t<(release < version(6, 0)), int, std::size_t>;
 using Unit = std::conditional_t<(release < version(6, 0)), int, MPI_Aint>;

@@ -1,6 +1,5 @@
 #include "openmpi/own_peer.hpp"
 
-#include <dlfcn.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -27,23 +26,10 @@ struct Class {
     std::size_t size;
 };
 
-template <typename Value>
-Value attribute_of(MPI_Win window, int key) {
-    void* value = nullptr;
-    int found = 0;
-    REAL(Win_get_attr)(window, key, &value, &found);
-    return static_cast<Value>(value);
-}
-
 bool is_mapped(const void* address) {
     const Word page = reinterpret_cast<Word>(address) & ~static_cast<Word>(getpagesize() - 1);
     unsigned char is_resident = 0;
     return mincore(reinterpret_cast<void*>(page), 1, &is_resident) == 0;  // NOLINT(performance-no-int-to-ptr)
-}
-
-bool is_in_a_library(const void* address) {
-    Dl_info library{};
-    return dladdr(address, &library) != 0;
 }
 
 // `word` may be any number. A build for debugging has a mark before an object's class.

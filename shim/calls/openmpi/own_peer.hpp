@@ -5,6 +5,15 @@
 
 namespace shim {
 
+// For the attributes that every window has.
+template <typename Value>
+Value attribute_of(MPI_Win window, int key) {
+    void* value = nullptr;
+    int found = 0;
+    REAL(Win_get_attr)(window, key, &value, &found);
+    return static_cast<Value>(value);
+}
+
 // The end of ompi_osc_rdma_peer_extended_t.
 struct PeerEnd {
     Word base;

@@ -15,15 +15,16 @@ struct SetOwnUnit : KeepsForEachWindow<int /* the rank in the window */> {
 
     static void note(const Made& made) {
         PeerEnd* const peer = made.flavor != MPI_WIN_FLAVOR_DYNAMIC ? own_peer_of(made.window) : nullptr;
-        int* unit = nullptr;
-        int found = 0;
-        if (peer == nullptr || REAL(Win_get_attr)(made.window, MPI_WIN_DISP_UNIT, &unit, &found) != 0 ||
-            peer->unit == *unit) {
+        if (peer == nullptr) {
+            return;
+        }
+        const int unit = *attribute_of<int*>(made.window, MPI_WIN_DISP_UNIT);
+        if (peer->unit == unit) {
             return;
         }
         if (is_on<SetOwnUnit>()) {
             count(name);
-            peer->unit = *unit;
+            peer->unit = unit;
         }
         if (int* const rank = switch_of<SetOwnUnit>() != Switch::cures ? states.add(made.window) : nullptr) {
             REAL(Comm_rank)(made.communicator, rank);
