@@ -9,7 +9,7 @@ import pytest
 from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, INTEL, OPENMPI_4_0, OPENMPI_5, OPENMPI_6, on
 from driving import RMAGUARD, ROOT, execute
 from namespaces import needs_namespaces
-from rmaguard.patching.reproducing import read_reproducer
+from rmaguard.catalogue.reproducers import read_reproducer
 from rmaguard.system.simulated_hosts import host_names, simulated_hosts
 
 REPRODUCERS = ROOT / "defects/reproducers"

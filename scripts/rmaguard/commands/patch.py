@@ -11,7 +11,7 @@ from pathlib import Path
 from rmaguard.catalogue.defects import defect_named, load_catalogue
 from rmaguard.checking.progress import progress_display
 from rmaguard.commands import patch_prepare
-from rmaguard.commands.patch_options import choice_of, request_of
+from rmaguard.commands.patch_options import across_hosts, choice_of, request_of
 from rmaguard.patching.own_patches import every_series
 from rmaguard.patching.patch_files import read_patches
 from rmaguard.patching.reports import as_markdown, as_text, how_to_use, method_of
@@ -46,7 +46,9 @@ def _validate(options: Namespace) -> int:
         raise Refusal("name at least one patch; `rmaguard patch list` shows the project's own")
     require_writable(options.json, options.markdown)
     catalogue, patches = load_catalogue(), read_patches(options.patches)
-    request = request_of(options, catalogue, bool(patches) and all(patch.needs_hosts for patch in patches))
+    request = request_of(options, catalogue)
+    if patches and all(patch.needs_hosts for patch in patches):
+        request = across_hosts(request)
     typed = [name for text in options.expect for name in text.split(",")]
     fitting = [p for p in patches if p.needs_hosts == bool(request.placement.hosts)] or patches
     left_out = [] if typed else [name for p in patches if p not in fitting for name in p.defects]

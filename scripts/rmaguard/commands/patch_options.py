@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from argparse import Namespace
+from dataclasses import replace
 
 from rmaguard.catalogue.defects import Catalogue
 from rmaguard.checking.placement import parse_placement
@@ -29,11 +30,14 @@ def choice_of(options: Namespace, default_source: str | None = None) -> BuildCho
     return BuildChoice(source, options.mpi, arguments, options.whole, options.before, options.after)
 
 
-def request_of(options: Namespace, catalogue: Catalogue, needs_hosts: bool = False) -> Request:
+def request_of(options: Namespace, catalogue: Catalogue) -> Request:
     only = [options.only] if options.only else []
     name_filter(only, catalogue)
-    placement = parse_placement(
-        None, None, 2 if options.simulate_hosts is None and needs_hosts else options.simulate_hosts
-    )
+    placement = parse_placement(None, None, options.simulate_hosts)
     settings = parse_settings(options.env)
     return Request(only, None, options.full, settings, options.jobs, guarded=False, placement=placement)
+
+
+def across_hosts(request: Request) -> Request:
+    """On two simulated hosts, unless it has hosts already."""
+    return request if request.placement.hosts else replace(request, placement=parse_placement(None, None, 2))

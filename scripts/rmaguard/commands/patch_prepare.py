@@ -9,16 +9,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rmaguard.catalogue.defects import Catalogue, Defect, defect_named, load_catalogue
+from rmaguard.catalogue.reproducers import Reproducer, read_reproducer
 from rmaguard.checking.progress import Progress, progress_display
 from rmaguard.checking.result_writing import as_result_file
 from rmaguard.checking.survey import Request, survey
-from rmaguard.commands.patch_options import choice_of, request_of
+from rmaguard.commands.patch_options import across_hosts, choice_of, request_of
 from rmaguard.mpi.installation import find_installation
 from rmaguard.patching.choice import BuildChoice
 from rmaguard.patching.own_patches import first_that_applies, patches_for
 from rmaguard.patching.patch_files import Patch, read_patches
 from rmaguard.patching.reports import as_markdown, method_of
-from rmaguard.patching.reproducing import Reproducer, read_reproducer, try_reproducer
+from rmaguard.patching.reproducing import try_reproducer
 from rmaguard.patching.sides import Side
 from rmaguard.patching.validation import Validator
 from rmaguard.reports.bug_report import Attachments, as_bug_report
@@ -58,7 +59,7 @@ class Preparation:
             self.objections.append(f"the C file does not fail on {side.installation.release}")
             return Attachments()
         self._write("reproducer.c", self.reproducer.source, f"needs only mpicc; just now it {trial}")
-        return Attachments(self.reproducer.source.decode(errors="replace"), str(trial), trial.output)
+        return Attachments(self.reproducer, str(trial), trial.output)
 
     def _report(self, results: ResultFile, attachments: Attachments) -> None:
         report = as_bug_report(self.defect, [results], attachments)
@@ -89,9 +90,8 @@ class Preparation:
             )
             attachments = self._see_it_fail(before)
             if (
-                self.reproducer
-                and attachments.source
-                and (trial := try_reproducer(self.reproducer, after)).status != 0
+                attachments.reproducer
+                and (trial := try_reproducer(attachments.reproducer, after)).status != 0
             ):
                 self.objections.append(f"with the patch, the C file still {trial}")
         for number, patch in enumerate(patches, 1):
@@ -143,7 +143,7 @@ def main(options: Namespace) -> int:
     require_writable(out / "report.md" if out.exists() else out)
     source = options.reproducer or (defect.reproducer if defect.reproducer.exists() else None)
     reproducer = read_reproducer(source) if source else None
-    request_of(options, catalogue)  # It refuses bad options before any source is fetched.
+    request = request_of(options, catalogue)
     choice = choice_of(options, default_source="debian")
     if choice.source is None and not options.patch:
         raise Refusal("with --before and --after, name the patch that lies between them with --patch")
@@ -151,7 +151,7 @@ def main(options: Namespace) -> int:
     with deferred_signals(), progress_display(sys.stderr, is_terminal(sys.stderr)) as progress:
         patches = _patches(options, defect, choice, progress)
         needs_hosts = bool(reproducer and reproducer.hosts) or any(patch.needs_hosts for patch in patches)
-        request = request_of(options, catalogue, needs_hosts)
+        request = across_hosts(request) if needs_hosts else request
         preparation = Preparation(defect, reproducer, request, catalogue, progress, out)
         if patches:
             preparation.with_patch(choice, patches)

@@ -96,10 +96,10 @@ class Comparison(Campaign):
 
     def _judge_remarks(self, guarded: Sequence[Sign], unguarded: Sequence[Sign]) -> None:
         self._unguarded_remarks |= {sign.shape for sign in unguarded}
-        new = [sign for sign in guarded if sign.shape not in self._unguarded_remarks]
-        self._note_outside_programs([sign for sign in new if self._defect_outside_programs(sign)])
-        for sign in new:
-            if not self._defect_outside_programs(sign):
+        for sign in (sign for sign in guarded if sign.shape not in self._unguarded_remarks):
+            if self._defect_outside_programs(sign):
+                self._note_outside_programs([sign])
+            else:
                 self._note_harm(sign.shape, sign, None)
 
     def _suspects(self, guarded: Outcome, unguarded: Outcome) -> list[int]:

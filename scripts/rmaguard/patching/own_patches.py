@@ -19,9 +19,7 @@ PATCHES = SOURCE_ROOT / "patches"
 def every_series() -> dict[Path, list[Patch]]:
     """With their messages alone, which needs no git."""
     return {
-        series: [
-            Patch(path, path.name, path.read_text("utf-8"), b"") for path in sorted(series.glob("*.patch"))
-        ]
+        series: [Patch(path, path.name, path.read_bytes(), b"") for path in sorted(series.glob("*.patch"))]
         for series in sorted({path.parent for path in PATCHES.rglob("*.patch")})
     }
 

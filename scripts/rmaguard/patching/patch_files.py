@@ -28,12 +28,11 @@ COLOUR = rb"\x1b\[[0-9;]*[mK]"
 class Patch:
     path: Path
     subject: str
-    text: str
+    content: bytes  # the whole file, without compression or colour
     diff: bytes  # empty if the file holds none
-    content: bytes = b""  # the whole file, without compression or colour
 
     def trailers(self, key: str) -> list[str]:
-        return re.findall(rf"(?mi)^{key}[ \t]*:[ \t]*(.*\S)", self.text)
+        return re.findall(rf"(?mi)^{key}[ \t]*:[ \t]*(.*\S)", self.content.decode(errors="replace"))
 
     @property
     def needs_hosts(self) -> bool:
@@ -98,7 +97,7 @@ def parse_patch(path: Path, content: bytes) -> Patch:
     # With empty lines in place of the message, git's line numbers are those of the file.
     diff = b"\n" * (content.count(b"\n") - diff.count(b"\n")) + diff
     has_diff = re.search(rb"(?m)^(@@ |diff --git )", diff)
-    return Patch(path, subject, content.decode(errors="replace"), diff if has_diff else b"", content)
+    return Patch(path, subject, content, diff if has_diff else b"")
 
 
 def read_patches(names: Sequence[Path]) -> list[Patch]:

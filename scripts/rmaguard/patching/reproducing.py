@@ -3,44 +3,23 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from rmaguard.catalogue.reproducers import Reproducer
 from rmaguard.checking.placement import parse_placement, simulated_network, simulation_of
 from rmaguard.checking.testbed import SCHEDULERS
 from rmaguard.patching.sides import Side
 from rmaguard.system.errors import Refusal
 from rmaguard.system.interruption import stop_if_interrupted
-from rmaguard.system.paths import cache_root, read_at_most
+from rmaguard.system.paths import cache_root
 from rmaguard.system.processes import ProcessTree
 from rmaguard.system.steps import StepFailed, run_step
 
-LARGEST_SOURCE = 16 << 20
 SECONDS_TO_HANG = 60
 LONGEST_OUTPUT = 1 << 16
-
-
-@dataclass(frozen=True)
-class Reproducer:
-    source: bytes
-    launch: str  # a shell command, with `mpiexec -n N` and `./reproducer` in it
-    ranks: int
-    hosts: int | None  # with neighbouring ranks apart, unless it says `together`
-    in_blocks: bool
-
-
-def read_reproducer(path: Path) -> Reproducer:
-    source = read_at_most(path, LARGEST_SOURCE)
-    text = source.decode(errors="replace")
-    launch = re.search(r"(?mi)^\s*\*\s*Launch:\s*(.*\bmpiexec +-n +([1-9]\d?) .*?)\s*(?:\*/\s*)?$", text)
-    if launch is None:
-        raise Refusal(f"{path} has no comment line like ` * Launch: mpiexec -n 2 ./reproducer`")
-    hosts = re.search(r"(?mi)^\s*\*\s*It needs (\d) hosts(.*)", text)
-    in_blocks = hosts is not None and "together" in hosts[2]
-    return Reproducer(source, launch[1], int(launch[2]), int(hosts[1]) if hosts else None, in_blocks)
 
 
 @dataclass(frozen=True)

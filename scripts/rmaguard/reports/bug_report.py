@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rmaguard.catalogue.defects import Defect
+from rmaguard.catalogue.reproducers import Reproducer, read_reproducer
 from rmaguard.reports.page import command_for
 from rmaguard.results.findings import Finding
 from rmaguard.results.result_file import ResultFile
 from rmaguard.system.errors import Refusal
-from rmaguard.system.paths import text_or_nothing
 from rmaguard.system.terminal import printable
 
 TRACKERS = {
@@ -32,23 +32,21 @@ def _block(lines: Sequence[str], language: str = "text") -> str:
 class Attachments:
     """A C file, how it ended and what it printed if it was run, and the subjects of validated patches."""
 
-    source: str = ""
+    reproducer: Reproducer | None = None
     ending: str = ""
     output: str = ""
     fixes: Sequence[str] = ()
 
 
 def _reproduction(attached: Attachments) -> list[str]:
-    if not attached.source:
+    if not (reproducer := attached.reproducer):
         return []
-    launch = re.findall(r"(?mi)^\s*\*\s*Launch:\s*(.*?)\s*(?:\*/\s*)?$", attached.source)
-    hosts = re.findall(r"(?mi)^\s*\*\s*(It needs \d hosts.*?)\s*$", attached.source)
     seen = [f"Here it {attached.ending}, and printed:", _block(attached.output.splitlines()[:30])]
     return [
         "This program fails where the defect is present. For wrong data it prints `WRONG:`.",
-        _block(attached.source.splitlines(), "c"),
-        _block(["mpicc reproducer.c -o reproducer", *launch], "sh"),
-        *(f"{line} Name them in the launcher's options." for line in hosts),
+        _block(reproducer.source.decode(errors="replace").splitlines(), "c"),
+        _block(["mpicc reproducer.c -o reproducer", reproducer.launch], "sh"),
+        *([f"{reproducer.placing} Name them in the launcher's options."] if reproducer.hosts else []),
         *(seen if attached.ending else []),
     ]
 
@@ -60,7 +58,9 @@ def _fix(attached: Attachments) -> list[str]:
 
 def as_bug_report(defect: Defect, columns: Sequence[ResultFile], attached: Attachments | None = None) -> str:
     """Without `attached` it has the defect's own C file, if there is one."""
-    attached = attached or Attachments(text_or_nothing(defect.reproducer))
+    attached = attached or Attachments(
+        read_reproducer(defect.reproducer) if defect.reproducer.exists() else None
+    )
     shown = ((saved, [r for r in saved.results if defect.name in r.causes]) for saved in columns)
     saved, red = next((pair for pair in shown if pair[1]), (None, []))
     if saved is None:
