@@ -60,7 +60,9 @@ def _fetch_from_debian(package: str, suite: str, archive: str, into: Path, log: 
     }
     apt_get = ["apt-get", *(f"-o{name}={place}" for name, place in private.items())]
     run_step("Reading Debian's list of sources", [*apt_get, "--error-on=any", "update"], into, log)
-    run_step(f"Fetching the source package {package}", [*apt_get, "source", package], into, log)
+    # Otherwise apt asks for the version of an installed package of that name, which only one suite has.
+    fetch = [*apt_get, "source", "--only-source", package]
+    run_step(f"Fetching the source package {package}", fetch, into, log)
     shutil.rmtree(apt)
 
 
