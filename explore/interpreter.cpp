@@ -263,9 +263,10 @@ private:
             transfer.origin.store(transfer.sources[element], operand_of(shape_, operation, element));
         }
         transfer.comparand.store(0, comparand_of(program_, step_.window, operation));
-        // A mend may send pairs one by one, each with a round trip.
+        // A mend may send pairs one by one, each with a round trip, as osc/rdma does with a type's pieces.
         const bool is_slow = transfer.sources.size() + transfer.destinations.size() > 256 &&
-                             operation.is_atomic() && can_reduce(shape_.element(), Reduction::maxloc);
+                             operation.is_atomic() &&
+                             (harness::is_spread() || can_reduce(shape_.element(), Reduction::maxloc));
         if (is_slow) {
             harness::record("patience", "60");
         }

@@ -22,6 +22,14 @@ from rmaguard.system.terminal import Announce
 
 SECONDS_PER_LAUNCH = 4.0
 REPLAYS = 50
+# Between hosts no window is shared. And osc/rdma takes round trips for each piece of an accumulate, so that a
+# huge one with gaps is right, but takes most of a minute.
+AVOIDED_ACROSS_HOSTS: list[tuple[str, ...]] = [
+    ("shared",),
+    *itertools.product(
+        ["huge"], ["accumulate", "get_accumulate"], ["derived_origin", "derived_target", "derived_result"]
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -173,9 +181,8 @@ class Campaign:
         return self.judge(program, alone.failure or first, alone, remark)
 
     def _avoid_unserved_flavors(self) -> None:
-        """Stops generating the window flavors that several hosts or a forced osc component rule out."""
+        """Stops generating the window flavors that a forced osc component rules out."""
         program = self.scratch / "flavor.program"
-        self._rules += [("shared",)] if self.explorer.placement.hosts else []
         for flavor in ("shared", "create", "dynamic") if "OMPI_MCA_osc" in self.settings else ():
             if (flavor,) in self._rules:
                 continue
@@ -200,6 +207,7 @@ class Campaign:
 
     def search(self, seed: int, seconds: float, rank_counts: Sequence[int]) -> None:
         if not self.explorer.on_files:
+            self._rules += AVOIDED_ACROSS_HOSTS if self.explorer.placement.hosts else []
             self._avoid_unserved_flavors()
         rules = self.scratch / "rules"
         turns = itertools.cycle(rank_counts)
