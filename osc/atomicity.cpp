@@ -125,18 +125,10 @@ CASE_P(Contention, LosesNoUpdate, four_ranks()) {
 
 PARAMETERS(Contention, testing::Combine(every_flavor(), testing::ValuesIn(increments)));
 
-class Threads : public testing::TestWithParam<Flavor> {
-protected:
-    void SetUp() override {
-        int level = 0;
-        CHECKED(MPI_Query_thread(&level));
-        if (level != MPI_THREAD_MULTIPLE) {
-            unsupported("this MPI does not provide MPI_THREAD_MULTIPLE");
-        }
-    }
-};
+class Threads : public testing::TestWithParam<Flavor> {};
 
 CASE_P(Threads, LoseNoUpdateOnOneWindow, Needs().ranks(2).threads().fully_across("osc")) {
+    require_threads();
     for (const Increment& increment : increments) {
         count_together(GetParam(), increment, 3);
     }

@@ -28,6 +28,8 @@ ROWS = [
         "forget-nocheck", "vendors threads locks_after_nocheck asks", MPICH_5, is_red_without=False, full=True
     ),
     Spared("forget-nocheck", "vendors locks_after_nocheck once asks", LEAKS_LOCKS),
+    Spared("make-target-table", "waits multiple puts_and_gets", MPICH_5, promise=Promise.WAIT, fires=True),
+    Spared("make-target-table", "waits multiple opens_behind_unread_messages", MPICH_5, promise=Promise.WAIT),
     Cured("take-every-lock", "vendors locks_after_nocheck", WITH_NOCHECK, EVERY_LOCK, is_red_without=False),
     Spared("take-every-lock", "vendors locks_after_nocheck once", WITH_NOCHECK, EVERY_LOCK, fires=True),
     Cured(

@@ -115,6 +115,7 @@ def test_every_message_has_a_log():
 WITHOUT_A_LOG = {
     "mpich-shared-window-unmapped": "the crash is in the program's own code",
     "mpich-twin-job-names": "the error is whatever UCX makes of another job's addresses",
+    "mpich-threads-meet-in-first-access": "the stack is that of any bad argument to a one-sided call",
     "padded-pair-reductions": "it corrupts the heap, and the rank dies in some later malloc",
     "rdma-completion-after-free": "the crash is in a later call of any kind, with no frame of osc/rdma",
     "romio-no-nonblocking-collectives": "the rank jumps to address 0, which leaves no stack",

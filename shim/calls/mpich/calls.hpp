@@ -146,6 +146,13 @@ struct Lock {
     int start() const { return REAL(Win_lock)(type, rank, assertion, window); }
 };
 
+struct LockAll {
+    int assertion;
+    MPI_Win window;
+
+    int start() const { return REAL(Win_lock_all)(assertion, window); }
+};
+
 struct SplitByType {
     MPI_Comm communicator;
     int type;

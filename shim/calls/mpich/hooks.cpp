@@ -56,6 +56,7 @@ using namespace shim;
 TAKE(Win_post, 3, Post)
 TAKE(Win_start, 3, Start)
 TAKE(Win_lock, 4, Lock)
+TAKE(Win_lock_all, 2, LockAll)
 TAKE(Fetch_and_op, 7, FetchAndOp)
 TAKE(Comm_split_type, 5, SplitByType)
 TAKE_BOTH(Rget, 9, RequestGet)

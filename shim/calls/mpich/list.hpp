@@ -28,6 +28,7 @@ using Mends = List<
     ReportLostWrites,
     FinishWrites,
     SplitByJob,
+    MakeTargetTable,
     MatchPosts,
     SplitPairs,
     FetchWholePair,
