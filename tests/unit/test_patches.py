@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from driving import ROOT, rmaguard
 from rmaguard.mpi.release import Release
+from rmaguard.patching import whole_build
 from rmaguard.patching.applying import apply_to_copies
 from rmaguard.patching.judgement import objections, target_of
 from rmaguard.patching.patch_files import git, parse_patch, read_patches
@@ -222,6 +223,27 @@ def test_a_first_build_resumes_and_leaves_the_users_tree_alone(tmp_path, monkeyp
     assert (tmp_path / "configured").read_text() == "once\n"
     assert (build.directory / "clean/tree/done").exists()
     assert sorted(path.name for path in tree.iterdir()) == ["Makefile", "configure"]
+
+
+def test_installing_a_patched_build_leaves_the_times_of_unchanged_files(tmp_path, monkeypatch):
+    monkeypatch.setenv("RMAGUARD_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(whole_build, "find_installation", lambda prefix: None)
+    tree, copies = tmp_path / "tree", tmp_path / "copies"
+    for folder, text in ((tree, "old"), (copies, "new")):
+        folder.mkdir()
+        (folder / "inside.h").write_text(text)
+    (tree / "configure").write_text("#!/bin/sh\n")
+    (tree / "configure").chmod(0o755)
+    (tree / "Makefile").write_text(
+        "all:\ninstall:\n\tmkdir -p ../prefix; cp inside.h ../prefix; echo same >../prefix/mpi.h\n"
+    )
+    build = WholeBuild(Source(tree, Release("openmpi", "Open MPI", "4.1.4"), "", "1"), [], print)
+    build.build_unpatched()
+    (tmp_path / "build").mkdir()
+    build.build_patched(copies, ["inside.h"], tmp_path)
+    before, after = build.directory / "clean/prefix", build.directory / "patched"
+    assert (after / "inside.h").read_text() == "new"
+    assert (after / "mpi.h").stat().st_mtime_ns == (before / "mpi.h").stat().st_mtime_ns
 
 
 def test_each_patch_of_the_project_says_what_it_is_for(catalogue):

@@ -6,6 +6,7 @@ import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rmaguard.catalogue.defects import defect_named, load_catalogue
@@ -49,9 +50,17 @@ def _validate(options: Namespace) -> int:
     request = request_of(options, catalogue)
     if patches and all(patch.needs_hosts for patch in patches):
         request = across_hosts(request)
+    if patches and all(patch.needs_full for patch in patches):
+        request = replace(request, full=True)
     typed = [name for text in options.expect for name in text.split(",")]
-    fitting = [p for p in patches if p.needs_hosts == bool(request.placement.hosts)] or patches
-    left_out = [] if typed else [name for p in patches if p not in fitting for name in p.defects]
+    placed = [p for p in patches if p.needs_hosts == bool(request.placement.hosts)] or patches
+    fitting = [p for p in placed if request.full or not p.needs_full]
+    left_out = {
+        f"{'without' if request.placement.hosts else 'with'} --simulate-hosts": [
+            name for p in patches if p not in placed and not typed for name in p.defects
+        ],
+        "with --full": [name for p in placed if p not in fitting and not typed for name in p.defects],
+    }
     typed = typed or [name for patch in fitting for name in patch.defects]
     defects = list(dict.fromkeys(defect_named(catalogue, name).name for name in typed))
     for patch in patches:
@@ -69,9 +78,7 @@ def _validate(options: Namespace) -> int:
         components = [] if validation.objections else _kept(sides.components, output / "components")
 
     subjects, facts = [f"Patch: {patch.subject}" for patch in patches], method_of(sides, request)
-    if left_out:
-        other_way = "without" if request.placement.hosts else "with"
-        facts.append(f"Expected only {other_way} --simulate-hosts: {', '.join(left_out)}")
+    facts += [f"Expected only {way}: {', '.join(names)}" for way, names in left_out.items() if names]
     markdown, result_file = options.markdown or output / "summary.md", options.json or output / "results.json"
     try:
         write_document(result_file, validation.as_document(patches, sides.method))

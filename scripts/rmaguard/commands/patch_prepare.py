@@ -152,6 +152,7 @@ def main(options: Namespace) -> int:
         patches = _patches(options, defect, choice, progress)
         needs_hosts = bool(reproducer and reproducer.hosts) or any(patch.needs_hosts for patch in patches)
         request = across_hosts(request) if needs_hosts else request
+        request = replace(request, full=request.full or any(patch.needs_full for patch in patches))
         preparation = Preparation(defect, reproducer, request, catalogue, progress, out)
         if patches:
             preparation.with_patch(choice, patches)

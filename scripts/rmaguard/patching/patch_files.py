@@ -40,6 +40,11 @@ class Patch:
         return bool(self.trailers("Needs-hosts"))
 
     @property
+    def needs_full(self) -> bool:
+        """Whether its defect shows only in cases that need --full."""
+        return bool(self.trailers("Needs-full"))
+
+    @property
     def defects(self) -> list[str]:
         return [name for line in self.trailers("Rmaguard-Defect") for name in re.findall(r"[^\s,]+", line)]
 

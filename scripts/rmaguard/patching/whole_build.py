@@ -117,6 +117,13 @@ class WholeBuild:
             and (name not in old or not filecmp.cmp(self._prefix / name, unpatched / name, shallow=False))
         ]
 
+    def _restore_unchanged(self) -> None:
+        """Installing renews every file's time, and a newer mpi.h would have all the cases compiled again."""
+        unpatched, changed = self._clean / "prefix", set(self._changed_files())
+        for name in _files_in(unpatched).keys() & _files_in(self._prefix).keys():
+            if self._prefix / name not in changed:
+                shutil.copystat(unpatched / name, self._prefix / name, follow_symlinks=False)
+
     def _rebuild(self, touched: Sequence[str], log: Path) -> None:
         if any(BUILD_SYSTEM.search(path) for path in touched):
             self._announce("The patch changes the build system, so everything is built again")
@@ -147,6 +154,7 @@ class WholeBuild:
             self._rebuild(touched, log)
         except StepFailed as failure:
             raise does_not_compile(failure, self._tree, log) from None
+        self._restore_unchanged()
         _mirror(self._prefix, patched)
 
         names = {component.file for component in map(self._build.component_of, touched) if component}
