@@ -72,6 +72,24 @@ AFFECTED_AND_SOUND = {
     "unsigned-long-compared-signed": (DEBIAN_OPENMPI, OPENMPI_5),
     "window-name-collision": (DEBIAN_OPENMPI, OPENMPI_5),
 }
+# The same for the defects that stop a job: with a crash, an error or a hang.
+STOPPED_AND_SOUND = {
+    "mpich-failed-request-hangs": (MPICH_5, OPENMPI_6),
+    "mpich-nocheck-leaks-lock": (MPICH_5, OPENMPI_6),
+    "mpich-threads-meet-in-first-access": (MPICH_5, DEBIAN_MPICH),
+    "ompio-empty-type-crash": (OPENMPI_6, MPICH_5),
+    "ompio-failed-request": (OPENMPI_6, MPICH_5),
+    "ompio-refuses-internal": (OPENMPI_6, MPICH_5),
+    "ompio-request-past-end-hangs": (OPENMPI_6, MPICH_5),
+    "ompio-sync-refused": (OPENMPI_6, MPICH_5),
+    "refused-attach-keeps-lock": (OPENMPI_6, MPICH_5),
+    "regions-not-joined": (OPENMPI_6, MPICH_5),
+    "romio-failed-read-hangs": (MPICH_5, None),
+    "romio-failed-write-hangs": (MPICH_5, OPENMPI_6),
+    "sm-test-makes-no-progress": (OPENMPI_6, MPICH_5),
+    "ucx-many-requests-crash": (OPENMPI_5, MPICH_5),
+}
+EVERY_PAIR = AFFECTED_AND_SOUND | STOPPED_AND_SOUND
 # A program can make these races likely, but cannot force them.
 UNFORCED = {"ompio-split-semaphore", "ucx-emulated-transfers-unfinished"}
 WITHOUT_REPRODUCER = {
@@ -146,7 +164,21 @@ def test_a_reproducer_shows_its_defect(name, build, tmp_path):
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    ("name", "build"), [trial(name, sound) for name, (_, sound) in AFFECTED_AND_SOUND.items() if sound]
+    ("name", "build"), [trial(name, stopped) for name, (stopped, _) in STOPPED_AND_SOUND.items()]
+)
+def test_a_reproducer_is_stopped_by_its_defect(name, build, tmp_path, catalogue):
+    done = reproduce(name, build, tmp_path)
+
+    (defect,) = (defect for defect in catalogue if defect.name == name)
+    symptoms = {symptom for signature in defect.signatures for symptom in signature.symptoms}
+    assert (done.returncode != 0, "OK" in done.stdout.splitlines()) == (True, False), done.stdout
+    has_hung = done.returncode in (124, 137)  # from timeout
+    assert symptoms & ({"hang"} if has_hung else {"crash", "error"}), done.stdout + done.stderr
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "build"), [trial(name, sound) for name, (_, sound) in EVERY_PAIR.items() if sound]
 )
 def test_a_reproducer_passes_on_a_sound_library(name, build, tmp_path):
     done = reproduce(name, build, tmp_path)
@@ -163,10 +195,11 @@ def test_every_wrong_data_defect_has_a_reproducer_or_a_reason(catalogue):
     }
     files = {path.stem for path in REPRODUCERS.glob("*.c")}
 
-    assert files == wrong_data - set(WITHOUT_REPRODUCER) == set(AFFECTED_AND_SOUND)
+    assert files == set(EVERY_PAIR)
+    assert wrong_data - set(WITHOUT_REPRODUCER) == set(AFFECTED_AND_SOUND)
     assert set(WITHOUT_REPRODUCER) <= wrong_data
 
 
 def test_every_launch_line_starts_the_reproducer_with_mpiexec():
-    for name in AFFECTED_AND_SOUND:
+    for name in EVERY_PAIR:
         assert re.search(r"\bmpiexec .*\./reproducer\b", launch_line(name)), name
