@@ -17,7 +17,8 @@ from rmaguard.mpi.release import Release
 from rmaguard.system.terminal import Announce
 
 NO_HURRY = 3600.0  # seconds, for a launch that ends with its last program
-PATIENT_REPLAYS = 3
+# Where the library itself waits in half of the runs, three runs agree by chance for one suspect in 64.
+PATIENT_REPLAYS = (3, 10)
 MOST_SUSPECTS = 3  # of one launch; each costs two more
 
 
@@ -73,13 +74,13 @@ class Comparison(Campaign):
         """A mend may wait in a call that would have gone wrong."""
         return any(is_met(trigger, features) for trigger in self._explained)
 
-    def _judge_waiting(self, program: Path, hands_over: bool = True) -> None:
-        """It is a harm if the program waits sooner in every patient run guarded than in any unguarded."""
-        guarded = self._guarded.watch(program, PATIENT_REPLAYS)
-        if len(guarded.stalls) < PATIENT_REPLAYS:
-            return
+    def _new_wait(self, program: Path, times: int) -> Stall | None:
+        """One that comes sooner in every patient run guarded than in any unguarded, and is not explained."""
+        guarded = self._guarded.watch(program, times)
+        if len(guarded.stalls) < times:
+            return None
         stall = max(guarded.stalls.values())
-        unguarded = self.explorer.watch(program, PATIENT_REPLAYS)
+        unguarded = self.explorer.watch(program, times)
         around = Circumstances(self.release, unguarded.facts, str(self.release))
         known = (defect for defect in self.catalogue if defect.affects(self.release))
         self._explained += [
@@ -89,7 +90,11 @@ class Comparison(Campaign):
             if trigger.applies_in(around) and is_met(trigger.features, stall.features)
         ]
         is_new = not unguarded.failure and is_new_wait(stall, min(unguarded.stalls.values(), default=None))
-        if is_new and not self._is_explained(stall.features):
+        return stall if is_new and not self._is_explained(stall.features) else None
+
+    def _judge_waiting(self, program: Path, hands_over: bool = True) -> None:
+        few, many = PATIENT_REPLAYS
+        if stall := self._new_wait(program, few) and self._new_wait(program, many):
             text = f"rank 1's {stall.call} waits until rank 0 calls MPI again"
             self._note_harm(text, Sign("hang", text), program, hands_over)
             self._explained.append((stall.call,) if stall.call != "unlock" else essence_of(stall.features))

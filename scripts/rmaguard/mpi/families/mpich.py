@@ -50,13 +50,13 @@ class MpichSource(SourceBuild):
         return Release(Mpich.key, "MPICH", found[1]) if found else None
 
     def configure_arguments(self, release: Release, parts: Mapping[str, Sequence[str]]) -> list[str]:
-        # The optimizer would spend most of the build on Yaksa's generated code.
-        devices = [f"--with-device={device}" for device in parts.get("device", ())]
+        # The optimizer would spend most of the build on Yaksa's generated code. C++ stays on: without it
+        # MPICH 4.2 still offers the types of C++, and aborts on a reduction of their complex numbers.
+        devices = [f"--with-device={device.replace(' ', ',')}" for device in parts.get("device", ())]
         return [
             "CFLAGS=-O0",
             "--enable-fast=O0",
             "--disable-fortran",
-            "--disable-cxx",
             "--disable-static",
             *devices,
         ]
