@@ -54,12 +54,16 @@ def _validate(options: Namespace) -> int:
         request = replace(request, full=True)
     typed = [name for text in options.expect for name in text.split(",")]
     placed = [p for p in patches if p.needs_hosts == bool(request.placement.hosts)] or patches
-    fitting = [p for p in placed if request.full or not p.needs_full]
+    reached = [p for p in placed if request.full or not p.needs_full]
+    fitting = [p for p in reached if not p.trailers("Needs-setup")] or reached
     left_out = {
         f"{'without' if request.placement.hosts else 'with'} --simulate-hosts": [
             name for p in patches if p not in placed and not typed for name in p.defects
         ],
-        "with --full": [name for p in placed if p not in fitting and not typed for name in p.defects],
+        "with --full": [name for p in placed if p not in reached and not typed for name in p.defects],
+        "alone, with the setup that the patch names": [
+            name for p in reached if p not in fitting and not typed for name in p.defects
+        ],
     }
     typed = typed or [name for patch in fitting for name in patch.defects]
     defects = list(dict.fromkeys(defect_named(catalogue, name).name for name in typed))
