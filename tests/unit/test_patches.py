@@ -23,6 +23,7 @@ from rmaguard.results.comparison import compare
 from rmaguard.results.exit_status import bisect_status
 from rmaguard.results.result import Result
 from rmaguard.system.errors import Refusal
+from rmaguard.system.steps import run_step
 
 FILE = "ompi/mca/osc/sm/post.c"
 OLD, NEW = "one\n\ntwo\nthree\n", "one\n\ncaf\xe9\nthree\n"
@@ -223,6 +224,12 @@ def test_a_first_build_resumes_and_leaves_the_users_tree_alone(tmp_path, monkeyp
     assert (tmp_path / "configured").read_text() == "once\n"
     assert (build.directory / "clean/tree/done").exists()
     assert sorted(path.name for path in tree.iterdir()) == ["Makefile", "configure"]
+
+
+def test_a_failed_link_names_the_library_that_is_missing(tmp_path):
+    script = "echo '/usr/bin/ld: cannot find -lpsm2'; seq 20; echo 'collect2: error: ld returned 1'; exit 1"
+    with pytest.raises(Refusal, match="cannot find -lpsm2"):
+        run_step("make", ["sh", "-c", script], tmp_path, tmp_path / "log")
 
 
 def test_installing_a_patched_build_leaves_the_times_of_unchanged_files(tmp_path, monkeypatch):

@@ -18,7 +18,11 @@ from rmaguard.system.terminal import Announce
 
 SECONDS_BETWEEN_NEWS = 20
 # The most telling kind of line comes first.
-FIRST_ERROR = (r"^\S+:\d+(:\d+)?: (fatal )?error", "undefined reference", r"^E: |\berror\b:|CMake Error")
+FIRST_ERROR = (
+    r"^\S+:\d+(:\d+)?: (fatal )?error",
+    "undefined reference|ld: cannot find",
+    r"^E: |\berror\b:|CMake Error",
+)
 
 
 class StepFailed(Refusal):
