@@ -68,7 +68,7 @@ CASE_P(FilePastTwoGibibytes, IsWrittenWhole, Needs().ranks(2).across("io").own_j
 PARAMETERS(FilePastTwoGibibytes, testing::Values(independent_write, collective_write));
 
 // Each open file takes a descriptor. When none is left an open may fail, but on all ranks and harmlessly.
-CASE(ManyFiles, OpenOrFailTogetherAtALowDescriptorLimit, Needs().ranks(2).across("io")) {
+void open_until_refused(int spare_descriptors) {
     constexpr Interleaving layout{"", 8, 1};
     constexpr int files = 24;
     expect_library_to_complain();
@@ -82,7 +82,7 @@ CASE(ManyFiles, OpenOrFailTogetherAtALowDescriptorLimit, Needs().ranks(2).across
     getrlimit(RLIMIT_NOFILE, &usual);
     const int lowest_free = open("/dev/null", O_RDONLY);
     close(lowest_free);
-    const rlimit low{static_cast<rlim_t>(lowest_free + files / 3), usual.rlim_max};
+    const rlimit low{static_cast<rlim_t>(lowest_free + spare_descriptors), usual.rlim_max};
     note("the descriptor limit is low", {{"condition", "no_descriptor_left"}});
 
     std::vector<std::pair<MPI_File, const char*>> opened;
@@ -113,6 +113,16 @@ CASE(ManyFiles, OpenOrFailTogetherAtALowDescriptorLimit, Needs().ranks(2).across
     for (const auto& file : opened) {
         expect_no_difference(world(), [&] { return layout.difference_in_file(file.second, world_size()); });
     }
+}
+
+CASE(ManyFiles, OpenOrFailTogetherAtALowDescriptorLimit, Needs().ranks(2).across("io")) {
+    open_until_refused(8);
+}
+
+// An open may take two descriptors, and one more spare makes the other of them the first to fail.
+CASE(ManyFiles, OpenOrFailTogetherAtEitherDescriptor, Needs().ranks(2).full()) {
+    open_until_refused(8);
+    open_until_refused(9);
 }
 
 }  // namespace

@@ -69,9 +69,8 @@ def test_every_failure_is_catalogued_and_none_is_silent_or_new_guarded(build, ca
     done, document = check(build, *TWO_HOSTS, "--fail-on", "new", timeout=7200)
     results = document["results"]
     intermittent = {defect.name for defect in catalogue if defect.is_intermittent}
-    rows = [
-        row for row in MEASURED if row.hosts and build.name in row.builds and row.defect not in intermittent
-    ]
+    rows = [row for row in MEASURED if row.hosts and not row.full and build.name in row.builds]
+    rows = [row for row in rows if row.defect not in intermittent]
     shown = {(r["defect"], r["configuration"]) for r in results if not r["guarded"]}
     assert {(row.defect, name) for row in rows for name in row.configurations} <= shown
     assert [r for r in results if r["harmed"]] == []
