@@ -57,6 +57,17 @@ def test_a_fix_that_breaks_another_case_is_rejected():
     assert re.search(r"Turned red: \d", done.stdout)
 
 
+@pytest.mark.full
+def test_a_series_expects_no_fix_that_this_run_cannot_show(tmp_path):
+    for number, name, need in ((7, "sm-test-progress", "Needs-full"), (8, "refused-attach", "Needs-setup")):
+        text = (SERIES / f"000{number}-{name}.patch").read_text()
+        (tmp_path / f"{name}.patch").write_text(text.replace("Validated-on:", f"{need}: yes\nValidated-on:"))
+    done = quickly(NOCHECK, tmp_path, only="sm-nocheck-wait-early")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Expected only with --full: sm-test-makes-no-progress" in words(done.stdout)
+    assert "the setup that the patch names: refused-attach-keeps-lock" in words(done.stdout)
+
+
 def test_an_empty_patch_is_rejected(tmp_path):
     (tmp_path / "empty.patch").write_text("Subject: nothing\n")
     done = validate(tmp_path / "empty.patch", "--expect", "sm-nocheck-wait-early")
@@ -154,27 +165,50 @@ def test_the_recipe_checks_a_pull_request_against_its_base(build, tmp_path):
     assert (status, "turned red" in reason) == (1, True)
 
 
-SOURCES = {"openmpi/4.1": "debian", "openmpi/5.0": "debian:trixie", "mpich/4.0": "debian"}
+SOURCES = {
+    "openmpi/4.1": "debian",
+    "openmpi/5.0": "debian:trixie",
+    "mpich/4.0": "debian",
+    "mpich/4.2": "debian:trixie",
+}
+# Debian's device, ch4:ucx alone, has neither libfabric nor MPICH's own shared memory.
+CONFIGURED = {"mpich/4.2": ["--configure=--with-device=ch4:ucx,ofi"]}
 ALONE = [
     (series, path.name) for series in SOURCES for path in sorted(Path(ROOT, "patches", series).iterdir())
 ]
 
 
+def recent_ucx(folder):
+    """The arguments that make a job load conda's UCX, and nothing else of that installation."""
+    libraries = Path(OPENMPI_5.wrapper).parents[1] / "lib"
+    for path in [*libraries.glob("libuc[pstm].so.0"), libraries / "ucx"]:
+        (folder / path.name).symlink_to(path)
+    return ["--env", f"LD_LIBRARY_PATH={folder}"]
+
+
 @pytest.mark.full
 @pytest.mark.parametrize(("series", "name"), ALONE)
-def test_source_build_of_one_patch(series, name):
+def test_source_build_of_one_patch(series, name, tmp_path):
     patch = ROOT / "patches" / series / name
-    (defect,) = re.findall(r"Rmaguard-Defect: (\S+)", patch.read_text())
+    defect = re.findall(r"Rmaguard-Defect: (\S+)", patch.read_text())[0]
     needs = re.findall(r"(?m)^Needs: (\S+)", patch.read_text())
     needed = [path for name in needs for path in patch.parent.glob(f"*-{name}.patch")]
-    done = validate(*needed, patch, "--only", defect, source=SOURCES[series], timeout=HOUR)
+    setup = "".join(re.findall(r"(?m)^Needs-setup: (.*)", patch.read_text()))
+    more = recent_ucx(tmp_path) if "UCX" in setup else setup.split()
+    more += CONFIGURED.get(series, [])
+    done = validate(*needed, patch, "--only", defect, *more, source=SOURCES[series], timeout=HOUR)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    ("series", "where"), [*((series, []) for series in SOURCES), ("openmpi/5.0", ["--simulate-hosts", "2"])]
+    ("series", "where"),
+    [
+        *((series, []) for series in SOURCES),
+        *((series, ["--simulate-hosts", "2"]) for series in ("openmpi/5.0", "mpich/4.2")),
+    ],
 )
 def test_source_build_of_a_series(series, where):
-    done = validate(ROOT / "patches" / series, *where, source=SOURCES[series], timeout=HOUR)
+    more = [*where, *CONFIGURED.get(series, [])]
+    done = validate(ROOT / "patches" / series, *more, source=SOURCES[series], timeout=HOUR)
     assert done.returncode == 0, done.stdout + done.stderr
