@@ -5,16 +5,17 @@ from __future__ import annotations
 import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from rmaguard.catalogue.defects import defect_named, load_catalogue
 from rmaguard.checking.progress import progress_display
+from rmaguard.checking.survey import Request
 from rmaguard.commands import patch_prepare
 from rmaguard.commands.patch_options import across_hosts, choice_of, request_of
 from rmaguard.patching.own_patches import every_series
-from rmaguard.patching.patch_files import read_patches
+from rmaguard.patching.patch_files import Patch, read_patches
 from rmaguard.patching.reports import as_markdown, as_text, how_to_use, method_of
 from rmaguard.patching.validation import Validator
 from rmaguard.results.result_file import write_document
@@ -41,6 +42,23 @@ def _list(_: Namespace) -> int:
     return 0
 
 
+def _expected_of(patches: Sequence[Patch], request: Request) -> tuple[list[str], list[str]]:
+    """The patches' defects that this run can show, and a line for each reason why others are left out."""
+    is_spread = bool(request.placement.hosts)
+    conditions: dict[str, Callable[[Patch], bool]] = {
+        f"{'without' if is_spread else 'with'} --simulate-hosts": lambda p: p.needs_hosts == is_spread,
+        "with --full": lambda p: request.full or not p.needs_full,
+        "alone, with the setup that the patch names": lambda p: not p.trailers("Needs-setup"),
+    }
+    lines = []
+    for way, is_met in conditions.items():
+        kept = [patch for patch in patches if is_met(patch)] or patches
+        if names := [name for patch in patches if patch not in kept for name in patch.defects]:
+            lines.append(f"Expected only {way}: {', '.join(names)}")
+        patches = kept
+    return [name for patch in patches for name in patch.defects], lines
+
+
 def _validate(options: Namespace) -> int:
     choice = choice_of(options)
     if choice.source is not None and not options.patches:
@@ -53,20 +71,8 @@ def _validate(options: Namespace) -> int:
     if patches and all(patch.needs_full for patch in patches):
         request = replace(request, full=True)
     typed = [name for text in options.expect for name in text.split(",")]
-    placed = [p for p in patches if p.needs_hosts == bool(request.placement.hosts)] or patches
-    reached = [p for p in placed if request.full or not p.needs_full]
-    fitting = [p for p in reached if not p.trailers("Needs-setup")] or reached
-    left_out = {
-        f"{'without' if request.placement.hosts else 'with'} --simulate-hosts": [
-            name for p in patches if p not in placed and not typed for name in p.defects
-        ],
-        "with --full": [name for p in placed if p not in reached and not typed for name in p.defects],
-        "alone, with the setup that the patch names": [
-            name for p in reached if p not in fitting and not typed for name in p.defects
-        ],
-    }
-    typed = typed or [name for patch in fitting for name in patch.defects]
-    defects = list(dict.fromkeys(defect_named(catalogue, name).name for name in typed))
+    expected, left_out = (typed, []) if typed else _expected_of(patches, request)
+    defects = list(dict.fromkeys(defect_named(catalogue, name).name for name in expected))
     for patch in patches:
         if not patch.diff:
             show(
@@ -81,8 +87,7 @@ def _validate(options: Namespace) -> int:
         validation = validator.validate(sides, defects, must_fix=bool(defects) or not options.allow_no_fix)
         components = [] if validation.objections else _kept(sides.components, output / "components")
 
-    subjects, facts = [f"Patch: {patch.subject}" for patch in patches], method_of(sides, request)
-    facts += [f"Expected only {way}: {', '.join(names)}" for way, names in left_out.items() if names]
+    subjects, facts = [f"Patch: {patch.subject}" for patch in patches], method_of(sides, request) + left_out
     markdown, result_file = options.markdown or output / "summary.md", options.json or output / "results.json"
     try:
         write_document(result_file, validation.as_document(patches, sides.method))
