@@ -88,6 +88,7 @@ HOOK int opal_shmem_segment_create(void* descriptor, const char* path, std::size
     if (const int result = create(descriptor, name.c_str(), size); result != opal_success) {
         return result;
     }
+    shim::has_made_a_segment = true;
     shim::enter_gate(name.c_str());
     shim::open_roll(descriptor, name.c_str());
     return opal_success;

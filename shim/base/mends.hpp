@@ -27,6 +27,7 @@ private:
 
 // tolerate_enoent.cpp: whether an unlink of `path` that failed with ENOENT counts as done.
 bool tolerate_enoent(const char* path);
+inline std::atomic<bool> has_made_a_segment{false};  // as a rank has, and a launcher has not
 
 // teardown_gate.cpp
 void enter_gate(const char* created_segment);

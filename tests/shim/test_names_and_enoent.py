@@ -57,6 +57,14 @@ def test_enoent_is_tolerated_only_where_it_hides_nothing(start_rank, tmp_path, p
     assert start_rank().ask("unlink", tmp_path / path) == answer
 
 
+def test_a_missing_segment_counts_as_the_race_in_a_rank_and_not_in_its_launcher(start_rank, tmp_path):
+    path = tmp_path / "vader_segment.vm.0.2cf60001.3"
+    rank, launcher = start_rank(), start_rank()
+    rank.ask("create", path)
+    assert [process.ask("unlink", path) for process in (launcher, rank, launcher)] == [DONE] * 3
+    assert ["vader-unlink-race" in process.log() for process in (rank, launcher)] == [True, False]
+
+
 def test_other_errors_stand(start_rank, tmp_path):
     directory = tmp_path / "vader_segment.vm.0.2cf60001.3"
     directory.mkdir()

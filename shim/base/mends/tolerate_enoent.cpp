@@ -15,7 +15,8 @@ bool tolerate_enoent(const char* path) {
     const PathKind kind = kind_of(path);
     const bool harmless =
         kind == PathKind::btl_segment || kind == PathKind::session_file || kind == PathKind::unique_window;
-    if (kind == PathKind::btl_segment && (only_observes() || is_on(mend))) {
+    // A launcher removes each segment again after its rank, and expects to find nothing.
+    if (kind == PathKind::btl_segment && has_made_a_segment && (only_observes() || is_on(mend))) {
         observe("vader-unlink-race", "MPI_Finalize, which did not find ", path);
     }
     if (!harmless || !is_on(mend)) {
