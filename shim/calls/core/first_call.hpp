@@ -3,11 +3,12 @@
 
 #include "core/library.hpp"
 #include "runtime/exposure.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
 // The PMPI_ name of the last hook through which this thread has entered a mend.
-__attribute__((tls_model("initial-exec"))) inline thread_local const char* last_hook = nullptr;
+inline PER_THREAD const char* last_hook = nullptr;
 
 // Reads both from the stack.
 void describe_current_call(FirstCall& first);

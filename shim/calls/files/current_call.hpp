@@ -2,9 +2,7 @@
 #pragma once
 
 #include "files/ledger.hpp"
-
-// Any other model may allocate at the first use, which can be in a signal handler.
-#define PER_THREAD __attribute__((tls_model("initial-exec"))) inline thread_local
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -58,7 +56,7 @@ struct CurrentCall {
     }
 };
 
-PER_THREAD CurrentCall current_call;
+inline PER_THREAD CurrentCall current_call;
 
 inline bool is_in_a_call() { return current_call.step != Step::none; }
 

@@ -7,12 +7,13 @@
 #include "core/relocations.hpp"
 #include "files/hooking.hpp"
 #include "runtime/mpi_paths.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 namespace {
 
 // The program's own definition may lead on to the exported hook, which has then nothing more to do.
-PER_THREAD bool is_inside = false;
+inline PER_THREAD bool is_inside = false;
 
 template <const char* name, bool is_vectored, typename... Offset>
 struct Reading {

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "openmpi/calls.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
 // The same call with a reduction that the component does not know, and that does what the call's own does.
 // The component then gets the target's values, reduces them here and puts them back, under its usual lock.
 inline int reduce_at_origin(const Accumulation& call, Rest<Accumulation> rest) {
-    __attribute__((tls_model("initial-exec"))) static thread_local MPI_Op wanted;
+    static PER_THREAD MPI_Op wanted;
     static OwnReduction stand_in([](const void* origin, void* target, int* count, MPI_Datatype* type, void*) {
         const Side from(origin, *count, *type);
         const Side to(target, *count, *type);

@@ -5,6 +5,7 @@
 
 #include "openmpi/internals.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -28,9 +29,9 @@ public:
     }
 
 private:
-    __attribute__((tls_model("initial-exec"))) static inline thread_local int polls_left = 0;
-    __attribute__((tls_model("initial-exec"))) static inline thread_local int stride = 0;
-    __attribute__((tls_model("initial-exec"))) static inline thread_local std::uint64_t last_run = 0;
+    static inline PER_THREAD int polls_left = 0;
+    static inline PER_THREAD int stride = 0;
+    static inline PER_THREAD std::uint64_t last_run = 0;
 };
 
 }  // namespace shim

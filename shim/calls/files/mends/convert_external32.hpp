@@ -6,6 +6,7 @@
 
 #include "files/calls.hpp"
 #include "files/external32.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -110,7 +111,7 @@ struct ConvertExternal32 : Mend {
     static std::string_view defect_of(const ExtentQuery& query) { return defect_under(query.file); }
 
 private:
-    static PER_THREAD Rest<FileTransfer> onward;
+    static inline PER_THREAD Rest<FileTransfer> onward;
 
     // The library then gets a native view, and converts nothing.
     static bool is_missing_under(const Handle& file) {

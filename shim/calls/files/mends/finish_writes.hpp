@@ -17,6 +17,7 @@
 #include "files/system_calls.hpp"
 #include "files/wording.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -155,8 +156,9 @@ private:
         int locked_descriptor;
     };
 
-    static PER_THREAD State state;
-    static PER_THREAD const aiocb* last_failed_request;  // A library may ask about one again and again.
+    static inline PER_THREAD State state;
+    // A library may ask about one again and again.
+    static inline PER_THREAD const aiocb* last_failed_request;
 
     static bool has_failed(int error) { return error > 0 && error != EINPROGRESS && error != ECANCELED; }
 

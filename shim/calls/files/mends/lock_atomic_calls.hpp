@@ -9,6 +9,7 @@
 
 #include "files/calls.hpp"
 #include "files/range_lock.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -70,7 +71,7 @@ private:
         MPI_Offset length;  // 0 reaches to any end
     };
 
-    static PER_THREAD State state;
+    static inline PER_THREAD State state;
 
     static bool holds_lock_on(int descriptor) {
         if (state.file != nullptr && state.descriptor < 0 && state.file->is_behind(descriptor) &&

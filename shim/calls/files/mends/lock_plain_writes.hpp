@@ -11,6 +11,7 @@
 
 #include "files/calls.hpp"
 #include "files/range_lock.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -98,8 +99,8 @@ private:
     enum class Poll : char { none, is_dense, is_strided, are_all_dense };
     enum class Lock : char { none, wanted, held };
 
-    static PER_THREAD Poll poll;
-    static PER_THREAD Lock lock;
+    static inline PER_THREAD Poll poll;
+    static inline PER_THREAD Lock lock;
 };
 
 }  // namespace shim

@@ -10,6 +10,7 @@
 #include "files/system_calls.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/mpi_paths.hpp"
+#include "runtime/per_thread.hpp"
 #include "runtime/text.hpp"
 
 namespace shim {
@@ -95,7 +96,7 @@ private:
         std::uint64_t inode;
     };
 
-    static PER_THREAD State state;
+    static inline PER_THREAD State state;
 
     struct Name : Text {
         Name() { *this << "/OMPIO_rmaguard-" << state.user << "-" << state.device << "-" << state.inode; }

@@ -9,6 +9,7 @@
 
 #include "files/calls.hpp"
 #include "files/ompio_setting.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -42,7 +43,7 @@ struct ReadWithoutSieve : Mend {
 
 private:
     static inline std::atomic<int> reads{0};  // of all threads, that need it off
-    static PER_THREAD bool* switched_off;
+    static inline PER_THREAD bool* switched_off;
 
     // A list that takes several rounds or several reads may be cut anywhere, so then any overlap counts.
     static bool is_cut_short(const SortedPieces& sorted) {

@@ -12,6 +12,7 @@
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -134,7 +135,7 @@ private:
         bool has_sent_notices;
     };
 
-    static PER_THREAD State state;
+    static inline PER_THREAD State state;
 
     static bool is_a_file(int descriptor) {
         const KeepErrno keep_errno;

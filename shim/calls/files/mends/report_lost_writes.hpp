@@ -14,6 +14,7 @@
 #include "core/head_count.hpp"
 #include "files/calls.hpp"
 #include "files/wording.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -94,7 +95,7 @@ struct ReportLostWrites : Mend {
 private:
     static constexpr bool ompio_has_barrier_in_sync = release >= version(4, 0, 2);
 
-    static PER_THREAD Loss at_close;
+    static inline PER_THREAD Loss at_close;
 
     static bool answers_alone(const OpenFile& file) {
         return !is_open_mpi || file.back_end == BackEnd::romio || file.ranks == 1;

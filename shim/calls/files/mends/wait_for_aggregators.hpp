@@ -3,6 +3,7 @@
 #pragma once
 
 #include "files/calls.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -47,7 +48,7 @@ private:
         MPI_Offset end;
     };
 
-    static PER_THREAD Range last;  // of this rank's last gathered write
+    static inline PER_THREAD Range last;  // of this rank's last gathered write
 
     // Only a failure of the storage can be one rank's alone after the ranks have met. Any other error has
     // kept this rank from meeting them.

@@ -9,6 +9,7 @@
 #include "files/mends/wait_for_aggregators.hpp"
 #include "files/ompio_setting.hpp"
 #include "files/system_calls.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -55,7 +56,7 @@ struct WriteWithoutSieve : Mend {
     }
 
 private:
-    static PER_THREAD bool is_in_unsafe_write;
+    static inline PER_THREAD bool is_in_unsafe_write;
 };
 
 }  // namespace shim

@@ -10,6 +10,7 @@
 
 #include "mpich/calls.hpp"
 #include "runtime/mpi_paths.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -71,7 +72,7 @@ struct AnswerInFinalize : Mend {
 
 private:
     static inline std::atomic<void*> workers[64];  // as many as MPICH has channels at most
-    __attribute__((tls_model("initial-exec"))) static inline thread_local bool is_closing = false;
+    static inline PER_THREAD bool is_closing = false;
 };
 
 }  // namespace shim

@@ -11,6 +11,7 @@
 #include "core/handle_table.hpp"
 #include "mpich/anatomy.hpp"
 #include "mpich/calls.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -70,8 +71,7 @@ struct CompleteAtOnce : Mend {
 
 private:
     enum class Registration { none, awaited, seen };
-    __attribute__((tls_model("initial-exec"))) static inline thread_local Registration registration =
-        Registration::none;
+    static inline PER_THREAD Registration registration = Registration::none;
     static inline HandleTable<int> own_ranks;
     static inline std::atomic<bool> has_ucx{false};
 

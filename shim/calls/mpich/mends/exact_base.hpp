@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "mpich/calls.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -57,8 +58,8 @@ private:
         std::size_t length;
     };
 
-    __attribute__((tls_model("initial-exec"))) static inline thread_local bool is_making_a_window = false;
-    __attribute__((tls_model("initial-exec"))) static inline thread_local Word registered = 0;
+    static inline PER_THREAD bool is_making_a_window = false;
+    static inline PER_THREAD Word registered = 0;
 };
 
 }  // namespace shim

@@ -11,6 +11,7 @@
 
 #include "openmpi/other_calls.hpp"
 #include "runtime/mpi_paths.hpp"
+#include "runtime/per_thread.hpp"
 #include "runtime/text.hpp"
 
 namespace shim {
@@ -68,7 +69,7 @@ private:
     static constexpr std::size_t room_for_state = 1 << 20;  // enough for 2000 ranks
 
     enum class Stage { outside, allocating, refused };
-    __attribute__((tls_model("initial-exec"))) static inline thread_local Stage stage = Stage::outside;
+    static inline PER_THREAD Stage stage = Stage::outside;
 
     // The name follows a few numbers in opal_shmem_ds_t, which is longer than this on any system.
     static bool is_stand_in(const void* descriptor) {

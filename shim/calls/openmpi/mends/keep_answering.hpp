@@ -9,6 +9,7 @@
 
 #include "openmpi/other_calls.hpp"
 #include "openmpi/window_state.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -61,12 +62,12 @@ private:
                                                                : "opal_common_ucx_wpool_progress"};
     static inline std::atomic<void*> pool{nullptr};
     static inline std::atomic<bool> is_polling{false};
-    __attribute__((tls_model("initial-exec"))) static inline thread_local bool is_freeing = false;
+    static inline PER_THREAD bool is_freeing = false;
 
     // A poll of TCP is a system call.
     static int poll_now_and_then() {
         constexpr unsigned period = 32;
-        __attribute__((tls_model("initial-exec"))) static thread_local unsigned rounds = 0;
+        static PER_THREAD unsigned rounds = 0;
         if (++rounds % period == 0) {
             poll.get()(pool);
         }

@@ -6,6 +6,7 @@
 
 #include "openmpi/calls.hpp"
 #include "openmpi/pacing.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -34,7 +35,7 @@ struct PollWithProgress : Mend {
     template <typename Call, IfAnyOf<Call, Accumulation, Swap> = true>
     static bool exposes(const Call& call) {
         constexpr int many = 100;
-        __attribute__((tls_model("initial-exec"))) static thread_local struct {
+        static PER_THREAD struct {
             MPI_Win window;
             int rank;
             MPI_Aint displacement;

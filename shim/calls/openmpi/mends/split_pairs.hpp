@@ -11,6 +11,7 @@
 #include "core/array.hpp"
 #include "openmpi/calls.hpp"
 #include "openmpi/stand_in_type.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -101,7 +102,7 @@ private:
     // One run of each pair starts at a known place in it: at the index of MPI_SHORT_INT, or else at the
     // value.
     static bool list_offsets(const Side& target, const Side& in_a_row, MPI_Aint* offsets) {
-        __attribute__((tls_model("initial-exec"))) static thread_local MPI_Aint* list;
+        static PER_THREAD MPI_Aint* list;
         static OwnReduction note_run([](const void* origin, void* place, int*, MPI_Datatype* pair, void*) {
             const Word start = *pair == MPI_SHORT_INT ? offsetof(ShortInt, index) : 0;
             const Word extent = facts_of(*pair).extent();

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "openmpi/window_state.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace shim {
 
@@ -67,7 +68,7 @@ struct SwapUnderLock : KeepsForEachWindow<MappedPart> {
 
 private:
     static constexpr bool rdma_crashes = is_catalogued("compare-and-swap-crash");
-    __attribute__((tls_model("initial-exec"))) static inline thread_local std::uint64_t compared_then_found;
+    static inline PER_THREAD std::uint64_t compared_then_found;
 
     template <typename Number>
     static void swap(const void* origin, void* target) {
