@@ -122,7 +122,7 @@ ROWS = [
         {"RMAGUARD_DISABLE": "report-lost-writes"},
         full=True,
     ),
-    Cured("private-semaphore", "cured_files foreign_semaphore", OPEN_MPI),
+    Cured("private-semaphore", "cured_files foreign_semaphore", OPEN_MPI, is_exposed=False),
     Cured(
         "private-semaphore", "cured_files foreign_semaphore taken", OPEN_MPI, is_red_without=False, full=True
     ),

@@ -63,3 +63,4 @@ class Cured(Row):
     """A job that exits with 0 where its mends fire, and does not when they are switched off."""
 
     is_red_without: bool = True  # False where that is a race, a hang, or up to the processor
+    is_exposed: bool = True  # False where the defect would hurt only another job
