@@ -6,6 +6,7 @@ import lzma
 import re
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -17,6 +18,7 @@ from rmaguard.patching import whole_build
 from rmaguard.patching.applying import apply_to_copies
 from rmaguard.patching.judgement import objections, target_of
 from rmaguard.patching.patch_files import git, parse_patch, read_patches
+from rmaguard.patching.reports import how_to_use
 from rmaguard.patching.sources import Source
 from rmaguard.patching.whole_build import WholeBuild
 from rmaguard.results.comparison import compare
@@ -251,6 +253,35 @@ def test_installing_a_patched_build_leaves_the_times_of_unchanged_files(tmp_path
     before, after = build.directory / "clean/prefix", build.directory / "patched"
     assert (after / "inside.h").read_text() == "new"
     assert (after / "mpi.h").stat().st_mtime_ns == (before / "mpi.h").stat().st_mtime_ns
+
+
+@pytest.mark.parametrize(("names", "offered"), [(["sm"], ["mca_btl_sm.so"]), (["sm", "self"], [])])
+def test_components_are_offered_only_if_they_hold_the_whole_patch(names, offered, tmp_path, monkeypatch):
+    monkeypatch.setenv("RMAGUARD_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(whole_build, "find_installation", lambda prefix: None)
+    tree, copies = tmp_path / "tree", tmp_path / "copies"
+    for folder, text in ((tree, "old"), (copies, "new")):
+        for name in ("sm", "self"):
+            (folder / "opal/mca/btl" / name).mkdir(parents=True)
+            (folder / "opal/mca/btl" / name / "a.c").write_text(text)
+    (tree / "configure").write_text("#!/bin/sh\n")
+    (tree / "configure").chmod(0o755)
+    (tree / "Makefile").write_text(
+        "all all-am:\ninstall install-am:\n\tmkdir -p ../prefix; cd opal/mca/btl; "
+        "cp sm/a.c ../../../../prefix/mca_btl_sm.so; cp self/a.c ../../../../prefix/libopen-pal.so\n"
+    )
+    build = WholeBuild(Source(tree, Release("openmpi", "Open MPI", "5.0.7"), "", "1"), [], print)
+    build.build_unpatched()
+    (tmp_path / "build").mkdir()
+    sides = build.build_patched(copies, [f"opal/mca/btl/{name}/a.c" for name in names], tmp_path)
+    assert [path.name for path in sides.components] == offered
+
+
+def test_a_component_of_open_mpi_5_is_not_offered_through_the_search_path(tmp_path):
+    installation = SimpleNamespace(release=Release("openmpi", "Open MPI", "5.0.7"))
+    advice = how_to_use([tmp_path / "mca_osc_sm.so"], installation, is_sites=False)
+    assert advice.endswith(f"cp --remove-destination {tmp_path}/*.so SITE_PREFIX/lib/openmpi")
+    assert "component_path" not in advice
 
 
 def test_each_patch_of_the_project_says_what_it_is_for(catalogue):

@@ -159,12 +159,14 @@ class WholeBuild:
 
         names = {component.file for component in map(self._build.component_of, touched) if component}
         components = [patched / p.relative_to(self._prefix) for p in self._changed_files() if p.name in names]
+        # A component that was linked into a library has no file, and the others would be half of the patch.
+        is_all = all(map(self._build.component_of, touched)) and names == {path.name for path in components}
         installation = find_installation(str(self._prefix))
         return Sides(
             Side(installation, {}, self.identity, lambda: _mirror(unpatched, self._prefix)),
             Side(installation, {}, "", lambda: _mirror(patched, self._prefix)),
             f"all of {self._source.release} built, with `{shlex.join(self._arguments)}`",
-            components if all(map(self._build.component_of, touched)) else [],
+            components if is_all else [],
         )
 
 
