@@ -62,6 +62,20 @@ CASE(DynamicWindow, FindsRegionsAsTheyComeAndGo, pair_of_ranks().taints()) {
     }
 }
 
+// No more than two regions are ever attached, and each new one lies below the one that stays.
+CASE(DynamicWindow, FindsRoomAfterEachDetach, pair_of_ranks().taints()) {
+    constexpr int last = 80;
+    const RawWindow window(world(), Flavor::dynamic, {0});
+    Regions regions(last + 1);
+    require_success("MPI_Win_attach", regions.attach(window, last));
+    for (int index = 0; index < last; ++index) {
+        require_success("MPI_Win_attach", regions.attach(window, index));
+        regions.detach(window, index);
+    }
+    regions.expect_puts_to_land(window, {last}, 1);
+    regions.detach(window, last);
+}
+
 // The standard asks only that a target buffer fit "in attached memory", not in one region.
 CASE(DynamicWindow, TakesATransferAcrossAdjacentRegions, Needs().ranks(2).taints()) {
     constexpr int cells = 4096;  // of each region, so that the two do not lie on the same pages
