@@ -16,6 +16,7 @@
     X(Win_allocate)        \
     X(Win_allocate_shared) \
     X(Win_create)          \
+    X(Win_lock_all)        \
     X(Win_create_dynamic) X(Win_post) X(Win_start) X(Fetch_and_op) X(Get_accumulate) X(Rget) X(Type_vector)
 
 enum Flavor { allocated, created, shared, dynamic };
@@ -86,6 +87,8 @@ CALL(test, int done = 0; MPI_Win_test(window, &done))
 CALL(vector_type, MPI_Datatype type; (void)window; way->Type_vector(4, 1, 2, MPI_INT, &type);
      MPI_Type_free(&type))
 CALL(make_and_free, window = make_window(way); MPI_Win_free(&window))
+CALL(first_lock_all, window = make_window(way); way->Win_lock_all(0, window); MPI_Win_unlock_all(window);
+     MPI_Win_free(&window))
 
 struct Row {
     const char* name;
@@ -112,6 +115,7 @@ static const struct Row rows[] = {ROW(put, lock_all, created),
                                   ROW(test, posted, allocated),
                                   ROW(vector_type, none, allocated),
                                   ROW(make_and_free, both_ranks, dynamic),
+                                  ROW(first_lock_all, both_ranks, created),
                                   ROW(unsigned_max, lock_all, created)};
 
 /* The seconds for each call. */
