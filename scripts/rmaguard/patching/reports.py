@@ -90,7 +90,9 @@ def how_to_use(components: Sequence[Path], installation: Installation, is_sites:
         command = f"cp --remove-destination {shlex.quote(str(folder))}/*.so SITE_PREFIX/lib/openmpi"
     else:
         name, search_path = installation.family.source_build.component_path(installation.wrapper)
-        value = ":".join(map(str, [folder, *(search_path if is_sites else ["SITE_PREFIX/lib/openmpi"])]))
+        value = ":".join(
+            map(str, [folder, *(search_path if is_sites else [Path("SITE_PREFIX/lib/openmpi")])])
+        )
         advice = "Copy the folder to a place that every node sees, and put that first in the search path:"
         command = f"export {name}={shlex.quote(value)}"
     return f"{paragraph(f'{opening} {advice}')}\n  {command}"
