@@ -150,7 +150,8 @@ def _run_and_wait(
     job_with: Callable[[Mapping[str, str]], Job], options: Namespace, mpi: JobMpi, guard: Guard
 ) -> int:
     """For a job whose ranks answer a roll call, and leave their counts in the same folder."""
-    from rmaguard.guard.roll_call import absentees, answers_in, roll_directory, run_as_child
+    from rmaguard.guard.child import run_as_child
+    from rmaguard.guard.roll_call import absentees, answers_in, roll_directory
 
     with roll_directory() as roll:
         job = job_with({ROLL: str(roll)})

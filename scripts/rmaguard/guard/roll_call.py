@@ -1,20 +1,15 @@
-"""Runs a job as a child, and then looks whether each of its ranks has reported that it had the shim."""
+"""Looks whether each rank of a job has reported that it had the shim."""
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
-import signal
-import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from rmaguard.system.paths import cache_root
-
-PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
 
 
 @contextmanager
@@ -45,24 +40,3 @@ def absentees(
 
 def answers_in(directory: Path) -> dict[str, int]:
     return {path.name: path.lstat().st_size for path in directory.iterdir()}
-
-
-def _is_at_the_terminal() -> bool:
-    try:
-        with open("/dev/tty", "rb", buffering=0) as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    except OSError:
-        return False
-
-
-def run_as_child(command: Sequence[str], environment: Mapping[str, str]) -> int:
-    """Runs the job and forwards signals, except the terminal's. Returns its status, or minus its signal."""
-    job = subprocess.Popen(command, env=environment, close_fds=False)
-
-    def pass_on(number: int, _: object) -> None:
-        if number not in (signal.SIGINT, signal.SIGQUIT) or not _is_at_the_terminal():
-            job.send_signal(number)
-
-    for number in PASSED_ON:
-        signal.signal(number, pass_on)
-    return job.wait()
