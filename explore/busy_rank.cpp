@@ -5,72 +5,140 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
 #include "features.hpp"
 #include "lifetime.hpp"
 #include "outcomes.hpp"
+#include "scheduling.hpp"
 
 namespace explore {
 namespace {
 
 using harness::text;
 
-// Rank 1's place, in a file of the launch that both ranks map. Each busy epoch has a range of its own.
+// Each busy epoch has a range of places of its own.
 constexpr std::uint64_t places_per_epoch = 64;
-std::uint64_t first_place = 0;
+std::uint64_t busy_epochs = 0;
 
-std::string path_of_mark() { return text(std::getenv("TMPDIR"), "/busy-rank"); }
+std::uint64_t first_place() { return busy_epochs * places_per_epoch; }
 
-std::atomic<std::uint64_t>& mark() {
+// In a file of the launch, which every rank maps.
+struct Marks {
+    std::atomic<std::uint64_t> arrivals;  // of all ranks, in all busy epochs
+    std::atomic<std::uint64_t> released;  // the last epoch for which rank 0 has left MPI
+    std::atomic<std::uint64_t> place;     // rank 1's
+    std::atomic<int> processes[most_ranks];
+};
+
+std::string path_of_marks() { return text(std::getenv("TMPDIR"), "/busy-rank"); }
+
+Marks& marks() {
     static void* const page = [] {
-        const int file = open(path_of_mark().c_str(), O_CREAT | O_RDWR, 0600);
-        void* const mapped =
-            ftruncate(file, sizeof first_place) == 0
-                ? mmap(nullptr, sizeof first_place, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
-                : MAP_FAILED;
+        const int file = open(path_of_marks().c_str(), O_CREAT | O_RDWR, 0600);
+        void* const mapped = ftruncate(file, sizeof(Marks)) == 0
+                                 ? mmap(nullptr, sizeof(Marks), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                                 : MAP_FAILED;
         if (mapped == MAP_FAILED) {
             harness::broken("the file for the busy rank cannot be mapped");
         }
         close(file);
         return mapped;
     }();
-    return *static_cast<std::atomic<std::uint64_t>*>(page);
+    return *static_cast<Marks*>(page);
+}
+
+// Opening an epoch may take this rank's help.
+void help_until(const std::atomic<std::uint64_t>& mark, std::uint64_t value) {
+    const harness::Polling polling;
+    for (int found = 0; mark < value; sched_yield()) {
+        CHECKED(MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE));
+    }
+}
+
+// Returns once every rank has opened the epoch and rank 0 has made its last MPI call. A rank that ran ahead
+// of that call would be answered in it, and its wait would not show.
+void meet(int ranks) {
+    marks().processes[harness::world_rank()] = getpid();
+    ++marks().arrivals;
+    if (harness::world_rank() != 0) {
+        help_until(marks().released, busy_epochs);
+        return;
+    }
+    help_until(marks().arrivals, busy_epochs * ranks);
+    if (busy_epochs == 1) {
+        unlink(path_of_marks().c_str());  // Every rank has mapped it now.
+    }
+    marks().released = busy_epochs;
+}
+
+constexpr int nap_microseconds = 1000;
+
+// The time that a process had for getting on: in which it ran, or slept by choice. Waiting for a core or a
+// disk does not count, or a slow rank would pass for one that waits.
+class Chance {
+public:
+    explicit Chance(int process) : process_(process), before_(harness::turns_of(process)) {}
+
+    // A rank that yields its core hardly runs, so a turn counts as a whole nap.
+    void add_nap() {
+        const harness::Turns now = harness::turns_of(process_);
+        const bool was_served = now.count != before_.count || !harness::is_busy(process_);
+        microseconds_ += std::max<long long>((now.nanoseconds - before_.nanoseconds) / 1000,
+                                             was_served ? nap_microseconds : 0);
+        before_ = now;
+    }
+
+    long long microseconds() const { return microseconds_; }
+
+private:
+    int process_;
+    harness::Turns before_;
+    long long microseconds_ = 0;
+};
+
+// Whether rank 1 leaves its place before it, and each rank that it may need, has had so much time.
+bool moves_on(std::uint64_t place, int ranks, long long microseconds) {
+    std::vector<Chance> chances(marks().processes + 1, marks().processes + ranks);
+    const auto had_too_little = [&](const Chance& chance) { return chance.microseconds() < microseconds; };
+    while (marks().place == place && std::any_of(chances.begin(), chances.end(), had_too_little)) {
+        harness::step("computing");
+        usleep(nap_microseconds);
+        for (Chance& chance : chances) {
+            chance.add_nap();
+        }
+    }
+    return marks().place != place;
 }
 
 }  // namespace
 
 void BusyRank::begin(const Step& epoch) {
     is_watched_ = epoch.busy && harness::world_rank() == 1;
-    first_place += epoch.busy ? places_per_epoch : 0;
+    if (!epoch.busy || program_.ranks == 1) {
+        return;
+    }
+    ++busy_epochs;
     reach(0);
-    if (epoch.busy && harness::world_rank() == 0 && program_.ranks > 1 && !has_stalled_) {
+    meet(program_.ranks);
+    if (harness::world_rank() == 0 && !has_stalled_) {
         compute(epoch);
     }
 }
 
 void BusyRank::reach(int place) const {
-    if (is_watched_ && mark() < first_place + place) {
-        mark() = first_place + place;
+    if (is_watched_ && marks().place < first_place() + place) {
+        marks().place = first_place() + place;
     }
 }
 
 void BusyRank::compute(const Step& epoch) {
-    {
-        const harness::Polling polling;  // Opening the epoch may take this rank's help.
-        for (int found = 0; mark() < first_place; sched_yield()) {
-            CHECKED(MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE));
-        }
-    }
-    if (first_place == places_per_epoch) {
-        unlink(path_of_mark().c_str());  // Both ranks have mapped it now.
-    }
+    const long long patience = attempt_.is_patient ? 250'000 : 5'000;
     std::uint64_t place = 0;
-    for (int naps = attempt_.is_patient ? 1500 : 30; (place = mark() - first_place) < through && naps > 0;
-         --naps) {
-        harness::step("computing");
-        usleep(100);
+    while ((place = marks().place - first_place()) < through &&
+           moves_on(first_place() + place, program_.ranks, patience)) {
     }
     if (place < through) {
         const Window& window = program_.windows[epoch.window];

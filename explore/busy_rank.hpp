@@ -1,8 +1,8 @@
 // Shows how far one rank gets through an epoch while another computes.
 //
-// In a busy epoch, world rank 0 makes no MPI call until rank 1 is through its own calls. If that takes too
-// long, rank 0 records where rank 1 stands, as the fact `stall`, and goes on. The standard allows a stall, so
-// it means something only beside another run of the same program.
+// In a busy epoch, world rank 0 makes no MPI call until rank 1 is through its own calls. If rank 1
+// stays in one place too long, rank 0 records where rank 1 stands, as the fact `stall`, and goes on. The
+// standard allows a stall, so it means something only beside another run of the same program.
 #pragma once
 
 #include <cstdint>

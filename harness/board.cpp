@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <chrono>
 #include <climits>
-#include <fstream>
 #include <thread>
 
 #include "outcomes.hpp"
-#include "segments.hpp"
+#include "scheduling.hpp"
 
 namespace harness {
 namespace {
@@ -24,19 +23,6 @@ std::string path_of(const std::string& notice) {
 }
 
 }  // namespace
-
-bool is_busy(int process) {
-    const std::string tasks = text("/proc/", process, "/task/");
-    for (const std::string& thread : names_in(tasks)) {
-        std::string status;
-        std::getline(std::ifstream(tasks + thread + "/stat"), status);
-        const std::size_t state = status.rfind(") ");
-        if (state != std::string::npos && (status[state + 2] == 'R' || status[state + 2] == 'D')) {
-            return true;
-        }
-    }
-    return false;
-}
 
 void await(const std::string& description, const std::function<bool()>& event) {
     const Clock::time_point cap = Clock::now() + 120s;
@@ -60,15 +46,6 @@ bool await_unless_idle(const std::vector<int>& processes, const std::function<bo
         return happened || idle_looks == enough_idle_looks;
     });
     return happened;
-}
-
-Turns turns_of(int process) {
-    static long long looks = 0;
-    Turns turns;
-    long long waited = 0;
-    std::ifstream(text("/proc/", process, "/schedstat")) >> turns.nanoseconds >> waited >> turns.count;
-    turns.count += ++looks * (turns.nanoseconds == 0 ? 1 : 0);
-    return turns;
 }
 
 namespace board {

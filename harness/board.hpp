@@ -16,17 +16,6 @@ void await(const std::string& description, const std::function<bool()>& event);
 // a while, when nobody is left to cause it. A loaded machine only makes the wait longer.
 bool await_unless_idle(const std::vector<int>& processes, const std::function<bool()>& event);
 
-// Whether any thread of a process wants a core or waits for a disk.
-bool is_busy(int process);
-
-// How much a process's main thread has run. Where the kernel does not say, each look counts as a turn.
-struct Turns {
-    long long nanoseconds = 0;
-    long long count = 0;
-};
-
-Turns turns_of(int process);
-
 namespace board {
 
 void post(const std::string& notice, const std::string& value = "");

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "scheduling.hpp"
+
 namespace harness {
 namespace {
 

@@ -315,14 +315,24 @@ def compare_with(build, mend, compiled, tmp_path, *arguments):
 
 
 HARMS = {"get-stops-short": "wrong data", "get-fails": "error", "get-waits": "hang"}
+DELAYS = ("none", "rank-0-lingers", "slow-once-unguarded")
 
 
 @on(DEBIAN_OPENMPI)
-@pytest.mark.parametrize("mend", ["none", *HARMS])
-def test_comparing_a_saved_program_shows_the_harm_of_a_planted_mend(build, mend, compiled, tmp_path):
+@pytest.mark.parametrize(
+    ("mend", "delay"),
+    [
+        *((mend, "none") for mend in ("none", "get-stops-short", "get-fails")),
+        ("get-waits", "rank-0-lingers,slow-once-unguarded"),
+        *(pytest.param("get-waits", delay, marks=pytest.mark.full) for delay in DELAYS),
+        pytest.param("none", "slow-guarded", marks=pytest.mark.full),
+    ],
+)
+def test_comparing_a_saved_program_shows_the_harm_of_a_planted_mend(build, mend, delay, compiled, tmp_path):
     steps = "epoch kind=lock_all busy=1\nget origin=1 at_target=3 at_result=3\nfree\n"
     (tmp_path / "some.program").write_text(f"{HEAD[:-1]} flavor=shared\n{steps}")
-    done, harms = compare_with(build, mend, compiled, tmp_path, "--replay", tmp_path / "some.program")
+    arguments = ["--env", f"PLANTED_DELAY={delay}", "--replay", tmp_path / "some.program"]
+    done, harms = compare_with(build, mend, compiled, tmp_path, *arguments)
     assert [symptom for symptom, _ in harms] == ([HARMS[mend]] if mend in HARMS else [])
     assert (done.returncode, "harmed by the guard" in done.stdout) == (mend in HARMS, mend in HARMS)
 
