@@ -63,7 +63,8 @@ function(generate_headers family folder)
         set(watch CONFIGURE_DEPENDS)
     endif()
     set(calls "${shim_folder}/calls")
-    file(GLOB mends RELATIVE "${calls}" ${watch} "${calls}/any/*/*" "${calls}/files/*/*" "${calls}/${family}/*/*")
+    file(GLOB mends RELATIVE "${calls}" ${watch} "${calls}/any/*/*" "${calls}/files/*/*" "${calls}/${family}/mends/*"
+         "${calls}/${family}/watches/*")
     list(TRANSFORM mends REPLACE ".+" "#include \"\\0\"\n")
     write_header("${folder}/mends.hpp" "#pragma once\n" ${mends})
 

@@ -68,6 +68,13 @@ def _warnings(lines: Iterable[str]) -> list[Sign]:
     return [Sign("warning", text, printed=text) for text in texts if not LAUNCHERS_LATE_SETPGID.search(text)]
 
 
+def mends_aside(launch: Launch) -> set[str]:
+    """What the shim has said that it goes without, and why."""
+    printed = [line for journal in launch.journals for line in _printed(journal.events)]
+    text = "\n".join([launch.output, launch.guest_output, *printed])
+    return set(re.findall(r"rmaguard: rank \S+ pid \d+: goes on without (.*)", text))
+
+
 def _crash_site(frames: Sequence[str]) -> str:
     places = (re.match(r"(?:.*/)?([^/(]+)\((\w*)\+.*\[0x", frame) for frame in frames)
     names = [place[2] or place[1] for place in places if place and place[1] not in ("cases", "libc.so.6")]

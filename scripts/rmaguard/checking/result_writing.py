@@ -63,6 +63,7 @@ def _document(survey: Survey) -> dict[str, Any]:
         "fabric": survey.probes[0].fabric,
         "io_dir": survey.request.io_directory and str(survey.request.io_directory),
         "options": survey.request.options,
+        "mends_aside": survey.mends_aside,
         "now_passing": survey.now_passing,
         "unmatched_acceptances": survey.unmatched_acceptances,
         "configurations": [

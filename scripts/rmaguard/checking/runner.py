@@ -13,7 +13,7 @@ from typing import TypeVar
 from rmaguard.catalogue.signatures import Circumstances, Sign
 from rmaguard.checking.judging import defect_behind, is_explained_by, judge
 from rmaguard.checking.launch import Ending, Launch, launch
-from rmaguard.checking.observation import Observation, observe
+from rmaguard.checking.observation import Observation, mends_aside, observe
 from rmaguard.checking.plan import PROBE, Batch, Case, Setup, batches
 from rmaguard.checking.probe import Probe, flavors_blamed_by, read_probe, verify_identity
 from rmaguard.checking.progress import Progress
@@ -35,6 +35,7 @@ class Runner:
         self.probes: dict[str, Probe] = {}
         self.launches = 0
         self.hosts: set[str] = set()
+        self.mends_aside: set[str] = set()
         self._finished: list[tuple[float, Result]] = []
         self._testbed = testbed
         self._cases = {case.name: case for case in cases}
@@ -159,6 +160,7 @@ class Runner:
         launched = launch(self._testbed, batch, unserved_flavors, startup_seconds, on_progress)
         self.launches += 1
         self.hosts.update(e.text for journal in launched.journals for e in journal.events if e.kind == "host")
+        self.mends_aside.update(mends_aside(launched))
         verify_identity(launched, self._testbed.installation, self._linked)
         return launched
 

@@ -96,6 +96,7 @@ class Survey:
     seconds: float
     request: Request
     hosts: Sequence[str]
+    mends_aside: Sequence[str]  # what guarded jobs went without, and why
     now_passing: Sequence[str]  # accepted failures
     unmatched_acceptances: Mapping[str, str]
     is_complete: bool
@@ -253,6 +254,7 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
             seconds=time.monotonic() - start,
             request=request,
             hosts=sorted(runner.hosts),
+            mends_aside=sorted(runner.mends_aside),
             now_passing=now_passing if is_complete else [],
             unmatched_acceptances=unmatched(request.acceptances, scope, results) if is_complete else {},
             is_complete=is_complete,

@@ -151,7 +151,7 @@ def _run_and_wait(
 ) -> int:
     """For a job whose ranks answer a roll call, and leave their counts in the same folder."""
     from rmaguard.guard.child import run_as_child
-    from rmaguard.guard.roll_call import absentees, answers_in, roll_directory
+    from rmaguard.guard.roll_call import gap_in_the_guard, roll_directory
 
     with roll_directory() as roll:
         job = job_with({ROLL: str(roll)})
@@ -159,7 +159,7 @@ def _run_and_wait(
             status = run_as_child(job.command, job.environment)
         except OSError as problem:
             return _cannot_run(job.command, problem)
-        missing = absentees(answers_in(roll)) if options.require_guard else ""
+        missing = gap_in_the_guard(roll) if options.require_guard else ""
         if options.observe or has_log(os.environ):
             from rmaguard.commands.run_report import report_on
 

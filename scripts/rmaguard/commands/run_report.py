@@ -11,7 +11,7 @@ from rmaguard.catalogue.defects import load_catalogue
 from rmaguard.guard.choice import Guard
 from rmaguard.guard.exposures import by_defect, counts_in
 from rmaguard.guard.job_guard import has_unknown_insides, tell
-from rmaguard.guard.roll_call import absentees, answers_in
+from rmaguard.guard.roll_call import absentees, answers_in, standing_aside
 from rmaguard.guard.variables import log_file
 from rmaguard.mpi.release import Release
 from rmaguard.reports.exposure import JobReport, worst_first
@@ -24,7 +24,8 @@ def _gap(roll: Path, release: Release | None, guard: Guard) -> str:
         return "the library that watches MPI calls was not loaded"
     if has_unknown_insides(release):
         return f"the shim cannot watch most calls of {release}"
-    return absentees(answers_in(roll), "without the shim", "no rank started MPI under the shim")
+    absent = absentees(answers_in(roll), "without the shim", "no rank started MPI under the shim")
+    return absent or "; ".join(standing_aside(roll))
 
 
 def _add_to_log(text: str) -> None:

@@ -1,7 +1,8 @@
-"""Looks whether each rank of a job has reported that it had the shim."""
+"""Looks whether each rank of a job has reported that it had the shim, and whether mends stood aside."""
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import tempfile
@@ -40,3 +41,14 @@ def absentees(
 
 def answers_in(directory: Path) -> dict[str, int]:
     return {path.name: path.lstat().st_size for path in directory.iterdir()}
+
+
+def standing_aside(directory: Path) -> list[str]:
+    """What the ranks have gone without, and why. core/standing_aside.cpp leaves each text in a link."""
+    texts = sorted(os.readlink(path) for path in directory.glob("aside.*") if path.is_symlink())
+    return [f"the job went on without {text}" for text in texts]
+
+
+def gap_in_the_guard(directory: Path) -> str:
+    """Why the job was not wholly guarded, or ""."""
+    return absentees(answers_in(directory)) or "; ".join(standing_aside(directory))

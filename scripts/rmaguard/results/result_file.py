@@ -83,6 +83,7 @@ class ResultFile:
         remarks += [
             f"Accepted, but it passes now: {entry}." for entry in self.document.get("now_passing", [])
         ]
+        remarks += [f"The guard goes without {text}." for text in self.document.get("mends_aside", [])]
         own = [r for r in self.results if r.case.startswith("io/FileSystem.") and not r.guarded]
         if own and (directory := self.document.get("io_dir")):
             answers = (

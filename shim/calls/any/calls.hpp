@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "core/mend.hpp"
+#include "core/standing_aside.hpp"
 
 namespace shim {
 

@@ -97,7 +97,7 @@ struct Releases {
     constexpr bool include(int number) const { return first <= number && number < fixed; }
 };
 
-// Whether the family's internals.hpp describes this release.
+// Whether the family's folder abi/ describes this release.
 inline constexpr bool knows_the_insides =
     sizeof(void*) == 8 &&
     (is_open_mpi ? Releases{version(3, 1), version(6, 1)} : Releases{version(3, 4), version(5, 1)})

@@ -3,7 +3,7 @@
 
 #include "any/calls.hpp"
 #include "core/head_count.hpp"
-#include "mpich/internals.hpp"
+#include "mpich/abi/internals.hpp"
 
 namespace shim {
 

@@ -4,7 +4,7 @@
 
 #include "any/calls.hpp"
 #include "core/head_count.hpp"
-#include "openmpi/internals.hpp"
+#include "openmpi/abi/internals.hpp"
 
 namespace shim {
 

@@ -4,7 +4,7 @@
 #include <sys/time.h>
 
 #include "any/calls.hpp"
-#include "openmpi/internals.hpp"
+#include "openmpi/abi/internals.hpp"
 
 namespace shim {
 

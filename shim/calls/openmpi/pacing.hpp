@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "openmpi/internals.hpp"
+#include "openmpi/abi/internals.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/per_thread.hpp"
 

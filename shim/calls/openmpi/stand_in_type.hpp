@@ -1,7 +1,7 @@
 // Stands in for a side's type until the call has started, which is as long as a type must live.
 #pragma once
 
-#include "openmpi/internals.hpp"
+#include "openmpi/abi/internals.hpp"
 
 namespace shim {
 

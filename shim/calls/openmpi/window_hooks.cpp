@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "list.hpp"
-#include "runtime/mpi_paths.hpp"
+#include "runtime/text.hpp"
 
 namespace shim {
 namespace {
@@ -95,18 +95,28 @@ void with_kind(osc::Kind kind, Use use) {
 #undef KIND
 }
 
-// Every component but sm names a new window "COMPONENT window CID". 0 stands for any other.
-unsigned kind_of(const WindowEnd& window, const Creation& creation) {
-    if (window.name[0] == '\0') {
-        return creation.allocates() ? osc::sm : osc::lone;
+// 0 stands for a component that is not known. osc/sm serves a created window only for lone-window.
+unsigned kind_of(std::string_view component, const Creation& creation) {
+    if (component == "sm") {
+        const bool is_lone = LoneWindow::states.find(*creation.window) != nullptr;
+        return is_lone ? osc::lone : creation.allocates() ? unsigned{osc::sm} : 0;
     }
-    if (starts_with(window.name, "rdma ")) {
+    if (component == "rdma") {
         return creation.allocates() && is_on_one_node(creation.communicator) ? osc::mapped : osc::rdma;
     }
-    if (starts_with(window.name, "ucx ")) {
-        return osc::ucx;
+    return component == "ucx" ? osc::ucx : component == "pt2pt" ? unsigned{osc::pt2pt} : 0;
+}
+
+// A later session may have loaded the component at another address.
+bool learn_module(osc::Kind kind, std::string_view component, const Module& module) {
+    const bool is_new = std::memcmp(&library_for(kind), &module, sizeof module) != 0;
+    if (is_new && !is_known_component(component, module)) {
+        return false;
     }
-    return starts_with(window.name, "pt2pt ") ? unsigned{osc::pt2pt} : 0;
+    if (is_new) {
+        library_for(kind) = module;
+    }
+    return true;
 }
 
 }  // namespace
@@ -121,12 +131,21 @@ void adopt_window(const Creation& creation) {
     }
     MPI_Win window = *creation.window;
     const WindowEnd* const end = end_of(window);
-    const auto kind = static_cast<osc::Kind>(end != nullptr ? kind_of(*end, creation) : 0);
+    if (end == nullptr) {
+        say_standing_aside(
+            creation.communicator,
+            "the mends of windows, since the layout of this MPI's objects is not the known one");
+        return;
+    }
+    const std::string_view component = component_of(*end);
+    const auto kind = static_cast<osc::Kind>(kind_of(component, creation));
+    if (kind == 0 || !learn_module(kind, component, *end->module)) {
+        Text text;
+        text << "the mends of windows under osc/" << component << ", since that component is not a known one";
+        say_standing_aside(creation.communicator, text.c_str());
+        return;
+    }
     with_kind(kind, [&](auto constant) {
-        // A later session may have loaded the component at another address.
-        if (std::memcmp(&library_for(kind), end->module, sizeof(Module)) != 0) {
-            library_for(kind) = *end->module;
-        }
         Mends::tell<constant()>(Made{kind, window, creation.communicator, creation.flavor});
         hook<constant()>(window);
     });

@@ -23,6 +23,10 @@ struct MatchPosts : Mend {
         }
         MPI_Comm own =
             is_on<MatchPosts>() && has_ch4_device() ? own_communicator_of(made.window) : MPI_COMM_NULL;
+        if (own == MPI_COMM_NULL && is_on<MatchPosts>() && has_ch4_device()) {
+            say_standing_aside(made.creation.communicator,
+                               "match-posts, since the layout of this MPI's windows is not the known one");
+        }
         // A rank that could not remember the channel would leave the others waiting on it.
         MPI_Comm* const channel = own != MPI_COMM_NULL ? channels.add(made.window) : nullptr;
         if (channel != nullptr) {

@@ -4,8 +4,8 @@
 // to get the communicator, so each knows without a message. The calls that allocate crash before they return.
 #pragma once
 
+#include "mpich/abi/internals.hpp"
 #include "mpich/calls.hpp"
-#include "mpich/internals.hpp"
 
 namespace shim {
 

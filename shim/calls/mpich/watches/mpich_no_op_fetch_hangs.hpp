@@ -1,7 +1,7 @@
 #pragma once
 
+#include "mpich/abi/internals.hpp"
 #include "mpich/calls.hpp"
-#include "mpich/internals.hpp"
 
 namespace shim {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "files/calls.hpp"
+#include "mpich/abi/internals.hpp"
 #include "mpich/anatomy.hpp"
 #include "mpich/calls.hpp"
-#include "mpich/internals.hpp"
 
 namespace shim {
 

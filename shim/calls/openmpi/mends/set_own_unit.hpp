@@ -3,7 +3,7 @@
 // It is one store when the window is made, so no transfer is hooked unless the job counts its calls.
 #pragma once
 
-#include "openmpi/own_peer.hpp"
+#include "openmpi/abi/own_peer.hpp"
 #include "openmpi/window_state.hpp"
 
 namespace shim {

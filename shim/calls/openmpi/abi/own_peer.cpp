@@ -1,4 +1,4 @@
-#include "openmpi/own_peer.hpp"
+#include "openmpi/abi/own_peer.hpp"
 
 #include <malloc.h>
 #include <sys/mman.h>

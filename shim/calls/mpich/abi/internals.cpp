@@ -1,4 +1,4 @@
-#include "mpich/internals.hpp"
+#include "mpich/abi/internals.hpp"
 
 #include <algorithm>
 #include <cstddef>

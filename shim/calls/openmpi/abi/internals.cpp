@@ -1,10 +1,12 @@
-#include "openmpi/internals.hpp"
+#include "openmpi/abi/internals.hpp"
 
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+
+#include "runtime/text.hpp"
 
 namespace shim {
 namespace {
@@ -161,6 +163,21 @@ WindowEnd* end_of(MPI_Win window) {
         REAL(Group_free)(&group);
     }
     return at<WindowEnd>(window, offset);
+}
+
+// Every component but sm names a new window "COMPONENT window CID". sm leaves the name empty, or null.
+std::string_view component_of(const WindowEnd& window) {
+    const char* const name = window.name;
+    return name == nullptr || name[0] == '\0' ? "sm" : std::string_view(name, std::strcspn(name, " "));
+}
+
+bool is_known_component(std::string_view name, const Module& module) {
+    Text symbol;
+    symbol << "mca_osc_" << name << "_component";
+    const auto* const slots = reinterpret_cast<void* const*>(&module);
+    return is_named(variable<Component>(symbol.c_str()), name) &&
+           std::all_of(slots, slots + sizeof module / sizeof *slots,
+                       [](void* slot) { return slot == nullptr || is_in_a_library(slot); });
 }
 
 Selection* selection_of_osc_sm() {

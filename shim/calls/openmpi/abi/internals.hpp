@@ -1,5 +1,5 @@
 // All that the mends know of Open MPI beyond mpi.h. It holds from 3.1 to 6.0. Each layout is checked against
-// what the public interface says before it is used, and where one differs the mends that need it stand aside.
+// what the public interface says before it is used, and where one differs the mends that need it say so.
 #pragma once
 
 #include <cstddef>
@@ -75,6 +75,12 @@ struct WindowEnd {
 
 // Null for a layout that is not this one.
 WindowEnd* end_of(MPI_Win window);
+
+// The component that serves a window which the library has just made.
+std::string_view component_of(const WindowEnd& window);
+
+// Whether such a component is loaded, with the known interface, and its table holds nothing but functions.
+bool is_known_component(std::string_view name, const Module& module);
 
 // ompi_osc_base_component_t, from its two functions that choose who serves a new window.
 struct Selection {

@@ -1,7 +1,7 @@
 // The record that osc/rdma keeps, in a window whose parts differ, for the rank itself as a target.
 #pragma once
 
-#include "openmpi/internals.hpp"
+#include "openmpi/abi/internals.hpp"
 
 namespace shim {
 
