@@ -44,6 +44,16 @@ bool is_one_of(std::string_view typed, std::string_view names) {
     return false;
 }
 
+bool spells_out(const char* variable, std::string_view name) {
+    const char* const value = getenv(variable);
+    for (std::string_view list = value != nullptr ? value : ""; !list.empty();) {
+        if (same_name(take_word(list), name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool only_observes() {
     return asked_once([] { return number_in("RMAGUARD_OBSERVE", 0) == 1; });
 }

@@ -17,6 +17,9 @@ std::string_view take_word(std::string_view& list);
 // Whether the typed word is one in a list of names, in any letter case and with _ for -.
 bool is_one_of(std::string_view typed, std::string_view names);
 
+// Whether the list in a variable has this very name, for which "all" does not do.
+bool spells_out(const char* variable, std::string_view name);
+
 // The first answer of a lambda, which must not change. Reading the environment takes a microsecond.
 template <typename Question>
 bool asked_once(Question ask) {

@@ -3,11 +3,8 @@
 import re
 import sys
 
-import pytest
-
 from driving import ROOT, execute
 from rmaguard.catalogue.mends import load_mends, mend_files
-from rmaguard.mpi.release import Span, version_numbers
 
 
 def test_a_mends_file_has_its_name_and_its_family_lists_it():
@@ -35,25 +32,6 @@ def test_the_catalogue_names_every_mend(catalogue):
     assert named == {mend.name for mend in load_mends()}
 
 
-@pytest.mark.parametrize("family", ["openmpi", "mpich"])
-def test_the_shim_is_built_for_the_releases_that_the_catalogue_gives(family, catalogue, tmp_path):
-    script = ROOT / "shim/generated_headers.cmake"
-    assert execute("cmake", f"-Dfamily={family}", f"-Dfolder={tmp_path}", "-P", script).returncode == 0
-    rows = re.findall(
-        r'"(.*)", "(.*)", \{version\((.*)\), version\((.*)\)\}', (tmp_path / "cures.inc").read_text()
-    )
-    built = {
-        (mend, name, *(version_numbers(v.replace(", ", ".")) for v in span)) for mend, name, *span in rows
-    }
-    assert built == {
-        (mend, defect.name, version_numbers(span.first), version_numbers(span.fixed or "999"))
-        for defect in catalogue
-        for span in defect.spans or [Span(family)]
-        for mend in [mend for cure in defect.cures for mend in cure.mends] or [""] * bool(defect.spans)
-        if span.family == family
-    }
-
-
-def test_the_manuals_tables_are_current():
+def test_the_manuals_and_the_shims_tables_are_current():
     done = execute(sys.executable, ROOT / "scripts/update-docs", "--check")
     assert done.returncode == 0, done.stderr

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from driving import ROOT, execute
 from rmaguard.guard.choice import treatments_for
 from rmaguard.guard.saved_check import SavedCheck
 from rmaguard.guard.selection import Selection
@@ -67,19 +66,6 @@ def test_a_derivative_that_does_not_say_its_base_goes_by_its_header(tmp_path):
 )
 def test_mpichs_releases_count_by_the_base_and_intels_by_their_own_number(span, holders):
     assert [release for release in (INTEL, CRAY) if span.holds(release)] == holders
-
-
-@pytest.mark.parametrize(("version", "is_built"), [("2021.9", False), ("2021.17", True), ("2022.0", False)])
-def test_the_shim_is_built_for_a_vendors_own_releases(version, is_built, tmp_path):
-    (tmp_path / "shim").mkdir()
-    (tmp_path / "defects").mkdir()
-    script = tmp_path / "shim/generated_headers.cmake"
-    script.write_text((ROOT / "shim/generated_headers.cmake").read_text())
-    span = '[[affects]]\nfamily = "intel"\nfirst = "2021.10"\nfixed = "2022"\n'
-    (tmp_path / "defects/own.toml").write_text(f'{span}[[cure]]\nmends = ["its-mend"]\n')
-    vendor = ["-DRMAGUARD_FAMILY=intel", f"-DRMAGUARD_VERSION={version}"]
-    assert execute("cmake", *vendor, "-Dfamily=mpich", f"-Dfolder={tmp_path}", "-P", script).returncode == 0
-    assert ("its-mend" in (tmp_path / "cures.inc").read_text()) == is_built
 
 
 def test_only_a_derivative_that_was_never_measured_is_distrusted(catalogue):

@@ -40,6 +40,7 @@ class Prescription:
     name: str
     spans: tuple[Span, ...]
     cures: tuple[Cure, ...]
+    is_of_site: bool
 
     def affects(self, release: Release) -> bool:
         return any(span.holds(release) for span in self.spans)

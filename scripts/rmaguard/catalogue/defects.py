@@ -13,6 +13,7 @@ from rmaguard.catalogue.signatures import CASE_FACTS, FAILURE_FACTS, OPERATION_F
 from rmaguard.mpi.families import FAMILIES
 from rmaguard.mpi.release import PARENTS, Span
 from rmaguard.system.errors import Refusal
+from rmaguard.system.paths import SOURCE_ROOT
 from rmaguard.system.toml_table import Table
 
 FORMAT = 2
@@ -143,6 +144,7 @@ def read_defect(path: Path) -> Defect:
         triggers += [signature for signature in signatures if signature.get("trigger", bool, False)]
     defect = Defect(
         name=path.stem,
+        is_of_site=path.parent != SOURCE_ROOT / "defects",
         title=table.prose("title"),
         layer=table.prose("layer", ""),
         verdict=table.choice("verdict", ("fail", "hazard"), "fail"),

@@ -18,7 +18,7 @@ def _from_catalogue() -> list[Any]:
     from rmaguard.catalogue.defects import load_catalogue
 
     return [
-        [defect.name, [*map(asdict, defect.spans)], [*map(asdict, defect.cures)]]
+        [defect.name, [*map(asdict, defect.spans)], [*map(asdict, defect.cures)], defect.is_of_site]
         for defect in load_catalogue()
     ]
 
@@ -26,8 +26,8 @@ def _from_catalogue() -> list[Any]:
 def load_prescriptions() -> Sequence[Prescription]:
     sources = [__file__, *defect_files(), *map(str, mend_files())]
     return [
-        Prescription(name, tuple(Span(**span) for span in spans), tuple(Cure(**cure) for cure in cures))
-        for name, spans, cures in remembered(
+        Prescription(name, tuple(Span(**span) for span in spans), tuple(Cure(**cure) for cure in cures), site)
+        for name, spans, cures, site in remembered(
             ("prescriptions", SOURCE_ROOT, os.environ.get(SITE_DEFECTS)), sources, _from_catalogue
         )
     ]

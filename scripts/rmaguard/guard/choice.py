@@ -10,11 +10,12 @@ from typing import Protocol
 from rmaguard.catalogue.cures import Cure, Prescription
 from rmaguard.guard.preload import foreign_entries, preloading
 from rmaguard.guard.saved_check import SavedCheck
-from rmaguard.guard.selection import ENABLE, Selection
+from rmaguard.guard.selection import ENABLE, Selection, key_of
 from rmaguard.mpi.release import Release
 
 NEEDED, WHOLE_JOB = "RMAGUARD_NEEDED", "RMAGUARD_WHOLE_JOB"
 WITH_MENDS = "RMAGUARD_WITH_"
+NAMED = "you have named it"
 ON_TRIAL = "RMAGUARD_ON_TRIAL"  # `check` sets it for the jobs in which it tries the cures.
 
 
@@ -97,7 +98,7 @@ def treatments_for(
             if reason and is_trusted and (cure.automatic or (cure.without_shim and not has_shim)):
                 treatments.append(Treatment(defect.name, cure, reason))
             elif selection.asks_for(defect, cure) and not (is_foreign and selection.only):
-                treatments.append(Treatment(defect.name, cure, "you have named it"))
+                treatments.append(Treatment(defect.name, cure, NAMED))
     return treatments
 
 
@@ -107,6 +108,22 @@ def exports_of(cure: Cure) -> dict[str, str]:
     if not (cure.wraps_calls and cure.mends):
         return settings
     return {f"{WITH_MENDS}{name}": f"{','.join(cure.mends)}={value}" for name, value in settings.items()}
+
+
+def _added_mends(
+    release: Release, defects: Sequence[Prescription], treatments: Sequence[Treatment], selection: Selection
+) -> set[str]:
+    """The mends that the shim's own table may not give this release, as catalogue.hpp wants them named."""
+    unusual = {d.name for d in defects if d.is_of_site or (d.spans and not d.affects(release))}
+    major, minor = release.numbers[:2]
+    return {
+        f"{mend}@{release.families[-1]}-{major}.{minor}"
+        for t in treatments
+        # RMAGUARD_ENABLE=all does not ask for the cures of other releases.
+        if t.defect in unusual and (t.reason != NAMED or key_of(t.defect) in selection.enabled)
+        for mend in t.cure.mends
+        if t.cure.wraps_calls
+    }
 
 
 def guard_for(
@@ -125,5 +142,6 @@ def guard_for(
     settings = {name: value for t in treatments for name, value in exports_of(t.cure).items()}
     if libraries is None or calls is None:
         return Guard([libraries.shim] if libraries else [], settings, {}, treatments)
-    needed = ",".join(sorted({mend for cure in wrapping for mend in cure.mends})) or "none"
+    added = _added_mends(release, defects, treatments, selection) if release else set()
+    needed = ",".join(sorted({mend for cure in wrapping for mend in cure.mends} | added)) or "none"
     return Guard([calls, libraries.shim], {**settings, WHOLE_JOB: "1"}, {NEEDED: needed}, treatments)

@@ -83,6 +83,15 @@ def _remarks_on(choice: Choice, unselected: Sequence[Treatment], release: Releas
         yield f"without the mends that you have switched off, these stay uncured: {', '.join(sorted(lost))}"
 
 
+def _as_applied(selection: Selection, guard: Guard) -> Selection:
+    """--only applies no mend that this MPI does not need, but RMAGUARD_ENABLE would switch it on."""
+    if selection.only is None:
+        return selection
+    applied = {mend for treatment in guard.treatments for mend in treatment.cure.mends}
+    unapplied = {mend.name for mend in load_mends() if mend.wraps_calls} - applied
+    return replace(selection, enabled=selection.enabled - unapplied)
+
+
 def find_guard(
     mpi: JobMpi,
     observe: bool,
@@ -120,7 +129,8 @@ def find_guard(
     for conflict in guard.conflicts({**os.environ, **elsewhere}):
         tell(conflict)
     settings = {name: value for name, value in guard.settings.items() if name not in elsewhere}
-    guard = replace(guard, settings=settings, facts={**guard.facts, **selection.variables(os.environ)})
+    variables = _as_applied(selection, guard).variables(os.environ)
+    guard = replace(guard, settings=settings, facts={**guard.facts, **variables})
     cured = {treatment.defect for treatment in guard.treatments if not treatment.cure.is_partial}
     uncured = [d.name for d in defects if reason_to_treat(d, release, saved) and d.name not in cured]
     choice = Choice(guard, saved, selection, uncured)

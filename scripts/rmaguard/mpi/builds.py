@@ -18,7 +18,7 @@ from rmaguard.system.memo import digest
 from rmaguard.system.paths import SOURCE_ROOT, text_or_nothing
 from rmaguard.system.terminal import Announce
 
-CALLS_FOLDERS = ("shim", "defects")
+CALLS_FOLDERS = ("shim",)
 CASE_FOLDERS = (*CALLS_FOLDERS, "harness", "osc", "shmem", "vader", "io")
 
 

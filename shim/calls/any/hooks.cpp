@@ -54,6 +54,7 @@ int start_mpi(bool is_session, Start start) {
     if (knows_the_insides) {
         apply_settings_of_mends(is_local_and_on);
     }
+    Mends::say_which_are_missing();
     Mends::tell(Starting{});
     const int code = start();
     if (code == MPI_SUCCESS) {

@@ -92,7 +92,7 @@ inline constexpr bool is_intel_mpi = false;
 // From `first` up to but not including `fixed`.
 struct Releases {
     int first = 0;
-    int fixed = version(999, 0);
+    int fixed = version(99'999);
 
     constexpr bool include(int number) const { return first <= number && number < fixed; }
 };

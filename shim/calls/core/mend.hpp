@@ -34,7 +34,7 @@ enum class Reach { local, partly_collective, collective };
 inline bool may_communicate() { return number_in("RMAGUARD_WHOLE_JOB", 1) == 1; }
 
 struct Mend {
-    // A mend is built for the releases that have a defect which names it. This can rule some of those out.
+    // A mend is built wherever it can work. Unasked, it is on only where the catalogue has a defect of its.
     static constexpr bool is_possible = true;
     // Which windows it is for, where the family tells them apart.
     static constexpr unsigned windows = anywhere;
@@ -53,13 +53,28 @@ struct Watch : Mend {
 };
 
 template <typename M>
-inline constexpr bool is_built = M::is_possible&& is_catalogued(M::name);
+inline constexpr bool is_usual = is_catalogued(M::name);
+
+// Nothing can ask for a watch.
+template <typename M>
+inline constexpr bool is_built = M::is_possible && (is_usual<M> || !std::is_base_of_v<Watch, M>);
+
+// Whether a check, a site's defect file or the user asks for more of a mend than the catalogue does. A mend
+// of several defects then cures them all.
+template <typename M>
+__attribute__((noinline, cold)) bool is_added() {
+    return is_on(M::name) &&
+           (is_added_for_this_release(M::name) || (!is_usual<M> && spells_out("RMAGUARD_ENABLE", M::name)));
+}
+
+// Until one that is not usual is on, all of those together cost a call's sieve one instruction.
+inline bool has_unusual_mend = false;
 
 enum class Switch : char { unread, off, counts, cures, cures_and_counts };
 
 template <typename M>
 __attribute__((noinline, cold)) Switch read_switch() {
-    if (!is_built_for_this_mpi()) {
+    if ((!is_usual<M> && !is_added<M>()) || !is_built_for_this_mpi()) {
         return Switch::off;
     }
     if constexpr (std::is_base_of_v<Watch, M>) {
@@ -67,8 +82,11 @@ __attribute__((noinline, cold)) Switch read_switch() {
                                                                                     : Switch::off;
     } else if (only_observes()) {
         return M::can_observe ? Switch::counts : Switch::off;
-    } else if ((M::is_opt_in ? is_opted_into(M::name) : is_needed(M::name)) &&
+    } else if ((M::is_opt_in ? is_opted_into(M::name) : !is_usual<M> || is_needed(M::name)) &&
                (M::reach != Reach::collective || may_communicate())) {
+        if (!is_usual<M>) {
+            has_unusual_mend = true;
+        }
         return is_counting() ? Switch::cures_and_counts : Switch::cures;
     }
     return Switch::off;
@@ -130,7 +148,8 @@ void expose(const Call& call) {
         count_exposure(M::defect_of(call), is_cured, describe);
     } else {
         constexpr std::string_view defect = only_defect_of(M::name);
-        static_assert(!is_built<M> || !defect.empty(), "a mend of several defects needs defect_of");
+        static_assert(!is_built<M> || !is_usual<M> || !defect.empty(),
+                      "a mend of several defects needs defect_of");
         count_exposure(defect, is_cured, describe);
     }
 }
@@ -163,11 +182,13 @@ struct Chain {
     // Whether one of them is awake and passes `test`, which gets a null pointer to it.
     template <typename Test>
     static bool has_one_awake([[maybe_unused]] Test test) {
-        return ((is_awake<Mends>() && test(static_cast<Mends*>(nullptr))) || ...);
+        // It reads every switch, since `concerns` goes by has_unusual_mend.
+        return (0 + ... + (is_awake<Mends>() && test(static_cast<Mends*>(nullptr)))) != 0;
     }
 
     static bool concerns([[maybe_unused]] const Call& call) {
-        return (0U | ... | static_cast<unsigned>(is_concerned<Mends>(call))) != 0;
+        const unsigned unusual = !(is_usual<Mends> && ...) && has_unusual_mend;
+        return (unusual | ... | static_cast<unsigned>(is_usual<Mends> && is_concerned<Mends>(call))) != 0;
     }
 
     static ResultOf<Call> walk(const Call& call) {
@@ -196,6 +217,20 @@ private:
 
     template <typename M, typename... Others>
     static ResultOf<Call> step(const Call& call) {
+        if constexpr (is_usual<M>) {
+            return meet<M, Others...>(call);
+        } else {
+            return is_awake<M>() ? meet_seldom<M, Others...>(call) : Chain<Call, Others...>::walk(call);
+        }
+    }
+
+    template <typename M, typename... Others>
+    __attribute__((noinline, cold)) static ResultOf<Call> meet_seldom(const Call& call) {
+        return is_concerned<M>(call) ? meet<M, Others...>(call) : Chain<Call, Others...>::walk(call);
+    }
+
+    template <typename M, typename... Others>
+    static ResultOf<Call> meet(const Call& call) {
         constexpr Rest<Call> rest = Chain<Call, Others...>::walk;
         const Switch state = switch_of<M>();
         if (state == Switch::off) {
@@ -267,6 +302,16 @@ public:
             if (entry.is_on()) {
                 visit(entry.name, entry.reach);
             }
+        }
+    }
+
+    // Says so of each mend that was asked for, and cannot work in this release.
+    static void say_which_are_missing() {
+        const auto say = [](std::string_view name) {
+            warn({name, " is off, since it cannot work in this MPI"});
+        };
+        if (const char* rank = world_rank(); rank == nullptr || std::string_view(rank) == "0") {
+            ((!is_built<Mends> && is_added<Mends>() ? say(Mends::name) : void()), ...);
         }
     }
 

@@ -41,7 +41,9 @@ struct Made {
 // A mend with `static bool wants(Hook<Call>, MPI_Win)` has that call hooked only on the windows for which it
 // says so. It calls this when its answer changes.
 template <typename Call>
-struct Hook {};
+struct Hook {
+    osc::Kind kind;
+};
 void hook_window(osc::Kind kind, MPI_Win window);
 
 // Any accumulate or fetch.

@@ -32,7 +32,7 @@ struct Slot<kind, Call, member> {
             const auto wants = [&](auto* mend) {
                 using M = std::remove_pointer_t<decltype(mend)>;
                 if constexpr (chooses_windows<M, Call>) {
-                    return M::wants(Hook<Call>(), window);
+                    return M::wants(Hook<Call>{kind}, window);
                 } else {
                     return true;
                 }

@@ -10,6 +10,7 @@ namespace shim {
 
 struct DrainBuffer : Mend {
     static constexpr std::string_view name = "drain-buffer";
+    static constexpr bool is_possible = MPI_VERSION * 10 + MPI_SUBVERSION >= 41;  // as its buffers
     static constexpr bool can_observe = false;
 
     static void note(const Started& started) {

@@ -14,6 +14,7 @@ namespace shim {
 
 struct FetchAsBytes : Mend {
     static constexpr std::string_view name = "fetch-as-bytes";
+    static constexpr bool is_possible = release >= version(4, 1);  // as MPIX_Type_iov
 
 #if BASE_NUMVERSION >= 40100000
     static bool concerns(const Fetch& call) { return !is_built_in(call.result_type); }

@@ -14,7 +14,7 @@ namespace shim {
 
 struct AdmitPt2Pt : Mend {
     static constexpr std::string_view name = "admit-pt2pt";
-    static constexpr bool is_possible = knows_the_insides;
+    static constexpr bool is_possible = knows_the_insides && release < version(5, 0);  // as osc/pt2pt
     static constexpr Reach reach = Reach::collective;
 
     // osc/pt2pt refuses a job with threads, so only one thread comes past this.

@@ -10,6 +10,7 @@ namespace shim {
 
 struct CloseWithoutFlush : Mend {
     static constexpr std::string_view name = "close-without-flush";
+    static constexpr bool is_possible = release >= version(4, 0);  // as its hook
     static constexpr unsigned windows = osc::ucx;
     static constexpr bool can_observe = false;
 

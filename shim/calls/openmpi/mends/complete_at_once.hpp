@@ -11,12 +11,12 @@ namespace shim {
 
 struct CompleteAtOnce : Mend {
     static constexpr std::string_view name = "complete-at-once";
-    static constexpr bool rdma_frees_early = is_catalogued("rdma-request-freed-early");
-    static constexpr unsigned windows = osc::ucx | (rdma_frees_early ? unsigned{osc::rdma} : 0U);
+    static constexpr unsigned windows = osc::ucx | osc::rdma;
 
     template <Direction direction>
-    static bool wants(Hook<Transfer<direction, true>> /*call*/, MPI_Win window) {
-        return rdma_frees_early || is_dynamic(window);
+    static bool wants(Hook<Transfer<direction, true>> call, MPI_Win window) {
+        rdma_frees_early = rdma_frees_early || asked_once([] { return is_added<CompleteAtOnce>(); });
+        return call.kind == osc::ucx ? is_dynamic(window) : rdma_frees_early;
     }
 
     template <Direction direction>
@@ -24,7 +24,7 @@ struct CompleteAtOnce : Mend {
         if (call.kind == osc::ucx) {
             return is_dynamic(call.window);
         }
-        return !(call.local.is_contiguous() && call.target.is_contiguous());
+        return !(call.local.is_contiguous() && call.target.is_contiguous()) && rdma_frees_early;
     }
 
     template <Direction direction>
@@ -40,6 +40,8 @@ struct CompleteAtOnce : Mend {
     }
 
 private:
+    static inline bool rdma_frees_early = is_catalogued("rdma-request-freed-early");
+
     static bool is_dynamic(MPI_Win window) { return end_of(window)->flavor == MPI_WIN_FLAVOR_DYNAMIC; }
 };
 

@@ -11,6 +11,7 @@ namespace shim {
 
 struct CopyThroughBuffer : Mend {
     static constexpr std::string_view name = "copy-through-buffer";
+    static constexpr bool is_possible = release / 100 == 400;  // as its hook
 
     static bool concerns(const LocalCopy& call) {
         return call.source.type != call.target.type && has_learnt_the_insides() &&

@@ -16,6 +16,7 @@ namespace shim {
 
 struct CopyWithoutCma : Mend {
     static constexpr std::string_view name = "copy-without-cma";
+    static constexpr bool is_possible = release < version(5, 0);  // as the transport's other ways
 
     static void note(const Starting& starting) {
         constexpr const char* variable = "OMPI_MCA_btl_vader_single_copy_mechanism";

@@ -15,6 +15,7 @@ namespace shim {
 
 struct KeepAnswering : Mend {
     static constexpr std::string_view name = "keep-answering";
+    static constexpr bool is_possible = release >= version(4, 0);  // as its hooks
     static constexpr unsigned windows = osc::ucx;
     static constexpr bool can_observe = false;
 

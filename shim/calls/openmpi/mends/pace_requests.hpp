@@ -51,7 +51,9 @@ struct PaceRequests : KeepsForEachWindow<SeenRequests> {
 
     template <typename Call, IfAnyOf<Call, RequestPut, RequestGet> = true>
     static int act(const Call& call, Rest<Call> rest) {
-        states.find(call.window)->clear();
+        if (SeenRequests* seen = states.find(call.window)) {
+            seen->clear();
+        }
         library_for(call.kind).flush_all(call.window);
         return follow(call, rest);
     }

@@ -22,6 +22,7 @@ struct SwapUnderLock : KeepsForEachWindow<MappedPart> {
     using KeepsForEachWindow::note;
 
     static void note(const Made& made) {
+        rdma_crashes = rdma_crashes || asked_once([] { return is_added<SwapUnderLock>(); });
         if (made.kind == osc::rdma && rdma_crashes && is_on_one_node(made.communicator)) {
             if (MappedPart* part = states.add(made.window)) {
                 REAL(Comm_rank)(made.communicator, &part->own_rank);
@@ -67,7 +68,7 @@ struct SwapUnderLock : KeepsForEachWindow<MappedPart> {
     }
 
 private:
-    static constexpr bool rdma_crashes = is_catalogued("compare-and-swap-crash");
+    static inline bool rdma_crashes = is_catalogued("compare-and-swap-crash");
     static inline PER_THREAD std::uint64_t compared_then_found;
 
     template <typename Number>

@@ -19,6 +19,7 @@ struct HeldLocks {
 
 struct UnlockAfterFlush : KeepsForEachWindow<HeldLocks> {
     static constexpr std::string_view name = "unlock-after-flush";
+    static constexpr bool is_possible = release < version(5, 0);  // as osc/pt2pt
     static constexpr unsigned windows = osc::pt2pt;
     using KeepsForEachWindow::note;
 
