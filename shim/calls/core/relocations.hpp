@@ -1,41 +1,12 @@
 // The slots in which the loader has put the addresses of the functions that a loaded object calls.
 #pragma once
 
-#include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <string_view>
+#include "runtime/loaded_object.hpp"
 
 namespace shim {
-
-using Address = ElfW(Addr);
-
-struct AddressRange {
-    Address start = 0;
-    Address end = 0;
-
-    bool holds(Address address) const { return start <= address && address < end; }
-};
-
-inline AddressRange range_of(const dl_phdr_info& object, ElfW(Word) type, ElfW(Word) flags = 0) {
-    for (int index = 0; index < object.dlpi_phnum; ++index) {
-        const auto& header = object.dlpi_phdr[index];
-        if (header.p_type == type && (header.p_flags & flags) == flags) {
-            return {object.dlpi_addr + header.p_vaddr, object.dlpi_addr + header.p_vaddr + header.p_memsz};
-        }
-    }
-    return {};
-}
-
-// glibc has relocated the addresses in a writable dynamic section.
-inline Address dynamic_entry(const dl_phdr_info& object, ElfW(Sxword) tag) {
-    const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(range_of(object, PT_DYNAMIC, PF_W).start);
-    while (entry != nullptr && entry->d_tag != DT_NULL && entry->d_tag != tag) {
-        ++entry;
-    }
-    return entry != nullptr && entry->d_tag == tag ? entry->d_un.d_val : 0;
-}
 
 inline void overwrite(const dl_phdr_info& object, Address* slot, Address value) {
     const AddressRange read_only = range_of(object, PT_GNU_RELRO);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "any/calls.hpp"
+#include "core/below.hpp"
 #include "core/head_count.hpp"
 #include "mpich/abi/internals.hpp"
 
@@ -175,14 +176,12 @@ inline bool may_span_nodes() {
 // status is one byte, and 0 for success.
 
 struct UcxRegistration {
+    const Site& site;
     void* context;
     const void* parameters;
     void* handle;
 
-    signed char start() const {
-        static Next<signed char(void*, const void*, void*)> next("ucp_mem_map");
-        return next.get()(context, parameters, handle);
-    }
+    signed char start() const { return site.forward<signed char>(context, parameters, handle); }
 };
 
 inline bool is_mpich(void* caller) { return in_same_object(caller, reinterpret_cast<void*>(REAL(Finalize))); }
@@ -202,13 +201,11 @@ struct UcxWorkerEnding {
 };
 
 struct UcxQuery {
+    const Site& site;
     void* handle;
     void* attributes;
 
-    signed char start() const {
-        static Next<signed char(void*, void*)> next("ucp_mem_query");
-        return next.get()(handle, attributes);
-    }
+    signed char start() const { return site.forward<signed char>(handle, attributes); }
 };
 
 }  // namespace shim

@@ -65,17 +65,13 @@ TAKE_BOTH(Rget_accumulate, 13, Fetch)
 TAKE_BOTH(Accumulate, 9, Accumulate)
 TAKE_BOTH(Raccumulate, 10, Accumulate)
 
-HOOK signed char ucp_mem_map(void* context, const void* parameters, void* handle) {
-    return Mends::take(UcxRegistration{context, parameters, handle});
-}
-
-HOOK signed char ucp_mem_query(void* handle, void* attributes) {
-    return Mends::take(UcxQuery{handle, attributes});
-}
+TAKE_BELOW(ucp_mem_map, UcxRegistration, signed char, (void* context, const void* parameters, void* handle),
+           context, parameters, handle)
+TAKE_BELOW(ucp_mem_query, UcxQuery, signed char, (void* handle, void* attributes), handle, attributes)
 
 HOOK signed char ucp_worker_create(void* context, const void* parameters, void** worker) {
-    static Next<signed char(void*, const void*, void**)> next("ucp_worker_create");
-    const signed char status = next.get()(context, parameters, worker);
+    const Site& site = THIS_SITE(ucp_worker_create);
+    const signed char status = site.forward<signed char>(context, parameters, worker);
     if (status == 0) {
         Mends::tell(UcxWorkerMade{*worker, __builtin_return_address(0)});
     }
@@ -83,13 +79,13 @@ HOOK signed char ucp_worker_create(void* context, const void* parameters, void**
 }
 
 HOOK void* ucp_disconnect_nb(void* endpoint) {
-    static Next<void*(void*)> next("ucp_disconnect_nb");
+    const Site& site = THIS_SITE(ucp_disconnect_nb);
     Mends::tell(UcxDisconnecting{__builtin_return_address(0)});
-    return next.get()(endpoint);
+    return site.forward<void*>(endpoint);
 }
 
 HOOK void ucp_worker_destroy(void* worker) {
-    static Next<void(void*)> next("ucp_worker_destroy");
+    const Site& site = THIS_SITE(ucp_worker_destroy);
     Mends::tell(UcxWorkerEnding{worker});
-    next.get()(worker);
+    site.forward<void>(worker);
 }

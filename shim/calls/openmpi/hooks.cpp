@@ -52,9 +52,10 @@ HOOK int opal_shmem_segment_create(void* descriptor, const char* path, std::size
     return Mends::take(SegmentCreation{descriptor, path, size});
 }
 
-HOOK int event_add(void* event, const timeval* span) {
-    return Mends::take(TimerStart{event, span, __builtin_return_address(0)});
-}
+TAKE_BELOW(event_add, TimerStart, int, (void* event, const timeval* span), event, span)
+#if OMPI_MAJOR_VERSION < 5
+TAKE_BELOW(opal_libevent2022_event_add, TimerStart, int, (void* event, const timeval* span), event, span)
+#endif
 
 HOOK void* opal_shmem_segment_attach(void* descriptor) { return Mends::take(SegmentAttach{descriptor}); }
 
@@ -67,29 +68,25 @@ HOOK int ompi_datatype_sndrcv(const void* source, int source_count, MPI_Datatype
 #endif
 
 #if OMPI_MAJOR_VERSION == 4
-#define UCX_TRANSFER(name)                                                                       \
-    HOOK signed char name(void* endpoint, void* buffer, std::size_t size, std::uint64_t address, \
-                          void* key) {                                                           \
-        static Next<signed char(void*, void*, std::size_t, std::uint64_t, void*)> next(#name);   \
-        return Mends::take(UcxTransfer{next, endpoint, buffer, size, address, key});             \
-    }
+#define UCX_TRANSFER(name)                                                                                   \
+    TAKE_BELOW(name, UcxTransfer, signed char,                                                               \
+               (void* endpoint, void* buffer, std::size_t size, std::uint64_t address, void* key), endpoint, \
+               buffer, size, address, key)
 
 UCX_TRANSFER(ucp_put_nbi)
 UCX_TRANSFER(ucp_get_nbi)
-
-HOOK void* ucp_worker_flush_nb(void* worker, unsigned flags, void* callback) {
-    return Mends::take(UcxWorkerFlush{worker, flags, callback});
-}
+TAKE_BELOW(ucp_worker_flush_nb, UcxWorkerFlush, void*, (void* worker, unsigned flags, void* callback), worker,
+           flags, callback)
 
 HOOK void ucp_worker_destroy(void* worker) {
-    static Next<void(void*)> next("ucp_worker_destroy");
+    const Site& site = THIS_SITE(ucp_worker_destroy);
     Mends::tell(UcxPoolClosing{worker});
-    next.get()(worker);
+    site.forward<void>(worker);
 }
 #endif
 
 #if OMPI_MAJOR_VERSION >= 4
-HOOK void ucp_ep_destroy(void* endpoint) { Mends::take(UcxEndpointEnd{endpoint}); }
+TAKE_BELOW(ucp_ep_destroy, UcxEndpointEnd, void, (void* endpoint), endpoint)
 #endif
 
 #if OMPI_MAJOR_VERSION >= 5

@@ -4,6 +4,7 @@
 #include <sys/time.h>
 
 #include "any/calls.hpp"
+#include "core/below.hpp"
 #include "openmpi/abi/internals.hpp"
 
 namespace shim {
@@ -90,25 +91,23 @@ struct LocalCopy {
 
 // UCX's status is one byte.
 struct UcxTransfer {
-    Next<signed char(void*, void*, std::size_t, std::uint64_t, void*)>& function;
+    const Site& site;
     void* endpoint;
     void* buffer;
     std::size_t size;
     std::uint64_t address;
     void* key;
 
-    signed char start() const { return function.get()(endpoint, buffer, size, address, key); }
+    signed char start() const { return site.forward<signed char>(endpoint, buffer, size, address, key); }
 };
 
 struct UcxWorkerFlush {
+    const Site& site;
     void* worker;
     unsigned flags;
     void* callback;
 
-    void* start() const {
-        static Next<void*(void*, unsigned, void*)> next("ucp_worker_flush_nb");
-        return next.get()(worker, flags, callback);
-    }
+    void* start() const { return site.forward<void*>(worker, flags, callback); }
 };
 
 // The workers that the windows of osc/ucx share, from the first window until MPI ends.
@@ -123,25 +122,22 @@ struct UcxPoolClosing {
 
 // Gives whether the endpoint was closed.
 struct UcxEndpointEnd {
+    const Site& site;
     void* endpoint;
 
     bool start() const {
-        static Next<void(void*)> next("ucp_ep_destroy");
-        next.get()(endpoint);
+        site.forward<void>(endpoint);
         return true;
     }
 };
 
 // libevent's event_add.
 struct TimerStart {
+    const Site& site;
     void* event;
     const timeval* span;
-    void* caller;
 
-    int start() const {
-        static Next<int(void*, const timeval*)> next("event_add");
-        return next.get()(event, span);
-    }
+    int start() const { return site.forward<int>(event, span); }
 };
 
 }  // namespace shim

@@ -16,6 +16,9 @@
 
 namespace shim {
 
+// The headers of glibc 2.38 lead strtoul to a symbol that an older container lacks.
+extern "C" unsigned long plain_strtoul(const char* text, char** end, int base) __asm__("strtoul");
+
 struct ReservePages : Mend {
     static constexpr std::string_view name = "reserve-pages";
     static constexpr bool can_observe = false;
@@ -55,8 +58,8 @@ private:
                 }
                 line[length] = '\0';
                 char* rest = nullptr;
-                const Word start = strtoul(line, &rest, 16);
-                found = found || (start <= address && address < strtoul(rest + 1, nullptr, 16) &&
+                const Word start = plain_strtoul(line, &rest, 16);
+                found = found || (start <= address && address < plain_strtoul(rest + 1, nullptr, 16) &&
                                   std::string_view(line).find(" /dev/shm/") != std::string_view::npos);
                 length = 0;
             }

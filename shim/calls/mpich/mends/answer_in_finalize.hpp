@@ -53,7 +53,7 @@ struct AnswerInFinalize : Mend {
     }
 
     static ssize_t act(const AnyRead& call, Rest<AnyRead> rest) {
-        static Next<unsigned(void*)> progress("ucp_worker_progress");
+        const Site mpich = Site::of("ucp_worker_progress", reinterpret_cast<void*>(REAL(Finalize)));
         is_closing = false;
         pollfd launcher{call.descriptor, POLLIN, 0};
         const auto is_silent = [&](int milliseconds) {
@@ -63,7 +63,7 @@ struct AnswerInFinalize : Mend {
         for (unsigned events = 1; is_silent(events == 0 ? 1 : 0);) {
             events = 0;
             for (void* worker : workers) {
-                events += worker != nullptr ? progress.get()(worker) : 0;
+                events += worker != nullptr ? mpich.forward<unsigned>(worker) : 0;
             }
         }
         is_closing = true;

@@ -6,6 +6,8 @@
 
 #include <dlfcn.h>
 
+#include <cstring>
+
 #include "openmpi/other_calls.hpp"
 
 namespace shim {
@@ -18,15 +20,18 @@ struct WaitForLauncher : Mend {
         return timer.span != nullptr && timer.span->tv_sec == 2 && timer.span->tv_usec == 0;
     }
 
+    // The PMIx inside Open MPI 3 and 4 has a prefix on each symbol.
     static bool triggers(const TimerStart& timer) {
         Dl_info caller{};
-        return concerns(timer) && dladdr(timer.caller, &caller) != 0 && caller.dli_sname != nullptr &&
-               std::string_view(caller.dli_sname) == "PMIx_Finalize";
+        const bool has_name =
+            concerns(timer) && dladdr(timer.site.caller, &caller) != 0 && caller.dli_sname != nullptr;
+        const char* const end = has_name ? std::strstr(caller.dli_sname, "PMIx_Finalize") : nullptr;
+        return end != nullptr && std::string_view(end) == "PMIx_Finalize";
     }
 
     static int act(const TimerStart& timer, Rest<TimerStart> rest) {
         constexpr timeval longer{30, 0};
-        return rest({timer.event, &longer, timer.caller});
+        return rest({timer.site, timer.event, &longer});
     }
 };
 
