@@ -21,6 +21,10 @@ DEBIAN = builds("debian-openmpi")
 WITH_ATOMICS = builds("openmpi-4.1", "openmpi-5", "openmpi-6")
 # Open MPI 3 has only osc/pt2pt for a created window, and MPICH crashes or hangs in these threads by itself.
 WITH_THREADS = builds("openmpi-4", "openmpi-5", "openmpi-6")
+WITH_SPAWN = builds("debian-openmpi", "openmpi-5.0.11")
+WITH_NO_LOCKS = builds("openmpi-5.0.0")
+REDUCTIONS = "compare-by-sign wrap-sums"
+OVER_TCP = {"OMPI_MCA_btl": "self,tcp"}
 NO_DEV_SHM = {"preload": "no_dev_shm", "settings": {"TMPDIR": "$PWD"}}
 
 ROWS = [
@@ -101,7 +105,7 @@ ROWS = [
         "pace-requests poll-with-progress",
         "waits many_requests create",
         builds("openmpi-5.0.11", "openmpi-6"),  # On 5.0.0 it hangs unguarded.
-        UCX,
+        {**UCX, "RMAGUARD_ENABLE": "pace-requests"},
         promise=WAIT,
     ),
     Spared(
@@ -132,7 +136,32 @@ ROWS = [
     Spared("unique-names early-unlink", "limits descriptors create", DEBIAN, promise=LIMIT, fires=True),
     Spared("teardown-gate", "limits descriptors", DEBIAN, **NO_DEV_SHM, promise=LIMIT, fires=True),
     Spared("raise-descriptor-limit", "limits descriptors shared", DEBIAN, promise=LIMIT),
-    # One rank lacks the guard: the root of the head count, a leaf, or one between.
+    # Atomics that a mend reroutes hold against those that it does not.
+    Spared("avoid-wrong-atomics", "agreement beside_a_swap create", DEBIAN, ranks=3, fires=True),
+    Spared("avoid-wrong-atomics", "agreement beside_a_swap several dynamic", DEBIAN, ranks=3, fires=True),
+    Spared("avoid-wrong-atomics", "agreement beside_a_swap several create", DEBIAN, ranks=3, full=True),
+    Spared("avoid-wrong-atomics", "agreement beside_a_long_one create", WITH_ATOMICS, ranks=3, fires=True),
+    # One rank differs from the others.
+    Spared("admit-pt2pt", "agreement tries_a_window first_multiple", DEBIAN, OVER_TCP, promise=WHOLE),
+    Spared("admit-pt2pt", "agreement tries_a_window first_chooses", DEBIAN, OVER_TCP, promise=WHOLE),
+    # A spawned job lacks the guard.
+    Spared(REDUCTIONS, "agreement with_a_child stripped", WITH_SPAWN, ranks=1, promise=WHOLE),
+    Spared(
+        REDUCTIONS, "agreement with_a_child stripped alone nonblocking", WITH_SPAWN, promise=WHOLE, full=True
+    ),
+    # One rank lacks the guard.
+    Spared(
+        "drop-no-locks", "agreement gives_up_locks create", WITH_NO_LOCKS, promise=WHOLE, without_guard=(1,)
+    ),
+    Spared(
+        "drop-no-locks",
+        "agreement gives_up_locks create",
+        WITH_NO_LOCKS,
+        UCX,
+        promise=WHOLE,
+        without_guard=(1,),
+        fires=True,
+    ),
     Spared(EVERY_MEND, "outcomes wildcard create", ALL, promise=WHOLE, without_guard=(1,)),
     Spared(EVERY_MEND, "outcomes wildcard create", ALL, promise=WHOLE, without_guard=(0,), full=True),
     Spared(

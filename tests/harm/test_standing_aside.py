@@ -5,7 +5,7 @@ import pytest
 from builds import DEBIAN_OPENMPI, OPENMPI_5, on
 from driving import check, rmaguard, words
 
-LAYOUT = "the mends of windows, since the layout of this MPI's objects is not the known one"
+LAYOUT = "the mends of windows and reductions, since the layout of this MPI's objects is not the known one"
 VENDORS = "the mends of windows under osc/vendors, since that component is not a known one"
 REASONS = {
     "component": VENDORS,

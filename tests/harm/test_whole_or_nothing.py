@@ -140,7 +140,7 @@ def test_ranks_with_different_mends_go_on_without_the_collective_ones(build, job
     script = '[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 1 ] && export RMAGUARD_ENABLE=reserve-pages; exec "$@"'
     done = job(build, "outcomes repertoire", guard_of(build), through=["sh", "-c", script, "sh"])
     assert done.returncode == 0, done.stderr
-    assert done.stderr.count("goes on without the collective mends, since rank 0 has other mends on") == 1
+    assert done.stderr.count("goes on without the collective mends, since rank 1 has other mends on") == 1
     assert not fired(done.stderr, "match-posts")
 
 

@@ -90,10 +90,7 @@ def test_a_job_with_only_one_rank_preloaded_gets_the_local_mends(build, witness)
     preloaded = ["env", f"LD_PRELOAD={libraries_for(build)}", witness(build), "sound"]
     job = [*build.launch(2)[:-1], "1", *preloaded, ":", "-n", "1", witness(build), "sound"]
     done = execute(*job, env={**build.settings(), "RMAGUARD_LOG": "1"}, timeout=120)
-    # The rank without the guard never receives the head count's messages, and UCX says so as that rank ends.
-    unanswered = r"(?m)^.* UCX +WARN +unexpected tag-receive descriptor \S+ was not matched\n"
-    printed = re.sub(unanswered, "", done.stdout) if build == DEBIAN_MPICH else done.stdout
-    assert (done.returncode, printed) == (0, RIGHT), done.stderr
+    assert (done.returncode, done.stdout) == (0, RIGHT), done.stderr
     assert "goes on without the collective mends, since rank 1 has no guard" in done.stderr
     assert set(fired(done.stderr, "exact-base" if build == DEBIAN_MPICH else "unique-names")) == {"0"}
 

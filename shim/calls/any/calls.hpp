@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "core/head_count.hpp"
 #include "core/mend.hpp"
 #include "core/standing_aside.hpp"
 
@@ -16,6 +17,12 @@ struct Started {
     bool is_session;
 };
 
+struct AnyRead;
+
+// Under MPICH the head count reads along on the launcher's socket, until the library's first fence.
+inline std::atomic<int> overheard_descriptor{INT_MIN};
+ssize_t overhear(const AnyRead& call);
+
 // libc's read, from any code of the process and on any descriptor.
 struct AnyRead {
     ssize_t (*next)(int, void*, std::size_t);
@@ -23,7 +30,14 @@ struct AnyRead {
     void* bytes;
     std::size_t size;
 
-    ssize_t start() const { return next(descriptor, bytes, size); }
+    ssize_t start() const {
+        if constexpr (!is_open_mpi) {
+            if (descriptor == overheard_descriptor.load(std::memory_order_relaxed)) {
+                return overhear(*this);
+            }
+        }
+        return next(descriptor, bytes, size);
+    }
 };
 
 // A call that makes a window. `base` is the memory, or where its address goes if the library allocates it.
@@ -67,15 +81,12 @@ struct Creation {
     }
 };
 
-// Each family defines these three.
+// Each family defines these two.
 
-// Comes before any mend hears of it.
-void prepare_for_mends(const Started& started);
+// Comes before any mend hears that MPI has started.
+void prepare_for_mends();
 
 // For a window that is there to stay.
 void adopt_window(const Creation& creation);
-
-// all_are_guarded() for the ranks of a window, straight after the library has made it.
-bool all_are_guarded_in(const Creation& creation);
 
 }  // namespace shim

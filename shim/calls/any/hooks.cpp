@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "any/settings.hpp"
-#include "core/head_count.hpp"
+#include "core/digest.hpp"
 #include "core/roll_call.hpp"
 #include "core/wrap.hpp"
 #include "list.hpp"
@@ -28,16 +28,13 @@ int Creation::start() const {
 
 namespace {
 
-// FNV-1a over the names. Change the first letter with the messages of any collective mend.
+// Change the first text with the messages of any collective mend, or of the head count.
 std::uint64_t digest_of_collective_mends() {
-    constexpr std::uint64_t prime = 0x100000001b3;
     std::uint64_t digest = 0;
     Mends::for_each_on([&](std::string_view name, Reach reach) {
-        for (const char letter : reach != Reach::local ? name : "") {
-            digest = ((digest != 0 ? digest : 'a') ^ static_cast<unsigned char>(letter)) * prime;
-        }
+        digest = reach != Reach::local ? digest_of(name, digest != 0 ? digest : digest_of("b")) : digest;
     });
-    return digest;
+    return digest & ~refuses_pt2pt;
 }
 
 bool is_local_and_on(std::string_view mend) {
@@ -48,9 +45,11 @@ bool is_local_and_on(std::string_view mend) {
     return found;
 }
 
-template <typename Start>
-int start_mpi(bool is_session, Start start) {
-    collective_mends = may_communicate() ? digest_of_collective_mends() : 0;
+// `find_job` gives the group of all ranks once MPI has started.
+template <typename Start, typename FindJob>
+int start_mpi(bool is_session, Start start, FindJob find_job) {
+    own_mark |= may_communicate() ? digest_of_collective_mends() : 0;
+    prepare_to_leave_mark();
     if (knows_the_insides) {
         apply_settings_of_mends(is_local_and_on);
     }
@@ -58,7 +57,14 @@ int start_mpi(bool is_session, Start start) {
     Mends::tell(Starting{});
     const int code = start();
     if (code == MPI_SUCCESS) {
-        prepare_for_mends({is_session});
+        prepare_for_mends();
+        // A later session changes nothing, and the program may have messages under way by then.
+        static std::atomic<bool> has_counted{false};
+        if (MPI_Group job = MPI_GROUP_NULL;
+            (!has_counted.exchange(true) || !is_session) && find_job(&job) == MPI_SUCCESS) {
+            count_heads(job);
+            REAL(Group_free)(&job);
+        }
         Mends::tell(Started{is_session});
         if (!is_session) {
             answer_roll_call();
@@ -67,17 +73,23 @@ int start_mpi(bool is_session, Start start) {
     return code;
 }
 
+int find_world(MPI_Group* job) { return REAL(Comm_group)(MPI_COMM_WORLD, job); }
+
 int init(int* argc, char*** argv) {
-    return start_mpi(false, [&] { return REAL(Init)(argc, argv); });
+    return start_mpi(
+        false, [&] { return REAL(Init)(argc, argv); }, find_world);
 }
 
 int init_thread(int* argc, char*** argv, int required, int* provided) {
-    return start_mpi(false, [&] { return REAL(Init_thread)(argc, argv, required, provided); });
+    return start_mpi(
+        false, [&] { return REAL(Init_thread)(argc, argv, required, provided); }, find_world);
 }
 
 #ifdef MPI_SESSION_NULL
 int init_session(MPI_Info info, MPI_Errhandler handler, MPI_Session* session) {
-    return start_mpi(true, [&] { return REAL(Session_init)(info, handler, session); });
+    return start_mpi(
+        true, [&] { return REAL(Session_init)(info, handler, session); },
+        [&](MPI_Group* job) { return REAL(Group_from_session_pset)(*session, "mpi://WORLD", job); });
 }
 #endif
 

@@ -1,129 +1,141 @@
-// A question goes down a tree, the votes come up, and the decision goes down. A rank gives up on a question
-// or a vote that does not come, since its sender may have no guard. It never gives up on the decision, whose
-// sender it has heard from. A rank that has given up votes no or not at all, so a slow rank can cost the job
-// its collective mends, but the ranks never disagree.
+// In a small job each rank reads every mark. In a larger one that would swamp the launcher, so a rank reads
+// only those of its neighbours in a tree, and the verdict goes up and down that tree in messages. They pass
+// only between ranks with like marks, and each is received before its receiver's MPI_Init returns.
 #include "core/head_count.hpp"
-
-#include <sched.h>
 
 #include <algorithm>
 
-#include "runtime/kernel.hpp"
-#include "runtime/text.hpp"
+#include "core/mend.hpp"
+#include "core/standing_aside.hpp"
 
 namespace shim {
 namespace {
 
 constexpr int fan_out = 4;
-constexpr std::uint64_t second = 1'000'000'000;
-constexpr std::uint64_t patience = 3 * second;
-constexpr std::uint64_t never = UINT64_MAX;
-constexpr std::uint64_t no = 0;
+constexpr int most_without_a_tree = 8;
+constexpr int most_in_a_session = 1024;  // It has no communicator for a tree.
 
-std::atomic<bool> has_failed{false};
+std::atomic<std::uint64_t> verdict{0};
+int own_rank = 0;
+// What the job has yet to be told. It is said only once a mend has asked.
+std::atomic<const char*> excuse{"the collective mends, since MPI was started past the guard's hooks"};
 
-std::uint64_t now() { return kernel::nanoseconds(CLOCK_MONOTONIC); }
+bool is_like_own(std::uint64_t mark) { return (mark | refuses_pt2pt) == (own_mark | refuses_pt2pt); }
 
-// A message is this rank's `collective_mends` for yes. Both values outlive any send.
-struct Link {
-    MPI_Comm communicator;
-    int tag;
-    int peer;
+std::uint64_t joined(std::uint64_t marks, std::uint64_t more) {
+    return is_like_own(marks) && is_like_own(more) ? marks | more : 0;
+}
 
-    // A peer without the guard may never let a send finish.
-    void send(bool yes, bool is_awaited) const {
-        MPI_Request request = MPI_REQUEST_NULL;
-        if (REAL(Isend)(yes ? &collective_mends : &no, 1, MPI_UINT64_T, peer, tag, communicator, &request) ==
-            MPI_SUCCESS) {
-            is_awaited ? REAL(Wait)(&request, MPI_STATUS_IGNORE) : REAL(Request_free)(&request);
+std::uint64_t read_every_mark(int size) {
+    std::uint64_t marks = own_mark;
+    for (int rank = 0; rank < size && marks != 0; ++rank) {
+        marks = rank != own_rank ? joined(marks, mark_of(rank)) : marks;
+    }
+    return marks;
+}
+
+// A peer sends this before anything of the program's, and messages keep their order.
+std::uint64_t receive_from(int peer) {
+    std::uint64_t marks = 0;
+    REAL(Recv)(&marks, 1, MPI_UINT64_T, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return marks;
+}
+
+void send_to(int peer, std::uint64_t marks) { REAL(Send)(&marks, 1, MPI_UINT64_T, peer, 0, MPI_COMM_WORLD); }
+
+// A rank that differs cuts the tree into parts. Each part borders on such a rank, and so finds 0.
+std::uint64_t join_in_a_tree(int size) {
+    const auto first_child = static_cast<int>(std::min<long>(long{own_rank} * fan_out + 1, size));
+    const int children = std::min(fan_out, size - first_child);
+    const int parent = (own_rank - 1) / fan_out;
+    bool takes_part[fan_out] = {};
+    std::uint64_t marks = own_mark;
+    for (int child = 0; child < children; ++child) {
+        takes_part[child] = is_like_own(mark_of(first_child + child));
+        marks = takes_part[child] ? joined(marks, receive_from(first_child + child)) : 0;
+    }
+    if (own_rank > 0 && is_like_own(mark_of(parent))) {
+        send_to(parent, marks);
+        marks = receive_from(parent);
+    } else if (own_rank > 0) {
+        marks = 0;
+    }
+    for (int child = 0; child < children; ++child) {
+        if (takes_part[child]) {
+            send_to(first_child + child, marks);
         }
     }
+    return marks;
+}
 
-    // False if nothing came.
-    bool receive(std::uint64_t& message, std::uint64_t deadline) const {
-        constexpr unsigned quick_tests = 256;
-        MPI_Request request = MPI_REQUEST_NULL;
-        if (REAL(Irecv)(&message, 1, MPI_UINT64_T, peer, tag, communicator, &request) != MPI_SUCCESS) {
-            return false;
+// The lowest rank that has a mark speaks.
+void say_who_differs(int size) {
+    for (int rank = own_rank - 1; rank >= 0; --rank) {
+        if (mark_of(rank) != 0) {
+            return;
         }
-        int done = 0;
-        for (unsigned tests = 0; REAL(Test)(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;
-             ++tests) {
-            if (tests < quick_tests) {
-                continue;
-            }
-            if (now() > deadline) {
-                MPI_Status status{};
-                int cancelled = 0;
-                REAL(Cancel)(&request);
-                REAL(Wait)(&request, &status);
-                REAL(Test_cancelled)(&status, &cancelled);
-                return cancelled == 0;
-            }
-            sched_yield();
-        }
-        return done != 0;
     }
-};
+    int rank = 0;
+    while (rank < size - 1 && (rank == own_rank || is_like_own(mark_of(rank)))) {
+        ++rank;
+    }
+    Text text;
+    text << "the collective mends, since rank " << static_cast<std::uint64_t>(rank)
+         << (mark_of(rank) != 0 ? " has other mends on" : " has no guard, or none of those mends on");
+    say_standing_aside(text.c_str());
+}
 
-void complain_about(int peer, bool has_answered) {
-    Text rank;
-    rank << static_cast<std::uint64_t>(peer);
-    warn(
-        {"goes on without the collective mends, since rank ", rank.c_str(),
-         has_answered ? " has other mends on" : " has no guard, or has not heard from a rank that has none"});
+// The user has switched the mends off, or the job is only observed.
+bool is_off_on_purpose() {
+    return asked_once([] { return only_observes() || !may_communicate(); });
 }
 
 }  // namespace
 
-bool count_heads(MPI_Comm communicator, int tag) {
-    constexpr int last_to_complain = 16;  // Every rank below an unguarded root has reason to.
-    int rank = 0;
-    int size = 0;
-    REAL(Comm_rank)(communicator, &rank);
-    REAL(Comm_size)(communicator, &size);
-    if (collective_mends == no || size == 1 || has_failed) {
-        return collective_mends != no && size == 1;
-    }
+void count_heads(MPI_Group job) {
     const KeepErrno keep_errno;
-    const std::uint64_t deadline = now() + patience;
-    const Link parent{communicator, tag, (rank - 1) / fan_out};
-    std::uint64_t message = collective_mends;
-    if (rank > 0 && !parent.receive(message, deadline)) {
-        if (rank <= last_to_complain) {
-            complain_about(parent.peer, false);
+    int size = 0;
+    REAL(Group_size)(job, &size);
+    REAL(Group_rank)(job, &own_rank);
+    excuse = nullptr;
+    if (own_mark == 0 || size == 1) {
+        verdict = own_mark;
+    } else if (!can_read_marks() || (!has_world() && size > most_in_a_session)) {
+        excuse = "the collective mends, since the ranks cannot learn from the launcher which have the guard";
+    } else {
+        verdict = has_world() && size > most_without_a_tree ? join_in_a_tree(size) : read_every_mark(size);
+        if (verdict == 0) {
+            say_who_differs(size);
         }
-        has_failed = true;
+    }
+}
+
+std::uint64_t marks_of_the_job() { return verdict; }
+
+bool is_whole_job_guarded() {
+    if (const char* text = excuse.exchange(nullptr); text != nullptr && own_rank == 0) {
+        say_standing_aside(text);
+    }
+    return verdict != 0;
+}
+
+bool all_are_guarded(MPI_Comm communicator) {
+    if (communicator == MPI_COMM_NULL || is_off_on_purpose()) {
         return false;
     }
-    bool yes = message == collective_mends;
-    if (!yes) {
-        complain_about(parent.peer, true);
+    if (const char* text = excuse) {
+        say_standing_aside(communicator, text);
     }
-    const auto first_child = static_cast<int>(std::min<long>(static_cast<long>(rank) * fan_out + 1, size));
-    const int children = std::min(fan_out, size - first_child);
-    for (int child = 0; child < children; ++child) {
-        Link{communicator, tag, first_child + child}.send(true, false);
+    if (verdict == 0 || !has_met_other_jobs() || !spans_jobs(communicator)) {
+        return verdict != 0;
     }
-    bool has_voted[fan_out] = {};
-    for (int child = 0; child < children; ++child) {
-        has_voted[child] = Link{communicator, tag, first_child + child}.receive(message, deadline);
-        yes = yes && has_voted[child] && message == collective_mends;
-        if (!has_voted[child]) {
-            complain_about(first_child + child, false);
-        }
+    if (int rank = 0;
+        REAL(Comm_rank)(communicator, &rank) == MPI_SUCCESS && rank == first_of_this_job_in(communicator)) {
+        say_standing_aside(
+            "the collective mends on a communicator that spans several jobs, since another may lack the "
+            "guard");
     }
-    if (rank > 0) {
-        parent.send(yes, false);
-        yes = parent.receive(message, never) && message == collective_mends;
-    }
-    for (int child = 0; child < children; ++child) {
-        Link{communicator, tag, first_child + child}.send(yes, has_voted[child]);
-    }
-    if (!yes) {
-        has_failed = true;
-    }
-    return yes;
+    return false;
 }
 
 }  // namespace shim

@@ -82,9 +82,9 @@ inline constexpr bool is_intel_mpi = true;
 inline constexpr bool is_intel_mpi = false;
 #endif
 
-// Whether mpich/reduction_hooks.cpp has hooks in this build.
+// Whether the family's reduction_hooks.cpp has hooks in this build.
 #ifdef OPEN_MPI
-#define WATCHES_REDUCTIONS 0
+#define WATCHES_REDUCTIONS 1
 #else
 #define WATCHES_REDUCTIONS (BASE_NUMVERSION / 100000 == 400)
 #endif
@@ -115,6 +115,9 @@ bool has_world();
 
 // Whether the communicator has processes that are not of this one's MPI_COMM_WORLD.
 bool spans_jobs(MPI_Comm communicator);
+
+// The lowest rank in it of a process that is.
+int first_of_this_job_in(MPI_Comm communicator);
 
 // For a call that this MPI would get wrong and that nothing can mend: says why on stderr.
 void say_refused(std::string_view mend, std::string_view reason);

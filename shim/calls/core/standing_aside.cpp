@@ -45,4 +45,10 @@ void say_standing_aside(MPI_Comm communicator, std::string_view what_and_why) {
     }
 }
 
+void say_job_stands_aside(std::string_view what_and_why) {
+    if (const char* const rank = world_rank(); rank == nullptr || std::string_view(rank) == "0") {
+        say_standing_aside(what_and_why);
+    }
+}
+
 }  // namespace shim

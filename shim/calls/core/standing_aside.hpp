@@ -13,4 +13,7 @@ void say_standing_aside(std::string_view what_and_why);
 // For what every rank of a communicator finds: only the first says it.
 void say_standing_aside(MPI_Comm communicator, std::string_view what_and_why);
 
+// For what every rank of the job finds.
+void say_job_stands_aside(std::string_view what_and_why);
+
 }  // namespace shim

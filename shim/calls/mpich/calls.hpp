@@ -3,7 +3,6 @@
 
 #include "any/calls.hpp"
 #include "core/below.hpp"
-#include "core/head_count.hpp"
 #include "mpich/abi/internals.hpp"
 
 namespace shim {

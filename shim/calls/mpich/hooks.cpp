@@ -3,45 +3,12 @@
 
 namespace shim {
 
-namespace {
-
-// The key of an attribute that marks a communicator whose ranks have been counted. A key does not outlive the
-// session in which it was made, so only MPI_Init makes one.
-std::atomic<int> counted{MPI_KEYVAL_INVALID};
-
-}  // namespace
-
-void prepare_for_mends(const Started& started) {
-    if (int key = MPI_KEYVAL_INVALID; !started.is_session && collective_mends != 0) {
-        REAL(Comm_create_keyval)(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &key, nullptr);
-        counted = key;
-    }
-}
+void prepare_for_mends() {}
 
 void adopt_window(const Creation& creation) { Mends::tell(Made{creation, *creation.window}); }
 
-bool all_are_guarded(MPI_Comm communicator) {
-    return communicator != MPI_COMM_NULL && count_heads(communicator, head_count_tag);
-}
-
-// All ranks make the windows of one communicator in the same order, so all remember the same, even with
-// threads.
-bool all_are_guarded_in(const Creation& creation) {
-    const bool remembers = counted != MPI_KEYVAL_INVALID && has_world();
-    void* unused = nullptr;
-    int is_marked = 0;
-    if (remembers) {
-        REAL(Comm_get_attr)(creation.communicator, counted, &unused, &is_marked);
-    }
-    if (is_marked != 0) {
-        return true;
-    }
-    const bool are_guarded = all_are_guarded(own_communicator_of(*creation.window));
-    if (are_guarded && remembers) {
-        REAL(Comm_set_attr)(creation.communicator, counted, nullptr);
-    }
-    return are_guarded;
-}
+// Nothing says that it has not.
+bool has_met_other_jobs() { return true; }
 
 }  // namespace shim
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "any/calls.hpp"
-#include "core/head_count.hpp"
 #include "openmpi/abi/internals.hpp"
 
 namespace shim {
@@ -23,13 +22,6 @@ enum Kind : unsigned {
 // The library's own functions for each kind.
 inline Module modules[6];
 inline Module& library_for(osc::Kind kind) { return modules[__builtin_ctz(kind)]; }
-
-// For a correction of the library's own tables, which collectives use too. A job that starts with a session
-// has no moment to count heads in, so there it rests on the word of `run` or `env`.
-inline bool all_start_with_it(const Started& started) {
-    return has_learnt_the_insides() &&
-           (started.is_session ? number_in("RMAGUARD_WHOLE_JOB", 0) == 1 : all_are_guarded(MPI_COMM_WORLD));
-}
 
 struct Made {
     osc::Kind kind;

@@ -1,11 +1,8 @@
-// The calls that Open MPI's mends can take which have a symbol to hook: MPI's own, and those below it.
+// The calls that Open MPI's mends can take which have a public symbol to hook.
 #pragma once
 
-#include <sys/time.h>
-
 #include "any/calls.hpp"
-#include "core/below.hpp"
-#include "openmpi/abi/internals.hpp"
+#include "openmpi/abi/inner_calls.hpp"
 
 namespace shim {
 
@@ -53,91 +50,18 @@ struct LargeTransfer {
     int start() const;
 };
 
+// A collective is about to reduce, in a process that has met another job. A mend may change how.
+struct CollectiveReduction {
+    MPI_Datatype& type;
+    MPI_Op& op;
+    MPI_Comm communicator;
+};
+
 struct SettingInfo {
     MPI_Win window;
     MPI_Info info;
 
     int start() const { return REAL(Win_set_info)(window, info); }
-};
-
-// A hook below MPI is in every process, whatever its MPI. A mend's `concerns` must be safe there.
-
-struct SegmentCreation {
-    void* descriptor;
-    const char* path;
-    std::size_t size;
-
-    int start() const {
-        static Next<int(void*, const char*, std::size_t)> next("opal_shmem_segment_create");
-        return next.get()(descriptor, path, size);
-    }
-};
-
-struct SegmentAttach {
-    void* descriptor;
-
-    void* start() const {
-        static Next<void*(void*)> next("opal_shmem_segment_attach");
-        return next.get()(descriptor);
-    }
-};
-
-struct LocalCopy {
-    Side source;
-    Side target;
-
-    int start() const { return copy(source, target); }
-};
-
-// UCX's status is one byte.
-struct UcxTransfer {
-    const Site& site;
-    void* endpoint;
-    void* buffer;
-    std::size_t size;
-    std::uint64_t address;
-    void* key;
-
-    signed char start() const { return site.forward<signed char>(endpoint, buffer, size, address, key); }
-};
-
-struct UcxWorkerFlush {
-    const Site& site;
-    void* worker;
-    unsigned flags;
-    void* callback;
-
-    void* start() const { return site.forward<void*>(worker, flags, callback); }
-};
-
-// The workers that the windows of osc/ucx share, from the first window until MPI ends.
-struct UcxPoolOpened {
-    void* pool;
-};
-
-// Before 5.0 this is any worker.
-struct UcxPoolClosing {
-    void* pool;
-};
-
-// Gives whether the endpoint was closed.
-struct UcxEndpointEnd {
-    const Site& site;
-    void* endpoint;
-
-    bool start() const {
-        site.forward<void>(endpoint);
-        return true;
-    }
-};
-
-// libevent's event_add.
-struct TimerStart {
-    const Site& site;
-    void* event;
-    const timeval* span;
-
-    int start() const { return site.forward<int>(event, span); }
 };
 
 }  // namespace shim

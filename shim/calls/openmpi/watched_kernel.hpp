@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "openmpi/calls.hpp"
+#include "openmpi/other_calls.hpp"
 
 namespace shim {
 

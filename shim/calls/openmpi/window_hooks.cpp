@@ -132,9 +132,7 @@ void adopt_window(const Creation& creation) {
     MPI_Win window = *creation.window;
     const WindowEnd* const end = end_of(window);
     if (end == nullptr) {
-        say_standing_aside(
-            creation.communicator,
-            "the mends of windows, since the layout of this MPI's objects is not the known one");
+        say_standing_aside(creation.communicator, unknown_layout);
         return;
     }
     const std::string_view component = component_of(*end);

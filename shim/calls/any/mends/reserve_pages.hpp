@@ -29,7 +29,7 @@ struct ReservePages : Mend {
 
     static int act(const Creation& call, Rest<Creation> rest) {
         const int code = rest(call);
-        if (code != MPI_SUCCESS || !all_are_guarded_in(call)) {
+        if (code != MPI_SUCCESS || !all_are_guarded(call.communicator)) {
             return code;
         }
         const KeepErrno keep_errno;

@@ -6,9 +6,6 @@
 
 namespace shim {
 
-// The tag of the head count on a communicator of the library's own. The mends use lower ones.
-inline constexpr int head_count_tag = 32767;
-
 // The duplicate that the library has made for a window, on which it sends no point-to-point message.
 // MPI_COMM_NULL for a layout that is not the known one.
 MPI_Comm own_communicator_of(MPI_Win window);

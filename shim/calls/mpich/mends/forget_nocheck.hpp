@@ -93,6 +93,9 @@ private:
         const bool is_open = REAL(T_init_thread)(MPI_THREAD_MULTIPLE, &unused) == MPI_SUCCESS &&
                              REAL(T_cvar_get_index)(variable, &index) == MPI_SUCCESS &&
                              REAL(T_cvar_handle_alloc)(index, nullptr, &handle, &unused) == MPI_SUCCESS;
+        if (!is_open) {
+            say_standing_aside("forget-nocheck, since this MPI lacks the control variable that it needs");
+        }
         return is_open ? handle : MPI_T_CVAR_HANDLE_NULL;
     }
 

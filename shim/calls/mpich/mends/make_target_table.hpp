@@ -16,6 +16,7 @@ struct MakeTargetTable : Mend {
     static constexpr std::string_view name = "make-target-table";
     // Nothing tells whether two of the job's threads ever use one window.
     static constexpr bool can_observe = false;
+    static constexpr bool is_opt_in = true;
 
     static void note(const Made& made) {
         int level = MPI_THREAD_SINGLE;

@@ -27,19 +27,21 @@ struct MatchPosts : Mend {
             say_standing_aside(made.creation.communicator,
                                "match-posts, since the layout of this MPI's windows is not the known one");
         }
-        // A rank that could not remember the channel would leave the others waiting on it.
-        MPI_Comm* const channel = own != MPI_COMM_NULL ? channels.add(made.window) : nullptr;
-        if (channel != nullptr) {
-            *channel = all_are_guarded_in(made.creation) ? own : MPI_COMM_NULL;
+        if (own == MPI_COMM_NULL || !all_are_guarded(made.creation.communicator)) {
+            return;
+        }
+        if (MPI_Comm* const channel = channels.add(made.window)) {
+            *channel = own;
+        } else {
+            // A rank that went on without the channel would leave the others waiting on it.
+            REAL(Comm_call_errhandler)(made.creation.communicator, MPI_ERR_NO_MEM);
         }
     }
 
     // With the assertion the application has done the matching itself.
     template <bool exposes>
     static bool triggers(const WithGroup<exposes>& call) {
-        const MPI_Comm* channel =
-            (call.assertion & MPI_MODE_NOCHECK) == 0 ? channels.find(call.window) : nullptr;
-        return channel != nullptr && *channel != MPI_COMM_NULL;
+        return (call.assertion & MPI_MODE_NOCHECK) == 0 && channels.find(call.window) != nullptr;
     }
 
     // The library's call returns at once, with any error. No access begins before ours has returned.

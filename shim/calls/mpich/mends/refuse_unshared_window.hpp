@@ -1,7 +1,7 @@
 // Gives `MPI_ERR_RMA_SHARED` and a message for a shared window over several jobs, whose memory is not shared.
 //
 // Where MPI_Win_allocate_shared succeeds over the processes of several jobs, each job has memory of its own,
-// and loads and stores never reach the others. Every rank gets an error in place of such a window.
+// and loads and stores never reach the others. Every guarded rank gets an error in place of such a window.
 #pragma once
 
 #include "mpich/calls.hpp"
@@ -11,7 +11,6 @@ namespace shim {
 struct RefuseUnsharedWindow : Mend {
     static constexpr std::string_view name = "refuse-unshared-window";
     static constexpr bool is_possible = knows_the_insides;
-    static constexpr Reach reach = Reach::partly_collective;
 
     static int follow(const Creation& call, Rest<Creation> rest) {
         const int code = rest(call);
@@ -26,10 +25,8 @@ struct RefuseUnsharedWindow : Mend {
         say_refused(name,
                     "a shared window over several jobs, whose memory is not shared. Try "
                     "RMAGUARD_ENABLE=split-by-job");
-        if (all_are_guarded_in(call)) {
-            return call.take_back(MPI_ERR_RMA_SHARED);
-        }
-        // Freeing the window would wait for a rank that keeps it.
+        // Freeing the window would wait for a rank that has no guard, and so keeps it.
+        *call.window = MPI_WIN_NULL;
         REAL(Comm_call_errhandler)(call.communicator, MPI_ERR_RMA_SHARED);
         return MPI_ERR_RMA_SHARED;
     }

@@ -6,63 +6,19 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/head_count.hpp"
+#include "openmpi/abi/layouts.hpp"
+#include "runtime/mpi_paths.hpp"
 #include "runtime/text.hpp"
 
 namespace shim {
 namespace {
-
-// The end of ompi_datatype_t and of ompi_op_t. They are found by their Fortran handles, and by their names.
-// 6.0 keeps a type's name elsewhere, so there the end is found by what comes before it.
-struct DatatypeEnd {
-#if OMPI_MAJOR_VERSION >= 6
-    TypeFacts facts;
-    char inner_name[MPI_MAX_OBJECT_NAME];
-    void* descriptions[7];
-#endif
-    int identifier;
-    int fortran_handle;
-#if OMPI_MAJOR_VERSION < 6
-    void* unused[4];
-    char name[MPI_MAX_OBJECT_NAME];
-#endif
-};
-
-// The kernels for all types are followed by as many modules, and then by the kernels of the second kind.
-constexpr int most_types = 64;
-struct ReductionEnd {
-    char name[MPI_MAX_OBJECT_NAME];
-    int unused[2];
-    int fortran_handle;
-    Kernel* kernels[3 * most_types];
-};
-
-// ompi_osc_base_component_t
-struct Component {
-    int mca_version[3];
-    char project[16];
-    int project_version[3];
-    char type[32];
-    int type_version[3];
-    char name[64];
-    int version[3];
-    int (*open)();
-    void* close_and_query[2];
-    int (*register_parameters)();
-    char flags_and_reserve[32 + 36];
-    int (*init)(bool has_progress_threads, bool has_threads);
-    Selection selection;
-};
 
 bool is_named(const Component* component, std::string_view name) {
     constexpr int interface = release < version(6, 0) ? 3 : 4;
     return component != nullptr && component->mca_version[0] == 2 &&
            component->type_version[0] == interface && component->name == name;
 }
-
-// Predefined objects are padded to these sizes, which are part of the ABI.
-constexpr std::size_t datatype_size = 512;
-constexpr std::size_t reduction_size = 2048;
-constexpr std::size_t window_size = 512;
 
 // The offset of the first End in an object that `fits`, or else 0.
 template <typename End, typename Fits>
@@ -120,6 +76,9 @@ Next<int(const void*, Count, MPI_Datatype, void*, Count, MPI_Datatype)> library_
 Next<int(const void*, int, MPI_Datatype, void*, int, MPI_Datatype, MPI_Op)> library_reduce(
     "ompi_osc_base_sndrcv_op");
 Next<MPI_Datatype(MPI_Datatype)> find_element("ompi_datatype_get_single_predefined_type_from_args");
+Next<int()> progress("opal_progress");
+Next<bool(bool)> set_yielding("opal_progress_set_yield_when_idle");
+Next<bool(MPI_Group)> has_remote_peers("ompi_group_have_remote_peers");
 
 }  // namespace
 
@@ -133,11 +92,15 @@ void learn_the_insides() {
     known::maxloc = MPI_MAXLOC, known::minloc = MPI_MINLOC;
     known::replace = MPI_REPLACE, known::no_op = MPI_NO_OP;
     known::offset = MPI_OFFSET;
+    if (const int* const connections = variable<int>("ompi_comm_num_dyncomm")) {
+        known::connections = connections;
+    }
     known::complete_request = variable<ompi_request_t>("ompi_request_empty");
     const bool* const threads = variable<bool>("ompi_mpi_thread_multiple");
     known::has_threads = threads == nullptr || *threads || !has_world();
     if (known::complete_request != nullptr && library_copy.get() != nullptr &&
-        library_reduce.get() != nullptr && find_element.get() != nullptr &&
+        library_reduce.get() != nullptr && find_element.get() != nullptr && progress.get() != nullptr &&
+        set_yielding.get() != nullptr && has_remote_peers.get() != nullptr &&
         end_of(MPI_MAXLOC, MPI_MAXLOC) != nullptr) {
         known::object_header = offset_of<TypeFacts>(MPI_INT, datatype_size, [](const TypeFacts& facts) {
             return facts.size == sizeof(int) && facts.true_upper_bound == sizeof(int) &&
@@ -185,9 +148,18 @@ Selection* selection_of_osc_sm() {
     return is_named(component, "sm") ? &component->selection : nullptr;
 }
 
-const Selection* start_component(void* component, std::string_view name) {
-    const auto* const found = static_cast<const Component*>(component);
-    const bool has_started = is_named(found, name) && found->register_parameters() == 0 &&
+// Its file lies beside osc/sm's.
+const Selection* start_osc_pt2pt() {
+    Dl_info sm{};
+    if (dladdr(selection_of_osc_sm(), &sm) == 0) {
+        return nullptr;
+    }
+    Text path;
+    path << std::string_view(sm.dli_fname, name_in(sm.dli_fname).data() - sm.dli_fname) << "mca_osc_pt2pt.so";
+    void* const file = dlopen(path.c_str(), RTLD_LAZY);
+    const auto* const found =
+        static_cast<Component*>(file != nullptr ? dlsym(file, "mca_osc_pt2pt_component") : nullptr);
+    const bool has_started = is_named(found, "pt2pt") && found->register_parameters() == 0 &&
                              (found->open == nullptr || found->open() == 0) &&
                              found->init(false, known::has_threads) == 0;
     return has_started ? &found->selection : nullptr;
@@ -243,14 +215,18 @@ bool reduce_like(MPI_Datatype type, MPI_Datatype model) {
     return true;
 }
 
+MPI_Op copy_of(MPI_Op op) {
+    void* const copy = std::malloc(reduction_size);
+    return static_cast<MPI_Op>(copy != nullptr ? std::memcpy(copy, op, reduction_size) : nullptr);
+}
+
 // A copy of MPI_MAXLOC. A type that no reduction is defined on has the place -1 among the kernels.
 MPI_Op OwnReduction::handle() {
     if (void* made = object_.load(std::memory_order_acquire)) {
         return static_cast<MPI_Op>(made);
     }
-    void* const copy = std::malloc(reduction_size);
+    void* const copy = copy_of(MPI_MAXLOC);
     if (copy != nullptr) {
-        std::memcpy(copy, MPI_MAXLOC, reduction_size);
         ReductionEnd* const end = end_of(copy, MPI_MAXLOC);
         std::fill_n(end->kernels, most_types, kernel_);
         std::memcpy(reinterpret_cast<char*>(end) + offsetof(ReductionEnd, fortran_handle), &kernel_,
@@ -263,10 +239,8 @@ MPI_Op OwnReduction::handle() {
 }
 
 int make_progress() {
-    static Next<int()> progress("opal_progress");
-    static Next<bool(bool)> set_yielding("opal_progress_set_yield_when_idle");
     static std::atomic<bool> is_running{false};
-    if (progress.get() == nullptr || set_yielding.get() == nullptr || is_running.exchange(true)) {
+    if (is_running.exchange(true)) {
         return 0;
     }
     const bool did_yield = set_yielding.get()(false);
@@ -277,9 +251,8 @@ int make_progress() {
 }
 
 bool is_on_one_node(MPI_Comm communicator) {
-    static Next<bool(MPI_Group)> has_remote_peers("ompi_group_have_remote_peers");
     MPI_Group group = MPI_GROUP_NULL;
-    if (has_remote_peers.get() == nullptr || REAL(Comm_group)(communicator, &group) != MPI_SUCCESS) {
+    if (REAL(Comm_group)(communicator, &group) != MPI_SUCCESS) {
         return false;
     }
     const bool spread = has_remote_peers.get()(group);
@@ -287,13 +260,7 @@ bool is_on_one_node(MPI_Comm communicator) {
     return !spread;
 }
 
-bool has_met_other_jobs() {
-    static std::atomic<const int*> connections{nullptr};
-    if (connections == nullptr) {
-        connections = variable<int>("ompi_comm_num_dyncomm");
-    }
-    return connections == nullptr || *connections != 0;
-}
+bool has_met_other_jobs() { return *known::connections != 0; }
 
 int parameter(const char* name, int fallback) {
     static Next<int(const char*, int*)> find("mca_base_var_find_by_name");
@@ -303,24 +270,6 @@ int parameter(const char* name, int fallback) {
     const bool found = find.get() != nullptr && read.get() != nullptr && find.get()(name, &index) == 0 &&
                        read.get()(index, &value, nullptr, nullptr) == 0 && value != nullptr;
     return found ? *value : fallback;
-}
-
-// A build that always checks refuses the tag, and so finds no rank guarded.
-InternalTags::InternalTags() : checks_arguments_(variable<bool>("ompi_mpi_param_check")) {
-    REAL(Comm_get_errhandler)(MPI_COMM_WORLD, &handler_);
-    REAL(Comm_set_errhandler)(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    if (checks_arguments_ != nullptr) {
-        did_check_ = *checks_arguments_;
-        *checks_arguments_ = false;
-    }
-}
-
-InternalTags::~InternalTags() {
-    if (checks_arguments_ != nullptr) {
-        *checks_arguments_ = did_check_;
-    }
-    REAL(Comm_set_errhandler)(MPI_COMM_WORLD, handler_);
-    REAL(Errhandler_free)(&handler_);
 }
 
 }  // namespace shim

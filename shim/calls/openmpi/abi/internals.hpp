@@ -13,6 +13,10 @@ namespace shim {
 void learn_the_insides();
 bool has_learnt_the_insides();
 
+// For say_standing_aside().
+inline constexpr std::string_view unknown_layout =
+    "the mends of windows and reductions, since the layout of this MPI's objects is not the known one";
+
 bool is_in_a_library(const void* address);
 
 // 6.0 has large counts and units throughout.
@@ -61,6 +65,8 @@ struct Module {
 
 // The end of ompi_win_t. What comes before it varies with the build.
 struct WindowEnd {
+    static constexpr int any_ops = 2;  // beyond same_op_no_op and same_op
+
     std::conditional_t<(release < version(6, 0)), char[MPI_MAX_OBJECT_NAME], const char*> name;
     MPI_Group group;
     std::uint16_t flags;
@@ -94,11 +100,12 @@ struct Selection {
 // Null if the site's configuration leaves the component out.
 Selection* selection_of_osc_sm();
 
-// Does for a component that has just been loaded what MPI_Init does for the others. Null if that fails.
-const Selection* start_component(void* component, std::string_view name);
+// Loads that component, and does for it what MPI_Init does for the others. Null if that fails.
+const Selection* start_osc_pt2pt();
 
 // opal_datatype_t, behind the header that every object has.
 struct TypeFacts {
+    static constexpr unsigned committed = 0x4, one_run = 0x10;
 #if OMPI_MAJOR_VERSION < 6
     static constexpr unsigned predefined = 1U << 9U, integer = 1U << 12U, complex = 3U << 12U;
     std::uint16_t flags;
@@ -119,8 +126,8 @@ struct TypeFacts {
 #endif
 
     bool is_predefined() const { return (flags & predefined) != 0; }
-    bool is_committed() const { return (flags & 0x4U) != 0; }
-    bool is_one_run() const { return (flags & 0x10U) != 0; }
+    bool is_committed() const { return (flags & committed) != 0; }
+    bool is_one_run() const { return (flags & one_run) != 0; }
     bool is_contiguous(Count count) const {
         return is_one_run() && (count == 1 || extent() == MPI_Aint(size));
     }
@@ -136,6 +143,9 @@ inline MPI_Op sum, max, min, land, lor, lxor, band, bor, bxor, maxloc, minloc, r
 inline MPI_Datatype offset;
 inline MPI_Request complete_request;
 inline bool has_threads = false;
+// How many communicators span several jobs. It is 1 while the library's own count has not been found.
+inline constexpr int some_connections = 1;
+inline const volatile int* connections = &some_connections;
 }  // namespace known
 
 inline const TypeFacts& facts_of(MPI_Datatype type) {
@@ -180,6 +190,9 @@ struct Kernels {
 // Both are null where they cannot be found.
 Kernels kernels_of(MPI_Op op, MPI_Datatype type);
 
+// A copy of a predefined reduction, which keeps the kernels that it has now. Null if there is no memory left.
+MPI_Op copy_of(MPI_Op op);
+
 // From now on, every reduction of the process treats `type` as it treats `model`. False if nothing changed.
 bool reduce_like(MPI_Datatype type, MPI_Datatype model);
 
@@ -197,33 +210,29 @@ private:
     std::atomic<void*> object_{nullptr};
 };
 
+// While one lives, osc/rdma's compare-and-swap takes the lock of the accumulates, as it does for a window
+// whose hint accumulate_ops allows any mix. With threads that stays so, since another may be relying on it.
+class SwapsTakeTheLock {
+public:
+    explicit SwapsTakeTheLock(MPI_Win window) : hint_(end_of(window)->accumulate_ops), before_(hint_) {
+        hint_ = WindowEnd::any_ops;
+    }
+    SwapsTakeTheLock(const SwapsTakeTheLock&) = delete;
+    SwapsTakeTheLock& operator=(const SwapsTakeTheLock&) = delete;
+    ~SwapsTakeTheLock() { hint_ = known::has_threads ? hint_ : before_; }
+
+private:
+    int& hint_;
+    int before_;
+};
+
 // Runs the progress engine once, without giving up the core as it may when idle. Since 5.0 it gives the
 // number of events that it has handled.
 int make_progress();
 
 bool is_on_one_node(MPI_Comm communicator);
 
-// Whether this process has ever been connected to another job.
-bool has_met_other_jobs();
-
 // An MCA parameter that is an int, such as "osc_pt2pt_buffer_size".
 int parameter(const char* name, int fallback);
-
-// While one lives, point-to-point calls take the negative tags that no wildcard of the application matches.
-// It is for MPI_Init, when no other thread is in MPI.
-class InternalTags {
-public:
-    static constexpr int unused = -5;
-
-    InternalTags();
-    InternalTags(const InternalTags&) = delete;
-    InternalTags& operator=(const InternalTags&) = delete;
-    ~InternalTags();
-
-private:
-    bool* checks_arguments_;
-    bool did_check_ = false;
-    MPI_Errhandler handler_ = nullptr;
-};
 
 }  // namespace shim

@@ -4,27 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/standing_aside.hpp"
+#include "openmpi/abi/layouts.hpp"
+
 namespace shim {
 namespace {
-
-// A stretch of ompi_osc_rdma_module_t. It is found by what the window's attributes say.
-struct Parts {
-    int locking_mode;
-    bool has_same_unit;
-    bool other_flags[7];
-    int flavor;
-    std::size_t size;
-    Unit unit;
-    // The last two are the leader's record and the rank's own. Releases before 4.1 lack the first.
-    void* following[3];
-};
-
-// opal_class_t
-struct Class {
-    const char* name;
-    void* unused[6];
-    std::size_t size;
-};
 
 bool is_mapped(const void* address) {
     const Word page = reinterpret_cast<Word>(address) & ~static_cast<Word>(getpagesize() - 1);
@@ -62,12 +46,24 @@ const Parts* parts_of(MPI_Win window) {
 
 }  // namespace
 
+Unit common_unit_of(MPI_Win window) {
+    if (end_of(window)->flavor == MPI_WIN_FLAVOR_DYNAMIC) {
+        return 1;
+    }
+    const Parts* const parts = parts_of(window);
+    return parts != nullptr && parts->has_same_unit ? parts->unit : 0;
+}
+
 PeerEnd* own_peer_of(MPI_Win window) {
     const Parts* const parts = parts_of(window);
-    if (parts == nullptr || parts->has_same_unit) {
+    if (parts != nullptr && parts->has_same_unit) {
         return nullptr;
     }
-    PeerEnd* const peer = as_peer(parts->following[release < version(4, 1) ? 1 : 2]);
+    PeerEnd* const peer =
+        parts != nullptr ? as_peer(parts->following[release < version(4, 1) ? 1 : 2]) : nullptr;
+    if (peer == nullptr) {
+        say_standing_aside("set-own-unit, since the layout of osc/rdma's windows is not the known one");
+    }
     const Word base = reinterpret_cast<Word>(attribute_of<void*>(window, MPI_WIN_BASE));
     return peer != nullptr && peer->base == base ? peer : nullptr;
 }

@@ -23,7 +23,11 @@ struct PeerEnd {
     Unit unit;
 };
 
-// Null if every rank has the same displacement unit, or for a layout that is not this one.
+// The displacement unit that every rank has, or 0 if they differ or the layout is not this one.
+Unit common_unit_of(MPI_Win window);
+
+// Null if every rank has the same displacement unit. So it is for a layout that is not this one, which is
+// said.
 PeerEnd* own_peer_of(MPI_Win window);
 
 }  // namespace shim

@@ -2,13 +2,10 @@
 //
 // osc/sm makes the lowest bid in its name, and the component is loaded only if that bid wins. So a job whose
 // windows work is not changed, and neither is one whose user has chosen the components with `OMPI_MCA_osc`.
+// If one rank of the job has chosen so, or has threads, which osc/pt2pt refuses, no rank bids.
 #pragma once
 
-#include <dlfcn.h>
-
 #include "openmpi/calls.hpp"
-#include "runtime/mpi_paths.hpp"
-#include "runtime/text.hpp"
 
 namespace shim {
 
@@ -17,10 +14,11 @@ struct AdmitPt2Pt : Mend {
     static constexpr bool is_possible = knows_the_insides && release < version(5, 0);  // as osc/pt2pt
     static constexpr Reach reach = Reach::collective;
 
-    // osc/pt2pt refuses a job with threads, so only one thread comes past this.
+    // Only one thread comes past this.
     static int follow(const Creation& call, Rest<Creation> rest) {
         static std::atomic<bool> has_looked{false};
-        if (!has_looked && has_learnt_the_insides() && !known::has_threads) {
+        if (!has_looked && has_learnt_the_insides() && !known::has_threads &&
+            (marks_of_the_job() & refuses_pt2pt) == 0) {
             has_looked = true;
             offer();
         }
@@ -53,24 +51,11 @@ private:
         }
         expose<AdmitPt2Pt>(flavor);
         static const Selection* pt2pt = nullptr;
-        if (!is_on<AdmitPt2Pt>() || (pt2pt == nullptr && (pt2pt = load()) == nullptr)) {
+        if (!is_on<AdmitPt2Pt>() || (pt2pt == nullptr && (pt2pt = start_osc_pt2pt()) == nullptr)) {
             return Selection::not_supported;
         }
         count(name);
         return pt2pt->select(window, base, size, unit, communicator, info, flavor, model);
-    }
-
-    // Its file lies beside osc/sm's.
-    static const Selection* load() {
-        Dl_info sm{};
-        if (dladdr(selection_of_osc_sm(), &sm) == 0) {
-            return nullptr;
-        }
-        Text path;
-        path << std::string_view(sm.dli_fname, name_in(sm.dli_fname).data() - sm.dli_fname)
-             << "mca_osc_pt2pt.so";
-        void* const file = dlopen(path.c_str(), RTLD_LAZY);
-        return file != nullptr ? start_component(dlsym(file, "mca_osc_pt2pt_component"), "pt2pt") : nullptr;
     }
 
     static void offer() {

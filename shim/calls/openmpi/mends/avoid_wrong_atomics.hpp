@@ -1,13 +1,17 @@
-// Does a short accumulate with a get and a put where the transport's atomics would get it wrong. It cannot
-// see the values, so that includes every `MPI_MAX` and `MPI_MIN` of unsigned integers, and over libfabric of
-// all.
+// Does a short accumulate with compare-and-swap, or with a get and a put, where the transport's atomics would
+// get it wrong. It cannot see the values, so that includes every `MPI_MAX` and `MPI_MIN` of unsigned
+// integers, and over libfabric of all.
 //
 // osc/rdma gives each short run of an accumulate on integers of 4 or 8 bytes to the transport's atomics.
 // Where those would compute it wrongly, or the component would lose what they fetch, the call takes the way
-// of a long one. Both ways take the same lock, so it stays atomic against the calls that are left alone.
+// of a long one. Both ways take the same lock, so it stays atomic against the accumulates that are left
+// alone. But the atomics are atomic against MPI_Compare_and_swap too, and programs count on that. So a few
+// predefined integers, which are all that a swap can address, are swapped in.
 #pragma once
 
+#include "openmpi/abi/own_peer.hpp"
 #include "openmpi/at_origin.hpp"
+#include "openmpi/by_swaps.hpp"
 
 namespace shim {
 
@@ -15,7 +19,8 @@ struct AvoidWrongAtomics : Mend {
     static constexpr std::string_view name = "avoid-wrong-atomics";
     static constexpr unsigned windows = osc::rdma;
 
-    static void note(const Made& /*made*/) {
+    static void note(const Made& made) {
+        swaps_skip_the_lock = swaps_skip_the_lock || !is_on_one_node(made.communicator);
         for (MPI_Datatype type :
              {MPI_UNSIGNED, MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG, MPI_UINT32_T, MPI_UINT64_T}) {
             unsigned_types |= bit_of(facts_of(type));
@@ -50,6 +55,12 @@ struct AvoidWrongAtomics : Mend {
     }
 
     static int act(const Accumulation& call, Rest<Accumulation> rest) {
+        if (call.request != nullptr) {
+            *call.request = known::complete_request;
+        }
+        if (const MPI_Aint step = step_of_swaps(call); step != 0) {
+            return reduce_by_swaps(call, step, rest);
+        }
         Accumulation rerouted = call;
         const OriginApart origin(rerouted);
         // Given no result, 4.1 allocates one for the atomics, and loses it when they turn the call down.
@@ -60,9 +71,6 @@ struct AvoidWrongAtomics : Mend {
         // The lock is held until the put is seen to finish. The atomics would not have left it held.
         MPI_Request request = nullptr;
         rerouted.request = &request;
-        if (call.request != nullptr) {
-            *call.request = known::complete_request;
-        }
         const int code = reduce_at_origin(rerouted, rest);
         return code == MPI_SUCCESS ? REAL(Wait)(&request, MPI_STATUS_IGNORE) : code;
     }
@@ -70,6 +78,24 @@ struct AvoidWrongAtomics : Mend {
 private:
     static constexpr bool is_old = release < version(5, 0);
     static constexpr std::size_t longest_piece = 4096;  // by default
+
+    static inline std::atomic<bool> swaps_skip_the_lock{is_old};  // From 5.0 on, they take it within a node.
+
+    // 0 where swaps cannot do the call, or need not. The library itself uses no atomics on a rank's own part.
+    static MPI_Aint step_of_swaps(const Accumulation& call) {
+        const TypeFacts& type = facts_of(call.target.type);
+        MPI_Group group = MPI_GROUP_NULL;
+        int own_rank = 0;
+        if (!swaps_skip_the_lock || !call.is_plain() || !type.is_integer() ||
+            call.target.count > most_swapped || !computes_wrongly(call.op, type) ||
+            REAL(Win_get_group)(call.window, &group) != MPI_SUCCESS) {
+            return 0;
+        }
+        REAL(Group_rank)(group, &own_rank);
+        REAL(Group_free)(&group);
+        const MPI_Aint unit = call.target.count == 1 ? 1 : common_unit_of(call.window);
+        return call.rank != own_rank && unit > 0 && type.extent() % unit == 0 ? type.extent() / unit : 0;
+    }
 
     static bool is_logical(MPI_Op op) { return op == known::land || op == known::lor || op == known::lxor; }
     static bool is_bitwise(MPI_Op op) { return op == known::band || op == known::bor || op == known::bxor; }

@@ -19,7 +19,9 @@ struct DropNoncontig : KeepsForEachWindow<PaddedParts> {
     static constexpr Reach reach = Reach::collective;
     static constexpr bool is_opt_in = true;
 
-    static bool triggers(const Creation& call) { return has_hint(call) && all_are_guarded_in(call); }
+    static bool triggers(const Creation& call) {
+        return has_hint(call) && all_are_guarded(call.communicator);
+    }
     static bool exposes(const Creation& /*call*/) { return false; }
 
     static int act(const Creation& call, Rest<Creation> rest) {

@@ -23,7 +23,7 @@ struct FailTogether : Mend {
 
     static int follow(const Creation& call, Rest<Creation> rest) {
         const bool is_valid = call.communicator != nullptr && call.communicator != MPI_COMM_NULL;
-        stage = call.allocates() && is_valid && (only_observes() || all_are_guarded_in(call))
+        stage = call.allocates() && is_valid && (only_observes() || all_are_guarded(call.communicator))
                     ? Stage::allocating
                     : Stage::outside;
         const int code = rest(call);

@@ -41,26 +41,26 @@ struct KeepAnswering : Mend {
 #endif
 
     static void note(const Freed& /*freed*/) {
-        if (pool != nullptr && add.get() != nullptr && remove.get() != nullptr && poll.get() != nullptr &&
-            !is_polling.exchange(true)) {
+        if (pool == nullptr) {
+            return;
+        }
+        if (add_to_progress.get() == nullptr || remove_from_progress.get() == nullptr ||
+            poll_ucx_pool.get() == nullptr) {
+            say_standing_aside("keep-answering, since this MPI lacks a function that it needs");
+        } else if (!is_polling.exchange(true)) {
             count(name);
-            add.get()(poll_now_and_then);
+            add_to_progress.get()(poll_now_and_then);
         }
     }
 
     static void note(const UcxPoolClosing& closing) {
         if (void* own = closing.pool;
             pool.compare_exchange_strong(own, nullptr) && is_polling.exchange(false)) {
-            remove.get()(poll_now_and_then);
+            remove_from_progress.get()(poll_now_and_then);
         }
     }
 
 private:
-    // The engine runs a callback of low priority in every eighth round.
-    static inline Next<int(int (*)())> add{"opal_progress_register_lp"};
-    static inline Next<int(int (*)())> remove{"opal_progress_unregister"};
-    static inline Next<int(void*)> poll{OMPI_MAJOR_VERSION < 5 ? "ucp_worker_progress"
-                                                               : "opal_common_ucx_wpool_progress"};
     static inline std::atomic<void*> pool{nullptr};
     static inline std::atomic<bool> is_polling{false};
     static inline PER_THREAD bool is_freeing = false;
@@ -70,7 +70,7 @@ private:
         constexpr unsigned period = 32;
         static PER_THREAD unsigned rounds = 0;
         if (++rounds % period == 0) {
-            poll.get()(pool);
+            poll_ucx_pool.get()(pool);
         }
         return 0;
     }

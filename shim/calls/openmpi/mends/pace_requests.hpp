@@ -39,6 +39,8 @@ struct SeenRequests {
 struct PaceRequests : KeepsForEachWindow<SeenRequests> {
     static constexpr std::string_view name = "pace-requests";
     static constexpr unsigned windows = osc::ucx;
+    // The flush waits for every target, and nothing tells whether UCX would have run out.
+    static constexpr bool is_opt_in = true;
     using KeepsForEachWindow::note;
 
     static void note(const Made& made) { states.add(made.window); }

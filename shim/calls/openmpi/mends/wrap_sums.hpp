@@ -2,6 +2,7 @@
 //
 // op/avx adds integers of 8 and 16 bits with instructions that saturate. As MPI starts, each kernel that is
 // seen to do so is replaced by one that wraps, as C does and as the library's other kernels do.
+// Another job may lack the guard, so a collective with one gets the sums as they were.
 #pragma once
 
 #include <cstring>
@@ -15,11 +16,18 @@ struct WrapSums : Mend {
     static constexpr Reach reach = Reach::collective;
 
 #ifdef __x86_64__
-    static void note(const Started& started) {
-        if ((is_on<WrapSums>() ? all_start_with_it(started) : has_learnt_the_insides()) &&
+    static void note(const Started& /*started*/) {
+        if (has_learnt_the_insides() && (!is_on<WrapSums>() || is_whole_job_guarded()) &&
             (replace<std::int8_t>(MPI_INT8_T) | replace<std::uint8_t>(MPI_UINT8_T) |
              replace<std::int16_t>(MPI_INT16_T) | replace<std::uint16_t>(MPI_UINT16_T))) {
             log(name, "replaced", "the sums of narrow integers");
+        }
+    }
+
+    static void note(const CollectiveReduction& call) {
+        if (call.op == known::sum && as_it_was != nullptr && facts_of(call.type).size <= 2 &&
+            !all_are_guarded(call.communicator)) {
+            call.op = as_it_was;
         }
     }
 
@@ -36,6 +44,8 @@ struct WrapSums : Mend {
     static bool is_for(MPI_Datatype /*type*/, MPI_Datatype /*watched*/) { return true; }
 
 private:
+    static inline MPI_Op as_it_was = nullptr;
+
     // The sum may be where either operand is.
     template <typename Number, int width>
     __attribute__((always_inline)) static void add(const void* first, const void* second, void* sum,
@@ -110,10 +120,14 @@ private:
     static bool replace(MPI_Datatype type) {
         using Bits = std::make_unsigned_t<Number>;
         const Kernels kernels = kernels_of(MPI_SUM, type);
+        if (kernels.in_place == nullptr) {
+            say_job_stands_aside("wrap-sums, since this MPI's table of reductions is not the known one");
+        }
         if (kernels.in_place == nullptr || !saturates<Bits>(*kernels.in_place, type)) {
             return false;
         }
         if (is_on<WrapSums>()) {
+            as_it_was = as_it_was != nullptr ? as_it_was : copy_of(MPI_SUM);
             install_widest<Bits>(kernels);
         }
         WatchedKernel<WrapSums, Number>::install(MPI_SUM, type);
