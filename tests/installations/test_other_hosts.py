@@ -174,6 +174,20 @@ def test_ranks_under_srun_are_guarded(build, export, slurm, witness):
     assert (done.returncode, done.stdout) == (0, "2 ranks, 0 wrong\n"), done.stderr
 
 
+@pytest.mark.full
+@pytest.mark.skipif(
+    os.geteuid() != 0 or not shutil.which("slurmd"), reason="Slurm needs its packages, and root"
+)
+@pytest.mark.parametrize("users", [[], ["LD_PRELOAD=libutil.so.1"]])
+def test_what_srun_exports_beside_all_reaches_the_ranks_as_it_does_unguarded(slurm, users):
+    setting = "RMAGUARD_WHOLE_JOB"
+    srun = ["srun", f"--export=ALL,LD_PRELOAD=libm.so.6,{setting}=0", "printenv", setting, "LD_PRELOAD"]
+    bare = execute(*slurm, *users, *srun, timeout=120).stdout
+    run = [*RMAGUARD, "run", "--mpi", DEBIAN_OPENMPI.wrapper, "--"]
+    guarded = execute(*slurm, *users, *run, *srun, timeout=120).stdout
+    assert re.fullmatch(rf"{re.escape(bare.strip())}:\S+/librmaguard.so\n", guarded)
+
+
 needs_apptainer = pytest.mark.skipif(not APPTAINER.exists(), reason="Apptainer is not installed")
 
 

@@ -233,3 +233,24 @@ def test_sruns_list_of_exports_is_extended(given, exported, expected, expected_e
     merge = Guard([tmp_path.parents[-1] / "ours.so"], {}).merge
     assert " ".join(Srun().forward(given.split(), environment, ["LD_PRELOAD"], merge)) == expected
     assert environment.get("SLURM_EXPORT_ENV") == expected_export
+
+
+@pytest.mark.parametrize(
+    ("given", "users", "expected"),
+    [
+        ("--export=ALL,LD_PRELOAD=x.so a", {}, "--export=ALL,LD_PRELOAD=x.so:OURS a"),
+        (
+            "a : --export=LD_PRELOAD=x.so,all b : --export=NONE c",
+            {},
+            "--export=ALL,LD_PRELOAD=OURS a : --export=LD_PRELOAD=x.so:OURS,all b"
+            " : --export=LD_PRELOAD=OURS c",
+        ),
+        ("a", {"SLURM_EXPORT_ENV": "ALL,LD_PRELOAD=x.so"}, "--export=ALL,LD_PRELOAD=x.so:OURS a"),
+        ("--export=ALL,LD_PRELOAD=x.so a", {"LD_PRELOAD": "own.so"}, "--export=ALL,LD_PRELOAD=x.so:OURS a"),
+    ],
+)
+def test_only_the_users_own_environment_wins_over_a_list_with_all(given, users, expected):
+    environment = {**users, **GUARD.changes(users)}
+    words = Srun().forward(["srun", *given.split()], environment, ["LD_PRELOAD"], GUARD.merge)
+    assert " ".join(words[1:]).replace("/librmaguard.so", "OURS") == expected
+    assert ("LD_PRELOAD" in environment) == ("LD_PRELOAD" in users)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from rmaguard.mpi.launchers.command_line import Grammar, joined, options_named, ranks_in
+from rmaguard.mpi.launchers.command_line import Grammar, Option, Part, joined, options_named, ranks_in
 from rmaguard.mpi.launchers.launcher import Launcher, Merge, without_users_entries
 
 EXPORTS = "SLURM_EXPORT_ENV"  # sbatch --export sets it for every srun of the script.
@@ -41,12 +41,40 @@ def _extended(listing: str, environment: Mapping[str, str], names: Sequence[str]
     for place, entry in enumerate(entries):
         name, equals, value = entry.partition("=")
         entries[place] = f"{name}={merge(name, value)}" if equals and name in names else entry
-    if any(name.upper() == "ALL" for name in given):
+    if _has_all(listing):
         return ",".join(entries)
     for name in (name for name in names if name not in given):
         value = without_users_entries(name, environment, merge)
         entries.append(name if value == environment[name] or "," in value else f"{name}={value}")
     return ",".join(entries)
+
+
+def _has_all(listing: str) -> bool:
+    return "ALL" in listing.upper().split(",")
+
+
+def _overriding(
+    listings: Sequence[str], environment: Mapping[str, str], names: Sequence[str], merge: Merge
+) -> list[str]:
+    """The variables that only the guard has set, and that a list with ALL assigns: there they would win."""
+    assigned = {
+        e.partition("=")[0] for each in listings if _has_all(each) for e in each.split(",") if "=" in e
+    }
+    return [
+        name
+        for name in names
+        if name in assigned
+        and (environment[name] == merge(name, "") if name.startswith("LD_") else name not in os.environ)
+    ]
+
+
+def _move_into_lists(parts: Sequence[Part], environment: dict[str, str], name: str) -> None:
+    """The user's value does not go into the environment, since srun itself would then preload it."""
+    value = environment.pop(name)
+    for export in options_named(parts, "export"):
+        entries = export.value.split(",")
+        if "," not in value and not any(entry.startswith(f"{name}=") for entry in entries):
+            export.values = [",".join([*(entry for entry in entries if entry != name), f"{name}={value}"])]
 
 
 @dataclass(frozen=True)
@@ -87,4 +115,14 @@ class Srun(Launcher):
         parts = GRAMMAR.parts(command[1:])
         for export in options_named(parts, "export"):
             export.values = [_extended(listing, environment, names, merge) for listing in export.values]
+        # A later program of the job inherits the list of the one before it.
+        default = environment.get("SRUN_EXPORT_ENV", environment.get(EXPORTS, "ALL"))
+        implied = (
+            [] if options_named(parts[:1], "export") else [Option("export", "--export=", [default], True)]
+        )
+        listings = [export.value for export in (*implied, *options_named(parts, "export"))]
+        if moved := _overriding(listings, environment, names, merge):
+            parts[0].options += implied
+        for name in moved:
+            _move_into_lists(parts, environment, name)
         return [command[0], *joined(parts)]
