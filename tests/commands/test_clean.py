@@ -11,12 +11,10 @@ from driving import RMAGUARD, execute, rmaguard, wait_until
 from namespaces import needs_namespaces, private_node
 from rmaguard.node.stale import examine
 from rmaguard.system.processes import ProcessTree
+from segments import BTL_SIZE, DEAD_PID, MARK, MPICH_5_SEGMENT, OPEN_MPI_4_SEGMENT, OPEN_MPI_5_SEGMENT, PAGE
 
 HOST = os.uname().nodename
 SEGMENT = f"vader_segment.{HOST}.0.2cf60001.0"
-DEAD_PID = 4194303
-PAGE = 4096
-OPEN_MPI_4_SEGMENT = struct.pack("=ii", 0, DEAD_PID) + bytes(PAGE)
 
 
 @pytest.fixture
@@ -175,7 +173,8 @@ def test_only_what_is_proven_stale_goes(tmp_path):
         plant(place / SEGMENT),
         plant_session(top / f"pid.{DEAD_PID}"),
         plant(place / "open_mpi.0007"),
-        plant(place / "mpich_shar_tmpAb12Cd", bytes(3 * PAGE)),
+        plant(place / "open_mpi.0008", OPEN_MPI_5_SEGMENT),
+        plant(place / "mpich_shm_bde38e4e_0", MPICH_5_SEGMENT),
     ]
     kept = [
         plant(place / "vader_segment.elsewhere.0.2cf60001.0"),
@@ -266,10 +265,33 @@ def test_no_text_is_taken_for_a_segment(tmp_path_factory, name, text):
     assert found is None or found.objection
 
 
-def test_data_behind_a_hole_is_seen(tmp_path):
-    with plant(tmp_path / "mpich_shar_tmpAb12Cd", b"").open("wb") as file:
-        file.seek(2**24)
-        file.write(b"mine")
+ORDINARY = {
+    "counting": struct.pack(f"={PAGE}i", *range(PAGE)),
+    "counting in longs": struct.pack(f"={PAGE}q", *range(1, PAGE + 1)),
+    "two sizes": struct.pack("=2q", 512, 1024),
+    "two sentinels": struct.pack("=2q", -2, -2),
+    "a test pattern": struct.pack("=I", MARK) * PAGE,
+    "a count and the pattern": struct.pack("=2Q", 1, MARK),
+    "zeros": b"",
+}
+
+
+@pytest.mark.parametrize("size", [0, PAGE, BTL_SIZE, BTL_SIZE + 8])
+@pytest.mark.parametrize("kind", ORDINARY)
+def test_no_ordinary_array_is_taken_for_a_segment(tmp_path, kind, size):
+    for name in SEGMENT_NAMES:
+        path = plant(tmp_path / name, ORDINARY[kind])
+        os.truncate(path, size or path.stat().st_size)
+        found = examine(path)
+        assert found is None or found.objection, name
+
+
+@pytest.mark.parametrize("place", [0, 2**24], ids=["first", "behind a hole"])
+def test_nor_in_a_real_session(tmp_path, place):
+    session = plant_session(tmp_path / f"ompi.{HOST}.0/pid.{DEAD_PID}").parent
+    with plant(session / "1" / SEGMENT, b"").open("wb") as file:
+        file.seek(place)
+        file.write(ORDINARY["counting"])
     assert "Nothing is stale" in rmaguard("clean", "--yes", tmp_path).stdout
 
 

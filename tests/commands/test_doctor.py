@@ -9,6 +9,7 @@ import pytest
 from builds import DEBIAN_OPENMPI, on
 from driving import RMAGUARD, ROOT, execute, rmaguard, words
 from namespaces import needs_namespaces, private_node
+from segments import OPEN_MPI_4_SEGMENT
 
 
 @needs_namespaces
@@ -16,7 +17,7 @@ def test_doctor_needs_no_program_and_its_cures_work(tmp_path):
     (tmp_path / "a,b").mkdir()
     with private_node("32m") as (inside, dev_shm):
         with open(os.open(f"{dev_shm}/open_mpi.0000", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.truncate(4096)
+            file.write(OPEN_MPI_4_SEGMENT)
 
         def doctor(*cures):
             command = 'PATH= "$@" doctor --ranks-per-node 64 --window-size 1M'

@@ -18,6 +18,7 @@ SEGMENT = re.compile(
 )
 PAGE = 4096
 LARGEST_PID = 1 << 22
+SMALLEST_BTL_SEGMENT = 2 << 20
 EMPTY_QUEUE = -2
 MPICH_READY = 0x12345678
 
@@ -26,9 +27,9 @@ def _open(path: Path) -> int:
     return os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
 
 
-def _first_page(path: Path) -> bytes:
+def _first_pages(path: Path) -> bytes:
     with open(_open(path), "rb") as file:
-        return file.read(PAGE)
+        return file.read(4 * PAGE)
 
 
 def _is_blank(path: Path) -> bool:
@@ -43,54 +44,75 @@ def _is_blank(path: Path) -> bool:
             return problem.errno == errno.ENXIO  # No data follows.
 
 
-def _has_creators_header(page: bytes, size: int) -> bool:
-    """Whether the page starts as Open MPI's segments do up to 4: an open lock and the creator's pid."""
-    lock, creator = struct.unpack_from("=ii", page)
+def _has_creators_header(start: bytes) -> bool:
+    """Whether it starts as Open MPI's segments do up to 4: an open lock and the creator's pid."""
+    lock, creator = struct.unpack_from("=ii", start.ljust(8, b"\0"))
     return lock == 0 and 0 < int(creator) <= LARGEST_PID
 
 
-def _has_queue(page: bytes, size: int) -> bool:
-    """Whether the page starts as Open MPI 5's BTL segment does: with the two ends of a queue."""
-    ends = struct.unpack_from("=qq", page)
+def _is_transports(start: bytes, size: int) -> bool:
+    """Whether it is laid out as Open MPI's BTL does: a queue alone on its cache line, and then fragments."""
+    if size % PAGE == 8 and _has_creators_header(start):
+        start, size = start[8:], size - 8
+    if size % PAGE or size < SMALLEST_BTL_SEGMENT:
+        return False
+    head, tail, free_boxes, *words = struct.unpack_from(f"={3 * PAGE // 8}q", start)
     # An end that is in use holds a rank above an offset into that rank's segment.
-    sound = (end == EMPTY_QUEUE or (0 <= end >> 32 < 1 << 16 and 0 < end % (1 << 32) < size) for end in ends)
-    return size % PAGE == 0 and all(sound) and not any(page[24:128])
+    ends = (
+        end == EMPTY_QUEUE or (0 <= end >> 32 < 1 << 16 and 128 <= end % (1 << 32) < size and end % 8 == 0)
+        for end in (head, tail)
+    )
+    # Each fragment has the address of its descriptor in the creator's heap.
+    addresses = {word for word in words if 1 << 22 <= word < 1 << 57 and word % 8 == 0}
+    return all(ends) and 0 <= free_boxes < 1 << 32 and not any(start[24:128]) and len(addresses) >= 4
 
 
-def _has_ready_mark(page: bytes, size: int) -> bool:
-    """Whether the page has the mark by which MPICH 5 tells other ranks that a segment is ready."""
-    return MPICH_READY in struct.unpack_from("=8I", page)
+def _is_mpichs(start: bytes) -> bool:
+    """Whether it starts as MPICH 5's does: a count of ranks, a mark for the whole, and one for each rank."""
+    ranks, ready, other_ranks, *marks = struct.unpack_from("=3Q26I", start)
+    is_counted = 0 < ranks < 1 << 16 and other_ranks < 1 << 16
+    return is_counted and ready == MPICH_READY and {MPICH_READY} <= {*marks} <= {0, MPICH_READY}
+
+
+def _is_private(status: os.stat_result) -> bool:
+    return stat.S_IMODE(status.st_mode) == 0o600 and status.st_nlink == 1
 
 
 def is_segment(path: Path, status: os.stat_result) -> bool:
-    """Whether a file named like a segment is one: mode 0600, one link, and a known header or all zeros."""
-    if stat.S_IMODE(status.st_mode) != 0o600 or status.st_nlink != 1:
+    """Whether a file named like a segment is one: private, and with a layout that ordinary data lacks."""
+    start = _first_pages(path)
+    if not _is_private(status) or len(start) < 4 * PAGE:
         return False
-    page, name = _first_page(path), path.name
-    headers = (
-        (_has_ready_mark,) if name.startswith(("mpich_", "ucx_")) else (_has_creators_header, _has_queue)
-    )
-    return (len(page) >= 128 and any(has(page, status.st_size) for has in headers)) or _is_blank(path)
+    return _is_mpichs(start) if path.name.startswith("mpich_") else _is_transports(start, status.st_size)
+
+
+def _may_be_window(path: Path, status: os.stat_result) -> bool:
+    """No proof, and so only for a directory that is proven to be a launcher's."""
+    return _is_private(status) and (_has_creators_header(_first_pages(path)) or _is_blank(path))
+
+
+def _may_be_transports(path: Path, status: os.stat_result) -> bool:
+    return is_segment(path, status) or (_is_private(status) and _is_blank(path))
 
 
 def _is_contact(path: Path, status: os.stat_result) -> bool:
     """Whether it is a launcher's contact file: name and address, perhaps PMIx's version, and pid."""
-    return re.match(rb"\S+\.\d+;(tcp[46]?|usock):\S+\n(v?\d\S*\n)?\d+\n", _first_page(path)) is not None
+    return re.match(rb"\S+\.\d+;(tcp[46]?|usock):\S+\n(v?\d\S*\n)?\d+\n", _first_pages(path)) is not None
 
 
 def _is_topology(path: Path, status: os.stat_result) -> bool:
     """Whether the file has hwloc's header: a version, its own length, an address and the file's size."""
-    version, length, _, size = struct.unpack_from("=IIQQ", _first_page(path).ljust(24, b"\0"))
+    version, length, _, size = struct.unpack_from("=IIQQ", _first_pages(path).ljust(24, b"\0"))
     return bool(version == 1 and length == 24 and size == status.st_size)
 
 
 def _is_mapped_store(path: Path, status: os.stat_result) -> bool:
-    return status.st_size % PAGE == 0 and (status.st_size == 0 or bytes(4) in _first_page(path))
+    return status.st_size % PAGE == 0 and (status.st_size == 0 or bytes(4) in _first_pages(path))
 
 
 def _is_file_pointer(path: Path, status: os.stat_result) -> bool:
     """Whether the file looks like ompio's shared file pointer, which is a semaphore and an offset."""
-    return status.st_size <= 64 and (status.st_size == 0 or bytes(4) in _first_page(path))
+    return status.st_size <= 64 and (status.st_size == 0 or bytes(4) in _first_pages(path))
 
 
 def _is_empty(path: Path, status: os.stat_result) -> bool:
@@ -103,7 +125,8 @@ SIGNATURES: dict[str, Test] = {r"contact\.txt|pmix\.[^/]+": _is_contact, r"hwloc
 OTHER_FILES: dict[str, Test] = {
     r"pmix_dstor_\w+/(dstore_sm\.lock|(initial-pmix_shared-segment|sm\w*seg)-.+)": _is_mapped_store,
     r"(\d+/)*pmix-gds-shmem\d?\..+": _is_mapped_store,
-    rf"(\d+/)*({SEGMENT.pattern}|(shared_window_|shared_mem_|coll-sm-cid-)[^/]+)": is_segment,
+    rf"(\d+/)*({SEGMENT.pattern})": _may_be_transports,
+    r"(\d+/)*(osc_rdma\.|osc_sm\.|shared_window_|shared_mem_|coll-sm-cid-)[^/]+": _may_be_window,
     r"\d+/[^/]+_cid-[-\d]+\.sm": _is_file_pointer,
     rf"(\d+/)*(output-[^/]+|aborted)|{'|'.join(SIGNATURES)}": _is_empty,
 }

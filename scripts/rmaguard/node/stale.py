@@ -13,7 +13,6 @@ import re
 import shutil
 import signal
 import stat
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -88,8 +87,6 @@ def _pid_may_live(pid: str) -> bool:
 def _judge_segment(path: Path, status: os.stat_result, host: str | None) -> Leftover:
     if host and not _is_this_host(host):
         objection = f"it is from another host, {host}"
-    elif status.st_size == 0 and time.time() - status.st_ctime < 60:
-        objection = "a job that is starting may have just made it"
     else:
         objection = _objection_to_file(path) or ("" if is_segment(path, status) else UNPROVEN)
     return Leftover(path, status.st_blocks * 512, objection)
