@@ -11,15 +11,20 @@ from collections.abc import Sequence
 
 from rmaguard.commands.arguments import build_parsers, overridden, with_values_attached
 from rmaguard.system.errors import Interrupted, Refusal
+from rmaguard.system.inheritance import recover_inheritance
 
 ANYWHERE = ("explain", "env", "report", "diff", "completion")
 
 
 def main(arguments: Sequence[str]) -> int:
+    # Python has None for a stream that is closed, and print would then take standard output for the other.
+    sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     options = build_parsers()[()].parse_args(with_values_attached(arguments))
+    if options.command == "run" and sys.platform == "linux":
+        options.signals = recover_inheritance()
     for option in overridden(arguments, options):
         print(f"rmaguard: {option} is given more than once, and only the last counts", file=sys.stderr)
     if folders := getattr(options, "defects", None):

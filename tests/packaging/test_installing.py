@@ -240,7 +240,7 @@ def test_bash_completion_asks_the_command(request, way):
 
 def test_the_deb_is_for_debians_python(deb):
     assert f"\nVersion: {VERSION}\n" in (deb.prefix.parent / "DEBIAN/control").read_text()
-    assert deb.command.read_text().startswith("#!/usr/bin/python3\n")
+    assert "\nexec /usr/bin/python3 " in deb.command.read_text()
     assert (deb.prefix / "share/doc/rmaguard/copyright").read_text() == (ROOT / "LICENSE").read_text()
     assert not list(deb.prefix.rglob("*.pyc"))
 

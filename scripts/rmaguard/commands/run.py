@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
-import signal
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +23,7 @@ from rmaguard.mpi.release import Release
 from rmaguard.node.diagnosis import Demand, diagnose
 from rmaguard.node.resources import raise_soft_limit, read_node
 from rmaguard.system.errors import Refusal
+from rmaguard.system.inheritance import Signals
 from rmaguard.system.paths import require_writable
 
 UNGUARDED = 125
@@ -136,10 +135,9 @@ def _cannot_run(command: Sequence[str], problem: OSError) -> int:
     return 127 if isinstance(problem, FileNotFoundError) else 126
 
 
-def _become(job: Job) -> int:
+def _become(job: Job, signals: Signals) -> int:
     """Replaces this process with the job, by exec. Returns a status only if that fails."""
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)  # Python ignores these, and the job would inherit that.
+    signals.restore()
     try:
         os.execvpe(job.command[0], job.command, job.environment)
     except OSError as problem:
@@ -150,13 +148,13 @@ def _run_and_wait(
     job_with: Callable[[Mapping[str, str]], Job], options: Namespace, mpi: JobMpi, guard: Guard
 ) -> int:
     """For a job whose ranks answer a roll call, and leave their counts in the same folder."""
-    from rmaguard.guard.child import run_as_child
+    from rmaguard.guard.child import end_as, run_as_child
     from rmaguard.guard.roll_call import gap_in_the_guard, roll_directory
 
     with roll_directory() as roll:
         job = job_with({ROLL: str(roll)})
         try:
-            status = run_as_child(job.command, job.environment)
+            status = run_as_child(job.command, job.environment, options.signals)
         except OSError as problem:
             return _cannot_run(job.command, problem)
         missing = gap_in_the_guard(roll) if options.require_guard else ""
@@ -166,17 +164,16 @@ def _run_and_wait(
             report_on(roll, status, options, mpi.release, guard)
     if missing:
         tell(f"--require-guard: {missing}")
-    if status < 0:
-        with suppress(OSError):  # SIGKILL has no handler to reset.
-            signal.signal(-status, signal.SIG_DFL)
-        os.kill(os.getpid(), -status)
-    return status or (UNGUARDED if missing else 0)
+    return end_as(status or (UNGUARDED if missing else 0))
 
 
 def main(options: Namespace) -> int:
     command = options.job = options.job[1:] if options.job[:1] == ["--"] else options.job
     if not command:
         raise Refusal("run needs a command, as in: rmaguard run -- mpirun -n 8 ./app")
+    if not command[0]:
+        tell("cannot run a command whose name is empty")
+        return 127
     if options.json and (options.dry_run or not (options.observe or has_log(os.environ))):
         raise Refusal(
             "--json holds the report on a job, which takes --observe or RMAGUARD_LOG, and no --dry-run"
@@ -202,4 +199,4 @@ def main(options: Namespace) -> int:
         print(describe(job.command, job.environment, choice, title))
         return 0
     waits = options.require_guard or options.observe or options.json or (has_log(os.environ) and wraps_calls)
-    return _run_and_wait(job_with, options, mpi, guard) if waits else _become(job_with({}))
+    return _run_and_wait(job_with, options, mpi, guard) if waits else _become(job_with({}), options.signals)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,7 +33,8 @@ def has_unknown_insides(release: Release) -> bool:
 
 
 def tell(line: str) -> None:
-    print(printable(f"rmaguard: {line}"), file=sys.stderr, flush=True)
+    with suppress(OSError):  # A stream that takes nothing must not stop the job, or change its status.
+        print(printable(f"rmaguard: {line}"), file=sys.stderr, flush=True)
 
 
 @dataclass(frozen=True)
