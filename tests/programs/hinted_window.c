@@ -14,10 +14,12 @@ int main(void) {
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &own);
     MPI_Info_create(&info);
-    MPI_Info_set(info, "no_locks", "false");
+    MPI_Info_set(info, "no_locks", "true");
     MPI_Type_vector(2, 1, 2, MPI_LONG, &pieces);
     MPI_Type_commit(&pieces);
     MPI_Win_create(cells, sizeof cells, sizeof *cells, info, MPI_COMM_WORLD, &window);
+    MPI_Win_free(&window);
+    MPI_Win_create(cells, sizeof cells, sizeof *cells, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
     MPI_Win_lock_all(0, window);
     MPI_Rput(values, 1, pieces, 1 - own, 0, 2, MPI_LONG, window, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
