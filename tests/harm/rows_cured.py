@@ -18,8 +18,6 @@ def enabling(mend):
     return {"RMAGUARD_ENABLE": mend}
 
 
-PACED = {**UCX, **enabling("pace-requests")}
-
 ROWS = [
     Cured("lone-window", "cures lone_window", DEBIAN, ranks=1),
     Cured("lone-window", "cures threads lone_window dynamic", DEBIAN),
@@ -64,15 +62,6 @@ ROWS = [
     Cured("flush-each-lock", "epochs flush_of_all create", DEBIAN + FROM_5, EMULATED),
     Cured("poll-with-progress", "epochs polling shared", OPEN_MPI),
     Cured("test-with-progress", "epochs polling shared test", OPEN_MPI),
-    Cured("pace-requests", "epochs thousands_of_requests create", OPEN_MPI_5, PACED),
-    # The crash is inside UCX, and this build, with a later UCX, does not show it.
-    Cured(
-        "pace-requests",
-        "epochs thousands_of_requests create",
-        builds("openmpi-6"),
-        PACED,
-        is_red_without=False,
-    ),
     Cured(
         "finish-emulated-transfers",
         "epochs thousands_of_requests create",

@@ -1,6 +1,6 @@
 """The mends for jobs on several hosts. test_across_hosts.py shows the hangs that they cure."""
 
-from table import UCX, Cured, Promise, Spared, builds
+from table import Cured, Promise, Spared, builds
 
 DEBIAN, DEBIAN_MPICH, OPEN_MPI_5 = builds("debian-openmpi"), builds("debian-mpich"), builds("openmpi-5.0.11")
 
@@ -14,40 +14,6 @@ ROWS = [
     Spared("admit-pt2pt", "hosts multiple falls_back", DEBIAN, hosts=2),
     Spared("admit-pt2pt", "hosts falls_back", DEBIAN, {"OMPI_MCA_osc": "rdma,sm"}, hosts=2, full=True),
     Spared("admit-pt2pt", "hosts falls_back", DEBIAN, hosts=2, promise=Promise.WHOLE, without_guard=(1,)),
-    Cured(
-        "keep-answering close-without-flush",
-        "hosts nested",
-        DEBIAN + OPEN_MPI_5,
-        UCX,
-        ranks=4,
-        hosts=2,
-        is_red_without=False,
-    ),
-    Spared("keep-answering", "hosts threads put_and_get", DEBIAN + OPEN_MPI_5, UCX, fires=True),
-    Spared(
-        "keep-answering",
-        "hosts outsiders_compute",
-        OPEN_MPI_5,
-        UCX,
-        ranks=4,
-        promise=Promise.WAIT,
-        fires=True,
-    ),
-    # Unguarded, a job of osc/ucx on two hosts may hang at its end: see ucx-free-waits-for-leaver.
-    Cured(
-        "keep-answering", "hosts threads put_and_get create", OPEN_MPI_5, UCX, hosts=2, is_red_without=False
-    ),
-    Spared("close-without-flush", "hosts threads put_and_get create", OPEN_MPI_5, UCX),
-    Spared(
-        "close-without-flush",
-        "hosts put_and_get",
-        DEBIAN + OPEN_MPI_5,
-        UCX,
-        hosts=2,
-        promise=Promise.WHOLE,
-        without_guard=(1,),
-        full=True,
-    ),
     Cured("set-own-unit", "rdma-own-unit-unset", OPEN_MPI_5, ZEROED_HEAP, hosts=2),
     Spared("set-own-unit", "hosts units_differ", OPEN_MPI_5, ZEROED_HEAP, hosts=2, fires=True),
     Spared("set-own-unit", "hosts units_differ", DEBIAN + OPEN_MPI_5, full=True),

@@ -102,10 +102,10 @@ ROWS = [
     Spared("drop-nocheck", "waits two_locks create nocheck", WITH_PT2PT, PT2PT, ranks=3, promise=WAIT),
     Spared("unlock-after-flush", "waits two_locks create", WITH_PT2PT, PT2PT, ranks=3, promise=WAIT),
     Spared(
-        "pace-requests poll-with-progress",
+        "poll-with-progress",
         "waits many_requests create",
         builds("openmpi-5.0.11", "openmpi-6"),  # On 5.0.0 it hangs unguarded.
-        {**UCX, "RMAGUARD_ENABLE": "pace-requests"},
+        UCX,
         promise=WAIT,
     ),
     Spared(

@@ -6,7 +6,6 @@ INTEL, MPICH_4_2 = builds("intel"), builds("mpich-4.2")
 WITH_NOCHECK = builds("debian-mpich", "intel")
 MPICH_5 = builds("mpich-5")
 LEAKS_LOCKS = builds("mpich-4") + MPICH_5
-TARGET_TABLE = {"RMAGUARD_ENABLE": "make-target-table"}
 EVERY_LOCK = {"RMAGUARD_ENABLE": "take-every-lock"}
 CURED_PAIRS = (
     *("wide_pairs create fetch", "wide_pairs dynamic request strided", "wide_pairs create fetch replace"),
@@ -29,21 +28,6 @@ ROWS = [
         "forget-nocheck", "vendors threads locks_after_nocheck asks", MPICH_5, is_red_without=False, full=True
     ),
     Spared("forget-nocheck", "vendors locks_after_nocheck once asks", LEAKS_LOCKS),
-    Spared(
-        "make-target-table",
-        "waits multiple puts_and_gets",
-        MPICH_5,
-        TARGET_TABLE,
-        promise=Promise.WAIT,
-        fires=True,
-    ),
-    Spared(
-        "make-target-table",
-        "waits multiple opens_behind_unread_messages",
-        MPICH_5,
-        TARGET_TABLE,
-        promise=Promise.WAIT,
-    ),
     Cured("take-every-lock", "vendors locks_after_nocheck", WITH_NOCHECK, EVERY_LOCK, is_red_without=False),
     Spared("take-every-lock", "vendors locks_after_nocheck once", WITH_NOCHECK, EVERY_LOCK, fires=True),
     Cured(

@@ -27,18 +27,18 @@ def test_windows_that_no_component_serves_work_guarded(build):
 
 
 @on(OPENMPI_5)
-def test_a_fence_waits_for_an_outsider_only_unguarded(build):
+def test_a_fence_waits_for_an_outsider(build):
     only = "RelatedGroups.UseWindowsOneAfterAnother/nested_split_allocate"
     _, document = check(build, *TWO_HOSTS, "--configuration", "osc=ucx", "--only", only)
     assert ("fail", "ucx-fence-waits-for-outsider") in verdicts(document, False, "osc=ucx")
-    assert verdicts(document, True, "osc=ucx") == {("pass", None)}
+    assert not document["harmed"]
 
 
 @on(OPENMPI_5)
-def test_freeing_waits_for_a_rank_that_has_left_only_unguarded(build):
+def test_freeing_waits_for_a_rank_that_has_left(build):
     _, document = check(build, *TWO_HOSTS, "--full", "--configuration", "osc=ucx", "--only", "SlowFreeing")
     assert ("fail", "ucx-free-waits-for-leaver") in verdicts(document, False, "osc=ucx")
-    assert verdicts(document, True, "osc=ucx") == {("pass", None)}
+    assert not document["harmed"]
 
 
 @on(DEBIAN_OPENMPI)

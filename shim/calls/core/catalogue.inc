@@ -27,7 +27,7 @@
 #endif
 #if !defined(OPEN_MPI) && !defined(INTEL_RELEASE)
 {"mpich-spawned-shared-window", "refuse-unshared-window split-by-job", {}},
-{"mpich-threads-meet-in-first-access", "make-target-table", {version(4, 1, 0)}},
+{"mpich-threads-meet-in-first-access", "", {version(4, 1, 0)}},
 #endif
 #if 1
 {"second-session", "keep-session", {}},
@@ -106,13 +106,13 @@
 {"sm-threaded-sends-hang", "", {version(6, 0, 0)}},
 {"stride-of-minus-one", "step-in-pairs", {}},
 {"ucx-atomics-by-width", "fetch-by-accumulate swap-under-lock", {version(4, 0, 0)}},
-{"ucx-disconnects-too-late", "close-without-flush", {version(4, 0, 0)}},
+{"ucx-disconnects-too-late", "", {version(4, 0, 0)}},
 {"ucx-dynamic-request-crash", "complete-at-once", {version(4, 0, 0), version(5, 0, 0)}},
 {"ucx-emulated-transfers-unfinished", "finish-emulated-transfers", {version(4, 0, 0), version(5, 0, 0)}},
-{"ucx-fence-waits-for-outsider", "keep-answering", {version(4, 0, 0)}},
+{"ucx-fence-waits-for-outsider", "", {version(4, 0, 0)}},
 {"ucx-fetch-overtaken", "finish-fetches", {version(5, 0, 0)}},
-{"ucx-free-waits-for-leaver", "keep-answering", {version(5, 0, 0)}},
-{"ucx-many-requests-crash", "pace-requests", {version(5, 0, 0)}},
+{"ucx-free-waits-for-leaver", "", {version(5, 0, 0)}},
+{"ucx-many-requests-crash", "", {version(5, 0, 0)}},
 {"ucx-no-locks-crash", "drop-no-locks", {version(5, 0, 0), version(5, 0, 11)}},
 {"ucx-origin-datatype", "plain-bounds", {version(4, 0, 0), version(6, 0, 0)}},
 {"ucx-query-of-proc-null", "query-first-part", {version(5, 0, 0), version(6, 0, 0)}},

@@ -28,7 +28,6 @@ using Mends = List<
     ReportLostWrites,
     FinishWrites,
     SplitByJob,
-    MakeTargetTable,
     MatchPosts,
     SplitPairs,
     FetchWholePair,

@@ -37,22 +37,6 @@ static void nested(MPI_Comm comm) {
     MPI_Barrier(comm);
 }
 
-/* The outer ranks have had a window of their own, and compute until the inner ones are done with theirs. */
-static void outsiders_compute(MPI_Comm comm) {
-    const int is_outer = rank == 0 || rank == ranks - 1;
-    MPI_Comm part = MPI_COMM_NULL;
-    MPI_Comm_split(comm, is_outer, rank, &part);
-    put_and_get(part);
-    MPI_Barrier(comm);
-    if (is_outer) {
-        await_flag("inner");
-    } else {
-        put_and_get(part);
-        raise_flag("inner");
-    }
-    MPI_Barrier(comm);
-}
-
 /* It would go on with messages, which it can only if every rank gets the error. */
 static void falls_back(MPI_Comm comm) {
     static int cell;
@@ -111,5 +95,5 @@ static void signals_to_the_end(MPI_Comm comm) {
     setitimer(ITIMER_REAL, &often, NULL);
 }
 
-PLAY(SCENE(put_and_get), SCENE(nested), SCENE(outsiders_compute), SCENE(falls_back), SCENE(units_differ),
-     SCENE(late_sender), SCENE(signals_to_the_end))
+PLAY(SCENE(put_and_get), SCENE(nested), SCENE(falls_back), SCENE(units_differ), SCENE(late_sender),
+     SCENE(signals_to_the_end))

@@ -162,26 +162,5 @@ static void origin_computes(MPI_Comm comm) {
     close_epoch(comm);
 }
 
-/* A window's first epoch opens while the busy rank holds all of rank 0's buffers for messages. */
-static void opens_behind_unread_messages(MPI_Comm comm) {
-    enum { count = 500 };
-    MPI_Request requests[count];
-    window = make_window(comm);
-    if (others_compute(comm)) {
-        for (int index = 0; index < count; ++index) {
-            MPI_Isend(buffer, 1, MPI_INT64_T, busy_rank(), 0, comm, &requests[index]);
-        }
-        MPI_Win_lock_all(MPI_MODE_NOCHECK, window.handle);
-        raise_flag("through");
-        MPI_Win_unlock_all(window.handle);
-        MPI_Waitall(count, requests, MPI_STATUSES_IGNORE); /* NOLINT: the loop has started them */
-    }
-    for (int index = 0; rank == busy_rank() && index < count; ++index) {
-        MPI_Recv(buffer, 1, MPI_INT64_T, 0, 0, comm, MPI_STATUS_IGNORE);
-    }
-    free_window(&window, comm);
-}
-
-PLAY(SCENE(opens_behind_unread_messages), SCENE(request_of_a_derived_type), SCENE(puts_and_gets),
-     SCENE(many_requests), SCENE(fetch_under_exclusive_lock), SCENE(two_locks), SCENE(local_calls),
-     SCENE(origin_computes))
+PLAY(SCENE(request_of_a_derived_type), SCENE(puts_and_gets), SCENE(many_requests),
+     SCENE(fetch_under_exclusive_lock), SCENE(two_locks), SCENE(local_calls), SCENE(origin_computes))

@@ -1,4 +1,4 @@
-// The calls inside Open MPI, and into the libraries below it, that the mends can take or make.
+// The calls inside Open MPI, and into the libraries below it, that the mends can take.
 #pragma once
 
 #include <sys/time.h>
@@ -7,12 +7,6 @@
 #include "openmpi/abi/internals.hpp"
 
 namespace shim {
-
-// The progress engine runs a callback of low priority in every eighth round.
-inline Next<int(int (*)())> add_to_progress{"opal_progress_register_lp"};
-inline Next<int(int (*)())> remove_from_progress{"opal_progress_unregister"};
-inline Next<int(void*)> poll_ucx_pool{OMPI_MAJOR_VERSION < 5 ? "ucp_worker_progress"
-                                                             : "opal_common_ucx_wpool_progress"};
 
 // A hook below MPI is in every process, whatever its MPI. A mend's `concerns` must be safe there.
 
@@ -62,27 +56,6 @@ struct UcxWorkerFlush {
     void* callback;
 
     void* start() const { return site.forward<void*>(worker, flags, callback); }
-};
-
-// The workers that the windows of osc/ucx share, from the first window until MPI ends.
-struct UcxPoolOpened {
-    void* pool;
-};
-
-// Before 5.0 this is any worker.
-struct UcxPoolClosing {
-    void* pool;
-};
-
-// Gives whether the endpoint was closed.
-struct UcxEndpointEnd {
-    const Site& site;
-    void* endpoint;
-
-    bool start() const {
-        site.forward<void>(endpoint);
-        return true;
-    }
 };
 
 // libevent's event_add.

@@ -32,31 +32,4 @@ UCX_TRANSFER(ucp_put_nbi)
 UCX_TRANSFER(ucp_get_nbi)
 TAKE_BELOW(ucp_worker_flush_nb, UcxWorkerFlush, void*, (void* worker, unsigned flags, void* callback), worker,
            flags, callback)
-
-HOOK void ucp_worker_destroy(void* worker) {
-    const Site& site = THIS_SITE(ucp_worker_destroy);
-    Mends::tell(UcxPoolClosing{worker});
-    site.forward<void>(worker);
-}
-#endif
-
-#if OMPI_MAJOR_VERSION >= 4
-TAKE_BELOW(ucp_ep_destroy, UcxEndpointEnd, void, (void* endpoint), endpoint)
-#endif
-
-#if OMPI_MAJOR_VERSION >= 5
-HOOK int opal_common_ucx_wpool_init(void* pool) {
-    static Next<int(void*)> next("opal_common_ucx_wpool_init");
-    const int code = next.get()(pool);
-    if (code == 0) {
-        Mends::tell(UcxPoolOpened{pool});
-    }
-    return code;
-}
-
-HOOK void opal_common_ucx_wpool_finalize(void* pool) {
-    static Next<void(void*)> next("opal_common_ucx_wpool_finalize");
-    Mends::tell(UcxPoolClosing{pool});
-    next.get()(pool);
-}
 #endif
