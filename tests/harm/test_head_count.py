@@ -15,14 +15,14 @@ full = pytest.mark.full
 @pytest.fixture
 def run(compiled, tmp_path):
     def run_job(build, words, ranks=2, absent=(), options=(), launching=(), behind="", **settings):
-        """The ranks in `absent` lose the guard, and all get the preload `behind`."""
+        """The ranks in `absent` lose the guard, and all get the preload `behind`. LATE names a rank."""
         name, *arguments = words.split()
         program = compiled(f"../harm/programs/{name}", "-pthread", build=build, output=f"{name}-{build.name}")
-        script = (
-            'LD_PRELOAD="$LD_PRELOAD:$1"; '
-            'case "$0" in *,${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-none}},*) unset LD_PRELOAD; esac; '
-            'shift; exec "$@"'
-        )
+        script = """rank=${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-none}} LD_PRELOAD="$LD_PRELOAD:$1"
+            case "$0" in *,$rank,*) unset LD_PRELOAD; esac
+            [ "$rank" = "$LATE" ] && sleep 2
+            shift; exec "$@"
+        """
         rank = ["sh", "-c", script, f",{','.join(map(str, absent))},", behind, program, *arguments]
         job = ["timeout", "-k", "5", "300", *build.launch(ranks), *launching, *rank]
         environment = {**build.settings(), "RMAGUARD_LOG": tmp_path / "log", **settings}
@@ -76,18 +76,25 @@ def test_the_ranks_of_a_larger_job_decide_alike(build, absent, run):
 
 
 @full
-@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
-def test_a_late_rank_is_not_taken_for_one_without_the_guard(build, compiled, run):
+@on(DEBIAN_OPENMPI)
+def test_a_rank_that_is_late_for_the_count_is_not_taken_for_one_without_the_guard(build, compiled, run):
     late = compiled("../harm/programs/late_rank", "-shared", "-fPIC", "-ldl", build=build, output=build.name)
-    ranks = MORE_THAN_READ_EVERY_MARK if build == DEBIAN_OPENMPI else 2
-    done = run(build, job_for(build), ranks, behind=late)
+    done = run(build, job_for(build), MORE_THAN_READ_EVERY_MARK, behind=late)
     assert (done.returncode, ASIDE in done.stderr) == (0, False), done.stderr
-    assert ranks_with_collective_mends(build, done) == set(range(ranks))
+    assert ranks_with_collective_mends(build, done) == set(range(MORE_THAN_READ_EVERY_MARK))
+
+
+@full
+@on(*COUNTING)
+def test_nor_is_one_that_starts_late(build, run):
+    """MPICH 5.0 makes no fence on one node, so this holds it to waiting in another way."""
+    done = run(build, job_for(build), LATE="1")
+    assert (done.returncode, ranks_with_collective_mends(build, done)) == (0, {0, 1}), done.stderr
 
 
 @on(DEBIAN_OPENMPI, DEBIAN_MPICH)
 def test_where_the_launcher_cannot_tell_the_mends_are_off_and_say_so(build, run):
-    launching = ["--mca", "pmix_base_async_modex", "1"] if build == DEBIAN_OPENMPI else ["-pmi-port"]
+    launching = ["--mca", "pmix_base_collect_data", "0"] if build == DEBIAN_OPENMPI else ["-pmi-port"]
     done = run(build, job_for(build), options=["--require-guard"], launching=launching)
     assert (done.returncode, done.stdout.count("done")) == (125, 2), done.stderr
     assert done.stderr.count(f"{ASIDE}, since the ranks cannot learn from the launcher") == 1

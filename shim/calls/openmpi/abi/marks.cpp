@@ -38,6 +38,20 @@ void leave_mark(const char* prefix) {
     }
 }
 
+std::uint64_t read_mark(int rank, const char* directive) {
+    PmixProcess process{{}, static_cast<std::uint32_t>(rank)};
+    const char* const job = getenv("PMIX_NAMESPACE");
+    std::strncpy(process.job, job != nullptr ? job : "", sizeof process.job - 1);
+    PmixInfo info{{}, 0, {PmixValue::of_truth, {}}};
+    std::strncpy(info.key, directive, sizeof info.key - 1);
+    *reinterpret_cast<bool*>(info.value.data) = true;
+    PmixValue* value = nullptr;
+    const std::uint64_t mark =
+        get(&process, key, &info, 1, &value) == 0 && value != nullptr ? *value->data : 0;
+    std::free(value);
+    return mark;
+}
+
 }  // namespace
 
 void prepare_to_leave_mark() { is_due = own_mark != 0; }
@@ -47,18 +61,11 @@ bool can_read_marks() {
     return get != nullptr && is_set("opal_pmix_collect_all_data") && !is_set("opal_pmix_base_async_modex");
 }
 
+// Without a directive the launcher would wait for a key that is missing. Some PMIx do not bring the keys of
+// other nodes in the fence, and the second directive fetches all that the rank has committed.
 std::uint64_t mark_of(int rank) {
-    PmixProcess process{{}, static_cast<std::uint32_t>(rank)};
-    const char* const job = getenv("PMIX_NAMESPACE");
-    std::strncpy(process.job, job != nullptr ? job : "", sizeof process.job - 1);
-    // Without this the launcher would wait for a key that is missing.
-    PmixInfo info{"pmix.immediate", 0, {PmixValue::of_truth, {}}};
-    *reinterpret_cast<bool*>(info.value.data) = true;
-    PmixValue* value = nullptr;
-    const std::uint64_t mark =
-        get(&process, key, &info, 1, &value) == 0 && value != nullptr ? *value->data : 0;
-    std::free(value);
-    return mark;
+    const std::uint64_t mark = read_mark(rank, "pmix.immediate");
+    return mark != 0 ? mark : read_mark(rank, "pmix.get.refresh");
 }
 
 }  // namespace shim
