@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "log.hpp"
 #include "switches.hpp"
@@ -19,7 +20,7 @@ constexpr std::size_t most_defects = 24;
 constexpr std::size_t size_of_table = most_defects * sizeof(Exposure);
 
 Exposure* table = nullptr;
-std::string_view defects[most_defects];
+std::pair<std::string_view, bool> defects[most_defects];  // each with whether it is cured
 std::size_t used = 0;
 Exposure discarded;
 bool is_in_a_file = false;
@@ -69,7 +70,8 @@ void make_table() {
 }
 
 Exposure* exposure_for(std::string_view defect, bool is_cured, const FirstCall& first) {
-    if (const auto* known = std::find(defects, defects + used, defect); known != defects + used) {
+    if (const auto* known = std::find(defects, defects + used, std::pair(defect, is_cured));
+        known != defects + used) {
         return table + (known - defects);
     }
     if (const char* absent = getenv("RMAGUARD_RULED_OUT"); absent != nullptr && list_names(absent, defect)) {
@@ -93,7 +95,7 @@ Exposure* exposure_for(std::string_view defect, bool is_cured, const FirstCall& 
     Exposure& exposure = table[used];
     std::memcpy(exposure.text, line.c_str(), std::min(line.size(), sizeof exposure.text - 1));
     exposure.next_line = (has_log() || !is_in_a_file) && first.is_logged ? 1 : 0;
-    defects[used++] = defect;
+    defects[used++] = {defect, is_cured};
     // A link takes no descriptor and has no size. It tells of the first call, where the count cannot be kept.
     if (const char* folder = getenv("RMAGUARD_ROLL"); folder != nullptr && !is_in_a_file) {
         Text path;
@@ -126,11 +128,12 @@ Exposure* add_exposure(std::string_view defect, bool is_cured, const FirstCall& 
         sched_yield();
     }
     Exposure* const exposure = exposure_for(defect, is_cured, first);
-    const auto is_this = [&](const KnownExposure& known) { return known.defect == defect.data(); };
+    const char* const key = defect.data() + (is_cured ? 1 : 0);
+    const auto is_this = [&](const KnownExposure& known) { return known.defect == key; };
     if (keys + 1 < std::size(known_exposures) &&
         std::none_of(known_exposures, known_exposures + keys, is_this)) {
         known_exposures[keys].exposure = exposure;
-        known_exposures[keys++].defect = defect.data();
+        known_exposures[keys++].defect = key;
     }
     is_taken = false;
     return exposure;

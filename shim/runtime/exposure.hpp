@@ -29,7 +29,7 @@ struct Exposure {
     char text[2032];
 };
 
-// A defect's name is a literal, so its address will do as a key.
+// A defect's name is a literal, so its address will do as a key, and the next address for its cured calls.
 struct KnownExposure {
     std::atomic<const char*> defect;
     Exposure* exposure;
@@ -53,8 +53,9 @@ __attribute__((noinline, cold)) Exposure* describe_exposure(std::string_view def
 template <typename Describe>
 void count_exposure(std::string_view defect, bool is_cured, const Describe& describe) {
     const KnownExposure* known = known_exposures;
+    const char* const wanted = defect.data() + (is_cured ? 1 : 0);
     const char* key = nullptr;
-    while ((key = known->defect.load(std::memory_order_acquire)) != defect.data() && key != nullptr) {
+    while ((key = known->defect.load(std::memory_order_acquire)) != wanted && key != nullptr) {
         ++known;
     }
     Exposure& exposure = *(key != nullptr ? known->exposure : describe_exposure(defect, is_cured, describe));

@@ -26,17 +26,17 @@ def fired_in(counts):
 def allowance(counts, mode):
     """By how much each count may differ. A mend that may change some calls may change their bytes too."""
     allowed = Counter()
-    for name, times in {**fired_in(counts), mode: 1}.items():
+    for name, times in fired_in(counts).items():
         for counter, each in declarations().get(name, {}).get("adds", {}).items():
             allowed[counter] += math.inf if each == "any" else each * times
     for declaration in declarations().values():
-        for counter, each in declaration.get(f"{mode}_adds_for_each_open", {}).items():
+        for counter, each in declaration.get(mode, {}).items():
             allowed[counter] += each * counts["files"]
     return Counter({**allowed, **{name: math.inf for name, calls in BYTES_OF.items() if allowed[calls]}})
 
 
 def undeclared(bare_runs, runs, mode, with_time=False):
-    """The counts that lie outside those of the unguarded runs in every one of `runs`, each with a sentence."""
+    """A sentence for each count that lies outside those of the unguarded runs in every one of `runs`."""
     found = {}
     names = {name for run in [*bare_runs, *runs] for name in run if FIRED not in name}
     for name in sorted(names - {"files", *([] if with_time else ["cpu"])}):

@@ -22,7 +22,16 @@ HINTS = {
     "OMPIO_SHAREDFP_RELAXED_ORDERING": ("true",),
 }
 CONSTRUCTORS = ("vector", "subarray", "indexed", "indexed_resized", "empty_member", "empty_block")
-MANNERS = (None, None, "collective", "collective", "collective", "nonblocking", "split", "nonblocking_collective")
+MANNERS = (
+    None,
+    None,
+    "collective",
+    "collective",
+    "collective",
+    "nonblocking",
+    "split",
+    "nonblocking_collective",
+)
 LONG_DELAY = 3500  # milliseconds
 
 
@@ -62,7 +71,10 @@ class Program:
 
 
 def line_of(word, **keys):
-    return (word, *(f"{key}={int(value) if value is True else value}" for key, value in keys.items() if value))
+    return (
+        word,
+        *(f"{key}={int(value) if value is True else value}" for key, value in keys.items() if value),
+    )
 
 
 class Generator:
@@ -82,15 +94,23 @@ class Generator:
     def _shape(self):
         """A view of up to a million pieces, or of blocks of up to 8 GiB. A block and a tile have one more."""
         if self._size == "huge_blocks":
-            return {"views": "slabs", "by": self._pick("subarray", "vector"), "block": self._pick(3 << 27, 1 << 30)}
-        views = self._pick(None, None, None, "common", "interleaved", "interleaved", "slabs", "odd_dense", "even_dense")
+            return {
+                "views": "slabs",
+                "by": self._pick("subarray", "vector"),
+                "block": self._pick(3 << 27, 1 << 30),
+            }
+        views = self._pick(
+            None, None, None, "common", "interleaved", "interleaved", "slabs", "odd_dense", "even_dense"
+        )
         is_large = self._size == "many_pieces"
         return {
             "views": views,
             "by": self._pick(*CONSTRUCTORS, "vector", "subarray"),
             "block": self._pick(0, 0, 3, 15),
             "gap": self._pick(0, 1, 2, 16),
-            "pieces": self._scale * self._pick(10_000, 100_000) if is_large else self._pick(0, 1, 30 * self._scale),
+            "pieces": self._scale * self._pick(10_000, 100_000)
+            if is_large
+            else self._pick(0, 1, 30 * self._scale),
         }
 
     def _head(self):
@@ -115,7 +135,9 @@ class Generator:
         )
 
     def _count(self):
-        return self._scale * (self._pick(16, 2000, 20_000) if self._size == "many_pieces" else self._pick(1, 4, 100))
+        return self._scale * (
+            self._pick(16, 2000, 20_000) if self._size == "many_pieces" else self._pick(1, 4, 100)
+        )
 
     def _transfer(self, verb):
         manner, repeats = self._pick(*MANNERS), self._sometimes(8, 3, 2000 * self._scale)
@@ -145,19 +167,17 @@ class Generator:
             "threads": lambda: {"count": 2000 * self._scale},
         }.get(verb, lambda: {"count": self._count()})()
         late = self._sometimes(6, 20) or self._sometimes(50 if verb == "atomic" else 1000, LONG_DELAY)
-        return line_of(verb, **keys, joined=self._sometimes(2), late=late, late_rank=late and self._pick(0, 1))
+        return line_of(
+            verb, **keys, joined=self._sometimes(2), late=late, late_rank=late and self._pick(0, 1)
+        )
 
     def program(self):
         others = ("seek", "seek", "set_size", "preallocate", "atomic", "mistake", "handover")
         verbs = [*["write", "read"] * 4, *others, *["threads"] * 3 * self._has_threads]
-        steps = [self._pick("write", "write", *verbs), *(self._pick(*verbs) for _ in range(self._pick(1, 2, 4, 6)))]
-        return Program(self._number, (self._head(), *map(self._step, ["write", *steps][self._pick(0, 0, 1) :])))
-
-
-def parse(text):
-    """The programs of a text that `str` has made of them."""
-    programs = []
-    for part in f"\n{text}".split("\nend")[:-1]:
-        (*head, number), *steps = (tuple(line.split()) for line in part.strip().splitlines())
-        programs.append(Program(int(number.removeprefix("number=")), (tuple(head), *steps)))
-    return programs
+        steps = [
+            self._pick("write", "write", *verbs),
+            *(self._pick(*verbs) for _ in range(self._pick(1, 2, 4, 6))),
+        ]
+        return Program(
+            self._number, (self._head(), *map(self._step, ["write", *steps][self._pick(0, 0, 1) :]))
+        )

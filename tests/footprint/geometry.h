@@ -14,13 +14,15 @@ struct Geometry {
 };
 
 static inline struct Geometry geometry_of(const char* line, long width, int ranks) {
-    struct Geometry made = {number(line, "lead"), width, number(line, "block") + 1, 0, number(line, "pieces") + 1};
+    struct Geometry made = {number(line, "lead"), width, number(line, "block") + 1, 0,
+                            number(line, "pieces") + 1};
     const int is_interleaved = is(line, "views", "interleaved");
     const int is_mixed = is(line, "views", "odd_dense") || is(line, "views", "even_dense");
     const int has_slabs = is_mixed || is(line, "views", "slabs");
     made.is_common = !is_interleaved && !has_slabs;
     made.dense_parity = is_mixed ? is(line, "views", "odd_dense") : -1;
-    made.stride = made.block * (is_interleaved ? ranks : 1) + (*value_in(line, "views") ? number(line, "gap") : 0);
+    made.stride =
+        made.block * (is_interleaved ? ranks : 1) + (*value_in(line, "views") ? number(line, "gap") : 0);
     made.shift = is_interleaved ? made.block : has_slabs ? made.pieces * made.stride : 0;
     made.extent = made.pieces * made.stride * (has_slabs ? ranks : 1);
     return made;
@@ -36,7 +38,8 @@ static inline long place_of(const struct Geometry* geometry, int rank, long inde
     const long within = rank % 2 == geometry->dense_parity
                             ? index
                             : index / per_tile * geometry->extent +
-                                  index % per_tile / geometry->block * geometry->stride + index % geometry->block;
+                                  index % per_tile / geometry->block * geometry->stride +
+                                  index % geometry->block;
     return geometry->lead + geometry->width * (rank * geometry->shift + within);
 }
 
@@ -45,8 +48,9 @@ static inline long elements_before(const struct Geometry* geometry, int rank, lo
     long high = place / geometry->width + 1;
     while (low < high) {
         const long middle = low + (high - low) / 2;
-        const int is_far = (double)middle / (double)geometry->block * (double)geometry->extent /
-                               (double)geometry->pieces > 1e17;
+        const int is_far =
+            (double)middle / (double)geometry->block * (double)geometry->extent / (double)geometry->pieces >
+            1e17;
         if (!is_far && place_of(geometry, rank, middle) < place) {
             low = middle + 1;
         } else {
@@ -57,14 +61,15 @@ static inline long elements_before(const struct Geometry* geometry, int rank, lo
 }
 
 /* Blocks at even distances, by one of the constructors that can say so. Its bounds are the constructor's. */
-static inline MPI_Datatype blocks_of(const char* by, int pieces, int block, int stride, MPI_Datatype element) {
+static inline MPI_Datatype blocks_of(const char* by, int pieces, int block, int stride,
+                                     MPI_Datatype element) {
     MPI_Datatype type = MPI_DATATYPE_NULL;
     MPI_Datatype inner = MPI_DATATYPE_NULL;
     int width = 0;
     MPI_Type_size(element, &width);
     if (begins_with(by, "subarray")) {
-        MPI_Type_create_subarray(2, (int[]){pieces, stride}, (int[]){pieces, block}, (int[]){0, 0}, MPI_ORDER_C,
-                                 element, &type);
+        MPI_Type_create_subarray(2, (int[]){pieces, stride}, (int[]){pieces, block}, (int[]){0, 0},
+                                 MPI_ORDER_C, element, &type);
     } else if (begins_with(by, "indexed") || begins_with(by, "indexed_resized")) {
         const int is_nested = begins_with(by, "indexed_resized");
         int* const lengths = malloc(2 * sizeof(int) * pieces);

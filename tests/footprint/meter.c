@@ -21,10 +21,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#define COUNTERS(each)                                                                              \
-    each(opens) each(reads) each(read_bytes) each(writes) each(written_bytes) each(locks)           \
-        each(locked_bytes) each(sizes) each(resizes) each(syncs) each(messages) each(collectives) \
-            each(lines) each(files)
+#define COUNTERS(each)                                                                                       \
+    each(opens) each(reads) each(read_bytes) each(writes) each(written_bytes) each(locks) each(locked_bytes) \
+        each(sizes) each(resizes) each(syncs) each(messages) each(collectives) each(lines) each(files)
 #define AS_CONSTANT(name) name,
 #define AS_TEXT(name) #name,
 
@@ -74,7 +73,9 @@ static void on_path(enum Counter counter, Word path) {
     counts[counter] += path != 0 && !is_ignored((const char*)path);
 }
 
-static void on_file(enum Counter counter, Word descriptor) { counts[counter] += is_a_stored_file(descriptor); }
+static void on_file(enum Counter counter, Word descriptor) {
+    counts[counter] += is_a_stored_file(descriptor);
+}
 
 /* The counter of the bytes follows that of the calls. */
 static void on_transfer(enum Counter counter, Word descriptor, size_t bytes) {
@@ -93,14 +94,18 @@ static void on_pieces(enum Counter counter, Word descriptor, Word pieces, Word c
 }
 
 static void on_request(enum Counter counter, Word request) {
-    on_transfer(counter, ((const struct aiocb*)request)->aio_fildes, ((const struct aiocb*)request)->aio_nbytes);
+    on_transfer(counter, ((const struct aiocb*)request)->aio_fildes,
+                ((const struct aiocb*)request)->aio_nbytes);
 }
 
 static void on_control(Word descriptor, Word command, Word argument) {
     const int kind = (int)command;
     const struct flock* const lock = (const struct flock*)argument;
     if (kind == F_SETLK || kind == F_SETLKW || kind == F_OFD_SETLK || kind == F_OFD_SETLKW) {
-        on_transfer(locks, descriptor, lock->l_type == F_UNLCK ? 0 : lock->l_len != 0 ? lock->l_len : 1L << 40);
+        on_transfer(locks, descriptor,
+                    lock->l_type == F_UNLCK ? 0
+                    : lock->l_len != 0      ? lock->l_len
+                                            : 1L << 40);
     }
 }
 
@@ -153,17 +158,17 @@ static void on_system_call(Word number, Word a, Word b, Word c) {
     }
 }
 
-#define HOOK(symbol, note)                                                    \
-    Word hook_##symbol(PARAMETERS) __asm__(#symbol);                          \
-    Word hook_##symbol(PARAMETERS) {                                          \
-        static Function* next;                                                \
-        const int error = errno;                                              \
-        next = next != NULL ? next : (Function*)dlsym(RTLD_NEXT, #symbol);    \
-        if (!is_reporting) {                                                  \
-            note;                                                             \
-        }                                                                     \
-        errno = error;                                                        \
-        return next(ARGUMENTS);                                               \
+#define HOOK(symbol, note)                                                 \
+    Word hook_##symbol(PARAMETERS) __asm__(#symbol);                       \
+    Word hook_##symbol(PARAMETERS) {                                       \
+        static Function* next;                                             \
+        const int error = errno;                                           \
+        next = next != NULL ? next : (Function*)dlsym(RTLD_NEXT, #symbol); \
+        if (!is_reporting) {                                               \
+            note;                                                          \
+        }                                                                  \
+        errno = error;                                                     \
+        return next(ARGUMENTS);                                            \
     }
 #define HOOK_64(symbol, note) HOOK(symbol, note) HOOK(symbol##64, note)
 #define HOOK_MPI(name, counter) HOOK(MPI_##name, ++counts[counter]) HOOK(PMPI_##name, ++counts[counter])
@@ -248,7 +253,8 @@ static int print_tallies(struct dl_phdr_info* object, size_t size, void* report)
     const char* const places = getenv("FOOTPRINT_TALLIES");
     const char* const place = name != NULL && places != NULL ? strstr(places, name + 1) : NULL;
     if (place != NULL && size != 0 && place[strlen(name + 1)] == '=') {
-        const struct Tally* tally = (struct Tally*)(object->dlpi_addr + strtoul(place + strlen(name), NULL, 16));
+        const struct Tally* tally =
+            (struct Tally*)(object->dlpi_addr + strtoul(place + strlen(name), NULL, 16));
         for (; tally->mend != NULL; ++tally) {
             dprintf(*(int*)report, ", \"fired %s\": %lu", tally->mend, tally->times);
         }
@@ -261,7 +267,8 @@ void footprint_mark(const char* stretch) {
     static char current[256] = "job";
     static long resident;
     static const char* const names[] = {COUNTERS(AS_TEXT)};
-    const char* const rank = getenv("OMPI_COMM_WORLD_RANK") ? getenv("OMPI_COMM_WORLD_RANK") : getenv("PMI_RANK");
+    const char* const rank =
+        getenv("OMPI_COMM_WORLD_RANK") ? getenv("OMPI_COMM_WORLD_RANK") : getenv("PMI_RANK");
     if (owner != getpid() || rank == NULL) {
         return;
     }
@@ -289,11 +296,11 @@ void footprint_mark(const char* stretch) {
 __attribute__((constructor)) static void begin(void) { owner = getenv("FOOTPRINT_FOLDER") ? getpid() : 0; }
 
 /* Only a process that ends MPI is a rank, and not a shell before it or a child of it. */
-#define FINALIZE(symbol)                                              \
-    int symbol(void) {                                                \
+#define FINALIZE(symbol)                                               \
+    int symbol(void) {                                                 \
         const int code = ((int (*)(void))dlsym(RTLD_NEXT, #symbol))(); \
-        footprint_mark("");                                           \
-        return code;                                                  \
+        footprint_mark("");                                            \
+        return code;                                                   \
     }
 
 FINALIZE(MPI_Finalize)

@@ -68,11 +68,25 @@ class Finding:
         return f"HARM, {mode}: {self.sentence}.{fired}\n# {self.world}\n{self.program}"
 
 
+def parse_finding(text):
+    """The world and the program of a finding as it is printed."""
+    found = re.search(r"(?ms)^\W*# (\d+) ranks([^\n]*)\n(\s*program .*?)^\s*end\b", text)
+    if found is None:
+        raise ValueError("it has no line `# N ranks`, with a program below that ends in `end`")
+    head, *steps = (line.split() for line in found[3].splitlines() if line.strip())
+    number = next((int(word[7:]) for word in head if word.startswith("number=")), 0)
+    head = [word for word in head if not word.startswith("number=")]
+    settings = tuple(tuple(word.split("=", 1)) for word in found[2].split())
+    return World(int(found[1]), settings), Program(number, tuple(map(tuple, (head, *steps))))
+
+
 class Search:
     def __init__(self, build, guard, scratch, storage, with_time=False):
         self._build, self._guard, self._storage, self._with_time = build, guard, storage, with_time
         self._meter, self._wide = build_meter(scratch), Path(scratch, "wide")
-        subprocess.run([*build.compiler(HERE / "wide.c", "-O1", "-w", "-pthread"), "-o", self._wide], check=True)
+        subprocess.run(
+            [*build.compiler(HERE / "wide.c", "-O1", "-w", "-pthread"), "-o", self._wide], check=True
+        )
         self._settings = {**build.settings(), "OMPI_MCA_odls_base_sigkill_timeout": "0"}
         self._launcher = build.launch(1)[:-1]
         self._findings = []
@@ -87,14 +101,19 @@ class Search:
         with metered(self._guard.libraries) as (settings, counts):
             # Unguarded, all files of one name on the node share a semaphore.
             settings.update(self._settings, WIDE_NAME=Path(folder).name, **dict(world.settings))
-            done = execute(*self._guard.prefix(mode, folder), *job, env=settings, cwd=folder, stdin=subprocess.DEVNULL)
+            done = execute(
+                *self._guard.prefix(mode, folder), *job, env=settings, cwd=folder, stdin=subprocess.DEVNULL
+            )
             stretches = counts()
         results = {}
         for program in programs:
             said = re.findall(rf"rank \d+: program {program.number}: (.*)", done.stdout)
             if len(said) < world.ranks or f"program {program.number}" not in stretches:
                 return {**results, program: (STOPPED, None)}
-            results[program] = (min(set(said) - {RIGHT}, default=RIGHT), stretches[f"program {program.number}"])
+            results[program] = (
+                min(set(said) - {RIGHT}, default=RIGHT),
+                stretches[f"program {program.number}"],
+            )
         return results
 
     def run(self, world, programs, mode, patience=PATIENCE):
@@ -170,7 +189,10 @@ class Search:
 
     def batch(self, seed, number, size, scale):
         world = random_world(random.Random(f"{seed} {number}"), "openmpi" in self._build.name)
-        numbers, has_threads = range(number * size, (number + 1) * size), "WIDE_THREADS" in dict(world.settings)
+        numbers, has_threads = (
+            range(number * size, (number + 1) * size),
+            "WIDE_THREADS" in dict(world.settings),
+        )
         return world, [Generator(seed, each, scale, has_threads).program() for each in numbers]
 
 

@@ -65,7 +65,8 @@ static void store(void* buffer, long index, long value) {
 static int holds(const void* buffer, long index, long value) {
     double wanted = 0;
     store(&wanted, 0, value);
-    return value == 0 || memcmp((const char*)buffer + index * now.geometry.width, &wanted, now.geometry.width) == 0;
+    return value == 0 ||
+           memcmp((const char*)buffer + index * now.geometry.width, &wanted, now.geometry.width) == 0;
 }
 
 static void on_error(MPI_File* file, int* code, ...) { /* NOLINT(readability-non-const-parameter) */
@@ -99,15 +100,16 @@ static void set_view(MPI_File file, MPI_Info hints) {
                                  MPI_ORDER_C, now.element, &type);
         displacement = view->lead;
     } else if (*value_in(now.head, "views") && rank % 2 != view->dense_parity) {
-        MPI_Datatype tile = blocks_of(by, (int)view->pieces, (int)view->block, (int)view->stride, now.element);
+        MPI_Datatype tile =
+            blocks_of(by, (int)view->pieces, (int)view->block, (int)view->stride, now.element);
         MPI_Type_create_resized(tile, 0, view->extent * view->width, &type);
         MPI_Type_free(&tile);
     }
     char representation[16] = "native";
     sscanf(value_in(now.head, "representation"), "%15s", representation);
     MPI_Type_commit(&type);
-    CALL(MPI_File_set_view(file, now.is_sequential ? MPI_DISPLACEMENT_CURRENT : displacement, now.element, type,
-                           representation, hints));
+    CALL(MPI_File_set_view(file, now.is_sequential ? MPI_DISPLACEMENT_CURRENT : displacement, now.element,
+                           type, representation, hints));
     if (type != now.element) {
         MPI_Type_free(&type);
     }
@@ -150,7 +152,8 @@ static void open_file(int mode) {
     }
     now.file = open_handle(now.comm, mode);
     MPI_Barrier(now.comm);
-    const int opens_twice = number(now.head, "twice") && (mode & (MPI_MODE_UNIQUE_OPEN | MPI_MODE_SEQUENTIAL)) == 0;
+    const int opens_twice =
+        number(now.head, "twice") && (mode & (MPI_MODE_UNIQUE_OPEN | MPI_MODE_SEQUENTIAL)) == 0;
     now.second = opens_twice ? open_handle(MPI_COMM_SELF, mode & ~(MPI_MODE_EXCL | MPI_MODE_DELETE_ON_CLOSE))
                              : MPI_FILE_NULL;
     now.own_descriptor = *value_in(now.head, "own") ? open(now.path, O_RDWR) : -1;
@@ -190,7 +193,7 @@ static void meet(void) {
     for (int half = 0; half < 2 && now.unsettled != 0 && !now.is_skipping; ++half) {
         CALL(now.second == MPI_FILE_NULL ? MPI_SUCCESS : MPI_File_sync(now.second));
         CALL(MPI_File_sync(now.file));
-    MPI_Barrier(now.comm);
+        MPI_Barrier(now.comm);
     }
     CALL(MPI_Barrier(now.comm));
     now.unsettled = 0;
@@ -209,17 +212,18 @@ struct Transfer {
 #define AT it.file, it.offset, DATA
 #define THEN(first, second) ((code = (first)) != MPI_SUCCESS ? code : (second))
 #define WAITED(start) THEN(start, MPI_Wait(&request, it.status))
-#define EACH_MANNER(verb, form, ...)                                                                      \
-    (is(line, "manner", "nonblocking")  ? WAITED(MPI_File_i##verb##form(__VA_ARGS__, &request))           \
-     : is(line, "manner", "collective") ? MPI_File_##verb##form##_all(__VA_ARGS__, it.status)             \
-     : is(line, "manner", "split")      ? THEN(MPI_File_##verb##form##_all_begin(__VA_ARGS__),            \
+#define EACH_MANNER(verb, form, ...)                                                                           \
+    (is(line, "manner", "nonblocking")  ? WAITED(MPI_File_i##verb##form(__VA_ARGS__, &request))                \
+     : is(line, "manner", "collective") ? MPI_File_##verb##form##_all(__VA_ARGS__, it.status)                  \
+     : is(line, "manner", "split")      ? THEN(MPI_File_##verb##form##_all_begin(__VA_ARGS__),                 \
                                                MPI_File_##verb##form##_all_end(it.file, it.buffer, it.status)) \
-     : is(line, "manner", "nonblocking_collective") ? WAITED(MPI_File_i##verb##form##_all(__VA_ARGS__, &request)) \
-                                                    : MPI_File_##verb##form(__VA_ARGS__, it.status))
-#define EACH_WAY(verb)                                                                     \
+     : is(line, "manner", "nonblocking_collective")                                                            \
+         ? WAITED(MPI_File_i##verb##form##_all(__VA_ARGS__, &request))                                         \
+         : MPI_File_##verb##form(__VA_ARGS__, it.status))
+#define EACH_WAY(verb)                                                                         \
     (is_shared && is_collective          ? MPI_File_##verb##_ordered(it.file, DATA, it.status) \
      : is_shared                         ? MPI_File_##verb##_shared(it.file, DATA, it.status)  \
-     : is(line, "pointer", "individual") ? EACH_MANNER(verb, , it.file, DATA)              \
+     : is(line, "pointer", "individual") ? EACH_MANNER(verb, , it.file, DATA)                  \
                                          : EACH_MANNER(verb, _at, AT))
 
 static int call_library(const char* line, int is_shared, int is_collective, struct Transfer it) {
@@ -235,17 +239,18 @@ static void transfer_own_part(const char* line, int is_shared, int is_collective
     const int is_second = number(line, "second") && now.second != MPI_FILE_NULL && !is_collective &&
                           !*value_in(line, "pointer") && !is_shared && !number(line, "joined");
     MPI_Status status;
-    struct Transfer it = {is_second ? now.second : now.file,
-                          part.first,
-                          calloc(spacing * part.count + 1, now.geometry.width),
-                          spacing == 2 ? 1 : (int)part.count,
-                          spacing == 2 ? blocks_of(value_in(line, "buffer"), (int)part.count, 1, 2, now.element)
-                                       : now.element,
-                          number(line, "ignores") ? MPI_STATUS_IGNORE : &status};
+    struct Transfer it = {
+        is_second ? now.second : now.file,
+        part.first,
+        calloc(spacing * part.count + 1, now.geometry.width),
+        spacing == 2 ? 1 : (int)part.count,
+        spacing == 2 ? blocks_of(value_in(line, "buffer"), (int)part.count, 1, 2, now.element) : now.element,
+        number(line, "ignores") ? MPI_STATUS_IGNORE : &status};
     for (long index = 0; writes && index < part.count; ++index) {
         store(it.buffer, spacing * index, value_by(&part, part.first + index));
     }
-    for (long again = 0; again <= (writes && !is_shared && !*value_in(line, "pointer") ? number(line, "again") : 0);
+    for (long again = 0;
+         again <= (writes && !is_shared && !*value_in(line, "pointer") ? number(line, "again") : 0);
          ++again) {
         CALL(call_library(line, is_shared, is_collective, it));
     }
@@ -257,7 +262,8 @@ static void transfer_own_part(const char* line, int is_shared, int is_collective
         expect(counted == due, "a wrong count");
     }
     for (long index = 0; !writes && index < due; ++index) {
-        expect(holds(it.buffer, spacing * index, value_at(&now.content, &now.geometry, rank, part.first + index)),
+        expect(holds(it.buffer, spacing * index,
+                     value_at(&now.content, &now.geometry, rank, part.first + index)),
                "wrong data");
     }
     if (spacing == 2) {
@@ -273,7 +279,8 @@ static void transfer(const char* line) {
     const int is_collective = *value_in(line, "manner") && !is(line, "manner", "nonblocking");
     const int takes_turns = now.geometry.is_common && (writes || is_shared || !number(line, "same"));
     const long times = number(line, "repeats") + 1;
-    if (!(writes ? now.may_write : now.may_read) || (!is_collective && strstr(now.head, "no_indep_rw=true"))) {
+    if (!(writes ? now.may_write : now.may_read) ||
+        (!is_collective && strstr(now.head, "no_indep_rw=true"))) {
         return;
     }
     long next = is_shared ? now.shared_pointer : number(line, "first");
@@ -284,7 +291,8 @@ static void transfer(const char* line) {
         const long most = ((room < capacity_of(&now.geometry) ? room : capacity_of(&now.geometry)) - next) /
                           (is_shared ? 1 : times);
         const long wanted = each > 0 && number(line, "alone") ? 0 : number(line, "count");
-        struct Write part = {0, next, wanted < most ? wanted : most > 0 ? most : 0, 7919L * now.step + each, 3, 0};
+        struct Write part = {0, next, wanted < most ? wanted : most > 0 ? most : 0, 7919L * now.step + each,
+                             3, 0};
         const int is_active = is_collective || each == 0 || !number(line, "alone");
         if (each == rank && is_active && !now.is_skipping) {
             if (is(line, "pointer", "individual") && !is_shared && now.pointer[each] != part.first) {
@@ -354,7 +362,8 @@ static void seek_to_the_end(const char* line) {
     }
     MPI_Offset found = 0;
     for (int each = 0; each < ranks; ++each) {
-        *(is_shared ? &now.shared_pointer : &now.pointer[each]) = elements_before(&now.geometry, each, now.content.size);
+        *(is_shared ? &now.shared_pointer : &now.pointer[each]) =
+            elements_before(&now.geometry, each, now.content.size);
     }
     CALL((is_shared ? MPI_File_seek_shared : MPI_File_seek)(now.file, 0, MPI_SEEK_END));
     CALL((is_shared ? MPI_File_get_position_shared : MPI_File_get_position)(now.file, &found));
@@ -390,17 +399,21 @@ static void look_without_mpi(void) {
         return;
     }
     expect(fstat(now.own_descriptor, &status) == 0 && status.st_size == now.content.size, "a wrong size");
-    for (const struct Write* write = now.content.writes; write != now.content.writes + now.content.count; ++write) {
+    for (const struct Write* write = now.content.writes; write != now.content.writes + now.content.count;
+         ++write) {
         for (long index = write->first; index < write->first + write->count; index += write->count / 7 + 1) {
             double found = 0;
-            pread(now.own_descriptor, &found, now.geometry.width, place_of(&now.geometry, write->view, index));
-            expect(holds(&found, 0, value_at(&now.content, &now.geometry, write->view, index)), "a wrong file");
+            pread(now.own_descriptor, &found, now.geometry.width,
+                  place_of(&now.geometry, write->view, index));
+            expect(holds(&found, 0, value_at(&now.content, &now.geometry, write->view, index)),
+                   "a wrong file");
         }
     }
 }
 
 static void take_step(const char* line) {
-    if (!number(line, "joined") || (now.geometry.is_common && !begins_with(line, "seek") && !is(line, "pointer", "shared")) ||
+    if (!number(line, "joined") ||
+        (now.geometry.is_common && !begins_with(line, "seek") && !is(line, "pointer", "shared")) ||
         now.second != MPI_FILE_NULL || (now.geometry.is_common && begins_with(line, "read"))) {
         meet();
     }
@@ -430,7 +443,8 @@ static void receive_with_wildcards(void) {
     MPI_Status status;
     long message = 42;
     MPI_Comm_dup(MPI_COMM_WORLD, &fresh);
-    MPI_Sendrecv_replace(&message, 1, MPI_LONG, (rank + 1) % ranks, 7, MPI_ANY_SOURCE, MPI_ANY_TAG, fresh, &status);
+    MPI_Sendrecv_replace(&message, 1, MPI_LONG, (rank + 1) % ranks, 7, MPI_ANY_SOURCE, MPI_ANY_TAG, fresh,
+                         &status);
     expect(message == 42 && status.MPI_TAG == 7, "a stray message");
     MPI_Comm_free(&fresh);
 }
@@ -440,9 +454,12 @@ static int mode_of(const char* line) {
     if (is(line, "mode", "sequential") && !*value_in(line, "views") && now.geometry.lead == 0) {
         return MPI_MODE_WRONLY | MPI_MODE_SEQUENTIAL;
     }
-    return access | (is(line, "mode", "append") ? MPI_MODE_APPEND : 0) | (is(line, "mode", "excl") ? MPI_MODE_EXCL : 0) |
+    return access | (is(line, "mode", "append") ? MPI_MODE_APPEND : 0) |
+           (is(line, "mode", "excl") ? MPI_MODE_EXCL : 0) |
            (is(line, "mode", "unique") && !*value_in(line, "own") ? MPI_MODE_UNIQUE_OPEN : 0) |
-           (is(line, "mode", "delete") && now.is_nameless && !*value_in(line, "then") ? MPI_MODE_DELETE_ON_CLOSE : 0);
+           (is(line, "mode", "delete") && now.is_nameless && !*value_in(line, "then")
+                ? MPI_MODE_DELETE_ON_CLOSE
+                : 0);
 }
 
 static void run(char** lines, int count, const char* half) {
@@ -454,7 +471,9 @@ static void run(char** lines, int count, const char* half) {
     now.head = lines[0];
     now.is_skipping = strcmp(half, "second") == 0;
     now.is_nameless = !has_handover && (is(now.head, "then", "unlink") || is(now.head, "mode", "delete"));
-    now.element = is(now.head, "element", "long") ? MPI_LONG : is(now.head, "element", "double") ? MPI_DOUBLE : MPI_INT;
+    now.element = is(now.head, "element", "long")     ? MPI_LONG
+                  : is(now.head, "element", "double") ? MPI_DOUBLE
+                                                      : MPI_INT;
     now.geometry = geometry_of(now.head, now.element == MPI_INT ? 4 : 8, ranks);
     now.second = MPI_FILE_NULL;
     now.comm = MPI_COMM_WORLD;

@@ -99,22 +99,21 @@ ROWS = [
         is_red_without=False,
     ),
     Cured("report-lost-writes", "cured_files told_at_once independent", BEFORE_5),
-    Cured("report-lost-writes", "cured_files told_later unread midway independent collective", BEFORE_5),
+    Cured("report-lost-writes", "cured_files told_later midway collective", BEFORE_5),
     Cured(
         "report-lost-writes", "cured_files told_later sync nonblocking nonblocking_collective", FROM_4 + MPICH
     ),
-    Cured("report-lost-writes", "cured_files told_later midway nonblocking", WITH_REQUESTS, full=True),
     Cured("report-lost-writes", "cured_files failed_close", OPEN_MPI, preload="faulty_storage"),
     Cured(
         "report-lost-writes",
-        "cured_files failed_close alone",
+        "cured_files failed_close",
         WITH_ROMIO,
         ROMIO,
         preload="faulty_storage",
         full=True,
     ),
     Cured("report-lost-writes", "cured_files many_files", DEBIAN, full=True),
-    Cured("fail-at-exit", "cured_files never_told", DEBIAN, {"RMAGUARD_WHOLE_JOB": "0"}),
+    Cured("fail-at-exit", "cured_files never_told", DEBIAN),
     Cured(
         "fail-at-exit",
         "cured_files never_told",

@@ -8,7 +8,7 @@ TWO_PHASE = {"OMPI_MCA_fcoll": "two_phase"}
 FROM_4_1 = builds("openmpi-4.1", "openmpi-5", "openmpi-6")
 LATER_ROMIOS = builds("openmpi-4.1", "openmpi-5")
 DEBIAN, DEBIANS_MPICH = builds("debian-openmpi"), builds("debian-mpich")
-LOCAL = "convert-external32 lock-atomic-calls lock-plain-writes find-the-end count-nothing stop-at-end"
+LOCAL = "tell-external32 lock-atomic-calls tell-unlocked-writes find-the-end count-nothing stop-at-end"
 TOGETHER = "wait-for-aggregators write-without-sieve allocate-in-place lock-atomic-calls report-failed-reads"
 
 ROWS = [
@@ -27,9 +27,9 @@ ROWS = [
     # No new wait.
     Spared(LOCAL, "views beside_a_busy_rank nonblocking_collective", ALL, promise=WAIT),
     Spared(f"{LOCAL} start-alone", "views beside_a_busy_rank", LATER_ROMIOS, ROMIO, promise=WAIT),
-    Spared("lock-plain-writes", "views request_in_a_gap", MPICH, promise=WAIT, fires=True),
+    Spared("tell-unlocked-writes", "views request_in_a_gap", MPICH, promise=WAIT, fires=True),
     Spared(
-        "count-what-is-there settle-pointer",
+        "count-what-is-there tell-stray-pointer",
         "views far_into_a_strided_view",
         DEBIANS_MPICH,
         ranks=1,
@@ -52,19 +52,17 @@ ROWS = [
     Cured("accept-internal", "views internal", builds("openmpi-4", "openmpi-5", "openmpi-6")),
     Cured("start-alone", "views request_past_the_end", WITH_ROMIO, ROMIO),
     Cured("stop-at-end", "views request_past_the_end", FROM_4_1, is_red_without=False),
-    Cured("count-what-is-there", "views request_past_the_end", MPICH),
+    Cured("count-what-is-there", "views strided_past_the_end", MPICH),
     Cured(
-        "report-failed-reads",
-        "views aggregator_fails_to_read",
-        FROM_4_1 + MPICH,
-        ranks=3,
-        is_red_without=False,
+        "count-what-is-there",
+        "views strided_past_the_end cb_buffer_size=1024 cb_nodes=2 cb_config_list=*:*",
+        MPICH,
     ),
+    Cured("count-what-is-there", "views strided_past_the_end", LATER_ROMIOS, ROMIO),
+    Cured("count-what-is-there", "views gathered_past_the_end", DEBIANS, ranks=3),
+    Cured("report-failed-reads", "ompio-failed-read", DEBIAN, ranks=1),
     Cured("copy-without-cma", "no_single_copy", DEBIAN, is_red_without=False),
-    Cured("settle-pointer", "romio-pointer-at-block-end", DEBIANS_MPICH, ranks=1),
     Cured("count-nothing", "romio-status-left-unset", DEBIANS_MPICH, ranks=1),
-    Cured("convert-external32", "romio-external32", DEBIANS_MPICH, ranks=1),
-    Cured("convert-external32", "ompio-staged-count-unset", builds("openmpi-6"), ranks=1),
     Cured("find-the-end", "ompio-seeks-wrong-end", DEBIAN, ranks=1),
     Cured("lock-atomic-calls", "ompio-ignores-atomic-mode", DEBIAN),
     Cured("wait-for-aggregators", "ompio-write-returns-early", DEBIAN, ranks=3),
@@ -72,4 +70,8 @@ ROWS = [
     Cured("join-buffer", "ompio-two-phase-buffers", DEBIAN, TWO_PHASE, ranks=3),
     Cured("count-in-etypes", "ompio-pointers-in-bytes", builds("openmpi-3"), ranks=1),
     Cured("write-without-sieve", "ompio-sieve-loses-writes", DEBIAN, ranks=3),
+    # These only tell. The job is as wrong as it was.
+    Spared("tell-mixed-requests", "views atomic_request", DEBIANS_MPICH, fires=True),
+    Spared("tell-stray-pointer", "romio-pointer-at-block-end", DEBIANS_MPICH, ranks=1, status=1, fires=True),
+    Spared("tell-external32", "romio-external32", DEBIANS_MPICH, ranks=1, status=1, fires=True),
 ]

@@ -14,6 +14,8 @@ from itertools import cycle
 from pathlib import Path
 
 import pytest
+from jobs import compare_job
+from metering import GUARDED, OBSERVED, UNGUARDED, Guard, build_meter, under
 from table import DEBIANS, EVERY_MEND, Cured, Promise, Spared
 
 from builds import OPENMPI_6
@@ -69,14 +71,15 @@ def launch(compiled, tmp_path_factory):
         subprocess.run([*words, "--", "true"], check=True)  # It may have to build.
         return words
 
-    def prepare(row, build, guarded, options=(), **more):
+    def prepare(row, build, guarded, options=(), meter=None, scale=1, **more):
         """Gives a function that runs the job."""
         name, *arguments = row.job.split()
-        header = ["-include", HERE / "programs/large_counts.h"] * row.has_large_counts
+        header = ["-include", HERE / "programs/large_counts.h"] * row.has_large_counts + [f"-DSCALE={scale}"]
         rank = [
             program(name, build, "-w", "-pthread", "-rdynamic", "-ldl", *header, *row.libraries),
             *arguments,
         ]
+        rank = under(meter, *rank) if meter else rank
         if row.preload:
             preloads = ":".join(
                 str(program(name, build, "-shared", "-fPIC", "-ldl")) for name in row.preload.split()
@@ -124,6 +127,11 @@ def launch(compiled, tmp_path_factory):
     return prepare
 
 
+@functools.cache
+def libraries_of(build):
+    return Guard(build.wrapper).libraries
+
+
 def both(build, *jobs):
     """Side by side, unless the ranks spin while they wait."""
     with ThreadPoolExecutor(2 if re.search(r"openmpi-(4\.1|5|6)", build.name) else 1) as pool:
@@ -160,11 +168,21 @@ def test_a_mend_fires_and_its_job_is_red_without_it(row, build, launch):
     assert 0 not in [done.returncode for done in without]
 
 
+@pytest.fixture(scope="module")
+def meter(tmp_path_factory):
+    return build_meter(tmp_path_factory.mktemp("meter"))
+
+
 @pytest.mark.full
+@pytest.mark.parametrize("scale", [1, 10])
 @each(Spared)
-def test_a_job_that_was_right_ends_the_same_when_it_is_observed(row, build, launch):
-    bare, observed = both(build, launch(row, build, guarded=False), launch(row, build, True, ["--observe"]))
-    assert outcome(observed) == outcome(bare), observed.stderr
+def test_a_job_that_was_right_has_the_same_footprint(row, build, scale, launch, meter, tmp_path):
+    def run(mode, settings):
+        log = {"RMAGUARD_LOG": tmp_path / "footprint-log" if mode == GUARDED else "0"}
+        options = ["--observe"] * (mode == OBSERVED)
+        return launch(row, build, mode != UNGUARDED, options, meter, scale, **settings, **log)()
+
+    assert compare_job(run, libraries_of(build), outcome) == []
 
 
 @pytest.mark.full

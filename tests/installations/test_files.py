@@ -44,14 +44,14 @@ def test_ompio_alone_loses_the_data_and_ends_well(build, write):
 
 
 @on(DEBIAN_OPENMPI, OPENMPI_5)
-def test_guarded_every_rank_gets_the_cause_of_a_failed_close(build, write):
+def test_guarded_the_rank_gets_the_cause_of_a_failed_close(build, write):
     done, path = write(build, "close", errno.ENOSPC)
     sentence = (
         f"rank 1 failed to close with errno 28 (No space left on device), so data is missing from {path}"
     )
-    assert done.stdout == f"write ok, close no space: {sentence}\n" * 2
+    assert sorted(done.stdout.splitlines()) == [f"write ok, close no space: {sentence}", "write ok, close ok"]
     assert done.stderr.count(sentence) == 1
-    assert done.returncode == 0
+    assert done.returncode == 74
     assert "storage-failed-at-close" in rmaguard("explain", "--log", "-", input=done.stderr).stdout
 
 
@@ -60,11 +60,11 @@ def test_guarded_a_refused_write_fails_and_is_named(build, write):
     done, path = write(build, "write", errno.ENOSPC)
     cause = "rank 1 failed to write at offset 4096 with errno 28 (No space left on device)"
     assert sorted(done.stdout.splitlines()) == ["write failed, close ok", "write ok, close ok"]
-    assert (done.stderr.count(f"{cause}, so data is missing from {path}"), done.returncode) == (1, 0)
+    assert (done.stderr.count(f"{cause}, so data is missing from {path}"), done.returncode) == (1, 74)
 
 
 @on(DEBIAN_OPENMPI)
-@pytest.mark.parametrize(("then", "status"), [("keep", 74), ("remove", 0), ("replace", 0), ("reopen", 0)])
+@pytest.mark.parametrize(("then", "status"), [("keep", 74), ("remove", 0), ("replace", 0), ("reopen", 74)])
 def test_a_loss_that_no_call_returns_fails_the_job_while_the_file_is_there(build, write, then, status):
     done, path = write(build, "write", errno.ENOSPC, then, RMAGUARD_DISABLE="report-lost-writes")
     assert (done.returncode, done.stdout) == (status, "write ok, close ok\n" * 2)
@@ -82,7 +82,7 @@ def test_a_fatal_error_handler_ends_the_job(build, write):
     done, _ = write(build, "close", errno.EDQUOT, "fatal")
     assert done.returncode not in (0, 74)
     assert "Disk quota exceeded" in done.stderr
-    assert "close ok" not in done.stdout
+    assert done.stdout.count("close") < 2
 
 
 def through_h5py(launch, folder, faults, **options):
@@ -98,7 +98,9 @@ def test_h5py_loses_data_in_silence_unguarded(launch, tmp_path):
     assert through_h5py(launch, tmp_path / tmp_path.name, faults, guarded=False) == ["lost", "lost"]
 
 
-@pytest.mark.parametrize(("back_end", "ranks"), [("ompio", "01"), ("romio321", "0"), ("romio321", "1")])
+@pytest.mark.parametrize(
+    ("back_end", "ranks"), [("ompio", "0"), ("ompio", "1"), ("romio321", "0"), ("romio321", "1")]
+)
 def test_h5py_raises_guarded(launch, tmp_path, back_end, ranks):
     """Once a close has failed, HDF5 1.10 crashes in one that succeeds. So no rank of a job has both."""
     places = [f"{rank}:{mode}" for rank in ranks for mode in ("independent", "collective")]
@@ -107,7 +109,7 @@ def test_h5py_raises_guarded(launch, tmp_path, back_end, ranks):
     outcomes = through_h5py(launch, tmp_path / tmp_path.name, shorts + faults, OMPI_MCA_io=back_end)
     assert outcomes[: len(shorts)] == ["whole"] * len(shorts)
     for fault, outcome in zip(faults, outcomes[len(shorts) :]):
-        told = [back_end == "ompio" or fault.split(":")[2] == str(rank) for rank in (0, 1)]
+        told = [fault.split(":")[2] == str(rank) for rank in (0, 1)]
         assert isinstance(outcome, list) and list(map(bool, outcome)) == told, (fault, outcome)
 
 

@@ -42,6 +42,10 @@ def measured_on(build, sweep=False, full=False):
     return {(row.defect, configuration) for row in rows for configuration in row.configurations}
 
 
+def told_in(catalogue):
+    return {defect.name for defect in catalogue if any(cure.is_partial for cure in defect.cures)}
+
+
 def certain(pairs, catalogue):
     """Less the intermittent defects, which may show wherever their releases have them, and need not."""
     intermittent = {defect.name for defect in catalogue if defect.is_intermittent}
@@ -108,12 +112,16 @@ def test_the_largest_cases_show_the_measured_defects(build, catalogue):
 
 @pytest.mark.full
 @on(DEBIAN_OPENMPI, DEBIAN_MPICH)
-def test_every_case_on_files_is_catalogued_and_right_guarded_under_every_algorithm(build):
+def test_every_case_on_files_is_catalogued_and_right_guarded_under_every_algorithm(build, catalogue):
     done, document = check(
         build, "--full", "--only", "^io/(?!FilePast|Hdf5)|SlowLauncher", "--fail-on", "new"
     )
     assert {row for row in measured_on(build, full=True) if row[1] != "default"} <= shown_in(document)
-    assert {r["defect"] for r in document["results"] if r["guarded"]} <= {None, "ompio-sync-refused"}
+    assert {r["defect"] for r in document["results"] if r["guarded"]} <= {
+        None,
+        "ompio-sync-refused",
+        *told_in(catalogue),
+    }
     assert done.returncode == 0, done.stdout
 
 
@@ -144,12 +152,12 @@ def test_the_guard_makes_no_case_worse(build, catalogue, whole_check):
 
 
 @on(*BUILDS)
-def test_no_guarded_case_gets_wrong_data_in_silence(build, whole_check):
+def test_no_guarded_case_gets_wrong_data_in_silence(build, catalogue, whole_check):
+    """test_reproducers.py and the harm rows see that the guard does tell of what it cannot cure."""
     results = whole_check(build)[1]["results"]
     assert any(r["symptom"] == "wrong data" and not r["guarded"] for r in results)
-    assert [
-        r for r in results if r["guarded"] and r["symptom"] == "wrong data" and r["verdict"] == "fail"
-    ] == []
+    wrong = [r for r in results if r["guarded"] and r["symptom"] == "wrong data" and r["verdict"] == "fail"]
+    assert [r for r in wrong if r["defect"] not in told_in(catalogue)] == []
 
 
 @on(DEBIAN_OPENMPI)

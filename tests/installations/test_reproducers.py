@@ -92,6 +92,11 @@ STOPPED_AND_SOUND = {
 EVERY_PAIR = AFFECTED_AND_SOUND | STOPPED_AND_SOUND
 # A program can make these races likely, but cannot force them.
 UNFORCED = {"ompio-split-semaphore", "ucx-emulated-transfers-unfinished"}
+# No mend can cure these within its rules.
+TOLD = {
+    *("ompio-counts-past-end", "ompio-external32", "ompio-staged-count-unset", "romio-external32"),
+    *("romio-pointer-at-block-end", "romio-sieve-loses-writes", "mpich-request-mixes-atomic-writes"),
+}
 WITHOUT_REPRODUCER = {
     "avx-sums-saturate": "the standard permits it, and upstream has a reproducer and has declined it",
     "mpich-small-put-arrives-late": "it takes two hosts with two ranks each, and observing cannot count puts",
@@ -144,11 +149,16 @@ on_affected_builds = pytest.mark.parametrize(
 
 
 @on_affected_builds
-def test_observing_names_a_reproducers_defect_and_prints_a_line_that_cures_it(name, build, tmp_path):
+def test_observing_names_a_reproducers_defect_and_the_guard_cures_it_or_tells(name, build, tmp_path):
     with prepared(name, build, tmp_path) as run:
         done = run(*RMAGUARD, "run", "--mpi", build.wrapper, "--observe", "--", "sh", "-c", launch_line(name))
         assert re.search(r"(?m)^WRONG: .*expected .*found ", done.stdout), done.stdout + done.stderr
         assert re.search(rf"(?m)^  {name} +[\d,]+ call", done.stderr), done.stderr
+        if name in TOLD:
+            guarded = run(*RMAGUARD, "run", "--mpi", build.wrapper, "--", "sh", "-c", launch_line(name))
+            assert f"cannot cure {name} in " in guarded.stderr
+            assert ("To cure" in done.stderr) == (name == "ompio-counts-past-end")
+            return
         cured = run(*RMAGUARD, *shlex.split(re.search(r"To cure just \w+:  rmaguard (.*)", done.stderr)[1]))
     assert (cured.returncode, "OK" in cured.stdout.splitlines()) == (0, True), cured.stdout + cured.stderr
 

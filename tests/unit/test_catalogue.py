@@ -77,6 +77,14 @@ def test_affected_releases(tmp_path, family, version, affected):
     assert read(tmp_path, SAMPLE).affects(Release(family, "", version)) == affected
 
 
+@pytest.mark.parametrize("mend", ["convert-external32", "lock-plain-writes", "settle-pointer"])
+def test_a_stored_defect_file_that_names_a_mend_which_is_gone_gets_the_one_that_tells(mend, tmp_path):
+    text = (ROOT / "defects/romio-end-before-view.toml").read_text()
+    (tmp_path / "own.toml").write_text(text.replace("find-the-end", mend))
+    (cure,) = read_defect(tmp_path / "own.toml").cures
+    assert (cure.only_tells, cure.is_partial, cure.wraps_calls) == (True, True, True)
+
+
 def test_a_stored_defect_file_of_format_1_opens_whole():
     """The file must never be edited: it stands for those that users have written."""
     defect = read_defect(ROOT / "tests/stored/defect-format-1.toml")

@@ -8,7 +8,10 @@ from rmaguard.catalogue.mends import load_mends, mend_files
 
 
 def test_a_mends_file_has_its_name_and_its_family_lists_it():
-    lists = {family: (ROOT / f"shim/calls/{family}/list.hpp").read_text() for family in ("openmpi", "mpich")}
+    lists = {
+        family: (ROOT / f"shim/calls/{family}/list.hpp").read_text()
+        for family in ("openmpi", "mpich", "files")
+    }
     for path, mend in zip(mend_files(), load_mends()):
         assert re.findall(r'string_view (?:mend|name) = "([a-z0-9-]+)"', path.read_text()) == [mend.name]
         struct = mend.name.title().replace("-", "")

@@ -25,6 +25,10 @@ class Cure:
     is_partial: bool = False  # `run` applies it, but some of the defect's cases still fail
 
     @property
+    def only_tells(self) -> bool:
+        return bool(self.mends) and all(mend.startswith("tell-") for mend in self.mends)
+
+    @property
     def instruction(self) -> str:
         """The command that applies this cure, or else its advice in words."""
         assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in self.settings.items())

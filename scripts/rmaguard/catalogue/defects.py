@@ -57,9 +57,18 @@ class Defect(Prescription):
 
 Catalogue = Sequence[Defect]
 
+# A site's file may name a mend that is gone. It then gets the one that tells of the same defect.
+SUCCESSORS = {
+    "convert-external32": "tell-external32",
+    "lock-plain-writes": "tell-unlocked-writes",
+    "settle-pointer": "tell-stray-pointer",
+}
+
 
 def _cure(table: Table) -> Cure:
     kind, names, settings = table.choice("kind", CURE_KINDS), table.texts("mends"), table.mapping("settings")
+    is_only_told = bool(SUCCESSORS.keys() & names)
+    names = [SUCCESSORS.get(name, name) for name in names]
     mends = [mend for mend in load_mends() if mend.name in names]
     wraps_calls, opt_in = any(mend.wraps_calls for mend in mends), [m.name for m in mends if m.is_opt_in]
     if table.format == 1:
@@ -75,7 +84,7 @@ def _cure(table: Table) -> Cure:
         automatic=table.get("automatic", bool, kind == "mend" and not opt_in),
         wraps_calls=wraps_calls,
         without_shim=table.get("without_shim", bool, False),
-        is_partial=table.get("partial", bool, False),
+        is_partial=table.get("partial", bool, False) or is_only_told,
     )
     key, content = {"setting": ("settings", settings), "mend": ("mends", names or cure.text)}.get(
         kind, ("text", cure.text)

@@ -44,17 +44,20 @@ def _add_to_log(text: str) -> None:
 def report_on(roll: Path, status: int, options: Namespace, release: Release | None, guard: Guard) -> None:
     """Whatever goes wrong here, the exit status stays the job's."""
     try:
+        damaged_file = os.readlink(roll / "lost") if (roll / "lost").is_symlink() else ""
         report = JobReport(
             mpi=str(release or "its MPI"),
             options=["--mpi", options.mpi] if options.mpi else [],
             command=options.job,
             status=128 - status if status < 0 else status,
-            met=worst_first(by_defect(counts_in(roll)), load_catalogue()),
+            met=worst_first(by_defect(counts_in(roll)), load_catalogue(), bool(damaged_file)),
             gap=_gap(roll, release, guard),
+            is_guarded=not options.observe,
+            damaged_file=damaged_file,
         )
         if options.observe:
             print(report.as_text(), end="", file=sys.stderr, flush=True)
-        elif report.met:
+        elif report.met or damaged_file:
             _add_to_log(report.as_text())
         if options.json:
             write_document(options.json, report.as_document())

@@ -54,7 +54,14 @@ class Met:
         return f"{calls:,} call{'s' * (calls != 1)}{where * bool(ranks) * (size != 1)}"
 
 
-def worst_first(exposures: Sequence[Exposure], catalogue: Catalogue) -> list[Met]:
+def worst_first(
+    exposures: Sequence[Exposure], catalogue: Catalogue, has_lost_data: bool = False
+) -> list[Met]:
+    """A defect does not count as cured while some of its calls were not."""
+    uncured = {e.first.defect for e in exposures if not e.first.is_cured}
+    exposures = [
+        e for e in exposures if not (e.first.is_cured and (has_lost_data or e.first.defect in uncured))
+    ]
     defects = {defect.name: defect for defect in catalogue}
     met = [Met(e, defects[e.first.defect]) for e in exposures if e.first.defect in defects]
     return sorted(met, key=lambda one: (GRADES.index(one.grade), -one.exposure.calls, one.defect.name))
@@ -73,9 +80,16 @@ def caller_of(count: Count) -> str:
     return f"{function} ({where})" if place and function != "??" else where
 
 
+def is_curable(defect: Defect) -> bool:
+    return not all(cure.only_tells for cure in cures_by_name(defect))
+
+
 @dataclass(frozen=True)
 class JobReport:
-    """`options` are those of `run` that name the MPI. `gap` says what was not observed, if anything."""
+    """`options` are those of `run` that name the MPI. `gap` says what was not observed, if anything.
+
+    `damaged_file` is one that lacked data when a rank exited. Nothing in such a job is called cured.
+    """
 
     mpi: str
     options: Sequence[str]
@@ -83,6 +97,8 @@ class JobReport:
     status: int
     met: Sequence[Met]
     gap: str
+    is_guarded: bool = False
+    damaged_file: str = ""
 
     @property
     def uncured(self) -> list[Defect]:
@@ -92,7 +108,7 @@ class JobReport:
     def cure(self) -> str:
         """The command that cures all that the job met and that can be cured, or ""."""
         names = []
-        for defect in filter(cures_by_name, self.uncured):
+        for defect in filter(is_curable, [] if self.is_guarded else self.uncured):
             # An opt-in mend goes further than a partial one beside it.
             opt_in = {name for cure in defect.cures for name in names_in(cure.settings.get(ENABLE, ""))}
             names += [defect.name, *sorted(opt_in if any(cure.is_partial for cure in defect.cures) else ())]
@@ -100,12 +116,16 @@ class JobReport:
         return shlex.join(words) if names else ""
 
     def _lines(self) -> Iterator[str]:
+        if not self.met and self.damaged_file:
+            yield f"{QUESTION} Yes: data is missing from {self.damaged_file}."
+            return
         if not self.met:
             answer = f"No call of this job met a known defect of {self.mpi}. {UNSEEN}"
             yield f"{QUESTION} Observing cannot tell: {self.gap}." if self.gap else f"{QUESTION} {answer}"
             return
         names, extents = (max(map(len, c)) for c in zip(*((m.defect.name, m.extent) for m in self.met)))
-        yield f"{QUESTION} {ANSWERS[self.met[0].grade].format(mpi=self.mpi)}"
+        lost = self.damaged_file and f"Yes: data is missing from {self.damaged_file}."
+        yield f"{QUESTION} {lost or ANSWERS[self.met[0].grade].format(mpi=self.mpi)}"
         for grade, group in groupby(self.met, lambda one: one.grade):
             yield from [HEADINGS[grade]] if grade != self.met[0].grade else []
             for one in group:
@@ -118,7 +138,9 @@ class JobReport:
             for cure in defect.cures if self.cure else ():
                 if ENABLE in cure.settings or (cure in cures_by_name(defect) and not cure.automatic):
                     yield f"  The risk of its cure for {defect.name}: {cure.risk or 'none is known.'}"
-            if not cures_by_name(defect):
+                if cure.is_partial and not cure.only_tells and cure.text:
+                    yield f"  The cure for {defect.name} is not whole. {cure.text}"
+            if not is_curable(defect):
                 yield f"  Nothing in rmaguard cures {defect.name}: see `rmaguard explain {defect.name}`."
         if self.gap:
             yield f"  There may be more: {self.gap}."

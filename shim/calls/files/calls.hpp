@@ -1,15 +1,13 @@
-// The MPI calls on files that a mend can take, and those that a back end makes on the way.
+// The MPI calls on files that a mend can take, and what a back end shows of its work on the way.
 #pragma once
 
 #include <sys/uio.h>
 
-#include "core/mend.hpp"
 #include "files/current_call.hpp"
 #include "files/transfer.hpp"
 
 namespace shim {
 
-// Once it has succeeded, current_call has the file, if that is open for writing.
 struct FileOpening {
     MPI_Comm communicator;
     const char* path;
@@ -20,20 +18,12 @@ struct FileOpening {
     int start() const;
 };
 
-// The program closes a file. A mend can give the close an error to return, once it has raised that.
-struct LastUse {
-    Handle& file;
-    int& owed_code;
-};
-
-// MPI_File_set_atomicity has switched it on.
-struct AtomicMode {
-    Handle& file;
-};
-
-// MPI_File_set_size is about to run.
-struct Resizing {
-    Handle& file;
+// What the hooks of a back end learn in an open.
+struct Opened {
+    MPI_Comm communicator;
+    MPI_Comm duplicate;
+    const void* ompios;
+    const void* romios;
 };
 
 struct FileRemoval {
@@ -43,88 +33,78 @@ struct FileRemoval {
     int start() const { return REAL(File_delete)(path, info); }
 };
 
-struct ViewChange : ViewTypes {
-    Handle& file;
+struct ViewChange {
+    File& file;
+    MPI_Offset displacement;
+    MPI_Datatype etype;
+    MPI_Datatype filetype;
+    const char* representation;
     MPI_Info info;
 
     int start() const;
-
-    // Gives the library other types, and frees them. MPI_File_get_view still gives the program's own.
-    int replace_with(ViewTypes others, int (*rest)(const ViewChange&)) const;
 };
 
-struct ExtentQuery {
-    const Handle& file;
-    MPI_Datatype type;
-    void* extent;
-    bool is_large;  // Then the extent is an MPI_Count, and otherwise an MPI_Aint.
+struct ViewQuery {
+    File& file;
+    MPI_Offset* displacement;
+    MPI_Datatype* etype;
+    MPI_Datatype* filetype;
+    char* representation;
 
-    int start() const;
-    void answer(MPI_Aint bytes) const;
+    int start() const {
+        return REAL(File_get_view)(file.handle, displacement, etype, filetype, representation);
+    }
 };
 
 struct Seek {
-    MPI_File handle;
-    Handle* file;  // null for a handle that is not valid
+    File& file;
     bool is_shared;
     MPI_Offset offset;
     int whence;
 
-    int start() const;
+    int start() const {
+        return (is_shared ? REAL(File_seek_shared) : REAL(File_seek))(file.handle, offset, whence);
+    }
 };
 
 struct Preallocation {
-    MPI_File handle;
-    const Handle* file;
+    File& file;
     MPI_Offset size;
 
-    int start() const { return REAL(File_preallocate)(handle, size); }
-};
-
-// Of a file that is open for writing.
-struct FileClosing {
-    MPI_File* handle;
-    OpenFile& file;
-
-    int start() const { return REAL(File_close)(handle); }
+    int start() const { return REAL(File_preallocate)(file.handle, size); }
 };
 
 struct FileSync {
-    OpenFile& file;
+    File& file;
 
-    int start() const { return REAL(File_sync)(file.handle); }
+    int start() const;
 };
 
-// Stands for any of a set of calls, whose arguments it leaves with the hook.
-struct AnyCall {
-    int (*run)(const void* arguments);
-    const void* arguments;
+// Once the rest of the list has had it, the handle is gone, and so is each mend's state for the file.
+struct FileClosing {
+    File& file;
+    MPI_File* handle;
 
-    int start() const { return run(arguments); }
+    int start() const;
 };
 
-// current_call says which kind it is.
-struct FileWrite : AnyCall {
-    MPI_Status* status;  // null if the program has none
-};
-
-// A FileTransfer that reads, as the mends have left it.
-struct FileRead : AnyCall {
-    const FileTransfer& transfer;
-};
-
-// ompio has sorted the pieces of the file that the ranks of a collective call want. Each base is an offset.
+// ompio has sorted the pieces of the file that the ranks of a collective call want, or those of them that
+// fall to one aggregator. There is at least one.
 struct SortedPieces {
     const iovec* pieces;
     int count;
     const int* order;
+
+    Span operator[](int place) const {
+        const auto first = reinterpret_cast<std::int64_t>(pieces[order[place]].iov_base);
+        return {first, first + static_cast<std::int64_t>(pieces[order[place]].iov_len)};
+    }
 };
 
-struct SplitWriteEnd : AnyCall {
-    OpenFile& file;
-};
+// ompio has moved this rank's own data, and has not yet raised any error.
+struct OwnDataMoved {};
 
-// ROMIO calls these two by their PMPI_ names. A C program does not, and so meets no hook.
+// ROMIO calls these three by their PMPI_ names. A C program does not, and so meets no hook.
 struct InnerReduction {
     const void* source;
     void* result;
@@ -133,15 +113,25 @@ struct InnerReduction {
     MPI_Op operation;
     MPI_Comm communicator;
 
+    int start() const;
+
+    // ROMIO agrees so on an error and on its rounds. The file of a shared pointer has a single rank.
+    bool is_a_maximum_of_the_file() const;
+};
+
+// In each round of a collective call the ranks first tell each other how much they will send.
+struct InnerExchange {
+    const void* source;
+    int count;
+    MPI_Datatype type;
+    void* result;
+    int result_count;
+    MPI_Datatype result_type;
+    MPI_Comm communicator;
+
     int start() const {
-        current_call.has_met_romio = true;
-        current_call.has_counted_rounds = current_call.has_counted_rounds || operation == MPI_MAX;
-        // Later ones may be on the file of the shared pointer.
-        if (current_call.step == Step::open && communicator != current_call.communicator &&
-            current_call.duplicate == MPI_Comm{}) {
-            current_call.duplicate = communicator;
-        }
-        return REAL(Allreduce)(source, result, count, type, operation, communicator);
+        ++current_call.exchanges;
+        return REAL(Alltoall)(source, count, type, result, result_count, result_type, communicator);
     }
 };
 
@@ -153,13 +143,6 @@ struct InnerBroadcast {
     MPI_Comm communicator;
 
     int start() const { return REAL(Bcast)(buffer, count, type, root, communicator); }
-};
-
-// Open MPI frees a communicator, for the program or for itself.
-struct InnerRelease {
-    MPI_Comm* communicator;
-
-    int start() const;
 };
 
 }  // namespace shim

@@ -1,22 +1,17 @@
 // What the files of hooks share.
 #pragma once
 
+#include <list.hpp>  // the family's, and not the one beside this file
+
 #include "core/wrap.hpp"
-#include "list.hpp"
 
 namespace shim {
 
-// The mends share what they know of a file, so one that is on needs every hook.
-inline bool watches_files() {
-    return Mends::is_taken<FileOpening>() || Mends::is_taken<FileWrite>() || Mends::is_taken<FileRead>() ||
-           Mends::is_taken<FileTransfer>() || Mends::is_taken<ViewChange>() || Mends::is_taken<Seek>() ||
-           Mends::is_taken<Preallocation>() || Mends::is_taken<RequestResult>() ||
-           Mends::is_taken<FileRemoval>();
-}
+// One mend that is awake needs every hook, since they all keep the record of a file.
+inline bool watches_files() { return AnyAwake<FILE_MENDS>::holds(); }
 
-template <typename Run>
-AnyCall call_of(const Run& run) {
-    return {[](const void* arguments) { return (*static_cast<const Run*>(arguments))(); }, &run};
-}
+// A program may define the reads of libc itself, as a tracer that is linked in does, and go from there
+// straight to the kernel. This makes the MPI's own reads come to our hooks first.
+void get_ahead_of_other_reads();
 
 }  // namespace shim

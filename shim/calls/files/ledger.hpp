@@ -1,65 +1,57 @@
-// The losses that the program has not been told of. One that it has been told of is its own to deal with, in
-// any way that it likes, and so is never in here.
+// The data that this process has failed to get into its files, and that the library has not told the program
+// of. finish-writes, report-lost-writes and fail-at-exit are one unit around it. It allocates nothing.
 #pragma once
 
-#include "files/loss.hpp"
-#include "files/open_files.hpp"
+#include "files/system_calls.hpp"
 
 namespace shim {
 
-enum class Trace {
-    none,
-    short_count,  // A status shows it, to a program that looks.
-    split_write,  // The call that ends the split write is to return it.
+// Whether a mend is on that will not let a loss pass in silence. Otherwise nothing is noted.
+inline bool keeps_ledger = false;
+
+inline std::atomic<int> losses{0};
+inline bool has_losses() { return losses.load(std::memory_order_relaxed) != 0; }
+
+// What a write has left out is a loss, and what it has written makes one good. A sieve may only have put back
+// what it had read.
+void note_write(const SystemWrite& write, ssize_t result, bool is_sieved);
+
+// Takes the cause from errno. An empty span stands for all that the rank has written.
+void note_failure(File& file, const char* action, Span lost);
+
+// A loss under a call is in doubt until the library returns. If that is with an error, the loss is the
+// program's own to deal with. Otherwise it stands, and gets a line on stderr. Gives `code`.
+int settle_losses(int code);
+
+// The library will not learn of the losses in doubt, so they stand whatever it returns.
+void hide_losses();
+
+// The same, but it would have returned an error for them. A mend is to do that, and then strikes them.
+void owe_losses();
+bool strike_owed_losses(const File& file);
+
+// What the program does to a file later, by any means. These are safe in a signal handler.
+void note_foreign_write(int descriptor, std::int64_t place, ssize_t size);
+void note_cut(int descriptor, std::int64_t size);
+void note_cut(const char* path, std::int64_t size);
+void note_move(int folder, const char* path);
+
+void note_closing(const File& file);
+void keep_losses_past_close(const File& file);
+
+// The first loss of the file that no call has shown yet, as an errno and a sentence, or else 0. From then on
+// all of them count as shown.
+enum class Since { open, start_of_call };
+int take_unshown_loss(const File& file, Since since, Text& sentence);
+
+// The path of a file that still lacks some of the data, or null.
+const char* find_damaged_file();
+
+// The process is about to end.
+struct Exiting {
+    int status;
+
+    int start() const { return status; }
 };
-
-struct LedgerEntry {
-    const OpenFile* file;  // null once it is closed
-    Trace trace;
-    Loss loss;
-    int serial;
-    MPI_Count bytes_in_request;  // of a request's short count, or negative
-
-    // These outlive the open file.
-    struct stat identity;
-    std::uint64_t generation;
-    const char* path;
-    LedgerEntry* next;
-};
-
-// How many entries the open files have, and how many of those are short counts.
-inline std::atomic<int> open_losses{0};
-inline std::atomic<int> short_counts{0};
-
-// Until there is one, the hooks on reading a count lead straight to the library. hooks.cpp then turns them.
-inline std::atomic<bool> has_had_short_counts{false};
-void begin_to_watch_counts();
-
-inline bool has_open_losses() { return open_losses.load(std::memory_order_relaxed) != 0; }
-
-// These three also say on stderr that the file has lost data.
-void record_loss(OpenFile& file, const Loss& loss, Trace trace);
-void record_short_status(OpenFile& file, const Loss& loss, MPI_Status& status);
-void record_short_request(OpenFile& file, const Loss& loss, MPI_Count bytes);
-
-// For the one who is going to tell the program.
-Loss take_losses(const OpenFile& file);
-Loss take_losses(const OpenFile& file, Trace only);
-
-// The program is reading this status' count.
-void strike_loss_shown_by(const MPI_Status& status);
-
-// A write that may have put back what it read, as data sieving does, counts only if it repeats the lost one.
-void strike_rewritten(const OpenFile& file, const Span& written, bool may_be_sieved);
-void strike_beyond(const OpenFile& file, std::int64_t size);
-void strike_closed(const OpenFile& opened_again);
-
-void keep_past_close(const OpenFile& file);
-
-// Gives the first entry that passes the test, which stays valid while no other thread uses a file.
-const LedgerEntry* find_entry(bool (*test)(const LedgerEntry&));
-
-// Tells a file from a later one with the same inode. It is 0 where the file system cannot.
-std::uint64_t generation_of(const char* path);
 
 }  // namespace shim

@@ -1,113 +1,103 @@
-// The calls of libc that a mend of files can take. Their start() notes each failure that has an owner.
+// What the library asks of libc on the descriptor of a file. No mend sees what the program does on its own.
 #pragma once
 
 #include <aio.h>
 #include <semaphore.h>
 #include <sys/uio.h>
 
-#include "core/mend.hpp"
 #include "files/current_call.hpp"
 
 namespace shim {
 
-// write, writev, pwrite or pwritev.
-struct SystemWrite {
-    ssize_t (*forward)(const SystemWrite&);
+// read, readv, pread or preadv, and the same for writing.
+template <bool writes>
+struct SystemTransfer {
+    ssize_t (*forward)(const SystemTransfer&);
+    File& file;
     int descriptor;
     const iovec* pieces;
     int count;
-    std::int64_t offset;  // unknown for a write at the descriptor's own position
+    std::int64_t place;  // may be unknown, for a call at the descriptor's own position
+    ssize_t size;
 
-    ssize_t start() const {
-        const ssize_t result = forward(*this);
-        if (is_watching() && (result < 0 || current_call.failure || has_open_losses())) {
-            note(result);
+    // A call that fails or falls short goes through the list again, as a Shortfall.
+    ssize_t start() const;
+    ssize_t attempt() const;
+
+    // Otherwise it is a request's, which makes progress in some other call.
+    bool is_of_current_call() const { return current_call.file == &file; }
+
+    // The call for as many of its bytes from `done` on as lie in one piece, which goes into `piece`.
+    SystemTransfer part(ssize_t done, iovec& piece) const {
+        const iovec* found = pieces;
+        std::size_t within = done;
+        while (within >= found->iov_len) {
+            within -= found++->iov_len;
         }
-        return result;
+        piece = {static_cast<char*>(found->iov_base) + within, found->iov_len - within};
+        const std::int64_t later = place != unknown ? place + done : unknown;
+        return {forward, file, descriptor, &piece, 1, later, static_cast<ssize_t>(piece.iov_len)};
     }
-
-    // The list may be unreadable, unless the call has succeeded or has an owner.
-    std::size_t size() const {
-        std::size_t bytes = 0;
-        for (int piece = 0; piece < count; ++piece) {
-            bytes += pieces[piece].iov_len;
-        }
-        return bytes;
-    }
-
-    // Where it began, now that `done` bytes of it are written.
-    std::int64_t first_offset(std::size_t done) const;
-
-    // Writes what it can of these bytes, which are `done` bytes into the call, and notes nothing.
-    ssize_t write_part(const char* bytes, std::size_t part_size, std::size_t done) const;
-
-    void note(ssize_t result) const;
 };
 
-// read, readv, pread or preadv.
-struct SystemRead {
-    ssize_t (*forward)(const SystemRead&);
-    int descriptor;
-    const iovec* pieces;
-    int count;
-    std::int64_t offset;
+using SystemRead = SystemTransfer<false>;
+using SystemWrite = SystemTransfer<true>;
 
-    ssize_t start() const { return forward(*this); }
+template <typename Transfer>
+struct Shortfall {
+    const Transfer& call;
+    ssize_t result;
+
+    ssize_t start() const { return result; }
 };
 
-// A program may define these calls itself, as a tracer that is linked in does, and go from there straight to
-// the kernel. This makes the MPI's own calls come to our hooks first.
-void get_ahead_of_other_reads();
-
-struct SystemSync {
-    int descriptor;
-
-    int start() const;
-};
-
-struct SystemClose {
-    int descriptor;
-
-    int start() const;
-};
-
-// fcntl, with whatever argument its command takes.
-struct SystemControl {
+// fcntl, to set or clear a lock.
+struct SystemLock {
+    int (*next)(int, int, ...);
     int descriptor;
     int command;
-    void* argument;
+    const struct flock& range;
 
-    int start() const;
+    int start() const { return next(descriptor, command, &range); }
 };
 
-// aio_read, aio_write, aio_error and aio_return.
-struct ReadRequestStart {
-    aiocb* request;
+// The library has asked for the size with lseek, in a seek of the program's.
+struct SizeFound {
+    std::int64_t size;
 
-    int start() const;
+    std::int64_t start() const { return size; }
 };
 
-// glibc marks each request so, and adds a flag for the 64-bit form.
-inline bool is_request_to(int operation, const aiocb& request) {
-    return (request.aio_lio_opcode & 0x7f) == operation;
-}
+// glibc marks each request with its operation, and adds a flag for the 64-bit form.
+inline bool is_a_write(const aiocb& request) { return (request.aio_lio_opcode & 0x7f) == LIO_WRITE; }
 
-struct RequestStart {
-    aiocb* request;
+// aio_error has found that a request has failed. No back end copes with that.
+struct RequestFailure {
+    File& file;
+    const aiocb& request;
+    int error;
 
-    int start() const;
+    int start() const { return error; }
 };
 
-struct RequestError {
-    const aiocb* request;
+// aio_return has found that a request has moved too few bytes, or has failed.
+struct RequestShortfall {
+    File& file;
+    aiocb& request;
+    ssize_t result;
+    int error;
 
-    int start() const;
+    ssize_t start() const { return result; }
 };
 
-struct RequestResult {
-    aiocb* request;
+// The rest of a request, as a blocking call.
+SystemWrite write_in_place_of(File& file, const aiocb& request, iovec& piece);
 
-    ssize_t start() const;
+struct CloseFailure {};
+
+// These three are of any file, in an open.
+struct SystemClose {
+    int descriptor;
 };
 
 struct SemaphoreOpening {
@@ -124,12 +114,5 @@ struct SemaphoreRemoval {
 
     int start() const;
 };
-
-ssize_t forward_write(const SystemWrite& call);
-ssize_t forward_writev(const SystemWrite& call);
-ssize_t forward_pwrite(const SystemWrite& call);
-ssize_t forward_pwrite64(const SystemWrite& call);
-ssize_t forward_pwritev(const SystemWrite& call);
-ssize_t forward_pwritev64(const SystemWrite& call);
 
 }  // namespace shim

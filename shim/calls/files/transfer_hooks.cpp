@@ -1,5 +1,6 @@
 // The hooks on the calls that read and write a file, and the way from a FileTransfer back to the library.
 #include <tuple>
+#include <utility>
 
 #include "files/hooking.hpp"
 
@@ -43,24 +44,28 @@ int call_library(const FileTransfer& call) {
     auto* const entry = entries[call.is_large][call.writes][way_of(call.pointer, call.manner)].get();
     const Word last = call.is_blocking() ? word_for(call.status) : (Word)call.request;
     const auto handle = (Word)call.file.handle;
-    if (call.pointer == Pointer::explicit_offset) {
-        return entry(handle, call.offset, (Word)call.buffer, call.count, (Word)call.type, last);
-    }
-    const int code = entry(handle, (Word)call.buffer, call.count, (Word)call.type, last, 0);
-    if (Handle& file = call.file;
-        call.pointer == Pointer::individual && file.keeps_pointer() && file.pointer >= 0) {
-        file.pointer = code == MPI_SUCCESS && file.view.size > 0
-                           ? file.pointer + call.bytes() / file.view.etype_size
-                           : -1;
+    return call.pointer == Pointer::explicit_offset
+               ? entry(handle, call.offset, (Word)call.buffer, call.count, (Word)call.type, last)
+               : entry(handle, (Word)call.buffer, call.count, (Word)call.type, last, 0);
+}
+
+// A hook inlines all that it can see, which for this long a list would never end.
+__attribute__((noinline)) int take(const FileTransfer& call) {
+    begin_call(call.writes ? Step::write : Step::read, &call.file);
+    return end_call(Mends::take(call));
+}
+
+// ompio's request may still be at work, but it is not this call's.
+__attribute__((noinline)) int end_split(const FileTransfer& call) {
+    begin_call(Step::none, nullptr);
+    const MPI_Count count = std::exchange(call.file.count_at_end, unknown);
+    const int code =
+        std::exchange(call.file.has_ended_early, false) ? MPI_SUCCESS : Mends::walk(SplitEnd{call});
+    if (count != unknown && call.status != nullptr) {
+        set_bytes(*call.status, count);
     }
     return code;
 }
-
-constexpr Step steps_of_writes[] = {Step::independent_write, Step::nonblocking_write, Step::collective_write,
-                                    Step::split_write, Step::nonblocking_write};
-
-// A hook inlines all that it can see, which for this long a list would never end.
-__attribute__((noinline)) int take(const FileTransfer& call) { return Mends::take(call); }
 
 // These have the signature of the library's call.
 template <typename Function, const char* name>
@@ -72,7 +77,7 @@ struct Transferring<int(MPI_File, Others...), name> {
 
     template <bool writes, Pointer pointer, Manner manner>
     static int transfer(MPI_File handle, Others... others) {
-        Handle* const file = handle_of(handle);
+        File* const file = file_of(handle);
         if (file == nullptr) {
             return real.get()(handle, others...);
         }
@@ -105,7 +110,7 @@ struct Transferring<int(MPI_File, Others...), name> {
     template <bool writes, Pointer pointer>
     static int end(MPI_File handle, Others... others) {
         const auto [buffer, status] = std::tuple(others...);
-        Handle* const file = handle_of(handle);
+        File* const file = file_of(handle);
         return file == nullptr
                    ? real.get()(handle, others...)
                    : end_split({writes, pointer, Manner::split, false, *file, 0, const_cast<void*>(buffer), 0,
@@ -116,37 +121,21 @@ struct Transferring<int(MPI_File, Others...), name> {
 }  // namespace
 
 __attribute__((noinline)) int FileTransfer::start() const {
-    const auto run = [this] { return call_library(*this); };
-    if (!writes) {
-        begin_call(Step::read, file.handle, buffer);
-        if (!is_open_mpi && (manner == Manner::nonblocking || manner == Manner::nonblocking_collective)) {
-            file.has_read_in_rounds = is_collective() && file.ranks > 1;
-            set_read_descriptor(file, descriptor_inside(file.handle));
-        }
-        return end_call(Mends::walk(FileRead{call_of(run), *this}));
+    current_call.manner = manner;
+    if (!is_blocking()) {
+        file.last_request = manner;
+        file.last_request_reads = !writes;
     }
-    begin_call(steps_of_writes[static_cast<int>(manner)], file.handle, buffer);
-    const int code = Mends::walk(FileWrite{call_of(run), status});
-    if (OpenFile* open =
-            !is_open_mpi && current_call.step == Step::nonblocking_write ? current_call.file() : nullptr) {
-        set_descriptor(*open, descriptor_inside(file.handle));
+    const int code = call_library(*this);
+    if (!is_open_mpi && manner == Manner::nonblocking_collective) {
+        expect_requests_on(file);
     }
-    return end_call(code, status);
+    return current_call.is_eventful ? Mends::walk(Aftermath{*this, settle_losses(code)}) : code;
 }
 
-__attribute__((noinline)) int end_split(const FileTransfer& call) {
-    if (std::exchange(call.file.has_early_end, false)) {
-        if (call.status != nullptr) {
-            set_bytes(*call.status, bytes_in(call.file.early_status));
-        }
-        return MPI_SUCCESS;
-    }
-    const auto run = [&] {
-        auto* const entry = ends[call.writes][static_cast<int>(call.pointer)].get();
-        return entry((Word)call.file.handle, (Word)call.buffer, word_for(call.status), 0, 0, 0);
-    };
-    OpenFile* const open = is_open_mpi && call.writes ? open_file_of(call.file.handle) : nullptr;
-    return open != nullptr ? Mends::walk(SplitWriteEnd{call_of(run), *open}) : run();
+int SplitEnd::start() const {
+    auto* const entry = ends[call.writes][static_cast<int>(call.pointer)].get();
+    return entry((Word)call.file.handle, (Word)call.buffer, word_for(call.status), 0, 0, 0);
 }
 
 }  // namespace shim

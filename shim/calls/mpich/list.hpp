@@ -1,6 +1,7 @@
 // MPICH's mends, in the order in which a call meets them. Each gets the call as those before it have left it.
 #pragma once
 
+#include "files/list.hpp"
 #include "mends.hpp"
 
 namespace shim {
@@ -14,19 +15,7 @@ using Mends = List<
     DrainBuffer,
     AnswerInFinalize,
     DeliverSmallPuts,
-    KeepColons,
-    StartAlone,
-    ConvertExternal32,
-    FlattenTypes,
-    FindTheEnd,
-    SettlePointer,
-    CountNothing,
-    CountWhatIsThere,
-    LockPlainWrites,
-    ReportFailedReads,
-    FailAtExit,
-    ReportLostWrites,
-    FinishWrites,
+    FILE_MENDS,
     SplitByJob,
     MatchPosts,
     SplitPairs,

@@ -1,6 +1,6 @@
 // The hooks on the calls that reduce without a window. Only MPICH 4.0 needs them, and only to count.
 #include "core/take.hpp"
-#include "files/calls.hpp"
+#include "files/hooking.hpp"
 
 static_assert(WATCHES_REDUCTIONS == shim::is_catalogued("mpich-unsigned-compared-signed"));
 
@@ -33,7 +33,11 @@ using namespace shim;
 #define WATCH_BOTH(name, arity) WATCH(name, arity) WATCH(name##_c, arity)
 
 // ROMIO calls this one too.
-TAKE(Allreduce, 6, InnerReduction)
+struct AnyAllreduce : Taken<decltype(PMPI_Allreduce), InnerReduction> {
+    static bool is_wanted() { return watches_files() || Taken::is_wanted(); }
+    static bool concerns(WORDS_6(Word)) { return is_in_a_call() | Taken::concerns(WORDS_6()); }
+};
+WRAP_IF(Allreduce, 6, AnyAllreduce::is_wanted, AnyAllreduce::walk, AnyAllreduce)
 WATCH(Allreduce_c, 6)
 WATCH_BOTH(Iallreduce, 7)
 WATCH_BOTH(Allreduce_init, 8)

@@ -2,6 +2,7 @@
 // it.
 #pragma once
 
+#include "files/list.hpp"
 #include "mends.hpp"
 
 namespace shim {
@@ -22,29 +23,7 @@ using Mends = List<
     KeepSession,
     CopyWithoutCma,
     WaitForLauncher,
-    KeepColons,
-    AcceptInternal,
-    StartAlone,
-    ConvertExternal32,
-    FlattenTypes,
-    FindTheEnd,
-    CountInEtypes,
-    AllocateInPlace,
-    SettlePointer,
-    CountNothing,
-    LockAtomicCalls,
-    CountWhatIsThere,
-    JoinBuffer,
-    LockPlainWrites,
-    WaitForAggregators,
-    WriteWithoutSieve,
-    ReadWithoutSieve,
-    StopAtEnd,
-    ReportFailedReads,
-    FailAtExit,
-    ReportLostWrites,
-    FinishWrites,
-    PrivateSemaphore,
+    FILE_MENDS,
     WrapSums,
     StepInPairs,
     CopyThroughBuffer,
@@ -66,7 +45,6 @@ using Mends = List<
     AvoidWrongAtomics,
     FinishEmulatedTransfers,
     PlainBounds,
-    CloseErrorLost,
     RefusedAttachKeepsLock>;
 // clang-format on
 

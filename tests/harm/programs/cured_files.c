@@ -35,7 +35,8 @@ static void lock_after_failure(MPI_Comm comm) {
     EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
 }
 
-/* The first of several rounds fails, and on the first rank only. All get the error from one call, once. */
+/* The first of several rounds fails, and on the first rank only. Under ROMIO all get the error from
+ * one call, and under ompio that rank gets it from the sync. */
 static void rounds(MPI_Comm comm) {
     MPI_File file = open_new(comm);
     view_in_turns(file);
@@ -43,26 +44,18 @@ static void rounds(MPI_Comm comm) {
     const int code = write_block(file, "collective", MPI_STATUS_IGNORE);
     make_room();
     EXPECT((code != MPI_SUCCESS) == has_word("at_write"));
-    EXPECT((MPI_File_sync(file) != MPI_SUCCESS) == has_word("at_sync"));
+    EXPECT((MPI_File_sync(file) != MPI_SUCCESS) == (has_word("at_sync") && rank == 0));
     EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
+    remove_files(comm);
 }
 
-/* The last rank's write fails. It has a status with the word "unread", and never looks at that. */
+/* The last rank's write fails. */
 static int lose_last_block(MPI_File file, const char* way) {
-    MPI_Status status;
     view_own_block(file);
     fill_storage_at((rlim_t)(ranks - 1) * block + (has_word("midway") ? block / 2 : 0));
-    const int code = write_block(file, way, has_word("unread") ? &status : MPI_STATUS_IGNORE);
+    const int code = write_block(file, way, MPI_STATUS_IGNORE);
     make_room();
     return code;
-}
-
-static int ranks_to_be_told(void) {
-#ifdef OPEN_MPI
-    return ranks;
-#else
-    return 1;
-#endif
 }
 
 static void told_at_once(MPI_Comm comm) {
@@ -72,6 +65,9 @@ static void told_at_once(MPI_Comm comm) {
         EXPECT(MPI_File_sync(file) == MPI_SUCCESS);
         EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
     }
+    if (!has_word("split")) {
+        remove_files(comm);
+    }
 }
 
 static void told_later(MPI_Comm comm) {
@@ -80,10 +76,11 @@ static void told_later(MPI_Comm comm) {
             MPI_File file = open_new(comm);
             EXPECT(lose_last_block(file, way) == MPI_SUCCESS);
             const int code = syncs ? MPI_File_sync(file) : MPI_File_close(&file);
-            EXPECT(on_how_many(class_of(code) == MPI_ERR_IO, comm) == ranks_to_be_told());
+            EXPECT(class_of(code) == (rank == ranks - 1 ? MPI_ERR_IO : MPI_SUCCESS));
             EXPECT(!syncs || MPI_File_close(&file) == MPI_SUCCESS);
         }
     }
+    remove_files(comm);
 }
 
 static int handled;
@@ -100,9 +97,10 @@ static void failed_close(MPI_Comm comm) {
     MPI_File_set_errhandler(file, handler);
     MPI_Errhandler_free(&handler);
     set_fault("closes_fail", rank == ranks - 1);
-    const int is_told = rank == ranks - 1 || !has_word("alone");
+    const int is_told = rank == ranks - 1;
     EXPECT(class_of(MPI_File_close(&file)) == (is_told ? MPI_ERR_QUOTA : MPI_SUCCESS) && handled == is_told);
     set_fault("closes_fail", 0);
+    remove_files(comm);
 }
 
 static void many_files(MPI_Comm comm) {
@@ -117,8 +115,9 @@ static void many_files(MPI_Comm comm) {
     }
     lose_last_block(file[files - 1], "collective");
     for (int index = 0; index < files; ++index) {
-        EXPECT((MPI_File_close(&file[index]) != MPI_SUCCESS) == (index == files - 1));
+        EXPECT((MPI_File_close(&file[index]) != MPI_SUCCESS) == (index == files - 1 && rank == ranks - 1));
     }
+    remove_files(comm);
 }
 
 /* It stands for another job's, whose name ompio would remove. If it is "taken", ompio would wait for it. */
@@ -140,8 +139,8 @@ static void never_told(MPI_Comm comm) {
     const struct Name name = new_name(comm);
     MPI_File file = open_named(comm, name.text);
     EXPECT(lose_last_block(file, "nonblocking") == MPI_SUCCESS);
-    EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
-    EXPECT(rank != ranks - 1 || rename(name.text, "renamed") == 0);
+    MPI_File_close(&file);
+    EXPECT(rank != 0 || rename(name.text, "renamed") == 0);
 }
 
 /* For never_told, each rank is the child of a process that expects its status. */

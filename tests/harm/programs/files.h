@@ -2,12 +2,13 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <signal.h>
 #include <sys/resource.h>
 
 #include "harm.h"
 
-enum { block = 4096, pieces = 4 };
+enum { block = 4096 * SCALE, pieces = 4 };
 
 static inline void limit_size(rlim_t bytes) {
     struct rlimit limit;
@@ -117,6 +118,17 @@ static inline int on_how_many(int condition, MPI_Comm comm) {
     int sum = condition != 0;
     MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm);
     return sum;
+}
+
+/* A job that has lost data, and no error of the library's own for it, exits with 74 while the file is there.
+ */
+static inline void remove_files(MPI_Comm comm) {
+    glob_t files;
+    MPI_Barrier(comm);
+    for (size_t index = 0, none = glob("*.dat", 0, NULL, &files); !none && index < files.gl_pathc; ++index) {
+        unlink(files.gl_pathv[index]);
+    }
+    MPI_Barrier(comm);
 }
 
 /* Reads it without MPI. */

@@ -16,7 +16,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { window_bytes = 1 << 17, most_ranks = 8 };
+#ifndef SCALE
+#define SCALE 1
+#endif
+
+enum { window_bytes = SCALE << 17, most_ranks = 8 };
 
 struct Scene {
     const char* name;

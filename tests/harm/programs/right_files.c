@@ -3,7 +3,9 @@
 
 #include "files.h"
 
-/* Says what the library has made of a write, and gives whether that shows a failure. */
+enum { by_count = 1, by_error };
+
+/* Says what the library has made of a write, and gives how that shows a failure, or 0. */
 static int write_carefully(MPI_File file, const char* way) {
     MPI_Status status;
     int count = 0;
@@ -12,7 +14,7 @@ static int write_carefully(MPI_File file, const char* way) {
         MPI_Get_count(&status, MPI_BYTE, &count);
     }
     say("%s write: class %d, count %d", way, class_of(code), count);
-    return count != block;
+    return code != MPI_SUCCESS ? by_error : count != block ? by_count : 0;
 }
 
 enum Recovery { by_another_rank, by_truncating, by_giving_up, recoveries };
@@ -22,7 +24,8 @@ static void recover(MPI_Comm comm, const char* way, enum Recovery recovery) {
     MPI_File file = open_named(comm, name.text);
     view_own_block(file);
     fill_storage_at(has_word("midway") ? block + block / 2 : block);
-    EXPECT(on_how_many(write_carefully(file, way), comm) > 0);
+    const int failure = write_carefully(file, way);
+    EXPECT(on_how_many(failure, comm) > 0);
     make_room();
     if (recovery == by_another_rank && rank == 0) {
         char bytes[block];
@@ -33,6 +36,9 @@ static void recover(MPI_Comm comm, const char* way, enum Recovery recovery) {
     }
     EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
     EXPECT(has_every_block(name.text, comm) == (recovery == by_another_rank));
+    if (on_how_many(failure == by_error, comm) == 0 && recovery == by_giving_up && rank == 0) {
+        unlink(name.text);
+    }
 }
 
 static void recovery(MPI_Comm comm) {
@@ -78,6 +84,7 @@ static void stops_at_short_count(MPI_Comm comm) {
     EXPECT(write_carefully(file, "independent") == (rank == 1));
     make_room();
     EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
+    remove_files(comm);
 }
 
 /* It never looks for an error, but what it has lost is of no use by the end. */
@@ -126,7 +133,7 @@ static void file_for_each_thread(MPI_Comm comm) {
     for (int index = 0; index < threads; ++index) {
         EXPECT(MPI_File_close(&file[index]) == MPI_SUCCESS);
     }
-    MPI_Barrier(comm);
+    remove_files(comm);
 }
 
 /* What it does to an open MPI file through a descriptor of its own is its own affair. */
@@ -199,6 +206,7 @@ static void resources(MPI_Comm comm) {
     for (int index = 0; index < files; ++index) {
         EXPECT(MPI_File_close(&file[index]) == MPI_SUCCESS);
     }
+    remove_files(comm);
     for (int descriptor = 0; descriptor < 1024; ++descriptor) {
         count += fcntl(descriptor, F_GETFD) >= 0;
     }

@@ -1,6 +1,7 @@
 /* Jobs on views, reads and seeks. The first scenes are right unguarded, and the last need a mend. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <malloc.h>
 
 #include "files.h"
 
@@ -213,22 +214,57 @@ static void request_past_the_end(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
-/* Every rank is told of the first read, and none of the second. */
-static void aggregator_fails_to_read(MPI_Comm comm) {
+static void atomic_request(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    view_own_block(file);
+    MPI_File_set_atomicity(file, 1);
+    EXPECT(write_block(file, "nonblocking_collective", MPI_STATUS_IGNORE) == MPI_SUCCESS);
+    MPI_File_close(&file);
+}
+
+/* The file ends in the third piece of the first rank's view, and each way of reading counts that much. */
+static void strided_past_the_end(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    char bytes[block];
+    const int there = rank == 0 ? 2 * block / pieces + 10 : 2 * block / pieces;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Status status;
+    MPI_File_set_size(file, 2 * ranks * block / pieces + 10);
+    view_in_turns(file);
+    meet(file, comm);
+    EXPECT(MPI_File_read(file, bytes, block, MPI_BYTE, &status) == MPI_SUCCESS && count_in(&status) == there);
+    MPI_File_iread_at(file, 5, bytes, block, MPI_BYTE, &request);
+    EXPECT(MPI_Wait(&request, &status) == MPI_SUCCESS && count_in(&status) == there - 5);
+    view_own_block(file);
+    MPI_File_read_at_all_begin(file, block, bytes, rank == 0 ? block : 0, MPI_BYTE);
+    MPI_File_read_at_all_end(file, bytes, &status);
+    EXPECT(rank != 0 || count_in(&status) == 10);
+    view_in_turns(file);
+    MPI_File_read_at_all(file, 7, bytes, block, MPI_BYTE, &status);
+    EXPECT(count_in(&status) == there - 7);
+    MPI_File_read(file, bytes, 3, MPI_BYTE, &status);
+    MPI_File_read_all(file, bytes, 4 * block / pieces, MPI_BYTE, &status);
+    EXPECT(count_in(&status) == there - 3);
+    MPI_File_close(&file);
+}
+
+/* HDF5 and PnetCDF clear what a read has not counted, and so need zeros where it counts too much. */
+static void gathered_past_the_end(MPI_Comm comm) {
     MPI_File file = open_new(comm);
     char bytes[block];
     view_in_turns(file);
     write_block(file, "collective", MPI_STATUS_IGNORE);
     meet(file, comm);
-    for (int fails = 1; fails >= 0; --fails) {
-        fails_reads = fails && rank == 0;
-        const int code = MPI_File_read_at_all(file, 0, bytes, block, MPI_BYTE, MPI_STATUS_IGNORE);
-        EXPECT(class_of(code) == (fails ? MPI_ERR_IO : MPI_SUCCESS));
+    MPI_File_read_at_all(file, 0, bytes, block, MPI_BYTE, MPI_STATUS_IGNORE);
+    mallopt(M_PERTURB, 1); /* The aggregator's buffer would often have zeros by chance. */
+    MPI_File_read_at_all(file, block / 2, bytes, block, MPI_BYTE, MPI_STATUS_IGNORE);
+    for (int place = 0; place < block; ++place) {
+        EXPECT(bytes[place] == (place < block / 2 ? 'a' + rank : 0));
     }
-    EXPECT(bytes[block - 1] == 'a' + rank && MPI_File_close(&file) == MPI_SUCCESS);
+    MPI_File_close(&file);
 }
 
 PLAY(SCENE(asks_for_its_view), SCENE(reads_a_neighbours_block), SCENE(far_into_a_strided_view),
      SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(collective_calls), SCENE(fails_alone),
-     SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end),
-     SCENE(aggregator_fails_to_read))
+     SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end), SCENE(atomic_request),
+     SCENE(strided_past_the_end), SCENE(gathered_past_the_end))

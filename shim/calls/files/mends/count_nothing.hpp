@@ -22,9 +22,8 @@ struct CountNothing : Mend {
         FileTransfer empty = call;
         empty.count = 0;
         empty.type = MPI_BYTE;
-        return leaves_status_unset(call)
-                   ? carry_out_and_then(empty, rest, [](MPI_Status& status) { set_bytes(status, 0); })
-                   : rest(empty);
+        const int code = rest(empty);
+        return code == MPI_SUCCESS && leaves_status_unset(call) ? call.set_count(0) : code;
     }
 
     static std::string_view defect_of(const FileTransfer& call) {

@@ -1,152 +1,164 @@
-// Corrects the status of a read that meets the end of the file, where the library would count all that was
-// asked for.
+// Corrects the status of a read that has met the end of the file, where the library would count all that was
+// asked for. Where an aggregator of ompio meets it, the other ranks cannot know: they get zeros in place of
+// junk, and the job is told.
 //
-// The size is asked for only when a read may pass the size that was last seen. It is asked for both before
-// and after, and the larger counts, since another rank may still be writing, or already truncating.
+// It goes by the library's own reads. The first begins at the first byte that is wanted, and one that falls
+// short shows the end. An aggregator of ROMIO passes that on by inverting the sizes that it sends next.
 #pragma once
 
-#include <sys/stat.h>
-
-#include <algorithm>
 #include <cstring>
-#include <utility>
 
+#include "core/head_count.hpp"
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
+#include "files/telling.hpp"
 
 namespace shim {
 
 struct CountWhatIsThere : Mend {
     static constexpr std::string_view name = "count-what-is-there";
-    static constexpr Reach reach = is_open_mpi ? Reach::partly_collective : Reach::local;
+    static constexpr Reach reach = Reach::partly_collective;
 
-    // ompio's rank 0 would cut the file at once, while another rank may still have to ask for its size.
-    static void note(const Resizing& resizing) {
-        Handle& file = resizing.file;
-        file.least_size = 0;
-        if (std::exchange(file.has_read_together, false) && file.are_all_guarded &&
-            is_on<CountWhatIsThere>()) {
-            REAL(Barrier)(file.duplicate);
-        }
-    }
-
-    static bool concerns(const FileTransfer& read) { return !read.writes; }
-
-    static int follow(const FileTransfer& read, Rest<FileTransfer> rest) {
-        if (!read.writes && read.manner == Manner::collective && read.file.back_end == BackEnd::ompio) {
-            read.file.has_read_together = true;
-        }
-        if (read.writes || !read.may_give_a_status() || !read.is_valid() || !is_miscounted(read)) {
-            return rest(read);
-        }
-        Handle& file = read.file;
-        const MPI_Count asked = read.bytes();
-        const bool is_shared = read.pointer == Pointer::shared;
-        const MPI_Offset first = is_shared ? 0 : read.first_etype();
-        if (asked == 0 || (!is_shared && (is_within_known_size(file, first, asked) ||
-                                          (learn_size(file), is_within_known_size(file, first, asked))))) {
-            return rest(read);
-        }
-        if (only_observes()) {
-            const int code = rest(read);
-            bytes_there(read, is_shared ? shared_offset() : first, asked);
+    static int follow(const Aftermath& after, Rest<Aftermath> rest) {
+        const FileTransfer& read = after.call;
+        const int code = rest(after);
+        if (code != MPI_SUCCESS || read.writes ||
+            (current_call.end_of_file == unknown && state().end == unknown) || current_call.read_error != 0 ||
+            !is_miscounted(read)) {
             return code;
         }
-        return carry_out_and_then(read, rest, [=](MPI_Status& status) {
-            const MPI_Count there = bytes_there(read, is_shared ? shared_offset() : first, asked);
-            if (there < bytes_in(status)) {
-                count(name);
-                set_bytes(status, there);
-            }
-        });
-    }
-
-    // ROMIO keeps the shared pointer in a file of its own, which is empty at first. It reads that before the
-    // data. Its driver for NFS seeks first, and Intel MPI's reads a whole block.
-    static bool concerns(const SystemRead& /*read*/) { return current_call.step == Step::read; }
-
-    static ssize_t follow(const SystemRead& read, Rest<SystemRead> rest) {
-        const ssize_t result = rest(read);
-        if (concerns(read) && !current_call.has_shared_offset &&
-            (read.offset == 0 || (read.offset == unknown_offset && is_a_file(read.descriptor))) &&
-            read.pieces->iov_len >= sizeof(MPI_Offset) && result >= 0 && is_under_romio()) {
-            current_call.has_shared_offset = true;
-            std::memcpy(&current_call.shared_offset, read.pieces->iov_base,
-                        std::min<std::size_t>(result, sizeof(MPI_Offset)));
+        const MPI_Count bytes = bytes_there(read);
+        if (bytes == unknown) {
+            tell_of(read.file);
+        } else if (bytes < read.bytes()) {
+            expose_as<CountWhatIsThere>(defect_in(read.file), true);
+            return is_on<CountWhatIsThere>() ? (count(name), read.set_count(bytes)) : code;
         }
-        return result;
+        return code;
     }
 
-    // What is counted is no call's argument, and may be found after the call.
-    struct ShortRead {
-        BackEnd back_end;
-    };
+    static int follow(const InnerExchange& exchange, Rest<InnerExchange> rest) {
+        if (current_call.step != Step::read || !current_call.has_counted_rounds || exchange.count != 1 ||
+            exchange.source == MPI_IN_PLACE || !is_on<CountWhatIsThere>()) {
+            return rest(exchange);
+        }
+        const int ranks = current_call.file->ranks;
+        const MPI_Count width = size_of(exchange.type);
+        const bool has_news = is_alone_in_knowing() && all_are_guarded(exchange.communicator);
+        invert(exchange.source, has_news ? ranks * width : 0);
+        const int code = rest(exchange);
+        invert(exchange.source, has_news ? ranks * width : 0);
+        bool is_met = false;
+        for (int rank = 0; rank < ranks; ++rank) {
+            const char* const size = static_cast<const char*>(exchange.result) + rank * width;
+            if ((width == sizeof(int) ? *reinterpret_cast<const int*>(size)
+                                      : *reinterpret_cast<const MPI_Count*>(size)) < 0) {
+                invert(size, width);
+                is_met = true;
+            }
+        }
+        if (is_met) {
+            count(name);
+            const std::int64_t end = has_news ? current_call.end_of_file : INT64_MAX;
+            REAL(Allreduce)(&end, &state().end, 1, MPI_INT64_T, MPI_MIN, exchange.communicator);
+            current_call.is_eventful = true;
+        }
+        return code;
+    }
 
-    static std::string_view defect_of(const ShortRead& read) {
-        return read.back_end == BackEnd::ompio ? "ompio-counts-past-end" : "romio-counts-past-end";
+    // An aggregator's buffer is the library's own. Only a read that gives nothing proves the end, and ompio
+    // makes none.
+    static ssize_t follow(const Shortfall<SystemRead>& fall, Rest<Shortfall<SystemRead>> rest) {
+        const SystemRead& read = fall.call;
+        ssize_t done = rest(fall);
+        if (fall.result == 0 && !read.is_of_current_call() && read.file.reads_in_rounds()) {
+            tell_of(read.file);
+        }
+        const bool is_ompio = read.file.back_end == BackEnd::ompio;
+        if (fall.result < 0 || (done > 0 && !is_ompio) || !read.is_of_current_call() ||
+            current_call.step != Step::read || !current_call.gathers() || !is_on<CountWhatIsThere>()) {
+            return done;
+        }
+        count(name);
+        iovec piece{};
+        for (ssize_t more = done; more > 0; done += more) {
+            more = read.part(done, piece).attempt();
+            if (more < 0 || done + more == read.size) {
+                return more < 0 ? more : read.size;
+            }
+        }
+        for (ssize_t next = done; next < read.size; next += static_cast<ssize_t>(piece.iov_len)) {
+            read.part(next, piece);
+            std::memset(piece.iov_base, 0, piece.iov_len);
+        }
+        return is_ompio ? read.size : done;
+    }
+
+    static ssize_t follow(const RequestShortfall& fall, Rest<RequestShortfall> rest) {
+        if (fall.result >= 0 && !is_a_write(fall.request) && fall.file.reads_in_rounds()) {
+            tell_of(fall.file);
+        }
+        return rest(fall);
     }
 
 private:
-    // Across hosts, the messages that come before it are read from sockets.
-    static bool is_a_file(int descriptor) {
-        const KeepErrno keep_errno;
-        struct stat status {};
-        return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    struct Agreed {
+        std::int64_t end = unknown;
+    };
+
+    static Agreed& state() { return state_of_call<Agreed>(); }
+
+    static std::string_view defect_in(const File& file) {
+        return file.back_end == BackEnd::ompio ? "ompio-counts-past-end" : "romio-counts-past-end";
     }
 
-    static bool is_under_romio() {
-        const Handle* const file = handle_of(current_call.handle);
-        return file != nullptr && file->back_end == BackEnd::romio;
+    static void tell_of(const File& file) {
+        tell<CountWhatIsThere>(defect_in(file), file,
+                               "a read has passed the end, and its status may count all that was asked for");
     }
 
+    static void invert(const void* bytes, MPI_Count size) {
+        char* const first = static_cast<char*>(const_cast<void*>(bytes));
+        std::transform(first, first + size, first, [](char byte) { return static_cast<char>(~byte); });
+    }
+
+    static bool is_alone_in_knowing() {
+        const std::int64_t end = current_call.end_of_file;
+        return end != unknown && (state().end == unknown || end < state().end);
+    }
+
+    // ompio counts what it reads for this rank alone, and so does ROMIO in a blocking read of one piece. An
+    // aggregator that is alone in knowing of the end speaks for the others.
     static bool is_miscounted(const FileTransfer& read) {
-        const Handle& file = read.file;
-        if (file.view.size == 0) {
-            return false;
+        if (current_call.gathers() && is_alone_in_knowing()) {
+            return true;
         }
-        // ompio's split and nonblocking collectives are independent calls.
-        if (file.back_end == BackEnd::ompio) {
-            return read.manner == Manner::collective && file.ranks > 1;
+        return read.may_give_a_status() && !current_call.has_met_own_data && read.bytes() > 0 &&
+               (read.status == nullptr || bytes_in(*read.status) == read.bytes());
+    }
+
+    // ROMIO has moved the pointer behind all that was asked for, and counts every tile to find it.
+    static MPI_Count bytes_there(const FileTransfer& read) {
+        constexpr std::int64_t most_tiles = 1 << 24;
+        const File& file = read.file;
+        const std::int64_t end = current_call.gathers() ? state().end : current_call.end_of_file;
+        if (!current_call.gathers()) {
+            const bool is_known =
+                current_call.first_read != unknown && current_call.manner != Manner::nonblocking_collective;
+            return is_known ? file.bytes_in_view({current_call.first_read, end}) : unknown;
         }
-        return read.is_collective() || !file.view.is_named || !is_named(read.type) ||
-               (read.manner == Manner::nonblocking && (is_open_mpi || file.is_atomic));
-    }
-
-    static MPI_Offset shared_offset() {
-        return current_call.has_shared_offset ? current_call.shared_offset : -1;
-    }
-
-    static MPI_Offset etypes_in(const Handle& file, MPI_Count bytes) {
-        return (bytes + file.view.etype_size - 1) / file.view.etype_size;
-    }
-
-    static bool is_within_known_size(const Handle& file, MPI_Offset first, MPI_Count asked) {
-        const MPI_Offset end = first + etypes_in(file, asked);
-        return file.bound_of(end) <= file.least_size ||
-               file.place_of(end - 1) + file.view.etype_size <= file.least_size;
-    }
-
-    static void learn_size(Handle& file) {
-        file.least_size = std::max<MPI_Offset>(file.least_size, file.size());
-    }
-
-    static MPI_Count bytes_there(const FileTransfer& read, MPI_Offset first, MPI_Count asked) {
-        Handle& file = read.file;
-        if (first < 0 || is_within_known_size(file, first, asked)) {
-            return asked;
+        const MPI_Count before_end = !is_alone_in_knowing() && read.pointer != Pointer::shared
+                                         ? file.bytes_in_view({0, end})
+                                         : unknown;
+        MPI_Offset place = read.offset;
+        if (before_end == unknown || (read.pointer == Pointer::individual &&
+                                      ((!file.view.is_dense() && end / file.view.extent > most_tiles) ||
+                                       REAL(File_get_position)(file.handle, &place) != MPI_SUCCESS))) {
+            return unknown;
         }
-        learn_size(file);
-        const MPI_Offset size = file.least_size;
-        const MPI_Offset end = file.etypes_before(size);
-        const MPI_Count cut_off =
-            end > 0 ? std::max<MPI_Count>(file.place_of(end - 1) + file.view.etype_size - size, 0) : 0;
-        const MPI_Count there =
-            std::clamp<MPI_Count>((end - first) * file.view.etype_size - cut_off, 0, asked);
-        if (there < asked) {
-            file.pointer = -1;
-            expose<CountWhatIsThere>(ShortRead{file.back_end});
-        }
-        return there;
+        const MPI_Count first =
+            place * file.view.etype_size - (read.pointer == Pointer::individual ? read.bytes() : 0);
+        return std::max<MPI_Count>(before_end - first, 0);
     }
 };
 

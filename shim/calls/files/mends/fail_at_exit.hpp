@@ -1,21 +1,14 @@
-// Turns exit status 0 into 74 if a file has lost data, no call has told the program, and the file still
-// exists.
-//
-// A rank that has lost data, of which no call has told the program, exits with 74 (EX_IOERR) in place of 0
-// while the damaged file is still there. A program that has removed the file, or opened it for writing again,
-// has no more use for that data.
+// Makes a rank exit with 74 if data is missing from a file, and the library by itself would have hidden that
+// or hung. A file that has been repaired, cut or removed no longer counts.
 #pragma once
 
-#include <dirent.h>
 #include <sysexits.h>
 
 #include <cstdlib>
 
 #include "any/calls.hpp"
-#include "files/calls.hpp"
+#include "files/ledger.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/mpi_paths.hpp"
-#include "runtime/text.hpp"
 
 namespace shim {
 
@@ -25,58 +18,43 @@ struct FailAtExit : Mend {
 
     // So early that the handlers which the program adds later, and which may close files, run first.
     static void note(const Started& /*started*/) {
+        keeps_ledger = true;
         if (owner.exchange(getpid()) == 0) {
             on_exit(check_at_exit, nullptr);
         }
     }
 
-    static int follow(const FileOpening& opening, Rest<FileOpening> rest) {
-        const int code = rest(opening);
-        if (OpenFile* const file = current_call.known_file) {
-            file->is_accounted_for = true;
-            strike_closed(*file);
-        }
-        return code;
+    static int follow(const Exiting& exiting, Rest<Exiting> rest) {
+        return rest({status_for(exiting.status)});
     }
 
 private:
-    // A child of fork has the ledger, and perhaps its lock, but none of the files.
+    // A child of fork has the ledger, but none of the files.
     static inline std::atomic<pid_t> owner{0};
 
-    static bool is_at(const LedgerEntry& entry, const char* path) {
-        struct stat now {};
-        return kernel::status(path, now) && kernel::is_same_file(now, entry.identity) &&
-               (entry.generation == 0 || entry.generation == generation_of(path));
-    }
-
-    // To hold the file open would take a descriptor, and keep its room if it is removed. So one that has been
-    // renamed is looked for in its folder.
-    static bool is_still_there(const LedgerEntry& entry) {
-        if (is_at(entry, entry.path)) {
-            return true;
+    // Another rank may be about to remove the file, now that MPI has ended.
+    static int status_for(int status) {
+        constexpr std::uint64_t pause = 250'000'000;
+        const char* path = has_losses() && owner == getpid() ? find_damaged_file() : nullptr;
+        for (int pauses = status == 0 ? 4 : 0; path != nullptr && pauses > 0; --pauses) {
+            kernel::sleep(pause);
+            path = find_damaged_file();
         }
-        const std::string_view whole = entry.path;
-        Text folder;
-        folder << std::string_view(whole.data(), whole.size() - name_in(whole).size());
-        DIR* const listing = opendir(folder.c_str());
-        if (listing == nullptr) {
-            return false;
+        if (path == nullptr) {
+            return status;
         }
-        bool found = false;
-        for (const dirent* item = nullptr; !found && (item = readdir(listing)) != nullptr;) {
-            Text path;
-            path << folder.c_str() << item->d_name;
-            found = item->d_ino == entry.identity.st_ino && is_at(entry, path.c_str());
+        owner = -1;
+        count(name);
+        if (const char* folder = getenv("RMAGUARD_ROLL")) {
+            syscall(SYS_symlinkat, path, AT_FDCWD,
+                    (Text() << folder << "/lost").c_str());  // for run's report
         }
-        closedir(listing);
-        return found;
+        warn({"exits with status 74, since data is missing from ", path, " (", name, ")"});
+        return EX_IOERR;
     }
 
     static void check_at_exit(int status, void* /*unused*/) {
-        if (const LedgerEntry* entry =
-                status == 0 && owner == getpid() ? find_entry(is_still_there) : nullptr) {
-            count(name);
-            warn({"exits with status 74, since data is missing from ", entry->path, " (", name, ")"});
+        if (status_for(status) != status) {
             std::exit(EX_IOERR);  // glibc goes on with the remaining handlers, under the new status.
         }
     }

@@ -7,51 +7,92 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 
 #include "files/calls.hpp"
+#include "files/telling.hpp"
 
 namespace shim {
 
-struct FlattenTypes : Mend {
+// The program's own, which MPI_File_get_view still gives.
+struct GivenView {
+    MPI_Offset displacement;
+    MPI_Datatype filetype;
+};
+
+struct FlattenTypes : KeepsForEachFile<GivenView> {
     static constexpr std::string_view name = "flatten-types";
+
+    static void note(const Closed& closed) { forget_view(closed.file); }
 
     static bool triggers(const ViewChange& change) {
         return change.file.back_end == BackEnd::romio && change.displacement >= 0 &&
-               is_misread(change.filetype);
+               std::strcmp(change.representation, "external32") != 0 && !is_named(change.filetype) &&
+               shape_of(change.filetype, false).is_misread;
     }
 
     static int act(const ViewChange& change, Rest<ViewChange> rest) {
-        const Runs runs(change.filetype, Measure::bytes);
-        const MPI_Aint shift = runs.least_offset();
-        if (!runs || shift < 0) {
-            return rest(change);
+        Flat flat = flatten(change.filetype);
+        if (flat.type == MPI_DATATYPE_NULL || flat.shift < 0) {
+            release_type(flat.type);
+            tell<FlattenTypes>(defect, change.file, "data may go to the wrong places in this view");
+            return follow(change, rest);
         }
-        return change.replace_with(
-            {change.displacement + shift, change.etype, runs.as_flat_type(shift), change.representation},
-            rest);
+        ViewChange flattened = change;
+        flattened.displacement += flat.shift;
+        flattened.filetype = flat.type;
+        const int code = follow(flattened, rest);
+        release_type(flat.type);
+        if (GivenView* const given = code == MPI_SUCCESS ? new_state_of(change.file) : nullptr) {
+            *given = {change.displacement, copy_of(change.filetype)};
+        }
+        return code;
+    }
+
+    static int follow(const ViewChange& change, Rest<ViewChange> rest) {
+        const int code = rest(change);
+        if (code == MPI_SUCCESS) {
+            forget_view(change.file);
+        }
+        return code;
+    }
+
+    static int follow(const ViewQuery& query, Rest<ViewQuery> rest) {
+        const int code = rest(query);
+        if (const GivenView* given = code == MPI_SUCCESS ? state_of(query.file) : nullptr) {
+            release_type(*query.filetype);
+            *query.filetype = copy_of(given->filetype);
+            *query.displacement = given->displacement;
+        }
+        return code;
     }
 
     static bool concerns(const FileTransfer& call) {
         return !is_new && call.file.back_end == BackEnd::romio && may_be_derived(call.type);
     }
 
-    // convert-external32 takes the types of such a file.
     static bool triggers(const FileTransfer& call) {
-        return concerns(call) && call.is_valid() && !call.file.view.is_external32 &&
-               is_known_as_misread(call.type);
+        return concerns(call) && call.is_valid() && call.count > 0 && !call.file.view.is_external32 &&
+               !is_named(call.type) && is_known_as_misread(call.type);
     }
 
+    // The library keeps a type for as long as a request needs it.
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
-        const Runs runs(call.type, Measure::bytes);
-        const MPI_Aint shift = runs.least_offset();
-        FileTransfer flat = call;
-        flat.buffer = static_cast<char*>(call.buffer) + shift;
-        flat.type = runs ? runs.as_flat_type(shift) : MPI_DATATYPE_NULL;
+        Study* const kept = kept_with(call.type);
+        Flat flat = kept != nullptr && kept->is_flattened ? kept->flat : flatten(call.type);
         if (flat.type == MPI_DATATYPE_NULL) {
+            tell<FlattenTypes>(defect, call.file, "data may go to the wrong places in a buffer of this type");
             return rest(call);
         }
-        return carry_out_and_then(flat, rest,
-                                  [type = flat.type](MPI_Status& /*status*/) mutable { release_type(type); });
+        const bool is_kept = kept != nullptr && (kept->is_flattened || kept->keep(flat));
+        FileTransfer flattened = call;
+        flattened.buffer = static_cast<char*>(call.buffer) + flat.shift;
+        flattened.type = flat.type;
+        const int code = rest(flattened);
+        if (!is_kept) {
+            release_type(flat.type);
+        }
+        return code;
     }
 
 private:
@@ -61,10 +102,40 @@ private:
     // It miscounts marks in any type, and gets a distributed array wrong by itself.
     static constexpr bool is_older = is_open_mpi && release < version(4, 1);
 
+    static constexpr std::string_view defect = "romio-misreads-datatypes";
+
     struct Shape {
         bool has_marks = false;  // of its bounds
         bool is_misread = false;
     };
+
+    struct Flat {
+        MPI_Datatype type;
+        MPI_Aint shift;
+    };
+
+    // A buffer's type is used again and again, so this is kept with it.
+    struct Study {
+        bool is_misread;
+        Flat flat{};
+        std::atomic<bool> is_claimed{false};
+        std::atomic<bool> is_flattened{false};
+
+        bool keep(Flat made) { return !is_claimed.exchange(true) && (flat = made, is_flattened = true); }
+    };
+
+    static Flat flatten(MPI_Datatype type) {
+        const Runs runs(type);
+        const MPI_Aint shift = runs.least_offset();
+        return {runs ? runs.as_flat_type(shift) : MPI_DATATYPE_NULL, shift};
+    }
+
+    static void forget_view(const File& file) {
+        if (GivenView* const given = state_of(file)) {
+            release_type(given->filetype);
+            forget(file);
+        }
+    }
 
     // MPICH's own handles say whether they are built in.
     static bool may_be_derived([[maybe_unused]] MPI_Datatype type) {
@@ -81,76 +152,89 @@ private:
         return first == 0 && span == extent && size_of(type) == extent;
     }
 
+    // ROMIO gives a block of no length one copy of its type, unless that is contiguous.
     static Shape shape_of(MPI_Datatype type, bool is_inside_resized) {
         const Contents contents(type);
         const MPI_Count* const numbers = contents.integers.get();
-        Shape shape;
+        const bool is_resized = contents.combiner == MPI_COMBINER_RESIZED;
+        bool has_marks = false;
         bool is_inner_contiguous = true;
-        for (MPI_Count member = 0; member < contents.type_count && !shape.is_misread; ++member) {
+        for (MPI_Count member = 0; member < contents.type_count; ++member) {
             MPI_Datatype inner = contents.types[member];
-            if (is_named(inner) || (member > 0 && inner == contents.types[member - 1])) {
+            const bool is_left_out = contents.combiner == MPI_COMBINER_STRUCT && numbers[1 + member] == 0;
+            if (is_named(inner) || (member > 0 && inner == contents.types[member - 1] && !is_left_out)) {
                 continue;
             }
-            const Shape part =
-                shape_of(inner, is_inside_resized || contents.combiner == MPI_COMBINER_RESIZED);
-            const bool is_left_out = contents.combiner == MPI_COMBINER_STRUCT && numbers[1 + member] == 0;
-            shape = {shape.has_marks || part.has_marks, part.is_misread || is_left_out};
+            const Shape part = shape_of(inner, is_inside_resized || is_resized);
+            if (part.is_misread || (is_left_out && (is_old || part.has_marks || !is_contiguous(inner)))) {
+                return {false, true};
+            }
+            has_marks = has_marks || part.has_marks;
             is_inner_contiguous = is_inner_contiguous && is_contiguous(inner);
         }
         const bool minds_no_size =
             !is_inner_contiguous || (is_old && contents.combiner != MPI_COMBINER_CONTIGUOUS);
-        shape.is_misread = shape.is_misread || (minds_no_size && size_of(type) == 0);
-        if (is_new) {
-            return {false, shape.is_misread ||
-                               (contents.combiner == MPI_COMBINER_RESIZED && contents.addresses[0] != 0)};
+        bool is_misread = (minds_no_size && size_of(type) == 0) ||
+                          (is_resized && contents.addresses[0] != 0) ||
+                          (is_older && (has_marks || contents.combiner == MPI_COMBINER_DARRAY));
+        if (!is_new &&
+            (contents.combiner == MPI_COMBINER_INDEXED || contents.combiner == MPI_COMBINER_HINDEXED)) {
+            const MPI_Count* const lengths = numbers + 1;
+            const bool repeats = numbers[0] > 1 || (numbers[0] == 1 && lengths[0] > 1);
+            is_misread = is_misread || (has_marks && repeats) ||
+                         (!is_inner_contiguous && std::count(lengths, lengths + numbers[0], 0) > 0);
         }
-        if (is_older && (shape.has_marks || contents.combiner == MPI_COMBINER_DARRAY)) {
-            return {true, true};
-        }
-        switch (contents.combiner) {
-            case MPI_COMBINER_RESIZED:
-                return {shape.has_marks || !is_inside_resized || is_older,
-                        shape.is_misread || contents.addresses[0] != 0};
-            case MPI_COMBINER_SUBARRAY:
-            case MPI_COMBINER_DARRAY:
-                return {true, shape.is_misread};
-            case MPI_COMBINER_INDEXED:
-            case MPI_COMBINER_HINDEXED: {
-                const MPI_Count* const lengths = numbers + 1;
-                const bool repeats = numbers[0] > 1 || (numbers[0] == 1 && lengths[0] > 1);
-                const bool has_empty_block = std::count(lengths, lengths + numbers[0], 0) > 0;
-                return {shape.has_marks, shape.is_misread || (shape.has_marks && repeats) ||
-                                             (!is_inner_contiguous && has_empty_block)};
-            }
-            default:
-                return shape;
-        }
+        has_marks = has_marks || (is_resized && (!is_inside_resized || is_older)) ||
+                    contents.combiner == MPI_COMBINER_SUBARRAY || contents.combiner == MPI_COMBINER_DARRAY;
+        return {has_marks && !is_new, is_misread};
     }
 
-    static bool is_misread(MPI_Datatype type) { return !is_named(type) && shape_of(type, false).is_misread; }
+    // A key does not outlive a session.
+    static inline std::atomic<int> key{MPI_KEYVAL_INVALID};
 
-    // A buffer's type is used again and again, so the answer is kept with it. A key does not outlive a
-    // session.
+    static Study* kept_with(MPI_Datatype type) {
+        Study* kept = nullptr;
+        int is_kept = 0;
+        return key != MPI_KEYVAL_INVALID && has_world() &&
+                       REAL(Type_get_attr)(type, key, &kept, &is_kept) == MPI_SUCCESS && is_kept != 0
+                   ? kept
+                   : nullptr;
+    }
+
+    static int discard(MPI_Datatype /*type*/, int /*key*/, void* kept, void* /*extra*/) {
+        if (auto* const study = static_cast<Study*>(kept); study->is_misread) {
+            study->is_flattened ? release_type(study->flat.type) : void();
+            std::free(study);
+        }
+        return MPI_SUCCESS;
+    }
+
+    // Only one thread at a time attaches a study, since a second would discard the first while it is in use.
     static bool is_known_as_misread(MPI_Datatype type) {
-        static std::atomic<int> key{MPI_KEYVAL_INVALID};
-        if (is_named(type) || !has_world()) {
-            return is_misread(type);
+        static Study sound{false};
+        static std::atomic<bool> is_attaching{false};
+        if (const Study* const kept = kept_with(type)) {
+            return kept->is_misread;
+        }
+        const bool is_misread = shape_of(type, false).is_misread;
+        if (!has_world() || is_attaching.exchange(true)) {
+            return is_misread;
         }
         if (int made = 0; key == MPI_KEYVAL_INVALID) {
             const auto copy_nothing = [](MPI_Datatype, int, void*, void*, void*, int* copies) {
                 return *copies = 0;
             };
-            const auto delete_nothing = [](MPI_Datatype, int, void*, void*) { return 0; };
-            REAL(Type_create_keyval)(copy_nothing, delete_nothing, &made, nullptr);
+            REAL(Type_create_keyval)(copy_nothing, discard, &made, nullptr);
             key = made;
         }
-        void* answer = nullptr;
-        int is_kept = 0;
-        if (REAL(Type_get_attr)(type, key, &answer, &is_kept); is_kept == 0) {
-            answer = is_misread(type) ? &key : nullptr;
-            REAL(Type_set_attr)(type, key, answer);
+        if (kept_with(type) == nullptr) {
+            void* const memory = is_misread ? std::malloc(sizeof(Study)) : &sound;
+            if (memory != nullptr) {
+                REAL(Type_set_attr)(type, key, memory != &sound ? new (memory) Study{true} : memory);
+            }
         }
-        return answer != nullptr;
+        is_attaching = false;
+        return is_misread;
     }
 };
 

@@ -5,18 +5,21 @@
 #include <cstring>
 
 #include "files/calls.hpp"
-#include "files/ompio_setting.hpp"
+#include "openmpi/abi/ompio.hpp"
 
 namespace shim {
 
 struct JoinBuffer : Mend {
     static constexpr std::string_view name = "join-buffer";
+    static constexpr bool is_possible = is_open_mpi;
 
-    static bool concerns(const FileTransfer& call) { return call.manner == Manner::collective; }
+    static bool concerns(const FileTransfer& call) {
+        return call.manner == Manner::collective && call.count > 1;
+    }
 
     static bool triggers(const FileTransfer& call) {
-        return concerns(call) && call.count > 1 && call.file.back_end == BackEnd::ompio &&
-               call.file.ranks > 1 && call.is_valid() && !is_named(call.type) && may_use_two_phase();
+        return concerns(call) && call.file.back_end == BackEnd::ompio && call.file.ranks > 1 &&
+               may_use_two_phase() && call.is_valid() && !is_named(call.type);
     }
 
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {

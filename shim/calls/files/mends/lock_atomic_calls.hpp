@@ -1,84 +1,153 @@
-// In atomic mode, makes each read or write under ompio hold a lock on its whole range. A collective one is
-// then carried out by each rank alone.
+// In atomic mode under ompio, makes a rank hold a lock on the whole range that it reads or writes, as Open
+// MPI 5 does. Where the pieces of a collective write overlap, each rank writes its own again under that lock.
 //
-// The lock is taken at the first system call, which shows the descriptor. It covers the locks that ompio
-// takes for single pieces on some file systems, which would cut holes in it, and so are left out.
+// The lock is taken at the first system call, which shows where the range begins. The locks that ompio takes
+// on some file systems are held to the end too, since to release one would cut a hole in ours.
 #pragma once
 
-#include <utility>
-
 #include "files/calls.hpp"
-#include "files/range_lock.hpp"
-#include "runtime/per_thread.hpp"
+#include "files/system_calls.hpp"
+#include "files/telling.hpp"
+#include "runtime/kernel.hpp"
 
 namespace shim {
 
 struct LockAtomicCalls : Mend {
     static constexpr std::string_view name = "lock-atomic-calls";
+    static constexpr bool is_possible = is_open_mpi;
     static constexpr Reach reach = Reach::partly_collective;
 
     static bool concerns(const FileTransfer& call) { return call.file.is_atomic; }
 
     // The parts of an ordered call do not overlap.
-    static bool triggers(const FileTransfer& call) {
-        const Handle& file = call.file;
-        return file.is_atomic && file.back_end == BackEnd::ompio && file.ranks > 1 && call.is_valid() &&
-               !(call.is_collective() && call.pointer == Pointer::shared) &&
-               open_file_of(file.handle) != nullptr &&
-               (call.manner != Manner::collective || file.are_all_guarded || only_observes());
-    }
-
-    static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
-        const Handle& file = call.file;
-        const MPI_Offset etypes = (call.bytes() + file.view.etype_size - 1) / file.view.etype_size;
-        state = {open_file_of(file.handle), -1, static_cast<short>(call.writes ? F_WRLCK : F_RDLCK), 0, 0};
-        if (call.pointer != Pointer::shared && etypes > 0 && file.view.size > 0) {
-            const MPI_Offset first = call.first_etype();
-            state.first = file.place_of(first);
-            state.length = std::max<MPI_Offset>(file.bound_of(first + etypes) - state.first, 0);
+    static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
+        const File& file = call.file;
+        if (!concerns(call) || file.back_end != BackEnd::ompio || file.ranks == 1 || !file.is_writable() ||
+            !call.is_valid() || (call.is_collective() && call.pointer == Pointer::shared)) {
+            return rest(call);
         }
-        const int code = carry_out_alone(call, rest);
-        if (std::exchange(state.file, nullptr); state.descriptor >= 0) {
-            lock_range(std::exchange(state.descriptor, -1), F_UNLCK, state.first, state.length);
+        if (!has_own_lock) {
+            expose_as<LockAtomicCalls>(defect, true);
         }
-        return code;
+        if (!has_own_lock && is_on<LockAtomicCalls>()) {
+            count(name);
+            state().bytes = call.bytes();
+            if (!call.is_blocking()) {
+                return carry_out_alone(call, rest);
+            }
+        }
+        return call.manner == Manner::collective ? together(call, rest) : rest(call);
     }
 
-    static bool concerns(const SystemWrite& /*write*/) { return state.file != nullptr; }
-    static bool concerns(const SystemRead& /*read*/) { return state.file != nullptr; }
-    static bool concerns(const SystemControl& /*control*/) { return state.file != nullptr; }
-
-    static ssize_t follow(const SystemWrite& write, Rest<SystemWrite> rest) {
-        holds_lock_on(write.descriptor);
-        return rest(write);
+    static void note(const SortedPieces& sorted) {
+        std::int64_t end = 0;
+        for (int place = 0; place < sorted.count && current_call.file->is_atomic; ++place) {
+            state().has_overlap = state().has_overlap || sorted[place].first < end;
+            state().sorted_bytes += sorted[place].size();
+            end = std::max(end, sorted[place].end);
+        }
     }
 
-    static ssize_t follow(const SystemRead& read, Rest<SystemRead> rest) {
-        holds_lock_on(read.descriptor);
-        return rest(read);
+    template <bool writes>
+    static bool concerns(const SystemTransfer<writes>& call) {
+        return call.file.is_atomic;
     }
 
-    static int follow(const SystemControl& control, Rest<SystemControl> rest) {
-        return is_about_a_lock(control) && holds_lock_on(control.descriptor) ? 0 : rest(control);
+    template <bool writes>
+    static ssize_t follow(const SystemTransfer<writes>& call, Rest<SystemTransfer<writes>> rest) {
+        if (concerns(call) && locks() && !std::exchange(state().has_tried, true)) {
+            const Span range = range_from(call.place, call.file.view);
+            current_call.has_locked = true;
+            state().held = state().held.joined_with(range);
+            if (!set_lock(writes ? F_WRLCK : F_RDLCK, range)) {
+                tell<LockAtomicCalls>(defect, call.file,
+                                      "it cannot be locked, so overlapping writes may be mixed");
+            }
+        }
+        return rest(call);
+    }
+
+    static int follow(const SystemLock& lock, Rest<SystemLock> rest) {
+        const struct flock& range = lock.range;
+        if (locks() && range.l_type != F_UNLCK) {
+            state().held = state().held.joined_with(
+                {range.l_start, range.l_len > 0 ? range.l_start + range.l_len : INT64_MAX});
+        }
+        return locks() && range.l_type == F_UNLCK ? 0 : rest(lock);
+    }
+
+    static void note(const OwnDataMoved& /*moved*/) {
+        if (const Span held = std::exchange(state().held, {}); held.size() > 0) {
+            set_lock(F_UNLCK, held);
+        }
     }
 
 private:
+    static constexpr std::string_view defect = "ompio-ignores-atomic-mode";
+    static constexpr bool has_own_lock = release >= version(5, 0);
+
     struct State {
-        const OpenFile* file;
-        int descriptor;
-        short type;
-        MPI_Offset first;
-        MPI_Offset length;  // 0 reaches to any end
+        MPI_Count bytes;  // that are to be locked
+        bool has_tried;
+        Span held;
+        std::int64_t sorted_bytes;
+        bool has_overlap;
     };
 
-    static inline PER_THREAD State state;
+    static State& state() { return state_of_call<State>(); }
+    static bool locks() { return current_call.is_on_own_data && state().bytes > 0; }
 
-    static bool holds_lock_on(int descriptor) {
-        if (state.file != nullptr && state.descriptor < 0 && state.file->is_behind(descriptor) &&
-            lock_range(descriptor, state.type, state.first, state.length)) {
-            state.descriptor = descriptor;
+    // The aggregators put overlapping pieces in the order of their offsets. A rank that has not seen the
+    // pieces of all must take them to overlap. No rank leaves before all are done, since its next call would
+    // take a lock that the aggregators do not ask for.
+    static int together(const FileTransfer& call, Rest<FileTransfer> rest) {
+        const File& file = call.file;
+        FileTransfer again = call;
+        again.manner = Manner::independent;
+        again.pointer = Pointer::explicit_offset;
+        if (call.writes && call.pointer == Pointer::individual && is_on<LockAtomicCalls>()) {
+            REAL(File_get_position)(file.handle, &again.offset);
         }
-        return state.file != nullptr && state.descriptor == descriptor;
+        int code = rest(call);
+        if (!call.has_gathered(code)) {
+            return code;
+        }
+        if (!is_on<LockAtomicCalls>() || !file.is_guarded_on_all_ranks()) {
+            if (call.writes && state().has_overlap) {
+                tell<LockAtomicCalls>(defect, file,
+                                      "the overlapping parts of a collective write may be mixed");
+            }
+            return code;
+        }
+        count(name);
+        if (std::int64_t bytes = call.bytes(); call.writes) {
+            REAL(Allreduce)(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, file.duplicate);
+            if (code == MPI_SUCCESS && (state().has_overlap || state().sorted_bytes < bytes)) {
+                expose_as<LockAtomicCalls>(defect, true);
+                code = rest(again);
+            }
+        }
+        REAL(Barrier)(file.duplicate);
+        return code;
+    }
+
+    // Each whole tile of the view takes one extent, and the rest at most one more.
+    static Span range_from(std::int64_t first, const View& view) {
+        const MPI_Count bytes = state().bytes;
+        if (first == unknown || !view.is_known()) {
+            return {0, INT64_MAX};
+        }
+        return {first, first + (view.is_dense() ? bytes : (bytes + view.size - 1) / view.size * view.extent)};
+    }
+
+    static bool set_lock(short type, Span span) {
+        const KeepErrno keep_errno;
+        const struct flock range { type, SEEK_SET, span.first, span.end != INT64_MAX ? span.size() : 0, 0 };
+        long result = 0;
+        do {
+            result = syscall(SYS_fcntl, current_call.file->descriptor(), F_SETLKW, &range);
+        } while (result != 0 && errno == EINTR);
+        return result == 0;
     }
 };
 

@@ -8,49 +8,48 @@
 #include "core/head_count.hpp"
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
+#include "openmpi/abi/ompio.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/mpi_paths.hpp"
-#include "runtime/per_thread.hpp"
 #include "runtime/text.hpp"
 
 namespace shim {
 
 struct PrivateSemaphore : Mend {
     static constexpr std::string_view name = "private-semaphore";
-    static constexpr bool is_possible = knows_the_insides;
+    static constexpr bool is_possible = is_open_mpi && knows_the_insides;
     static constexpr Reach reach = Reach::collective;
 
     // The first rank removes the name after a barrier. An open that has failed may not have come so far.
     static int follow(const FileOpening& opening, Rest<FileOpening> rest) {
-        state = {};
         const int code = rest(opening);
-        if (code != MPI_SUCCESS && state.is_renamed) {
+        if (code != MPI_SUCCESS && state().is_renamed) {
             const KeepErrno keep_errno;
             SemaphoreRemoval{Name().c_str()}.start();
         }
         return code;
     }
 
-    static bool concerns(const SystemClose& /*closing*/) { return is_opening() && !state.is_renamed; }
-
-    static int follow(const SystemClose& closing, Rest<SystemClose> rest) {
-        if (struct stat status{}; concerns(closing) && !only_observes()) {
+    // The pointer's file comes after that of the data.
+    static void note(const SystemClose& closing) {
+        const auto* const file = static_cast<const OmpioFile*>(state_of_call<Opened>().ompios);
+        if (struct stat status{};
+            file != nullptr && file->descriptor > 0 && !state().is_renamed && is_on<PrivateSemaphore>()) {
             const KeepErrno keep_errno;
             const bool is_file = kernel::status(closing.descriptor, status) && S_ISREG(status.st_mode);
-            state = {is_file, false, status.st_uid, status.st_dev, status.st_ino};
+            state() = {is_file, false, status.st_uid, status.st_dev, status.st_ino};
         }
-        return rest(closing);
     }
 
     static bool concerns(const SemaphoreOpening& /*opening*/) { return is_opening(); }
 
     static bool triggers(const SemaphoreOpening& opening) {
-        return state.has_closed_a_file && is_of_ompio(opening.name) &&
-               all_are_guarded(current_call.communicator);
+        return state().has_closed_a_file && is_of_ompio(opening.name) &&
+               all_are_guarded(state_of_call<Opened>().communicator);
     }
 
     static sem_t* act(const SemaphoreOpening& opening, Rest<SemaphoreOpening> rest) {
-        state.is_renamed = true;
+        state().is_renamed = true;
         return rest({Name().c_str(), opening.flags, opening.mode, opening.value});
     }
 
@@ -62,8 +61,8 @@ struct PrivateSemaphore : Mend {
             const KeepErrno keep_errno;
             int rank = 0;
             int value = 1;
-            state.inode = inode_of(opening.name);
-            REAL(Comm_rank)(current_call.communicator, &rank);
+            state().inode = inode_of(opening.name);
+            REAL(Comm_rank)(state_of_call<Opened>().communicator, &rank);
             // The first rank is the only one to take it in an open.
             if (rank == 0 && read_value(semaphore, &value) == 0 && value == 0) {
                 expose<PrivateSemaphore>(opening);
@@ -78,12 +77,12 @@ struct PrivateSemaphore : Mend {
 
     // Another open has removed the name since this one began.
     static bool exposes(const SemaphoreRemoval& removal) {
-        return only_observes() && is_of_ompio(removal.name) && inode_of(removal.name) != state.inode;
+        return only_observes() && is_of_ompio(removal.name) && inode_of(removal.name) != state().inode;
     }
 
     // Under the shared name, ompio would remove the semaphore of a job that is not guarded.
     static int follow(const SemaphoreRemoval& removal, Rest<SemaphoreRemoval> rest) {
-        return state.is_renamed && is_of_ompio(removal.name) ? rest({Name().c_str()}) : rest(removal);
+        return state().is_renamed && is_of_ompio(removal.name) ? rest({Name().c_str()}) : rest(removal);
     }
 
 private:
@@ -96,10 +95,12 @@ private:
         std::uint64_t inode;
     };
 
-    static inline PER_THREAD State state;
+    static State& state() { return state_of_call<State>(); }
 
     struct Name : Text {
-        Name() { *this << "/OMPIO_rmaguard-" << state.user << "-" << state.device << "-" << state.inode; }
+        Name() {
+            *this << "/OMPIO_rmaguard-" << state().user << "-" << state().device << "-" << state().inode;
+        }
     };
 
     static bool is_opening() { return current_call.step == Step::open; }

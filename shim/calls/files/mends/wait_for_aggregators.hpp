@@ -3,84 +3,69 @@
 #pragma once
 
 #include "files/calls.hpp"
-#include "runtime/per_thread.hpp"
+#include "files/system_calls.hpp"
+#include "files/telling.hpp"
 
 namespace shim {
 
-struct WaitForAggregators : Mend {
-    static constexpr std::string_view name = "wait-for-aggregators";
-    static constexpr Reach reach = Reach::collective;
+// Of the last gathered write that had no barrier, until a sync or a new view makes the ranks meet.
+struct Unsettled {
+    Span range;
+};
 
-    static bool concerns(const FileTransfer& call) {
-        return call.manner == Manner::collective || only_observes();
-    }
+struct WaitForAggregators : KeepsForEachFile<Unsettled> {
+    static constexpr std::string_view name = "wait-for-aggregators";
+    static constexpr bool is_possible = is_open_mpi;
+    static constexpr Reach reach = Reach::partly_collective;
+
+    using KeepsForEachFile::note;
+
+    static bool concerns(const FileTransfer& call) { return call.manner == Manner::collective; }
 
     static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
-        const Handle& file = call.file;
-        if (file.back_end != BackEnd::ompio || file.ranks == 1) {
-            return rest(call);
-        }
-        if (only_observes()) {
-            return observe(call, rest);
-        }
+        const File& file = call.file;
         const int code = rest(call);
-        if (has_gathered(call, code) && file.are_all_guarded) {
+        if (!concerns(call) || file.back_end != BackEnd::ompio || !call.has_gathered(code)) {
+            return code;
+        }
+        if (call.writes && is_on<WaitForAggregators>() && file.is_guarded_on_all_ranks()) {
             count(name);
             REAL(Barrier)(file.duplicate);
+        } else if (Unsettled* const last = call.writes ? new_state_of(file) : (forget(file), nullptr)) {
+            last->range = state_of_call<Unsettled>().range;
+            has_unsettled_writes = true;
         }
         return code;
     }
 
-    static int follow(const FileSync& sync, Rest<FileSync> rest) {
-        last = {};
-        return rest(sync);
+    static void note(const SortedPieces& sorted) {
+        Span& range = state_of_call<Unsettled>().range;
+        range = range.joined_with({sorted[0].first, sorted[sorted.count - 1].end});
     }
 
+    template <bool writes>
+    static bool concerns(const SystemTransfer<writes>& /*call*/) {
+        return has_unsettled_writes;
+    }
+
+    template <bool writes>
+    static ssize_t follow(const SystemTransfer<writes>& call, Rest<SystemTransfer<writes>> rest) {
+        const Unsettled* const last =
+            concerns(call) && current_call.is_on_own_data ? state_of(call.file) : nullptr;
+        if (last != nullptr && last->range.within({call.place, call.place + call.size}).size() > 0) {
+            tell<WaitForAggregators>("ompio-write-returns-early", call.file,
+                                     "a call may have overtaken the data of the collective write before it");
+        }
+        return rest(call);
+    }
+
+    static int follow(const FileSync& sync, Rest<FileSync> rest) { return forget(sync.file), rest(sync); }
     static int follow(const ViewChange& change, Rest<ViewChange> rest) {
-        last = {};
-        return rest(change);
+        return forget(change.file), rest(change);
     }
 
 private:
-    struct Range {
-        MPI_File handle;
-        MPI_Offset first;
-        MPI_Offset end;
-    };
-
-    static inline PER_THREAD Range last;  // of this rank's last gathered write
-
-    // Only a failure of the storage can be one rank's alone after the ranks have met. Any other error has
-    // kept this rank from meeting them.
-    static bool has_gathered(const FileTransfer& call, int code) {
-        int error = MPI_SUCCESS;
-        if (code != MPI_SUCCESS) {
-            REAL(Error_class)(code, &error);
-        }
-        return call.writes && call.manner == Manner::collective && !current_call.has_met_own_data &&
-               (error == MPI_SUCCESS || error == MPI_ERR_OTHER || error == MPI_ERR_IO);
-    }
-
-    // Counts each independent call on the range of the collective write before it.
-    static int observe(const FileTransfer& call, Rest<FileTransfer> rest) {
-        const Handle& file = call.file;
-        const bool is_known = call.pointer != Pointer::shared && call.is_valid() && file.view.size > 0;
-        const MPI_Offset etypes = is_known ? call.bytes() / file.view.etype_size : 0;
-        if (etypes == 0 || (call.manner != Manner::collective && last.handle != file.handle)) {
-            return rest(call);
-        }
-        const MPI_Offset first = call.first_etype();
-        const Range own{file.handle, file.place_of(first),
-                        file.place_of(first + etypes - 1) + file.view.etype_size};
-        if (call.manner != Manner::collective && own.first < last.end && last.first < own.end) {
-            expose<WaitForAggregators>(call);
-        }
-        const int code = rest(call);
-        if (call.manner == Manner::collective) {
-            last = has_gathered(call, code) ? own : Range{};
-        }
-        return code;
-    }
+    static inline bool has_unsettled_writes = false;
 };
 
 }  // namespace shim

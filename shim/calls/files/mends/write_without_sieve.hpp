@@ -1,62 +1,93 @@
-// Switches ompio's data sieving off for a collective write that has several aggregators.
+// Leaves the other aggregators' parts of the file out of what an aggregator of ompio writes back after
+// sieving.
 //
-// An aggregator that sieves reads a range, changes its own parts and writes all back, with no lock. With one
-// aggregator that is safe, as long as wait-for-aggregators keeps the other ranks from writing meanwhile.
+// An aggregator that sieves reads a range, changes its own pieces and writes all back, with no lock. The
+// parts are stripes, and the aggregator of the first may also have the last, so that all others lie in its
+// gap. Each rank sorts the pieces of every aggregator, which shows where that gap is.
 #pragma once
 
-#include <utility>
-
-#include "files/mends/wait_for_aggregators.hpp"
-#include "files/ompio_setting.hpp"
+#include "files/calls.hpp"
+#include "files/damage.hpp"
 #include "files/system_calls.hpp"
-#include "runtime/per_thread.hpp"
+#include "files/telling.hpp"
 
 namespace shim {
 
 struct WriteWithoutSieve : Mend {
     static constexpr std::string_view name = "write-without-sieve";
-    static constexpr bool is_possible = knows_the_insides;
+    static constexpr bool is_possible = is_open_mpi && knows_the_insides;
 
-    static bool concerns(const FileTransfer& call) { return call.manner == Manner::collective; }
-
-    static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
-        const Handle& file = call.file;
-        const bool is_safe = file.aggregators == 1 &&
-                             (only_observes() || (file.are_all_guarded && is_on<WaitForAggregators>()));
-        if (!call.writes || !concerns(call) || file.back_end != BackEnd::ompio || file.ranks == 1 ||
-            is_safe) {
-            return rest(call);
+    static void note(const SortedPieces& sorted) {
+        Span part{sorted[0].first, sorted[sorted.count - 1].end};
+        if (part.size() > state().widest.size()) {
+            std::swap(part, state().widest);
         }
-        is_in_unsafe_write = true;
-        // ompio never sieves in a job that has threads, so the switch matters to this call alone.
-        bool* const sieves =
-            is_on<WriteWithoutSieve>() ? ompio_setting<bool>("fbtl_posix_write_datasieving") : nullptr;
-        const bool was_on = sieves != nullptr && std::exchange(*sieves, false);
-        const int code = rest(call);
-        if (was_on) {
-            count(name);
-            *sieves = true;
-        }
-        is_in_unsafe_write = false;
-        return code;
+        state().others = part.size() > 0 ? state().others.joined_with(part) : state().others;
     }
 
-    static int follow(const FileOpening& opening, Rest<FileOpening> rest) {
-        const int code = rest(opening);
-        if (only_observes()) {
-            get_ahead_of_other_reads();
+    static bool concerns(const SystemRead& /*read*/) { return current_call.step == Step::write; }
+
+    static ssize_t follow(const SystemRead& read, Rest<SystemRead> rest) {
+        const ssize_t result = rest(read);
+        if (concerns(read) && spans_others(read)) {
+            if (is_on<WriteWithoutSieve>()) {
+                state().digest = digest_of_others(read);
+            } else {
+                expose_as<WriteWithoutSieve>(defect, false);
+            }
         }
-        return code;
+        return result;
     }
 
-    static bool concerns(const SystemRead& /*read*/) { return is_in_unsafe_write; }
+    static bool concerns(const SystemWrite& /*write*/) { return current_call.last_read != unknown; }
 
-    static bool exposes(const SystemRead& read) {
-        return is_in_unsafe_write && read.offset != unknown_offset && Owner(read.descriptor).is_current_call;
+    // To leave out bytes that are as they were read can lose nothing.
+    static ssize_t follow(const SystemWrite& write, Rest<SystemWrite> rest) {
+        if (write.place != current_call.last_read || !spans_others(write) || !is_on<WriteWithoutSieve>()) {
+            return rest(write);
+        }
+        if (digest_of_others(write) != state().digest) {
+            tell<WriteWithoutSieve>(defect, write.file, "one aggregator may have undone what another wrote");
+            return rest(write);
+        }
+        count(name);
+        expose_as<WriteWithoutSieve>(defect, true);
+        const Span others = state().others;
+        iovec piece{};
+        const SystemWrite behind = write.part(others.end - write.place, piece);
+        const iovec first{write.pieces->iov_base, static_cast<std::size_t>(others.first - write.place)};
+        const SystemWrite before{
+            write.forward, write.file, write.descriptor, &first, 1, write.place, others.first - write.place};
+        const ssize_t result = rest(before);
+        const ssize_t more = result == before.size ? rest(behind) : 0;
+        return result != before.size ? result : more == behind.size ? write.size : std::min(more, result);
     }
 
 private:
-    static inline PER_THREAD bool is_in_unsafe_write;
+    static constexpr std::string_view defect = "ompio-sieve-loses-writes";
+
+    struct State {
+        Span widest;
+        Span others;
+        std::uint64_t digest;
+    };
+
+    static State& state() { return state_of_call<State>(); }
+
+    template <typename Call>
+    static bool spans_others(const Call& call) {
+        const Span others = state().others;
+        return call.count == 1 && call.place != unknown && others.size() > 0 && call.place < others.first &&
+               others.end < call.place + call.size;
+    }
+
+    template <typename Call>
+    static std::uint64_t digest_of_others(const Call& call) {
+        const Span others = state().others;
+        return Digest()
+            .add(static_cast<char*>(call.pieces->iov_base) + (others.first - call.place), others.size())
+            .value();
+    }
 };
 
 }  // namespace shim

@@ -8,7 +8,7 @@
 
 #include <tuple>
 
-#include "files/runs.hpp"
+#include "core/datatypes.hpp"
 #include "mpich/anatomy.hpp"
 #include "mpich/calls.hpp"
 
@@ -156,7 +156,7 @@ private:
     // Gives the offsets of the pairs in some copies of a type.
     class Places {
     public:
-        Places(MPI_Datatype type, MPI_Datatype pair) : runs_(type, Measure::bytes), size_(size_of(pair)) {}
+        Places(MPI_Datatype type, MPI_Datatype pair) : runs_(type), size_(size_of(pair)) {}
 
         explicit operator bool() const { return runs_ && runs_.begin() != runs_.end(); }
 

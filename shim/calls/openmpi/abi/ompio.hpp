@@ -1,8 +1,15 @@
+// What the mends of files know of ompio, beyond the functions that files/ompio.cpp hooks.
 #pragma once
 
 #include "core/library.hpp"
 
 namespace shim {
+
+// The start of ompio_file_t.
+struct OmpioFile {
+    int descriptor;
+    MPI_File handle;
+};
 
 // Where ompio keeps a setting, which it reads anew in each call, or null. A component is unloaded with MPI,
 // so the answer cannot be kept.

@@ -1,4 +1,4 @@
-#include "files/runs.hpp"
+#include "core/datatypes.hpp"
 
 #include <algorithm>
 #include <climits>
@@ -110,21 +110,17 @@ MPI_Datatype copy_of(MPI_Datatype type) {
     return type;
 }
 
-MPI_Aint external_size_of(MPI_Datatype element) {
-    return element == MPI_LONG || element == MPI_UNSIGNED_LONG ? 4 : size_of(element);
-}
-
-Runs::Runs(MPI_Datatype type, Measure measure) : measure_(measure) {
+// A pair for MPI_MINLOC may have a gap.
+Runs::Runs(MPI_Datatype type) {
     const Contents contents(type);
-    if (contents.combiner == MPI_COMBINER_NAMED) {
-        add_element(type);
+    MPI_Aint lower = 0;
+    REAL(Type_get_extent)(type, &lower, &extent_);
+    if (MPI_Aint span = 0; contents.combiner == MPI_COMBINER_NAMED) {
+        REAL(Type_get_true_extent)(type, &lower, &span);
+        is_whole_ = span == size_of(type);
+        add({0, span});
     } else {
         add_derived(contents);
-    }
-    // Only the library knows how it pads a structure.
-    if (MPI_Aint extent = 0; measure == Measure::bytes) {
-        REAL(Type_get_extent)(type, &lower_, &extent);
-        upper_ = lower_ + extent;
     }
 }
 
@@ -146,56 +142,32 @@ void Runs::add(Run run) {
     if (run.size == 0 || !is_whole_) {
         return;
     }
-    if (last != nullptr && last->element == run.element &&
-        (measure_ == Measure::signature || last->offset + last->size == run.offset)) {
+    if (last != nullptr && last->offset + last->size == run.offset) {
         last->size += run.size;
         return;
     }
     if (count_ == room_) {
-        Array<Run> larger = array_of<Run>(room_ = 2 * room_ + 4);
-        if (!larger) {
+        void* const larger = std::realloc(runs_.get(), (room_ = 2 * room_ + 4) * sizeof run);
+        if (larger == nullptr) {
             is_whole_ = false;
             return;
         }
-        std::copy(begin(), end(), larger.get());
-        runs_ = std::move(larger);
+        static_cast<void>(runs_.release());
+        runs_.reset(static_cast<Run*>(larger));
     }
     runs_[count_++] = run;
 }
 
 void Runs::add_copies(const Runs& inner, MPI_Aint start, MPI_Aint copies) {
     is_whole_ = is_whole_ && inner.is_whole_;
-    if (copies <= 0) {
-        return;
-    }
-    const MPI_Aint last = start + (copies - 1) * inner.extent();
-    if (inner.has_bounds_) {
-        const MPI_Aint lower = std::min(start, last) + inner.lower_;
-        const MPI_Aint upper = std::max(start, last) + inner.upper_;
-        lower_ = has_bounds_ ? std::min(lower_, lower) : lower;
-        upper_ = has_bounds_ ? std::max(upper_, upper) : upper;
-        has_bounds_ = true;
-    }
-    if (const Run* only = inner.count_ == 1 ? inner.begin() : nullptr;
-        only != nullptr && (only->size == inner.extent() || measure_ == Measure::signature)) {
-        return add({start + only->offset, only->size * copies, only->element});
+    if (const Run* only = inner.begin(); inner.count_ == 1 && only->size == inner.extent()) {
+        return add({start + only->offset, only->size * copies});
     }
     for (MPI_Aint copy = 0; copy < copies && is_whole_; ++copy) {
         for (const Run& run : inner) {
-            add({start + copy * inner.extent() + run.offset, run.size, run.element});
+            add({start + copy * inner.extent() + run.offset, run.size});
         }
     }
-}
-
-// The pairs for MPI_MINLOC may have a gap, and two elements of different kinds.
-void Runs::add_element(MPI_Datatype element) {
-    MPI_Aint lower = 0;
-    MPI_Aint span = 0;
-    REAL(Type_get_true_extent)(element, &lower, &span);
-    is_whole_ = span == size_of(element);
-    upper_ = measure_ == Measure::external32 ? external_size_of(element) : span;
-    has_bounds_ = true;
-    add({0, upper_, measure_ == Measure::signature ? element : MPI_BYTE});
 }
 
 // Of an array: blocks of `block` slices are taken, from `first` on and `stride` apart.
@@ -232,11 +204,9 @@ void Runs::add_array(const Contents& contents, const Runs& inner) {
         return numbers[1 + list * count + dimension];
     };
     MPI_Aint rank = is_distributed ? contents.integers[1] : 0;
-    MPI_Aint extent = inner.extent();
     // The grid of processes is in row-major order, whatever that of the array.
     for (int dimension = count; dimension-- > 0;) {
         const MPI_Aint size = of(0, dimension);
-        extent *= size;
         if (!is_distributed) {
             dimensions[dimension] = {size, of(2, dimension), of(1, dimension), size};
             continue;
@@ -254,9 +224,6 @@ void Runs::add_array(const Contents& contents, const Runs& inner) {
         std::reverse(dimensions.get(), dimensions.get() + count);
     }
     add_slices(dimensions.get(), count, 0, inner);
-    lower_ = 0;
-    upper_ = extent;
-    has_bounds_ = true;
 }
 
 void Runs::add_derived(const Contents& contents) {
@@ -264,7 +231,7 @@ void Runs::add_derived(const Contents& contents) {
     const MPI_Aint* const addresses = contents.addresses.get();
     if (contents.combiner == MPI_COMBINER_STRUCT) {
         for (MPI_Count member = 0; member < numbers[0]; ++member) {
-            add_copies(Runs(contents.types[member], measure_), addresses[member], numbers[1 + member]);
+            add_copies(Runs(contents.types[member]), addresses[member], numbers[1 + member]);
         }
         return;
     }
@@ -272,7 +239,7 @@ void Runs::add_derived(const Contents& contents) {
         is_whole_ = false;
         return;
     }
-    const Runs inner(contents.types[0], measure_);
+    const Runs inner(contents.types[0]);
     const auto add_blocks = [&](auto start_of, auto length_of) {
         for (MPI_Count block = 0; block < numbers[0]; ++block) {
             add_copies(inner, start_of(block), length_of(block));
@@ -283,6 +250,7 @@ void Runs::add_derived(const Contents& contents) {
     const auto address = [&](MPI_Count block) { return addresses[block]; };
     switch (contents.combiner) {
         case MPI_COMBINER_DUP:
+        case MPI_COMBINER_RESIZED:
             return add_copies(inner, 0, 1);
         case MPI_COMBINER_CONTIGUOUS:
             return add_copies(inner, 0, numbers[0]);
@@ -305,12 +273,6 @@ void Runs::add_derived(const Contents& contents) {
         case MPI_COMBINER_SUBARRAY:
         case MPI_COMBINER_DARRAY:
             return add_array(contents, inner);
-        case MPI_COMBINER_RESIZED:
-            add_copies(inner, 0, 1);
-            lower_ = addresses[0];
-            upper_ = addresses[0] + addresses[1];
-            has_bounds_ = true;
-            return;
         default:
             is_whole_ = false;
     }

@@ -23,6 +23,8 @@ public:
     Array<MPI_Datatype> types;
 };
 
+inline bool is_a_type(MPI_Datatype type) { return type != MPI_DATATYPE_NULL && type != MPI_Datatype{}; }
+
 bool is_named(MPI_Datatype type);
 
 // Frees a type unless it is a named one.
@@ -37,32 +39,22 @@ inline MPI_Count size_of(MPI_Datatype type) {
     return size;
 }
 
-// The bytes of a named type in external32.
-MPI_Aint external_size_of(MPI_Datatype element);
-
 struct Run {
     MPI_Aint offset;
     MPI_Aint size;
-    MPI_Datatype element;
-};
-
-enum class Measure {
-    bytes,       // as in memory, and every element is MPI_BYTE
-    external32,  // as in such a file
-    signature,   // as packed in memory, with no gaps
 };
 
 // In the order of the type map.
 class Runs {
 public:
-    Runs(MPI_Datatype type, Measure measure);
+    explicit Runs(MPI_Datatype type);
 
     // False if the type could not be taken apart.
     explicit operator bool() const { return is_whole_; }
 
     const Run* begin() const { return runs_.get(); }
     const Run* end() const { return runs_.get() + count_; }
-    MPI_Aint extent() const { return upper_ - lower_; }
+    MPI_Aint extent() const { return extent_; }
     MPI_Aint size() const;
     MPI_Aint least_offset() const;
 
@@ -75,18 +67,14 @@ private:
 
     void add(Run run);
     void add_copies(const Runs& inner, MPI_Aint start, MPI_Aint copies);
-    void add_element(MPI_Datatype element);
     void add_array(const Contents& contents, const Runs& inner);
     void add_slices(const Dimension* dimension, int left, MPI_Aint start, const Runs& inner);
     void add_derived(const Contents& contents);
 
-    Measure measure_;
     Array<Run> runs_;
     std::size_t count_ = 0;
     std::size_t room_ = 0;
-    MPI_Aint lower_ = 0;
-    MPI_Aint upper_ = 0;
-    bool has_bounds_ = false;
+    MPI_Aint extent_ = 0;
     bool is_whole_ = true;
 };
 

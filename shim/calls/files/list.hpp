@@ -1,0 +1,29 @@
+// The mends of files, for each family's list. Each gets a call as those before it have left it.
+#pragma once
+
+#include "mends.hpp"
+
+// clang-format off
+#define FILE_MENDS                                                                                    \
+    /* These see the program's own arguments, and may replace them. */                                \
+    KeepColons, TellExternal32, TellMixedRequests, AcceptInternal, FlattenTypes, StartAlone,          \
+    CountNothing, JoinBuffer,                                                                         \
+    /* The end is found in etypes, which the second then converts. */                                 \
+    FindTheEnd, CountInEtypes, AllocateInPlace,                                                       \
+    /* It writes again once the aggregators are done, which the second waits for. */                  \
+    LockAtomicCalls, WaitForAggregators,                                                              \
+    /* These go by what the library does underneath. */                                               \
+    WriteWithoutSieve, ReadWithoutSieve, TellUnlockedWrites, TellStrayPointer, PrivateSemaphore,      \
+    CountWhatIsThere, StopAtEnd, ReportFailedReads,                                                   \
+    /* One unit, around the ledger. What the last has made good, the others need not report. */       \
+    CloseErrorLost, FailAtExit, ReportLostWrites, FinishWrites
+// clang-format on
+
+namespace shim {
+
+template <typename... Each>
+struct AnyAwake {
+    static bool holds() { return (is_awake<Each>() | ...); }
+};
+
+}  // namespace shim
