@@ -2,8 +2,8 @@
 
 import pytest
 
-from builds import DEBIAN_OPENMPI, OPENMPI_5, on
-from driving import check, rmaguard, words
+from builds import DEBIAN_OPENMPI, OPENMPI_5, OPENMPI_6, on
+from driving import check, rmaguard, verdicts, words
 
 LAYOUT = "the mends of windows and reductions, since the layout of this MPI's objects is not the known one"
 VENDORS = "the mends of windows under osc/vendors, since that component is not a known one"
@@ -22,11 +22,11 @@ def fork(compiled):
 
 @pytest.fixture
 def run(compiled, fork, tmp_path):
-    def run_forked(build, part, *options):
+    def run_forked(build, part, *options, flavor="create"):
         program = compiled(
             "../harm/programs/outcomes", "-pthread", build=build, output=f"outcomes-{build.name}"
         )
-        rank = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', fork, program, "wildcard", "create"]
+        rank = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', fork, program, "wildcard", flavor]
         job = ["--mpi", build.wrapper, *options, "--", *build.launch(2), *rank]
         return rmaguard("run", *job, env={**build.settings(), "FORK": part}, cwd=tmp_path)
 
@@ -66,3 +66,16 @@ def test_check_says_it(build, fork):
     done, document = check(build, "--only", "harness/Probe", "--configuration", "default", *settings)
     assert document["mends_aside"] == [VENDORS]
     assert f"The guard goes without {VENDORS}." in words(done.stdout)
+
+
+@on(OPENMPI_6)
+def test_a_window_whose_name_is_null_is_one_of_osc_sm(build, run):
+    done = run(build, "name", "--require-guard", flavor="shared")
+    assert (done.returncode, done.stdout.count("done")) == (0, 2), done.stderr
+    assert done.stdout.count("the name is null") == 2
+
+
+@on(DEBIAN_OPENMPI)
+def test_check_does_not_blame_the_installation_for_a_case_that_spawns(build):
+    _, document = check(build, "--only", "osc/SpawnedProcesses", "--configuration", "default")
+    assert (document["mends_aside"], verdicts(document, guarded=True)) == ([], {("pass", None)})

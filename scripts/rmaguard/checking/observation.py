@@ -69,10 +69,16 @@ def _warnings(lines: Iterable[str]) -> list[Sign]:
 
 
 def mends_aside(launch: Launch) -> set[str]:
-    """What the shim has said that it goes without, and why."""
+    """What the shim has said that it goes without, and why, unless that is the case's own doing."""
     printed = [line for journal in launch.journals for line in _printed(journal.events)]
     text = "\n".join([launch.output, launch.guest_output, *printed])
-    return set(re.findall(r"rmaguard: rank \S+ pid \d+: goes on without (.*)", text))
+    said = re.findall(r"rmaguard: rank \S+ pid \d+: goes on without (.*)", text)
+    # A case may spawn a job, and one that starts MPI by itself may do so in a way that counts no heads.
+    case = launch.batch.cases[0]
+    own_doing = (
+        "the collective mends" if case.own_job or case.stage else "the collective mends on a communicator"
+    )
+    return {line for line in said if not line.startswith(own_doing)}
 
 
 def _crash_site(frames: Sequence[str]) -> str:

@@ -3,9 +3,11 @@
  *   component   windows are served by one of another name
  *   interface   osc/rdma has another version of the components' interface
  *   window      a window's Fortran handle is not where it used to be
- *   reduction   nor is a reduction's */
+ *   reduction   nor is a reduction's
+ *   name        an unnamed window's name is null, as after 6.0 */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +30,23 @@ int ompi_win_set_name(void* window, const char* name) {
         component[version_of_the_interface] = 9;
     }
     return next(window, is_new && differs_in("component") ? "vendors window 3" : name);
+}
+
+/* In 6.0 a pointer to the name comes just before that to the group. */
+int ompi_win_allocate_shared(size_t size, long unit, void* info, void* comm, void* base, void*** window) {
+    int (*next)(size_t, long, void*, void*, void*, void***) = dlsym(RTLD_NEXT, "ompi_win_allocate_shared");
+    int (*find_group)(void*, void**) = dlsym(RTLD_NEXT, "PMPI_Win_get_group");
+    const int code = next(size, unit, info, comm, base, window);
+    void* group = NULL;
+    if (code == 0 && differs_in("name") && find_group(*window, &group) == 0) {
+        void** field = *window;
+        while (field[1] != group) {
+            ++field;
+        }
+        *field = NULL;
+        puts("the name is null");
+    }
+    return code;
 }
 
 #define MOVED_HANDLE(function, part)                      \

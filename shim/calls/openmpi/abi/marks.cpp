@@ -56,10 +56,9 @@ std::uint64_t read_mark(int rank, const char* directive) {
 
 void prepare_to_leave_mark() { is_due = own_mark != 0; }
 
-// With either of these settings the library does not wait for the keys of other nodes.
-bool can_read_marks() {
-    return get != nullptr && is_set("opal_pmix_collect_all_data") && !is_set("opal_pmix_base_async_modex");
-}
+// Without this setting the library may skip the fence. One that it runs in the background, as 6.0 does, has
+// ended before MPI has started.
+bool can_read_marks() { return get != nullptr && is_set("opal_pmix_collect_all_data"); }
 
 // Without a directive the launcher would wait for a key that is missing. Some PMIx do not bring the keys of
 // other nodes in the fence, and the second directive fetches all that the rank has committed.
