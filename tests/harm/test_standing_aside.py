@@ -1,5 +1,7 @@
 """Mends that cannot be on say so, and nothing then passes the job as guarded or clean."""
 
+from dataclasses import replace
+
 import pytest
 
 from builds import DEBIAN_OPENMPI, OPENMPI_5, OPENMPI_6, on
@@ -33,7 +35,7 @@ def run(compiled, fork, tmp_path):
     return run_forked
 
 
-@on(DEBIAN_OPENMPI, OPENMPI_5)
+@on(DEBIAN_OPENMPI, replace(OPENMPI_5, full=True))
 @pytest.mark.parametrize("part", REASONS)
 def test_a_failed_probe_is_said_once_and_fails_require_guard(build, part, run):
     done = run(build, part, "--require-guard")
