@@ -61,6 +61,8 @@ ROWS = [
     Cured("count-what-is-there", "views strided_past_the_end", LATER_ROMIOS, ROMIO),
     Cured("count-what-is-there", "views gathered_past_the_end", DEBIANS, ranks=3),
     Cured("report-failed-reads", "ompio-failed-read", DEBIAN, ranks=1),
+    Cured("count-what-is-there", "views own_pointer_past_the_end", OPEN_MPI),
+    Cured("allocate-in-place", "views preallocates_less", OPEN_MPI, is_red_without=False),
     Cured("copy-without-cma", "no_single_copy", DEBIAN, is_red_without=False),
     Cured("count-nothing", "romio-status-left-unset", DEBIANS_MPICH, ranks=1),
     Cured("find-the-end", "ompio-seeks-wrong-end", DEBIAN, ranks=1),

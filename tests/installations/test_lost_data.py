@@ -14,6 +14,7 @@ STILL_MISSING = [
     "extends",
     "renames",
     "moves",
+    "renames_folder",
     "skips_handlers",
     "has_own_status",
 ]
@@ -23,6 +24,7 @@ MADE_GOOD = [
     "sets_size",
     "repairs",
     "overwrites",
+    "replaces_content",
     "truncates",
     "removes",
 ]
@@ -57,6 +59,8 @@ def test_the_status_follows_what_has_become_of_the_file(build, lose, then):
         (DEBIAN_MPICH, "collective", "keeps", 74),  # ROMIO would hang in the second round.
         (DEBIAN_MPICH, "collective", "repairs", 0),
         (DEBIAN_MPICH, "nonblocking", "reads_count", 74),
+        (DEBIAN_MPICH, "nonblocking", "sieves", 74),
+        (DEBIAN_MPICH, "nonblocking", "preallocates", 74),
         (DEBIAN_MPICH, "independent", "keeps", 0),  # ROMIO itself returns an error.
     ],
     ids=lambda value: getattr(value, "name", value),

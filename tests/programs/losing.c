@@ -82,6 +82,14 @@ int main(int argc, char** argv) {
         MPI_File_set_size(file, ranks * size / 4);
     } else if (is(then, "extends")) {
         MPI_File_set_size(file, (MPI_Offset)ranks * size);
+    } else if (is(then, "preallocates")) {
+        MPI_File_preallocate(file, (MPI_Offset)ranks * size);
+    } else if (is(then, "sieves")) {
+        MPI_Datatype ends = MPI_DATATYPE_NULL;
+        MPI_Type_vector(2, 1, ranks * size, MPI_BYTE, &ends);
+        MPI_Type_commit(&ends);
+        MPI_File_set_view(file, rank, MPI_BYTE, ends, "native", MPI_INFO_NULL);
+        MPI_File_write_at(file, 0, "ab", 2, MPI_BYTE, MPI_STATUS_IGNORE);
     }
     if (!is(then, "never_closes")) {
         MPI_File_close(&file);
@@ -100,8 +108,14 @@ int main(int argc, char** argv) {
         truncate("out/data", turn);
     } else if (rank == ranks - 1 && is(then, "renames")) {
         rename("out/data", "out/final");
-    } else if (rank == 0 && is(then, "moves")) {
+    } else if (rank == ranks - 1 && is(then, "moves")) {
         rename("out/data", "final");
+    } else if (rank == ranks - 1 && is(then, "renames_folder")) {
+        rename("out", "final");
+    } else if (rank == ranks - 1 && is(then, "replaces_content")) {
+        FILE* const anew = fopen("out/data", "w");
+        fprintf(anew, "%*s", ranks * size / 2, "");
+        fclose(anew);
     } else if (rank == ranks - 1 && is(then, "removes")) {
         unlink("out/data");
     }

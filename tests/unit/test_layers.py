@@ -1,6 +1,7 @@
-"""The driver's packages import only downward, and no two things in them share a name."""
+"""The driver's packages and the shim's folders import only downward, and no two classes share a name."""
 
 import ast
+import re
 from collections import Counter
 from graphlib import TopologicalSorter
 
@@ -60,3 +61,24 @@ def test_no_two_classes_share_a_name():
         node.name for tree in TREES.values() for node in tree.body if isinstance(node, ast.ClassDef)
     )
     assert [name for name, count in names.items() if count > 1] == []
+
+
+# What each folder of the shim may include besides itself. Hooks reach mends through their family's list.
+BELOW = {
+    "runtime": set(),
+    "base": {"runtime"},
+    "core": {"runtime"},
+    "any": {"runtime", "core"},
+    "files": {"runtime", "core", "any", "openmpi/abi", "mpich/abi"},
+    **{family: {"runtime", "core", "any", "files"} for family in ("openmpi", "mpich")},
+}
+
+
+def test_every_include_of_the_shim_points_downward_and_none_to_a_mend():
+    wrong = []
+    for path in (ROOT / "shim").rglob("*.?pp"):
+        folder = next(part for part in path.relative_to(ROOT).parts if part in BELOW)
+        for included in re.findall(r'#include "(.*)/', path.read_text()):
+            is_allowed = included.partition("/")[0] == folder or included in BELOW[folder]
+            wrong += [] if is_allowed and not included.endswith("mends") else [(path.name, included)]
+    assert wrong == []

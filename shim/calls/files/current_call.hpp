@@ -11,7 +11,7 @@
 
 namespace shim {
 
-enum class Step : char { none, open, view, read, write, seek, sync, close };
+enum class Step : char { none, open, view, read, write, seek, allocate, sync, close };
 
 struct CurrentCall {
     File* file;  // null in an open
@@ -23,8 +23,7 @@ struct CurrentCall {
     bool has_locked;
     bool has_counted_rounds;  // as ROMIO does before its aggregators exchange the data
     bool is_on_own_data;      // ompio is moving this rank's data, and not what it has gathered
-    bool has_met_own_data;
-    int exchanges;  // of those rounds, so far
+    int exchanges;            // of those rounds, so far
     int read_error;
 
     // Places in the file.
@@ -36,9 +35,7 @@ struct CurrentCall {
 
     // Whether this rank reads or writes for others, or they for it.
     bool gathers() const {
-        return file->back_end == BackEnd::romio
-                   ? has_counted_rounds
-                   : manner == Manner::collective && file->ranks > 1 && !has_met_own_data;
+        return has_counted_rounds || (file != nullptr && manner == Manner::collective && file->is_gathering);
     }
 };
 

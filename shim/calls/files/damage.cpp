@@ -48,6 +48,13 @@ bool all_pages_of(int descriptor, Span span, Visit visit) {
     return span.size() == 0;
 }
 
+// Of a few bytes, or 0 if they are all zeros or lie past the end.
+std::uint64_t digest_at(int descriptor, std::int64_t place) {
+    char bytes[64] = {};
+    syscall(SYS_pread64, descriptor, bytes, sizeof bytes, place);
+    return std::count(bytes, std::end(bytes), 0) < 64 ? Digest().add(bytes, sizeof bytes).value() : 0;
+}
+
 }  // namespace
 
 Digest& Digest::add(const void* bytes, std::size_t size) {
@@ -81,6 +88,7 @@ void Loss::note_write(Span written, bool is_sieved) {
 
 void DamagedFile::identify(const File& file) {
     identity = {};
+    std::fill(samples, std::end(samples), Sample{});
     if (!kernel::status(file.descriptor(), identity) || !read_path_of(file.descriptor(), path)) {
         copy(Text() << file.name(), path);
         // ROMIO takes what stands before a colon for the name of a file system.
@@ -104,42 +112,74 @@ void DamagedFile::follow_move(int folder, const char* new_path) {
     }
 }
 
-bool DamagedFile::is_still_there() {
-    const auto is_at = [&](const char* place) {
-        struct stat now {};
-        return kernel::status(place, now) && kernel::is_same_file(now, identity) &&
-               (generation == 0 || generation == generation_of(place));
-    };
-    if (is_at(path)) {
-        return true;
-    }
-    Text folder;
-    folder << std::string_view(path, std::strlen(path) - name_in(path).size());
+bool DamagedFile::is_at(const char* place) const {
+    struct stat now {};
+    return kernel::status(place, now) && kernel::is_same_file(now, identity) &&
+           (generation == 0 || generation == generation_of(place));
+}
+
+bool DamagedFile::is_below(const Text& folder, int depth, int& names_left) {
     const int listing = kernel::open(folder.c_str(), O_RDONLY | O_DIRECTORY);
     alignas(dirent64) char items[2048];
     bool found = false;
-    for (long size = 0; !found && (size = syscall(SYS_getdents64, listing, items, sizeof items)) > 0;) {
-        for (const char* item = items; !found && item < items + size;) {
+    for (long size = 0;
+         !found && names_left > 0 && (size = syscall(SYS_getdents64, listing, items, sizeof items)) > 0;) {
+        for (const char* item = items; !found && item < items + size; --names_left) {
             const auto* const entry = reinterpret_cast<const dirent64*>(item);
-            if (Text renamed = folder;
-                entry->d_ino == identity.st_ino && is_at((renamed << entry->d_name).c_str())) {
-                copy(renamed, path);
-                found = true;
-            }
             item += entry->d_reclen;
+            Text inner;
+            inner << folder.c_str() << "/" << entry->d_name;
+            if (entry->d_ino == identity.st_ino && is_at(inner.c_str())) {
+                copy(inner, path);
+                found = true;
+            } else if (depth > 0 && entry->d_name[0] != '.' &&
+                       (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN)) {
+                found = is_below(inner, depth - 1, names_left);
+            }
         }
     }
     kernel::close(listing);
     return found;
 }
 
-// Another process may have cut the file, have written the same data, or have filled what lay past its end.
+bool DamagedFile::is_still_there() {
+    const auto folder_of = [](std::string_view whole) {
+        return std::string_view(whole.data(),
+                                std::max<std::size_t>(whole.size() - name_in(whole).size(), 1) - 1);
+    };
+    int names_left = 20'000;
+    return is_at(path) || is_below(Text() << folder_of(path), 1, names_left) ||
+           is_below(Text() << folder_of(folder_of(path)), 1, names_left);
+}
+
+// The library is closing a descriptor of the file, so the process loses its locks on it anyway.
+void DamagedFile::take_samples(std::int64_t size, std::int64_t first_loss) {
+    const int descriptor = kernel::open(path, O_RDONLY);
+    for (Sample& sample : samples) {
+        sample.place = &sample == samples
+                           ? first_loss
+                           : size / static_cast<std::int64_t>(std::size(samples)) * (&sample - samples - 1);
+        sample.digest = digest_at(descriptor, sample.place);
+    }
+    kernel::close(descriptor);
+}
+
+bool DamagedFile::is_written_anew(int descriptor) const {
+    const auto had_data = [](const Sample& sample) { return sample.digest != 0; };
+    return descriptor >= 0 && std::count_if(samples, std::end(samples), had_data) > 1 &&
+           std::none_of(samples, std::end(samples), [&](const Sample& sample) {
+               return had_data(sample) && digest_at(descriptor, sample.place) == sample.digest;
+           });
+}
+
+// Another process may have cut the file, have written the same data, have filled what lay past its end, or
+// have written it all anew.
 bool DamagedFile::lacks(const Loss& loss) const {
     struct stat now {};
     if (kernel::status(path, now) && now.st_size < loss.greatest_size && now.st_size <= loss.missing.first) {
         return false;
     }
-    const int descriptor = loss.is_scattered ? -1 : kernel::open(path, O_RDONLY);
+    const int descriptor = kernel::open(path, O_RDONLY);
     Digest found;
     const auto add = [&](const char* bytes, long size) { return found.add(bytes, size), true; };
     const auto has_data = [](const char* bytes, long size) {
@@ -147,7 +187,9 @@ bool DamagedFile::lacks(const Loss& loss) const {
     };
     const bool is_repaired =
         (loss.digest != 0 && all_pages_of(descriptor, loss.span, add) && found.value() == loss.digest) ||
-        (loss.missing.first >= loss.size_at_close && all_pages_of(descriptor, loss.missing, has_data));
+        (!loss.is_scattered &&
+         ((loss.missing.first >= loss.size_at_close && all_pages_of(descriptor, loss.missing, has_data)) ||
+          is_written_anew(descriptor)));
     kernel::close(descriptor);
     return !is_repaired;
 }

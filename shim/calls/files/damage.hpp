@@ -43,15 +43,28 @@ struct DamagedFile {
     std::uint64_t generation;  // tells it from a later file with the same inode, where the file system can
     char path[PATH_MAX];
 
+    // What it held at the close.
+    struct Sample {
+        std::int64_t place;
+        std::uint64_t digest;
+    } samples[16];
+
     // Without a descriptor it goes by the file's name.
     void identify(const File& file);
     void follow_move(int folder, const char* new_path);
 
-    // One that another process has renamed is looked for in its folder.
+    // One that another process has renamed is looked for in its folder, and in those around it.
     bool is_still_there();
+
+    void take_samples(std::int64_t size, std::int64_t first_loss);
 
     // It opens the file, which drops the process's locks on it, and so is for the exit.
     bool lacks(const Loss& loss) const;
+
+private:
+    bool is_at(const char* place) const;
+    bool is_below(const Text& folder, int depth, int& names_left);
+    bool is_written_anew(int descriptor) const;
 };
 
 }  // namespace shim

@@ -56,10 +56,14 @@ struct File {
     View view;
     bool is_atomic;
 
+    // Of ompio's last collective call. It is here since an error handler's own calls replace the current one.
+    bool is_gathering;
+
     // The descriptor, once the library may use it outside the calls on the file, and in the close.
     std::atomic<int> noted_descriptor;
     Manner last_request;
     bool last_request_reads;
+    bool has_started_writes;  // other than split ones
 
     // What the call that ends a split one is to count, and whether the library knows of no such call.
     MPI_Count count_at_end = unknown;
@@ -75,6 +79,9 @@ struct File {
 
     bool reads_in_rounds() const {
         return !is_open_mpi && last_request == Manner::nonblocking_collective && last_request_reads;
+    }
+    bool may_sieve_in_a_request() const {
+        return !is_open_mpi && last_request == Manner::nonblocking_collective;
     }
 
     // Under ompio. It sends nothing.

@@ -113,7 +113,7 @@ int get_size(MPI_File handle, MPI_Offset* size) {
 
 int preallocate(MPI_File handle, MPI_Offset size) {
     File* const file = file_of(handle);
-    return file != nullptr ? make(Step::none, nullptr, Preallocation{*file, size})
+    return file != nullptr ? make(Step::allocate, nullptr, Preallocation{*file, size})
                            : REAL(File_preallocate)(handle, size);
 }
 

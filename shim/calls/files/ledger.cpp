@@ -253,7 +253,10 @@ void note_move(int folder, const char* path) {
 void note_closing(const File& file) {
     struct stat status {};
     revise([&](Entry& entry) {
-        if (entry.file == file.key && (status.st_ino != 0 || kernel::status(file.descriptor(), status))) {
+        if (entry.file == file.key && status.st_ino == 0 && kernel::status(file.descriptor(), status)) {
+            entry.victim->take_samples(status.st_size, entry.missing.first);
+        }
+        if (entry.file == file.key && status.st_ino != 0) {
             entry.size_at_close = status.st_size;
             entry.greatest_size = std::max<std::int64_t>(entry.greatest_size, status.st_size);
         }

@@ -4,6 +4,12 @@
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION * 100 + OMPI_MINOR_VERSION <= 600
 using namespace shim;
 
+static void note_gathering(bool may_gather) {
+    if (current_call.file != nullptr && current_call.manner == Manner::collective) {
+        current_call.file->is_gathering = may_gather && current_call.file->ranks > 1;
+    }
+}
+
 // It calls itself for the files of a shared pointer.
 HOOK int mca_common_ompio_file_open(Word communicator, Word path, Word mode, Word info, void* file,
                                     Word has_shared_pointer) {
@@ -31,7 +37,8 @@ HOOK int ompi_comm_dup(MPI_Comm communicator, MPI_Comm* duplicate) {
 #define HOOK_TRANSFERS(verb)                                                                                 \
     HOOK int mca_common_ompio_file_##verb(Word file, Word buffer, Word count, Word type, Word status) {      \
         static Next<int(Word, Word, Word, Word, Word)> next("mca_common_ompio_file_" #verb);                 \
-        current_call.is_on_own_data = current_call.has_met_own_data = true;                                  \
+        current_call.is_on_own_data = true;                                                                  \
+        note_gathering(false);                                                                               \
         const int code = next.get()(file, buffer, count, type, status);                                      \
         current_call.is_on_own_data = false;                                                                 \
         if (current_call.has_locked) {                                                                       \
@@ -42,7 +49,7 @@ HOOK int ompi_comm_dup(MPI_Comm communicator, MPI_Comm* duplicate) {
     HOOK int mca_common_ompio_file_##verb##_at_all(Word file, Word offset, Word buffer, Word count,          \
                                                    Word type, Word status) {                                 \
         static Next<int(Word, Word, Word, Word, Word, Word)> next("mca_common_ompio_file_" #verb "_at_all"); \
-        current_call.has_met_own_data = false;                                                               \
+        note_gathering(true);                                                                                \
         return next.get()(file, offset, buffer, count, type, status);                                        \
     }
 

@@ -6,21 +6,32 @@
 
 #include "files/hooking.hpp"
 
-#define NEXT(name) Next<decltype(name)> next_##name(#name);
+#define NEXT(name) Next<decltype(name)> next_##name(#name)
 
 namespace shim {
 namespace {
 
 // NOLINTBEGIN(clang-diagnostic-ignored-attributes)
 #pragma GCC diagnostic ignored "-Wignored-attributes"
-NEXT(lseek)
-NEXT(lseek64)
-NEXT(fsync)
-NEXT(close) NEXT(fcntl) NEXT(ftruncate) NEXT(ftruncate64) NEXT(truncate) NEXT(truncate64) NEXT(rename)
-    NEXT(renameat) NEXT(aio_read) NEXT(aio_write) NEXT(aio_error) NEXT(aio_return) NEXT(sem_open)
-        NEXT(sem_unlink)
-    // NOLINTEND(clang-diagnostic-ignored-attributes)
-    Next<void(int)> next_exit("_exit");
+NEXT(lseek);
+NEXT(lseek64);
+NEXT(fsync);
+NEXT(close);
+NEXT(fcntl);
+NEXT(ftruncate);
+NEXT(ftruncate64);
+NEXT(truncate);
+NEXT(truncate64);
+NEXT(rename);
+NEXT(renameat);
+NEXT(aio_read);
+NEXT(aio_write);
+NEXT(aio_error);
+NEXT(aio_return);
+NEXT(sem_open);
+NEXT(sem_unlink);
+// NOLINTEND(clang-diagnostic-ignored-attributes)
+Next<void(int)> next_exit("_exit");
 
 // The lookup is not safe in a signal handler, and these calls must be.
 __attribute__((constructor)) void find_early() {
@@ -167,7 +178,7 @@ HOOK ssize_t aio_return(aiocb* request) noexcept {
     const KeepErrno keep_errno;
     if (iovec piece{}; is_a_write(*request)) {
         errno = error;
-        note_write(write_in_place_of(*file, *request, piece), result, false);
+        note_write(write_in_place_of(*file, *request, piece), result, file->may_sieve_in_a_request());
     }
     return is_whole ? result : Mends::walk(RequestShortfall{*file, *request, result, error});
 }

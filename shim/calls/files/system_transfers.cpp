@@ -24,7 +24,8 @@ ssize_t SystemTransfer<writes>::attempt() const {
         file.written = file.written.joined_with({place, end});
         file.bytes_written += size;
         if (result != size || has_losses()) {
-            note_write(*this, result, place != unknown && place == call.last_read);
+            note_write(*this, result,
+                       is_of_current_call() ? call.last_read != unknown : file.may_sieve_in_a_request());
         }
     } else {
         // A read that goes on where the last has stopped shows that this was neither the end nor a failure.
@@ -98,7 +99,7 @@ struct Hooked {
             return take<is_ahead>(*file, descriptor, pieces, size, offset...);
         }
         const ssize_t result = (is_ahead ? programs.load() : next.get())(descriptor, pieces, size, offset...);
-        if (writes && has_losses() && result > 0) {
+        if (writes && has_losses() && result > 0 && current_call.step != Step::allocate) {
             note_foreign_write(descriptor, sizeof...(offset) != 0 ? (0 + ... + offset) : unknown, result);
         }
         return result;

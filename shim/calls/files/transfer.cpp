@@ -1,7 +1,5 @@
 #include "files/transfer.hpp"
 
-#include "files/current_call.hpp"
-
 namespace shim {
 namespace {
 
@@ -33,7 +31,7 @@ bool FileTransfer::has_gathered(int code) const {
     if (code != MPI_SUCCESS) {
         REAL(Error_class)(code, &error);
     }
-    return current_call.file == &file && current_call.gathers() &&
+    return manner == Manner::collective && file.is_gathering &&
            (error == MPI_SUCCESS || error == MPI_ERR_OTHER || error == MPI_ERR_IO);
 }
 

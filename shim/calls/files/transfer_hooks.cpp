@@ -122,7 +122,10 @@ struct Transferring<int(MPI_File, Others...), name> {
 
 __attribute__((noinline)) int FileTransfer::start() const {
     current_call.manner = manner;
-    if (!is_blocking()) {
+    if (manner == Manner::collective) {
+        file.is_gathering = file.back_end == BackEnd::ompio && file.ranks > 1;
+    } else if (!is_blocking()) {
+        file.has_started_writes = file.has_started_writes || (writes && manner != Manner::split);
         file.last_request = manner;
         file.last_request_reads = !writes;
     }

@@ -7,10 +7,6 @@
 
 namespace shim {
 
-// It would scale a seek twice where ompio counts in etypes itself.
-template <>
-inline constexpr bool is_built<CountInEtypes> = is_usual<CountInEtypes>;
-
 // clang-format off
 using Mends = List<
     LoneWindow,

@@ -214,6 +214,31 @@ static void request_past_the_end(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
+/* The last rank's write, which is late, lies behind what is then preallocated. */
+static void preallocates_less(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    MPI_Offset size = 0;
+    if (rank == ranks - 1) {
+        usleep(100000);
+        MPI_File_write_at(file, 2L * block, "x", 1, MPI_BYTE, MPI_STATUS_IGNORE);
+    }
+    MPI_File_preallocate(file, block);
+    meet(file, comm);
+    EXPECT(MPI_File_get_size(file, &size) == MPI_SUCCESS && size == 2 * block + 1);
+    MPI_File_close(&file);
+}
+
+static void own_pointer_past_the_end(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    char bytes[block];
+    MPI_Status status;
+    MPI_File_set_size(file, 10);
+    meet(file, comm);
+    EXPECT(MPI_File_read_all(file, bytes, block, MPI_BYTE, &status) == MPI_SUCCESS &&
+           count_in(&status) == 10);
+    MPI_File_close(&file);
+}
+
 static void atomic_request(MPI_Comm comm) {
     MPI_File file = open_new(comm);
     view_own_block(file);
@@ -266,5 +291,6 @@ static void gathered_past_the_end(MPI_Comm comm) {
 
 PLAY(SCENE(asks_for_its_view), SCENE(reads_a_neighbours_block), SCENE(far_into_a_strided_view),
      SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(collective_calls), SCENE(fails_alone),
-     SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end), SCENE(atomic_request),
-     SCENE(strided_past_the_end), SCENE(gathered_past_the_end))
+     SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end), SCENE(preallocates_less),
+     SCENE(own_pointer_past_the_end), SCENE(atomic_request), SCENE(strided_past_the_end),
+     SCENE(gathered_past_the_end))

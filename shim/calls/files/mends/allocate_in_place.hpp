@@ -24,65 +24,66 @@ struct AllocateInPlace : Mend {
             return rest(call);
         }
         const bool cures = is_on<AllocateInPlace>() && file.is_guarded_on_all_ranks();
-        Outcome outcome{};
-        if (int rank = 0; REAL(Comm_rank)(file.duplicate, &rank), rank == 0) {
-            outcome = look_and_allocate(call, cures);
-        }
-        if (cures) {
-            count(name);
-            REAL(Bcast)(&outcome, sizeof outcome, MPI_BYTE, 0, file.duplicate);
-        }
-        if (!cures || !outcome.is_done) {
+        int rank = 0;
+        REAL(Comm_rank)(file.duplicate, &rank);
+        int error = rank == 0 && looks_at(call, cures) && cures ? allocate(file, {0, call.size}) : declined;
+        if (!cures || (REAL(Bcast)(&error, 1, MPI_INT, 0, file.duplicate), error == declined)) {
             return rest(call);
         }
-        if (outcome.error != 0) {
-            return file.raise(class_of_failure(outcome.error));
+        count(name);
+        if (error == EOPNOTSUPP || error == ENOSYS || error == EINVAL) {
+            REAL(Barrier)(file.duplicate);  // The zeros must not meet an earlier write.
+            error = rank == 0 ? append_zeros(file, call.size) : 0;
+            REAL(Bcast)(&error, 1, MPI_INT, 0, file.duplicate);
+        } else if (error == 0 && rank != 0) {
+            allocate(file, {call.size - 1, call.size});  // Its host may have cached the size.
         }
-        // As under ompio, each rank then sets the size, which its host may have cached.
-        return outcome.has_grown ? REAL(File_set_size)(file.handle, call.size) : MPI_SUCCESS;
+        return error != 0 ? file.raise(class_of_failure(error)) : MPI_SUCCESS;
     }
 
 private:
     static constexpr std::string_view defect = "ompio-preallocate-overwrites";
+    static constexpr int declined = -1;
 
-    struct Outcome {
-        int error;
-        bool is_done;
-        bool has_grown;
-    };
-
-    // An empty file that rank 0 sees as bytes comes out right, but for a race that can hang the ranks.
-    static Outcome look_and_allocate(const Preallocation& call, bool cures) {
+    // False if the descriptor is none of the kernel's. An empty file that rank 0 sees as bytes comes out
+    // right, but for a race that can hang the ranks.
+    static bool looks_at(const Preallocation& call, bool cures) {
         const KeepErrno keep_errno;
         const File& file = call.file;
         struct stat status {};
-        if (!kernel::status(file.descriptor(), status) || !S_ISREG(status.st_mode)) {
-            return {};
-        }
+        const bool is_a_file = kernel::status(file.descriptor(), status) && S_ISREG(status.st_mode);
         if (status.st_size <= call.size &&
             (status.st_size > 0 || !file.view.is_dense() || file.view.displacement != 0)) {
-            cures ? expose_as<AllocateInPlace>(defect, true)
-                  : tell<AllocateInPlace>(defect, file, "its data may be overwritten, or its size be wrong");
+            if (cures && is_a_file) {
+                expose_as<AllocateInPlace>(defect, true);
+            } else {
+                tell<AllocateInPlace>(defect, file, "its data may be overwritten, or its size be wrong");
+            }
         }
-        return cures ? Outcome{allocate(file.descriptor(), status.st_size, call.size), true,
-                               status.st_size < call.size}
-                     : Outcome{};
+        return is_a_file;
+    }
+
+    // It never cuts the file, which another rank may have made longer meanwhile.
+    static int allocate(const File& file, Span span) {
+        const KeepErrno keep_errno;
+        int error = EINTR;
+        while (error == EINTR) {
+            error = fallocate64(file.descriptor(), 0, span.first, span.size()) == 0 ? 0 : errno;
+        }
+        return error;
     }
 
     // posix_fallocate would write each block alone.
-    static int allocate(int descriptor, MPI_Offset old_size, MPI_Offset size) {
+    static int append_zeros(const File& file, MPI_Offset size) {
         constexpr MPI_Offset most = 32 << 20;
-        int error = EINTR;
-        while (error == EINTR) {
-            error = fallocate64(descriptor, 0, 0, size) == 0 ? 0 : errno;
+        const KeepErrno keep_errno;
+        const Array<char> zeros = array_of<char>(std::min(size, most));
+        struct stat status {};
+        if (!zeros || !kernel::status(file.descriptor(), status)) {
+            return errno;
         }
-        if (error != EOPNOTSUPP && error != ENOSYS && error != EINVAL) {
-            return error;
-        }
-        const Array<char> zeros = array_of<char>(std::clamp<MPI_Offset>(size - old_size, 0, most));
-        for (MPI_Offset end = old_size; end < size;) {
-            const ssize_t written =
-                zeros ? pwrite64(descriptor, zeros.get(), std::min(most, size - end), end) : 0;
+        for (MPI_Offset end = status.st_size; end < size;) {
+            const ssize_t written = pwrite64(file.descriptor(), zeros.get(), std::min(most, size - end), end);
             if (written == 0 || (written < 0 && errno != EINTR)) {
                 return written == 0 ? EIO : errno;
             }

@@ -127,19 +127,19 @@ private:
         return end != unknown && (state().end == unknown || end < state().end);
     }
 
-    // ompio counts what it reads for this rank alone, and so does ROMIO in a blocking read of one piece. An
-    // aggregator that is alone in knowing of the end speaks for the others.
+    // A count that is already too low is the library's own, and right. An aggregator that is alone in
+    // knowing of the end speaks for the others.
     static bool is_miscounted(const FileTransfer& read) {
         if (current_call.gathers() && is_alone_in_knowing()) {
             return true;
         }
-        return read.may_give_a_status() && !current_call.has_met_own_data && read.bytes() > 0 &&
+        return read.may_give_a_status() && read.bytes() > 0 &&
                (read.status == nullptr || bytes_in(*read.status) == read.bytes());
     }
 
-    // ROMIO has moved the pointer behind all that was asked for, and counts every tile to find it.
+    // ROMIO has moved the pointer behind all that was asked for, and counts every piece to find it.
     static MPI_Count bytes_there(const FileTransfer& read) {
-        constexpr std::int64_t most_tiles = 1 << 24;
+        constexpr std::int64_t most_pieces = 1 << 26;
         const File& file = read.file;
         const std::int64_t end = current_call.gathers() ? state().end : current_call.end_of_file;
         if (!current_call.gathers()) {
@@ -151,9 +151,10 @@ private:
                                          ? file.bytes_in_view({0, end})
                                          : unknown;
         MPI_Offset place = read.offset;
-        if (before_end == unknown || (read.pointer == Pointer::individual &&
-                                      ((!file.view.is_dense() && end / file.view.extent > most_tiles) ||
-                                       REAL(File_get_position)(file.handle, &place) != MPI_SUCCESS))) {
+        if (before_end == unknown ||
+            (read.pointer == Pointer::individual &&
+             ((!file.view.is_dense() && before_end / file.view.etype_size > most_pieces) ||
+              REAL(File_get_position)(file.handle, &place) != MPI_SUCCESS))) {
             return unknown;
         }
         const MPI_Count first =

@@ -27,12 +27,13 @@ struct FindTheEnd : Mend {
     static int follow(const Seek& seek, Rest<Seek> rest) {
         File& file = seek.file;
         int rank = 0;
-        if (seek.whence != MPI_SEEK_END || file.back_end != BackEnd::ompio || !file.view.is_known() ||
+        if (seek.whence != MPI_SEEK_END || file.back_end != BackEnd::ompio || file.view.size == 0 ||
             (seek.is_shared && REAL(Comm_rank)(file.duplicate, &rank) == MPI_SUCCESS && rank != 0)) {
             return rest(seek);
         }
         MPI_Offset size = 0;
-        const bool cures = is_on<FindTheEnd>() && (file.mode & MPI_MODE_SEQUENTIAL) == 0 &&
+        const bool cures = is_on<FindTheEnd>() && file.view.is_known() &&
+                           (file.mode & MPI_MODE_SEQUENTIAL) == 0 &&
                            REAL(File_get_size)(file.handle, &size) == MPI_SUCCESS;
         const MPI_Count bytes = cures ? file.bytes_in_view({0, size}) : unknown;
         const MPI_Offset end = (bytes + file.view.etype_size - 1) / file.view.etype_size;

@@ -36,7 +36,7 @@ struct FinishWrites : Mend {
         const KeepErrno keep_errno;
         // What a back end makes of a short write harms no other rank, and one that goes on fails anew.
         if (result >= 0) {
-            if (is_left_short && (is_ompio || write.place == current_call.last_read)) {
+            if (is_left_short && (is_ompio || current_call.last_read != unknown)) {
                 expose_as<FinishWrites>(is_ompio ? "ompio-loses-failed-writes" : "intel-short-write-lost",
                                         result == write.size);
             }
@@ -129,8 +129,9 @@ struct FinishWrites : Mend {
         const bool may_go_on = fall.result >= 0 || fall.error == EINTR || fall.error == EAGAIN;
         const ssize_t done = may_go_on ? write_rest(write, std::max<ssize_t>(fall.result, 0)) : 0;
         expose_as<FinishWrites>(defect_of_requests, done == write.size);
-        const bool is_split = is_open_mpi && fall.file.last_request == Manner::split;
-        is_split&& done == 0 ? owe_losses() : hide_losses();
+        const bool is_split =
+            is_open_mpi && fall.file.last_request == Manner::split && !fall.file.has_started_writes;
+        (is_split && done == 0) ? owe_losses() : hide_losses();
         if (Text unused; done > 0) {
             take_unshown_loss(fall.file, Since::start_of_call, unused);  // The request's count shows it.
         }

@@ -26,14 +26,14 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
     static void note(const Closed& closed) { forget_view(closed.file); }
 
     static bool triggers(const ViewChange& change) {
-        return change.file.back_end == BackEnd::romio && change.displacement >= 0 &&
+        return change.file.back_end == BackEnd::romio &&
                std::strcmp(change.representation, "external32") != 0 && !is_named(change.filetype) &&
                shape_of(change.filetype, false).is_misread;
     }
 
     static int act(const ViewChange& change, Rest<ViewChange> rest) {
         Flat flat = flatten(change.filetype);
-        if (flat.type == MPI_DATATYPE_NULL || flat.shift < 0) {
+        if (flat.type == MPI_DATATYPE_NULL || flat.shift < 0 || change.displacement < 0) {
             release_type(flat.type);
             tell<FlattenTypes>(defect, change.file, "data may go to the wrong places in this view");
             return follow(change, rest);

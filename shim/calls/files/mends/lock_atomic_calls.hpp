@@ -1,5 +1,6 @@
 // In atomic mode under ompio, makes a rank hold a lock on the whole range that it reads or writes, as Open
-// MPI 5 does. Where the pieces of a collective write overlap, each rank writes its own again under that lock.
+// MPI 5 does. Where the pieces of a collective write overlap, each rank writes its part of them again under
+// that lock.
 //
 // The lock is taken at the first system call, which shows where the range begins. The locks that ompio takes
 // on some file systems are held to the end too, since to release one would cut a hole in ours.
@@ -42,7 +43,8 @@ struct LockAtomicCalls : Mend {
     static void note(const SortedPieces& sorted) {
         std::int64_t end = 0;
         for (int place = 0; place < sorted.count && current_call.file->is_atomic; ++place) {
-            state().has_overlap = state().has_overlap || sorted[place].first < end;
+            const Span shared = sorted[place].within({0, end});
+            state().overlap = shared.size() > 0 ? state().overlap.joined_with(shared) : state().overlap;
             state().sorted_bytes += sorted[place].size();
             end = std::max(end, sorted[place].end);
         }
@@ -91,15 +93,15 @@ private:
         bool has_tried;
         Span held;
         std::int64_t sorted_bytes;
-        bool has_overlap;
+        Span overlap;
     };
 
     static State& state() { return state_of_call<State>(); }
     static bool locks() { return current_call.is_on_own_data && state().bytes > 0; }
 
-    // The aggregators put overlapping pieces in the order of their offsets. A rank that has not seen the
-    // pieces of all must take them to overlap. No rank leaves before all are done, since its next call would
-    // take a lock that the aggregators do not ask for.
+    // The aggregators put overlapping pieces in the order of their offsets. Some algorithms do not show a
+    // rank the pieces of all. No rank leaves before all are done, since its next call would take a lock that
+    // the aggregators do not ask for.
     static int together(const FileTransfer& call, Rest<FileTransfer> rest) {
         const File& file = call.file;
         FileTransfer again = call;
@@ -112,23 +114,44 @@ private:
         if (!call.has_gathered(code)) {
             return code;
         }
-        if (!is_on<LockAtomicCalls>() || !file.is_guarded_on_all_ranks()) {
-            if (call.writes && state().has_overlap) {
-                tell<LockAtomicCalls>(defect, file,
-                                      "the overlapping parts of a collective write may be mixed");
-            }
-            return code;
-        }
-        count(name);
-        if (std::int64_t bytes = call.bytes(); call.writes) {
+        const bool cures = is_on<LockAtomicCalls>() && file.is_guarded_on_all_ranks();
+        std::int64_t bytes = call.bytes();
+        if (cures && call.writes) {
             REAL(Allreduce)(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, file.duplicate);
-            if (code == MPI_SUCCESS && (state().has_overlap || state().sorted_bytes < bytes)) {
-                expose_as<LockAtomicCalls>(defect, true);
-                code = rest(again);
-            }
         }
-        REAL(Barrier)(file.duplicate);
+        if (call.writes && (state().sorted_bytes < bytes || (!cures && state().overlap.size() > 0))) {
+            tell<LockAtomicCalls>(defect, file,
+                                  "where the ranks of a collective write overlap, their data may be mixed");
+        }
+        if (cures && call.writes && code == MPI_SUCCESS && state().overlap.size() > 0) {
+            expose_as<LockAtomicCalls>(defect, true);
+            code = rest(part_within(state().overlap, again));
+        }
+        if (cures) {
+            count(name);
+            REAL(Barrier)(file.duplicate);
+        }
         return code;
+    }
+
+    // The items of the buffer that have a byte in this part of the file.
+    static FileTransfer part_within(Span part, FileTransfer call) {
+        const MPI_Count size = size_of(call.type);
+        const MPI_Count etype_size = call.file.view.etype_size;
+        const MPI_Count before = call.file.bytes_in_view({0, part.first});
+        if (before != unknown && size > 0 && size % etype_size == 0) {
+            const MPI_Count skipped = before - call.offset * etype_size;
+            const MPI_Count first = std::clamp<MPI_Count>(skipped / size, 0, call.count);
+            const MPI_Count end = (skipped + call.file.bytes_in_view(part) + size - 1) / size;
+            MPI_Count lower = 0;
+            MPI_Count extent = 0;
+            REAL(Type_get_extent_x)(call.type, &lower, &extent);
+            call.buffer = static_cast<char*>(call.buffer) + first * extent;
+            call.offset += first * size / etype_size;
+            call.count = std::clamp(end, first, call.count) - first;
+        }
+        call.status = nullptr;
+        return call;
     }
 
     // Each whole tile of the view takes one extent, and the rest at most one more.

@@ -25,12 +25,15 @@ struct WriteWithoutSieve : Mend {
         state().others = part.size() > 0 ? state().others.joined_with(part) : state().others;
     }
 
+    // Since 5.0 ompio reads again for the rest of a read that has met the end.
     static bool concerns(const SystemRead& /*read*/) { return current_call.step == Step::write; }
 
     static ssize_t follow(const SystemRead& read, Rest<SystemRead> rest) {
         const ssize_t result = rest(read);
-        if (concerns(read) && spans_others(read)) {
+        if (concerns(read) && spans_others(read) && read.place + read.size != state().end) {
             if (is_on<WriteWithoutSieve>()) {
+                state().sieved = read.place;
+                state().end = read.place + read.size;
                 state().digest = digest_of_others(read);
             } else {
                 expose_as<WriteWithoutSieve>(defect, false);
@@ -43,7 +46,7 @@ struct WriteWithoutSieve : Mend {
 
     // To leave out bytes that are as they were read can lose nothing.
     static ssize_t follow(const SystemWrite& write, Rest<SystemWrite> rest) {
-        if (write.place != current_call.last_read || !spans_others(write) || !is_on<WriteWithoutSieve>()) {
+        if (write.place != state().sieved || !spans_others(write) || !is_on<WriteWithoutSieve>()) {
             return rest(write);
         }
         if (digest_of_others(write) != state().digest) {
@@ -69,7 +72,9 @@ private:
     struct State {
         Span widest;
         Span others;
-        std::uint64_t digest;
+        std::int64_t sieved = unknown;  // where the read began
+        std::int64_t end = 0;
+        std::uint64_t digest = 0;
     };
 
     static State& state() { return state_of_call<State>(); }

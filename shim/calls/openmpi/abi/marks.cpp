@@ -44,7 +44,8 @@ std::uint64_t read_mark(int rank, const char* directive) {
     std::strncpy(process.job, job != nullptr ? job : "", sizeof process.job - 1);
     PmixInfo info{{}, 0, {PmixValue::of_truth, {}}};
     std::strncpy(info.key, directive, sizeof info.key - 1);
-    *reinterpret_cast<bool*>(info.value.data) = true;
+    const bool yes = true;
+    std::memcpy(info.value.data, &yes, sizeof yes);
     PmixValue* value = nullptr;
     const std::uint64_t mark =
         get(&process, key, &info, 1, &value) == 0 && value != nullptr ? *value->data : 0;

@@ -62,7 +62,10 @@ struct NarrowCounts : Mend {
     }
 
 private:
-    static bool is_too_many(const Side& side) { return static_cast<MPI_Count>(side.count) > INT_MAX; }
+    static bool is_too_many(const Side& side) {
+        const MPI_Count count = side.count;
+        return count > INT_MAX;
+    }
 
     static bool is_valid(const Side& side) {
         return static_cast<MPI_Count>(side.count) >= 0 && side.type != nullptr &&
