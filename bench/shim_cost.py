@@ -198,12 +198,14 @@ class Bench:
         calls += [
             (kind, size) for kind in ("beside_strided", "read", "collective_read") for size in (8, 1 << 20)
         ]
-        calls += [("with_gaps", 1 << 12), *((kind, 8) for kind in ("open", "sync", "close", "count"))]
+        calls += [("with_gaps", 1 << 12), ("slabs_with_gaps", 1 << 19), ("slabs_with_gaps", 10 << 19)]
+        calls += [(kind, 8) for kind in ("open", "sync", "close")]
         for kind, size in (call for call in calls if self.options.only in call[0]):
-            arguments = [str(self.directory / "file"), kind, str(size), str(ROUNDS)]
+            arguments = [str((self.options.io_dir or self.directory) / "file"), kind, str(size), str(ROUNDS)]
             lines = self.output([*job, *arguments], {**self.guard, **NO_YIELD}).splitlines()
             bare, guarded = zip(*(map(float, line.split()) for line in lines))
-            print(f"{kind}, with {size} bytes: {ratio(guarded, bare)} times as long")
+            more = (statistics.median(guarded) - statistics.median(bare)) * 1e6
+            print(f"{kind}, with {size} bytes: {ratio(guarded, bare)} times as long, {more:+.2f} µs")
 
 
 PARTS = ("instructions", "times", "launch", "memory", "teardown", "writes")
@@ -216,6 +218,7 @@ def main() -> None:
     parser.add_argument("--configuration", default="default", help="as for `rmaguard check`")
     parser.add_argument("--hosts", default="", help="for times: two hosts, separated by a comma")
     parser.add_argument("--ranks", type=int, default=2, help="for times: more than 2 crowd the node")
+    parser.add_argument("--io-dir", type=Path, help="for writes: a folder on other storage")
     parser.add_argument("--only", default="", help="for times and writes: a piece of a call's name")
     options = parser.parse_args()
     if unknown := set(options.parts) - {*PARTS, "nwchem"}:

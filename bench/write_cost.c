@@ -1,8 +1,9 @@
 /* usage, guarded: write_cost FILE KIND BYTES ROUNDS
  *
- * KIND is independent, collective, sync, open, close, count, read, collective_read, or one of these writes:
+ * KIND is independent, collective, sync, open, close, read, collective_read, or one of these writes:
  *   beside_strided   independent, while rank 1 has a strided view
  *   with_gaps        collective, of 8 bytes in every 24, with each rank an aggregator
+ *   slabs_with_gaps  the same, but each rank has a stretch of the file to itself
  *
  * Prints for each round the median seconds of a call through the library's own entry, and through the
  * guard's. The hooks below MPI are in both, and outside the guard's entry cost a comparison. */
@@ -13,14 +14,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { bytes_per_round = 1 << 27, most_turns = 400, counts_per_turn = 1000 };
+enum { bytes_per_round = 1 << 27, most_turns = 400 };
 
 struct Way {
     __typeof__(&MPI_File_open) open;
     __typeof__(&MPI_File_close) close;
     __typeof__(&MPI_File_sync) sync;
     __typeof__(&MPI_File_write_at) write;
-    __typeof__(&MPI_Get_count) count;
 };
 
 static const char* path;
@@ -32,14 +32,15 @@ static MPI_Info hints;
 
 static int is(const char* name) { return strcmp(kind, name) == 0; }
 
+static int has_gaps(void) { return is("with_gaps") || is("slabs_with_gaps"); }
+
 static struct Way way_through(void* library) {
-    const char* transfer = is("collective") || is("with_gaps") ? "PMPI_File_write_at_all"
-                           : is("read")                        ? "PMPI_File_read_at"
-                           : is("collective_read")             ? "PMPI_File_read_at_all"
-                                                               : "PMPI_File_write_at";
+    const char* transfer = is("collective") || has_gaps() ? "PMPI_File_write_at_all"
+                           : is("read")                   ? "PMPI_File_read_at"
+                           : is("collective_read")        ? "PMPI_File_read_at_all"
+                                                          : "PMPI_File_write_at";
     const struct Way way = {dlsym(library, "PMPI_File_open"), dlsym(library, "PMPI_File_close"),
-                            dlsym(library, "PMPI_File_sync"), dlsym(library, transfer),
-                            dlsym(library, "PMPI_Get_count")};
+                            dlsym(library, "PMPI_File_sync"), dlsym(library, transfer)};
     return way;
 }
 
@@ -56,14 +57,13 @@ static double time_one_call(const struct Way* way, MPI_File file) {
     if (is("close")) {
         file = open_through(way);
     }
-    if (is("close") || is("sync") || is("count")) {
+    if (is("close") || is("sync")) {
         way->write(file, (MPI_Offset)rank * size, bytes, size, MPI_BYTE, &status);
     }
-    __typeof__(way->write) write = is("open") || is("close") || is("sync") || is("count") ? NULL : way->write;
-    const MPI_Offset offset = is("with_gaps") ? 0 : (MPI_Offset)rank * size;
+    __typeof__(way->write) write = is("open") || is("close") || is("sync") ? NULL : way->write;
+    const MPI_Offset offset = has_gaps() ? 0 : (MPI_Offset)rank * size;
     const int opens = is("open");
     const int closes = is("close");
-    const int syncs = is("sync");
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
     if (write != NULL) {
@@ -72,18 +72,14 @@ static double time_one_call(const struct Way* way, MPI_File file) {
         file = open_through(way);
     } else if (closes) {
         way->close(&file);
-    } else if (syncs) {
-        way->sync(file);
     } else {
-        for (int turn = 0, count = 0; turn < counts_per_turn; ++turn) {
-            way->count(&status, MPI_BYTE, &count);
-        }
+        way->sync(file);
     }
     const double seconds = MPI_Wtime() - start;
     if (opens) {
         way->close(&file);
     }
-    return is("count") ? seconds / counts_per_turn : seconds;
+    return seconds;
 }
 
 static int compare(const void* first, const void* second) {
@@ -104,7 +100,7 @@ int main(int argc, char** argv) {
     size = (int)strtol(argv[3], NULL, 10);
     bytes = memset(malloc(size), 1, size);
     Dl_info library;
-    dladdr(dlsym(RTLD_DEFAULT, "PMPI_File_get_size"), &library); /* The guard has no hook on this one. */
+    dladdr(dlsym(RTLD_DEFAULT, "PMPI_File_get_amode"), &library); /* The guard has no hook on this one. */
     const struct Way ways[2] = {way_through(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD)),
                                 way_through(RTLD_DEFAULT)};
     if (ways[0].write == ways[1].write) {
@@ -112,18 +108,18 @@ int main(int argc, char** argv) {
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
     hints = MPI_INFO_NULL;
-    if (is("with_gaps")) {
+    if (has_gaps()) {
         MPI_Info_create(&hints);
         MPI_Info_set(hints, "cb_nodes", "2");
     }
     MPI_File file = open_through(&ways[1]);
     MPI_File_write_at(file, (MPI_Offset)rank * size, bytes, size, MPI_BYTE, MPI_STATUS_IGNORE);
-    if (is("with_gaps") || is("beside_strided")) {
+    if (has_gaps() || is("beside_strided")) {
         MPI_Datatype spaced = MPI_DATATYPE_NULL;
         MPI_Type_create_resized(MPI_DOUBLE, 0, 24, &spaced);
         MPI_Type_commit(&spaced);
-        MPI_File_set_view(file, is("with_gaps") ? 8L * rank : rank * (1L << 26), MPI_BYTE,
-                          is("with_gaps") || rank == 1 ? spaced : MPI_BYTE, "native", MPI_INFO_NULL);
+        MPI_File_set_view(file, is("with_gaps") ? 8L * rank : rank * (has_gaps() ? 3L * size : 1L << 26),
+                          MPI_BYTE, has_gaps() || rank == 1 ? spaced : MPI_BYTE, "native", MPI_INFO_NULL);
     }
     MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL);
     const int turns = bytes_per_round / size < most_turns ? bytes_per_round / size : most_turns;
