@@ -85,6 +85,13 @@ def test_a_stored_defect_file_that_names_a_mend_which_is_gone_gets_the_one_that_
     assert (cure.only_tells, cure.is_partial, cure.wraps_calls) == (True, True, True)
 
 
+def test_a_stored_cure_by_a_mend_without_a_successor_becomes_advice(tmp_path):
+    text = (ROOT / "defects/romio-end-before-view.toml").read_text()
+    (cure,) = read(tmp_path, text.replace("find-the-end", "pace-requests")).cures
+    assert (cure.kind, len(cure.mends), cure.automatic) == ("advice", 0, False)
+    assert "pace-requests" in cure.text
+
+
 def test_a_stored_defect_file_of_format_1_opens_whole():
     """The file must never be edited: it stands for those that users have written."""
     defect = read_defect(ROOT / "tests/stored/defect-format-1.toml")

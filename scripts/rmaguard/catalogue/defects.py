@@ -57,18 +57,22 @@ class Defect(Prescription):
 
 Catalogue = Sequence[Defect]
 
-# A site's file may name a mend that is gone. It then gets the one that tells of the same defect.
+# A site's file may name a mend that is gone. It then gets the one that tells of the same defect, and a cure
+# that is left with none becomes advice.
 SUCCESSORS = {
     "convert-external32": "tell-external32",
     "lock-plain-writes": "tell-unlocked-writes",
     "settle-pointer": "tell-stray-pointer",
+    **dict.fromkeys(("close-without-flush", "keep-answering", "make-target-table", "pace-requests"), ""),
 }
 
 
 def _cure(table: Table) -> Cure:
     kind, names, settings = table.choice("kind", CURE_KINDS), table.texts("mends"), table.mapping("settings")
-    is_only_told = bool(SUCCESSORS.keys() & names)
-    names = [SUCCESSORS.get(name, name) for name in names]
+    gone, text = sorted(SUCCESSORS.keys() & names), table.prose("text", "")
+    names = [successor for name in names if (successor := SUCCESSORS.get(name, name))]
+    if gone and not names and kind == "mend":
+        kind, text = "advice", f"The guard no longer has the mend {', '.join(gone)}. {text}".strip()
     mends = [mend for mend in load_mends() if mend.name in names]
     wraps_calls, opt_in = any(mend.wraps_calls for mend in mends), [m.name for m in mends if m.is_opt_in]
     if table.format == 1:
@@ -79,12 +83,12 @@ def _cure(table: Table) -> Cure:
         kind=kind,
         settings={**settings, "RMAGUARD_ENABLE": ",".join(opt_in)} if opt_in else settings,
         mends=names,
-        text=table.prose("text", ""),
+        text=text,
         risk=table.prose("risk", ""),
-        automatic=table.get("automatic", bool, kind == "mend" and not opt_in),
+        automatic=table.get("automatic", bool, kind == "mend" and not opt_in) and (bool(names) or not gone),
         wraps_calls=wraps_calls,
         without_shim=table.get("without_shim", bool, False),
-        is_partial=table.get("partial", bool, False) or is_only_told,
+        is_partial=table.get("partial", bool, False) or bool(gone),
     )
     key, content = {"setting": ("settings", settings), "mend": ("mends", names or cure.text)}.get(
         kind, ("text", cure.text)
