@@ -35,7 +35,7 @@ struct KnownExposure {
     Exposure* exposure;
 };
 
-inline KnownExposure known_exposures[48];
+inline KnownExposure known_exposures[48]{};
 
 Exposure* add_exposure(std::string_view defect, bool is_cured, const FirstCall& first);
 void write_exposure(Exposure& exposure, std::uint64_t calls);

@@ -21,6 +21,13 @@ def ask(debian):
     return lambda *words: execute(explorer, *words).stdout
 
 
+@pytest.fixture
+def partly_cured(catalogue):
+    return {
+        defect.name for defect in catalogue if any(cure.mends and cure.is_partial for cure in defect.cures)
+    }
+
+
 @pytest.fixture(scope="module")
 def objection_to(ask, tmp_path_factory):
     path = tmp_path_factory.mktemp("programs") / "some.program"
@@ -116,13 +123,16 @@ def test_a_seeded_run_finds_shrinks_names_and_hands_over(build, tmp_path):
 
 
 @on(DEBIAN_OPENMPI)
-def test_a_short_guarded_run_finds_nothing(build, tmp_path):
+def test_a_short_guarded_run_finds_only_what_is_not_wholly_cured(build, partly_cured, tmp_path):
     found = explore(build, tmp_path, "--guarded", "--seed", "1", "--seconds", "3", "--ranks", "3")
-    assert (found["results"], found["programs"] > 0) == ([], True)
+    assert [result for result in found["results"] if result["defect"] not in partly_cured] == []
+    assert found["programs"] > 0
 
 
 @pytest.mark.full
 @on(*(build for build in BUILDS if re.search(r"debian|5\.0\.(11|2)", build.name)))
-def test_ten_guarded_minutes_find_no_wrong_data(build, tmp_path):
+def test_ten_guarded_minutes_find_no_other_wrong_data(build, partly_cured, tmp_path):
     found = explore(build, tmp_path, "--guarded", "--seed", "1", "--seconds", "600")
-    assert [result for result in found["results"] if result["symptom"] == "wrong data"] == []
+    assert {
+        result["defect"] for result in found["results"] if result["symptom"] == "wrong data"
+    } <= partly_cured

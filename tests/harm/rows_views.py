@@ -67,6 +67,7 @@ ROWS = [
     Cured("count-nothing", "romio-status-left-unset", DEBIANS_MPICH, ranks=1),
     Cured("find-the-end", "ompio-seeks-wrong-end", DEBIAN, ranks=1),
     Cured("lock-atomic-calls", "ompio-ignores-atomic-mode", DEBIAN),
+    Cured("lock-atomic-calls", "views atomic_part_inside_another", FROM_4_1, ranks=3, is_red_without=False),
     Cured("wait-for-aggregators", "ompio-write-returns-early", DEBIAN, ranks=3),
     Cured("read-without-sieve", "ompio-overlapping-reads", DEBIAN, ranks=3),
     Cured("join-buffer", "ompio-two-phase-buffers", DEBIAN, TWO_PHASE, ranks=3),

@@ -44,6 +44,14 @@ def test_the_manual_lists_every_hook_and_put_get_and_flush_have_none(build, shim
     assert re.findall(r"NEEDED +(\S+)", execute("objdump", "-p", calls_for(build)).stdout) == ["libc.so.6"]
 
 
+@on(DEBIAN_OPENMPI, DEBIAN_MPICH)
+def test_no_variable_waits_for_a_constructor(build, shim):
+    """Another library's constructor may reach a hook before ours has run."""
+    symbols = execute("nm", shim, calls_for(build)).stdout
+    assert "MPI_File_open" in symbols
+    assert re.findall(r"_GLOBAL__sub_I\S+|__tls_init", symbols) == []
+
+
 @pytest.mark.parametrize("tool", WORK)
 def test_other_programs_behave_as_without_it(tool, shim, tmp_path):
     outcomes = []

@@ -10,7 +10,7 @@ namespace shim {
 namespace {
 
 bool is_new(std::uint64_t digest) {
-    static std::atomic<std::uint64_t> said[32];
+    static std::atomic<std::uint64_t> said[32]{};
     for (std::atomic<std::uint64_t>& slot : said) {
         if (std::uint64_t held = 0; slot.compare_exchange_strong(held, digest) || held == digest) {
             return held == 0;

@@ -39,7 +39,7 @@ struct CurrentCall {
     }
 };
 
-inline PER_THREAD CurrentCall current_call;
+inline PER_THREAD CurrentCall current_call{};
 inline PER_THREAD std::uint64_t number_of_call;
 
 inline bool is_in_a_call() { return current_call.step != Step::none; }
@@ -63,7 +63,7 @@ State& state_of_call() {
     static PER_THREAD struct {
         std::uint64_t call;
         State state;
-    } kept;
+    } kept{};
     if (kept.call != number_of_call) {
         kept = {number_of_call, {}};
     }

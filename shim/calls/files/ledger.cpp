@@ -31,8 +31,8 @@ struct Entry : Loss {
 
 // With no room left, a loss joins another of its file. One in a further file can never be made good.
 constexpr int most_entries = 1024;
-Victim victims[64];
-Entry entries[most_entries + std::size(victims)];
+Victim victims[64]{};
+Entry entries[most_entries + std::size(victims)]{};
 bool has_overflowed = false;
 
 // A signal handler, or the child of a fork, may find it taken for good.

@@ -70,7 +70,8 @@ PER_THREAD bool is_in_programs_read = false;
 template <const char* name, bool writes, bool is_vectored, typename... Offset>
 struct Hooked {
     using Call = SystemTransfer<writes>;
-    using Pieces = std::conditional_t<is_vectored, const iovec*, const void*>;
+    using Pieces =
+        std::conditional_t<is_vectored, const iovec*, std::conditional_t<writes, const void*, void*>>;
     using Size = std::conditional_t<is_vectored, int, size_t>;
     using Function = ssize_t(int, Pieces, Size, Offset...);
 

@@ -247,6 +247,21 @@ static void atomic_request(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
+/* The last rank's part lies inside the first's, which takes ompio's sieve past the end of its buffer. */
+static void atomic_part_inside_another(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    char bytes[1000];
+    const int size = rank == 0 ? (int)sizeof bytes : rank == ranks - 1 ? 8 : 0;
+    memset(bytes, 'x', sizeof bytes);
+    MPI_File_set_atomicity(file, 1);
+    EXPECT(MPI_File_write_at_all(file, 4L * rank, bytes, size, MPI_BYTE, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+    meet(file, comm);
+    memset(bytes, 0, sizeof bytes);
+    MPI_File_read_at(file, 0, bytes, sizeof bytes, MPI_BYTE, MPI_STATUS_IGNORE);
+    EXPECT(memchr(bytes, 0, sizeof bytes) == NULL);
+    MPI_File_close(&file);
+}
+
 /* The file ends in the third piece of the first rank's view, and each way of reading counts that much. */
 static void strided_past_the_end(MPI_Comm comm) {
     MPI_File file = open_new(comm);
@@ -292,5 +307,5 @@ static void gathered_past_the_end(MPI_Comm comm) {
 PLAY(SCENE(asks_for_its_view), SCENE(reads_a_neighbours_block), SCENE(far_into_a_strided_view),
      SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(collective_calls), SCENE(fails_alone),
      SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end), SCENE(preallocates_less),
-     SCENE(own_pointer_past_the_end), SCENE(atomic_request), SCENE(strided_past_the_end),
-     SCENE(gathered_past_the_end))
+     SCENE(own_pointer_past_the_end), SCENE(atomic_request), SCENE(atomic_part_inside_another),
+     SCENE(strided_past_the_end), SCENE(gathered_past_the_end))

@@ -6,7 +6,7 @@
 // on some file systems are held to the end too, since to release one would cut a hole in ours.
 #pragma once
 
-#include "files/calls.hpp"
+#include "files/sieve.hpp"
 #include "files/system_calls.hpp"
 #include "files/telling.hpp"
 #include "runtime/kernel.hpp"
@@ -47,6 +47,10 @@ struct LockAtomicCalls : Mend {
             state().overlap = shared.size() > 0 ? state().overlap.joined_with(shared) : state().overlap;
             state().sorted_bytes += sorted[place].size();
             end = std::max(end, sorted[place].end);
+        }
+        if (current_call.step == Step::write && state().overlap.size() > 0 && is_cut_short(sorted) &&
+            is_on<LockAtomicCalls>()) {
+            Sieve<true>::switch_off();
         }
     }
 
@@ -111,6 +115,7 @@ private:
             REAL(File_get_position)(file.handle, &again.offset);
         }
         int code = rest(call);
+        Sieve<true>::end_call();
         if (!call.has_gathered(code)) {
             return code;
         }

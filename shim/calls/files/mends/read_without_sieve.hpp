@@ -1,14 +1,9 @@
 // Switches ompio's data sieving off for a collective read in which one rank's piece ends inside another's.
 //
-// An aggregator sorts the pieces by where they begin, and reads up to where the last one ends. Each rank
-// sorts the whole list first, which shows whether some other piece ends later.
+// Each rank sorts the whole list of pieces first, which shows whether that is so.
 #pragma once
 
-#include <algorithm>
-#include <utility>
-
-#include "files/calls.hpp"
-#include "openmpi/abi/ompio.hpp"
+#include "files/sieve.hpp"
 
 namespace shim {
 
@@ -39,49 +34,34 @@ struct ReadWithoutSieve : KeepsForEachFile<HasOwnRoundSize> {
 
     static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
         const int code = rest(call);
-        if (bool* const sieves = std::exchange(switched_off, nullptr); sieves != nullptr && --reads == 0) {
-            *sieves = true;
-        }
+        Sieve<false>::end_call();
         return code;
     }
 
     static void note(const SortedPieces& sorted) {
-        if (current_call.step != Step::read || !is_cut_short(sorted)) {
-            return;
-        }
-        bool* const sieves = ompio_setting<bool>("fbtl_posix_read_datasieving");
-        if (sieves == nullptr || (!*sieves && reads == 0)) {
+        if (current_call.step != Step::read || !may_be_cut(sorted) || !Sieve<false>::is_chosen()) {
             return;
         }
         expose<ReadWithoutSieve>(sorted);
-        if (is_on<ReadWithoutSieve>() && switched_off == nullptr) {
+        if (is_on<ReadWithoutSieve>() && Sieve<false>::switch_off()) {
             count(name);
-            ++reads;
-            *(switched_off = sieves) = false;
         }
     }
 
 private:
-    static inline std::atomic<int> reads{0};  // of all threads, that need it off
-    // It outlives a call that an error handler has left, so that the next one switches sieving on again.
-    static inline PER_THREAD bool* switched_off;
-
-    // Pieces that begin together may come in any order. A list that takes several rounds or several reads may
-    // be cut anywhere, even inside a piece, so then any overlap counts.
-    static bool is_cut_short(const SortedPieces& sorted) {
-        const Span last = sorted[sorted.count - 1];
+    // A list that takes several rounds or several reads may be cut anywhere, even inside a piece, so then any
+    // overlap counts.
+    static bool may_be_cut(const SortedPieces& sorted) {
         std::int64_t end = 0;
-        std::int64_t last_end = last.end;
         std::int64_t bytes = 0;
         bool overlap = false;
         for (int place = 0; place < sorted.count; ++place) {
-            const Span piece = sorted[place];
-            overlap = overlap || piece.first < end;
-            end = std::max(end, piece.end);
-            bytes += piece.size();
-            last_end = piece.first == last.first ? std::min(last_end, piece.end) : last_end;
+            overlap = overlap || sorted[place].first < end;
+            end = std::max(end, sorted[place].end);
+            bytes += sorted[place].size();
         }
-        return overlap && (last_end < end || std::max(bytes, end - sorted[0].first) > bytes_in_a_round());
+        return overlap &&
+               (is_cut_short(sorted) || std::max(bytes, end - sorted[0].first) > bytes_in_a_round());
     }
 
     static std::int64_t bytes_in_a_round() {

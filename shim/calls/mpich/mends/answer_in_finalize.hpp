@@ -71,7 +71,7 @@ struct AnswerInFinalize : Mend {
     }
 
 private:
-    static inline std::atomic<void*> workers[64];  // as many as MPICH has channels at most
+    static inline std::atomic<void*> workers[64]{};  // as many as MPICH has channels at most
     static inline PER_THREAD bool is_closing = false;
 };
 

@@ -73,7 +73,7 @@ struct FinishEmulatedTransfers : Mend {
 private:
     static inline std::atomic<bool> is_emulated{false};
     static inline std::atomic<bool> has_busy{false};
-    static inline std::atomic<void*> busy[256];
+    static inline std::atomic<void*> busy[256]{};
 
     static bool is_on_own_memory(MPI_Win window) {
         return end_of(window)->flavor == MPI_WIN_FLAVOR_CREATE ||
