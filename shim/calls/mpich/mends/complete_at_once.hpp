@@ -78,7 +78,7 @@ private:
     // Decoding a type costs more than a transfer. An attribute says when its handle may become another
     // type's.
     static inline std::atomic<MPI_Datatype> contiguous_types[256]{};
-    static std::atomic<MPI_Datatype>& slot_of(MPI_Datatype type) { return contiguous_types[hash_of(type)]{}; }
+    static std::atomic<MPI_Datatype>& slot_of(MPI_Datatype type) { return contiguous_types[hash_of(type)]; }
 
     static bool is_known_contiguous(MPI_Datatype type) {
         return is_built_in(type) || slot_of(type).load(std::memory_order_relaxed) == type;
