@@ -55,6 +55,7 @@ struct File {
     Word key;
     View view;
     bool is_atomic;
+    bool has_own_round_size;
 
     // Of ompio's last collective call. It is here since an error handler's own calls replace the current one.
     bool is_gathering;

@@ -27,6 +27,10 @@ int FileOpening::start() const {
         file->descriptor_inside = is_ompio ? &ompios->descriptor : &romios->descriptor;
         file->duplicate = opened.duplicate;
         REAL(Comm_size)(communicator, &file->ranks);
+        if (int length = 0, is_there = 0; is_ompio && info != MPI_INFO_NULL) {
+            REAL(Info_get_valuelen)(info, "cb_buffer_size", &length, &is_there);
+            file->has_own_round_size = is_there != 0;
+        }
         get_ahead_of_other_reads();
     }
     return code;

@@ -26,6 +26,12 @@ inline bool is_cut_short(const SortedPieces& sorted) {
     return last_end < end;
 }
 
+// Or 0 if the program has chosen it.
+inline std::int64_t bytes_in_a_round() {
+    const int* const usual = ompio_setting<int>("io_ompio_bytes_per_agg");
+    return current_call.file->has_own_round_size || usual == nullptr ? 0 : *usual;
+}
+
 template <bool writes>
 class Sieve {
 public:

@@ -42,14 +42,19 @@ struct LockAtomicCalls : Mend {
 
     static void note(const SortedPieces& sorted) {
         std::int64_t end = 0;
+        std::int64_t bytes = 0;
+        std::int64_t bytes_to_last_overlap = 0;
         for (int place = 0; place < sorted.count && current_call.file->is_atomic; ++place) {
             const Span shared = sorted[place].within({0, end});
             state().overlap = shared.size() > 0 ? state().overlap.joined_with(shared) : state().overlap;
-            state().sorted_bytes += sorted[place].size();
+            bytes += sorted[place].size();
+            bytes_to_last_overlap = shared.size() > 0 ? bytes : bytes_to_last_overlap;
             end = std::max(end, sorted[place].end);
         }
-        if (current_call.step == Step::write && state().overlap.size() > 0 && is_cut_short(sorted) &&
-            is_on<LockAtomicCalls>()) {
+        state().sorted_bytes += bytes;
+        // A round may end inside an overlap. A write's has half the size, since two are under way at once.
+        if (current_call.step == Step::write && bytes_to_last_overlap > 0 && is_on<LockAtomicCalls>() &&
+            (is_cut_short(sorted) || bytes_to_last_overlap > bytes_in_a_round() / 2)) {
             Sieve<true>::switch_off();
         }
     }

@@ -7,26 +7,9 @@
 
 namespace shim {
 
-struct HasOwnRoundSize {};
-
-struct ReadWithoutSieve : KeepsForEachFile<HasOwnRoundSize> {
+struct ReadWithoutSieve : Mend {
     static constexpr std::string_view name = "read-without-sieve";
     static constexpr bool is_possible = is_open_mpi && knows_the_insides;
-
-    using KeepsForEachFile::note;
-
-    static int follow(const FileOpening& opening, Rest<FileOpening> rest) {
-        const int code = rest(opening);
-        const File* const file =
-            code == MPI_SUCCESS && opening.info != MPI_INFO_NULL ? file_of(*opening.handle) : nullptr;
-        if (int length = 0, is_there = 0;
-            file != nullptr &&
-            REAL(Info_get_valuelen)(opening.info, "cb_buffer_size", &length, &is_there) == MPI_SUCCESS &&
-            is_there != 0) {
-            new_state_of(*file);
-        }
-        return code;
-    }
 
     static bool concerns(const FileTransfer& call) {
         return !call.writes && call.manner == Manner::collective;
@@ -62,11 +45,6 @@ private:
         }
         return overlap &&
                (is_cut_short(sorted) || std::max(bytes, end - sorted[0].first) > bytes_in_a_round());
-    }
-
-    static std::int64_t bytes_in_a_round() {
-        const int* const usual = ompio_setting<int>("io_ompio_bytes_per_agg");
-        return state_of(*current_call.file) != nullptr || usual == nullptr ? 0 : *usual;
     }
 };
 
