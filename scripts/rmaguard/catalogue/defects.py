@@ -70,7 +70,7 @@ SUCCESSORS = {
 def _cure(table: Table) -> Cure:
     kind, names, settings = table.choice("kind", CURE_KINDS), table.texts("mends"), table.mapping("settings")
     gone, text = sorted(SUCCESSORS.keys() & names), table.prose("text", "")
-    names = [successor for name in names if (successor := SUCCESSORS.get(name, name))]
+    names = tuple(filter(None, (SUCCESSORS.get(name, name) for name in names)))
     if gone and not names and kind == "mend":
         kind, text = "advice", f"The guard no longer has the mend {', '.join(gone)}. {text}".strip()
     mends = [mend for mend in load_mends() if mend.name in names]
