@@ -239,6 +239,7 @@ static void transfer_own_part(const char* line, int is_shared, int is_collective
     const int is_second = number(line, "second") && now.second != MPI_FILE_NULL && !is_collective &&
                           !*value_in(line, "pointer") && !is_shared && !number(line, "joined");
     MPI_Status status;
+    memset(&status, 1, sizeof status); /* A library may leave it unset. */
     struct Transfer it = {
         is_second ? now.second : now.file,
         part.first,
