@@ -318,6 +318,9 @@ static void transfer(const char* line) {
         next += takes_turns ? part.count : 0;
     }
     now.shared_pointer = is_shared ? next : now.shared_pointer;
+    if (number(line, "past_end")) {
+        CALL(MPI_Barrier(now.comm)); /* or else a rank that is ahead may move the end */
+    }
 }
 
 static void* append(void* write) {
