@@ -29,9 +29,10 @@ def allowance(counts, mode):
     for name, times in fired_in(counts).items():
         for counter, each in declarations().get(name, {}).get("adds", {}).items():
             allowed[counter] += math.inf if each == "any" else each * times
+    occasions = {"files": counts["files"], "windows": counts["windows"], "pairs": counts["ranks"] ** 2}
     for declaration in declarations().values():
-        for counter, each in declaration.get(mode, {}).items():
-            allowed[counter] += each * counts["files"]
+        for occasion, adds in declaration.get(mode, {}).items():
+            allowed.update({counter: each * occasions[occasion] for counter, each in adds.items()})
     return Counter({**allowed, **{name: math.inf for name, calls in BYTES_OF.items() if allowed[calls]}})
 
 
@@ -39,7 +40,7 @@ def undeclared(bare_runs, runs, mode, with_time=False):
     """A sentence for each count that lies outside those of the unguarded runs in every one of `runs`."""
     found = {}
     names = {name for run in [*bare_runs, *runs] for name in run if FIRED not in name}
-    for name in sorted(names - {"files", *([] if with_time else ["cpu"])}):
+    for name in sorted(names - {"files", "windows", "ranks", *([] if with_time else ["cpu"])}):
         least, most = min(run[name] for run in bare_runs), max(run[name] for run in bare_runs)
         factor, margin = NOISE.get(name, (1, 0))
         limits = (-math.inf, most * factor + margin) if name in NOISE else (least, most)

@@ -23,7 +23,8 @@
 
 #define COUNTERS(each)                                                                                       \
     each(opens) each(reads) each(read_bytes) each(writes) each(written_bytes) each(locks) each(locked_bytes) \
-        each(sizes) each(resizes) each(syncs) each(messages) each(collectives) each(lines) each(files)
+        each(sizes) each(resizes) each(syncs) each(messages) each(collectives) each(lines)                   \
+            each(segment_calls) each(files) each(windows) each(ranks)
 #define AS_CONSTANT(name) name,
 #define AS_TEXT(name) #name,
 
@@ -56,8 +57,12 @@ static int is_ignored(const char* path) {
     return 0;
 }
 
+static int is_a_segment(const char* path) {
+    return strstr(path, "_segment.") != NULL || strstr(path, "/osc_") != NULL;
+}
+
 /* How much is read of what the kernel makes up, and of sockets and pipes, varies from run to run. */
-static int is_a_stored_file(Word descriptor) {
+static int is_a_stored_file(Word descriptor, int* is_mpis) {
     struct stat status;
     char link[40];
     char path[4096] = "";
@@ -66,21 +71,27 @@ static int is_a_stored_file(Word descriptor) {
     }
     snprintf(link, sizeof link, "/proc/self/fd/%d", (int)descriptor);
     kernel(SYS_readlinkat, AT_FDCWD, (Word)link, (Word)path, sizeof path - 1);
+    *is_mpis = is_a_segment(path);
     return strncmp(path, "/proc/", 6) != 0 && strncmp(path, "/sys/", 5) != 0 && !is_ignored(path);
 }
 
 static void on_path(enum Counter counter, Word path) {
-    counts[counter] += path != 0 && !is_ignored((const char*)path);
+    if (path != 0 && !is_ignored((const char*)path)) {
+        ++counts[is_a_segment((const char*)path) ? segment_calls : counter];
+    }
 }
 
-static void on_file(enum Counter counter, Word descriptor) {
-    counts[counter] += is_a_stored_file(descriptor);
+/* Whether it has counted as that. */
+static int on_file(enum Counter counter, Word descriptor) {
+    int is_mpis = 0;
+    const int is_stored = is_a_stored_file(descriptor, &is_mpis);
+    counts[is_mpis ? segment_calls : counter] += is_stored;
+    return is_stored && !is_mpis;
 }
 
 /* The counter of the bytes follows that of the calls. */
 static void on_transfer(enum Counter counter, Word descriptor, size_t bytes) {
-    if (is_a_stored_file(descriptor)) {
-        ++counts[counter];
+    if (on_file(counter, descriptor)) {
         counts[counter + 1] += (long)bytes;
     }
 }
@@ -222,6 +233,10 @@ HOOK_MPI(Comm_dup, collectives)
 HOOK_MPI(Comm_split, collectives)
 HOOK_MPI(Comm_split_type, collectives)
 HOOK_MPI(File_open, files)
+HOOK_MPI(Win_create, windows)
+HOOK_MPI(Win_create_dynamic, windows)
+HOOK_MPI(Win_allocate, windows)
+HOOK_MPI(Win_allocate_shared, windows)
 HOOK_MPI(File_set_size, collectives)
 HOOK_MPI(File_seek_shared, collectives)
 
@@ -229,7 +244,7 @@ static long open_descriptors(void) {
     long found = 0;
     DIR* const listing = opendir("/proc/self/fd");
     for (const struct dirent* item = NULL; listing != NULL && (item = readdir(listing)) != NULL;) {
-        found += item->d_name[0] != '.' && is_a_stored_file(strtol(item->d_name, NULL, 10));
+        found += item->d_name[0] != '.' && is_a_stored_file(strtol(item->d_name, NULL, 10), &(int){0});
     }
     return listing != NULL && closedir(listing) == 0 ? found : 0;
 }
@@ -298,6 +313,8 @@ __attribute__((constructor)) static void begin(void) { owner = getenv("FOOTPRINT
 /* Only a process that ends MPI is a rank, and not a shell before it or a child of it. */
 #define FINALIZE(symbol)                                               \
     int symbol(void) {                                                 \
+        footprint_mark("end");                                         \
+        counts[ranks] = 1;                                             \
         const int code = ((int (*)(void))dlsym(RTLD_NEXT, #symbol))(); \
         footprint_mark("");                                            \
         return code;                                                   \

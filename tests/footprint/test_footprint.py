@@ -32,7 +32,8 @@ def test_each_declaration_is_a_mends_and_names_what_is_counted():
     assert set(declarations()) <= {mend.name for mend in load_mends()}
     for declaration in declarations().values():
         assert set(declaration) <= {"adds", "guarded", "observed", "worst"}
-        assert {kind for key in set(declaration) - {"worst"} for kind in declaration[key]} <= KINDS
+        occasions = [*declaration.get("guarded", {}).values(), *declaration.get("observed", {}).values()]
+        assert set(declaration.get("adds", {})).union(*occasions) <= {*KINDS, "segment_calls"}
 
 
 def test_a_mend_may_change_only_what_it_declares_and_only_when_it_fires():
