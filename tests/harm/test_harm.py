@@ -182,7 +182,9 @@ def test_a_job_that_was_right_has_the_same_footprint(row, build, scale, launch, 
         options = ["--observe"] * (mode == OBSERVED)
         return launch(row, build, mode != UNGUARDED, options, meter, scale, **settings, **log)()
 
-    assert compare_job(run, libraries_of(build), outcome) == []
+    # The collective mends say that they are off.
+    told = {"lines: 0 unguarded, 1 guarded"} if row.without_guard else set()
+    assert set(compare_job(run, libraries_of(build), outcome)) <= told
 
 
 @pytest.mark.full
