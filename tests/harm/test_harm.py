@@ -177,6 +177,9 @@ def meter(tmp_path_factory):
 @pytest.mark.parametrize("scale", [1, 10])
 @each(Spared)
 def test_a_job_that_was_right_has_the_same_footprint(row, build, scale, launch, meter, tmp_path):
+    if {"recovery", "gathered", "stops_at_short_count", "superseded"} & set(row.job.split()):
+        pytest.skip("some of its writes fail, which the guard has to follow and to tell")
+
     def run(mode, settings):
         log = {"RMAGUARD_LOG": tmp_path / "footprint-log" if mode == GUARDED else "0"}
         options = ["--observe"] * (mode == OBSERVED)

@@ -108,6 +108,9 @@ MPI_Count File::bytes_in_view(Span part) const {
     if (!view.is_known() || view.is_dense()) {
         return view.is_known() ? bytes_of({0, static_cast<MPI_Aint>(view.size)}) : unknown;
     }
+    if (part.end <= view.displacement) {
+        return 0;
+    }
     MPI_Offset displacement = 0;
     MPI_Datatype types[2] = {MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};
     char representation[MPI_MAX_DATAREP_STRING];
