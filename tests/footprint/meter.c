@@ -81,20 +81,16 @@ static void on_path(enum Counter counter, Word path) {
     }
 }
 
-/* Whether it has counted as that. */
-static int on_file(enum Counter counter, Word descriptor) {
-    int is_mpis = 0;
-    const int is_stored = is_a_stored_file(descriptor, &is_mpis);
-    counts[is_mpis ? segment_calls : counter] += is_stored;
-    return is_stored && !is_mpis;
-}
-
 /* The counter of the bytes follows that of the calls. */
 static void on_transfer(enum Counter counter, Word descriptor, size_t bytes) {
-    if (on_file(counter, descriptor)) {
-        counts[counter + 1] += (long)bytes;
+    int is_mpis = 0;
+    if (is_a_stored_file(descriptor, &is_mpis)) {
+        ++counts[is_mpis ? segment_calls : counter];
+        counts[counter + 1] += is_mpis ? 0 : (long)bytes;
     }
 }
+
+static void on_file(enum Counter counter, Word descriptor) { on_transfer(counter, descriptor, 0); }
 
 static void on_pieces(enum Counter counter, Word descriptor, Word pieces, Word count) {
     size_t bytes = 0;
