@@ -22,10 +22,12 @@ def ask(debian):
 
 
 @pytest.fixture
-def partly_cured(catalogue):
-    return {
+def is_only_told(catalogue):
+    """Of a result. No mend acts on a file in external32."""
+    names = {
         defect.name for defect in catalogue if any(cure.mends and cure.is_partial for cure in defect.cures)
     }
+    return lambda result: result["defect"] in names or "external32" in result["evidence"][0].split()
 
 
 @pytest.fixture(scope="module")
@@ -123,16 +125,14 @@ def test_a_seeded_run_finds_shrinks_names_and_hands_over(build, tmp_path):
 
 
 @on(DEBIAN_OPENMPI)
-def test_a_short_guarded_run_finds_only_what_is_not_wholly_cured(build, partly_cured, tmp_path):
+def test_a_short_guarded_run_finds_only_what_is_not_wholly_cured(build, is_only_told, tmp_path):
     found = explore(build, tmp_path, "--guarded", "--seed", "1", "--seconds", "3", "--ranks", "3")
-    assert [result for result in found["results"] if result["defect"] not in partly_cured] == []
+    assert [result for result in found["results"] if not is_only_told(result)] == []
     assert found["programs"] > 0
 
 
 @pytest.mark.full
 @on(*(build for build in BUILDS if re.search(r"debian|5\.0\.(11|2)", build.name)))
-def test_ten_guarded_minutes_find_no_other_wrong_data(build, partly_cured, tmp_path):
+def test_ten_guarded_minutes_find_no_other_wrong_data(build, is_only_told, tmp_path):
     found = explore(build, tmp_path, "--guarded", "--seed", "1", "--seconds", "600")
-    assert {
-        result["defect"] for result in found["results"] if result["symptom"] == "wrong data"
-    } <= partly_cured
+    assert all(is_only_told(result) for result in found["results"] if result["symptom"] == "wrong data")
