@@ -78,9 +78,7 @@ def test_each_kind_of_trace_of_a_planted_mend_is_found(build, compiled, tmp_path
 
     def run(mode, settings):
         job = [*guard.prefix(mode, tmp_path), *build.launch(1), *rank]
-        # That mend saves the library some `stat`, which would hide the planted one.
-        settings = {**build.settings(), **settings, "RMAGUARD_DISABLE": "session-parents"}
-        return execute(*job, env=settings, cwd=tmp_path)
+        return execute(*job, env={**build.settings(), **settings}, cwd=tmp_path)
 
     found = compare_job(run, guard.libraries, lambda done: done.returncode, [GUARDED])
     assert {sentence.partition(":")[0] for sentence in found} == KINDS

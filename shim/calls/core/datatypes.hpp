@@ -27,6 +27,11 @@ inline bool is_a_type(MPI_Datatype type) { return type != MPI_DATATYPE_NULL && t
 
 bool is_named(MPI_Datatype type);
 
+// It asks nothing. MPICH's own handles say whether they are built in.
+inline bool may_be_derived([[maybe_unused]] MPI_Datatype type) {
+    return is_open_mpi || has_standard_abi || !knows_the_insides || ((Word)type >> 30U & 3U) != 1;
+}
+
 // Frees a type unless it is a named one.
 void release_type(MPI_Datatype& type);
 

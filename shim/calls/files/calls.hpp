@@ -56,6 +56,10 @@ struct ViewQuery {
     }
 };
 
+struct HintsChanged {
+    const File& file;
+};
+
 struct Seek {
     File& file;
     bool is_shared;

@@ -48,6 +48,9 @@ int ViewChange::start() const {
     file.view.displacement = unknown;
     const int code = REAL(File_set_view)(file.handle, displacement, etype, filetype, representation, info);
     file.view = code == MPI_SUCCESS ? view : file.view;
+    if (info != MPI_INFO_NULL) {
+        Mends::tell(HintsChanged{file});
+    }
     return code;
 }
 
@@ -129,6 +132,13 @@ int set_atomicity(MPI_File handle, int flag) {
     return code;
 }
 
+int set_hints(MPI_File handle, MPI_Info hints) {
+    if (const File* const file = file_of(handle)) {
+        Mends::tell(HintsChanged{*file});
+    }
+    return REAL(File_set_info)(handle, hints);
+}
+
 int sync_file(MPI_File handle) {
     File* const file = file_of(handle);
     return file != nullptr ? make(Step::sync, file, FileSync{*file}) : REAL(File_sync)(handle);
@@ -153,6 +163,7 @@ WRAP(File_close, 1, watches_files, close_file)
 WRAP(File_sync, 1, watches_files, sync_file)
 WRAP(File_get_size, 2, watches_files, get_size)
 WRAP(File_set_size, 2, watches_files, set_size)
+WRAP(File_set_info, 2, watches_files, set_hints)
 WRAP(File_delete, 2, watches_files, delete_file)
 WRAP(File_set_view, 6, watches_files, set_view)
 WRAP(File_get_view, 5, watches_files, get_view)

@@ -35,24 +35,24 @@ inline std::int64_t bytes_in_a_round() {
 template <bool writes>
 class Sieve {
 public:
-    static bool is_chosen() {
-        const bool* const sieves = setting();
-        return sieves != nullptr && (*sieves || calls > 0);
-    }
+    bool is_chosen() const { return sieves_ != nullptr && (*sieves_ || calls > 0); }
 
-    // Whether it is the first time in this call.
-    static bool switch_off() {
+    // Until the library returns from this thread's transfer. Gives whether it is the first time in that.
+    bool switch_off() const {
         if (switched_off != nullptr || !is_chosen()) {
             return false;
         }
         ++calls;
-        *(switched_off = setting()) = false;
+        *(switched_off = sieves_) = false;
         return true;
     }
 
-    static void end_call() {
-        if (bool* const sieves = std::exchange(switched_off, nullptr); sieves != nullptr && --calls == 0) {
-            *sieves = true;
+    static void end_transfer() {
+        if (is_open_mpi && switched_off != nullptr) {
+            bool* const sieves = std::exchange(switched_off, nullptr);
+            if (--calls == 0) {
+                *sieves = true;
+            }
         }
     }
 
@@ -61,9 +61,8 @@ private:
     // It outlives a call that an error handler has left, so that the next one switches sieving on again.
     static inline PER_THREAD bool* switched_off;
 
-    static bool* setting() {
-        return ompio_setting<bool>(writes ? "fbtl_posix_write_datasieving" : "fbtl_posix_read_datasieving");
-    }
+    bool* sieves_ =
+        ompio_setting<bool>(writes ? "fbtl_posix_write_datasieving" : "fbtl_posix_read_datasieving");
 };
 
 }  // namespace shim

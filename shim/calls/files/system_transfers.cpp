@@ -11,41 +11,52 @@
 namespace shim {
 
 template <bool writes>
-ssize_t SystemTransfer<writes>::attempt() const {
-    const ssize_t result = forward(*this);
+__attribute__((always_inline)) inline ssize_t noted(const SystemTransfer<writes>& transfer, ssize_t result) {
+    File& file = transfer.file;
+    const std::int64_t place = transfer.place;
+    const bool is_whole = result == transfer.size;
     CurrentCall unused;
-    CurrentCall& call = is_of_current_call() ? current_call : unused;
+    CurrentCall& call = transfer.is_of_current_call() ? current_call : unused;
     const std::int64_t end = place != unknown ? place + std::max<ssize_t>(result, 0) : unknown;
     call.position = call.position != unknown && call.position == place ? end : call.position;
     call.last_end = end;
-    call.is_eventful = call.is_eventful || result != size;
+    call.is_eventful = call.is_eventful || !is_whole;
     if constexpr (writes) {
         call.has_written = true;
         file.written = file.written.joined_with({place, end});
-        file.bytes_written += size;
-        if (result != size || has_losses()) {
-            note_write(*this, result,
-                       is_of_current_call() ? call.last_read != unknown : file.may_sieve_in_a_request());
+        file.bytes_written += transfer.size;
+        if (!is_whole || has_losses()) {
+            note_write(transfer, result,
+                       &call == &current_call ? call.last_read != unknown : file.may_sieve_in_a_request());
         }
     } else {
         // A read that goes on where the last has stopped shows that this was neither the end nor a failure.
         const bool goes_on = result > 0 && place == call.end_of_file;
         call.read_error = result < 0 ? errno : goes_on ? 0 : call.read_error;
         call.end_of_file = goes_on ? unknown : call.end_of_file;
-        call.end_of_file = result != size && call.end_of_file == unknown ? end : call.end_of_file;
+        call.end_of_file = !is_whole && call.end_of_file == unknown ? end : call.end_of_file;
         call.first_read = call.last_read == unknown ? place : call.first_read;
         call.last_read = place;
         if (result < 0 && call.step == Step::write) {
-            note_failure(file, "read before a write", {place, place + size});
+            note_failure(file, "read before a write", {place, place + transfer.size});
         }
     }
     return result;
 }
 
+template <typename Transfer>
+ssize_t unless_short(const Transfer& transfer, ssize_t result) {
+    return result == transfer.size ? result : Mends::walk(Shortfall<Transfer>{transfer, result});
+}
+
+template <bool writes>
+ssize_t SystemTransfer<writes>::attempt() const {
+    return noted(*this, forward(*this));
+}
+
 template <bool writes>
 ssize_t SystemTransfer<writes>::start() const {
-    const ssize_t result = attempt();
-    return result == size ? result : Mends::walk(Shortfall<SystemTransfer>{*this, result});
+    return unless_short(*this, attempt());
 }
 
 template struct SystemTransfer<false>;
@@ -79,7 +90,7 @@ struct Hooked {
     static inline std::atomic<Function*> programs{nullptr};
 
     template <bool is_ahead>
-    static ssize_t forward(const Call& call) {
+    __attribute__((always_inline)) static ssize_t forward(const Call& call) {
         Function* const function = is_ahead ? programs.load() : next.get();
         is_in_programs_read = is_ahead;
         ssize_t result = 0;
@@ -125,7 +136,9 @@ struct Hooked {
         for (int piece = 0; piece < call.count; ++piece) {
             call.size += static_cast<ssize_t>(call.pieces[piece].iov_len);
         }
-        return Mends::take(call);
+        // After a system call the processor mispredicts the return from each frame, so this way has only one.
+        return Mends::concerns(call) ? Mends::walk(call)
+                                     : unless_short(call, noted(call, forward<is_ahead>(call)));
     }
 
     static bool is_defined_ahead() {

@@ -29,6 +29,10 @@ struct FileTransfer {
     bool is_valid() const { return count >= 0 && offset >= 0 && is_a_type(type); }
     MPI_Count bytes() const { return count * size_of(type); }
 
+    bool may_gather() const {
+        return manner == Manner::collective && file.back_end == BackEnd::ompio && file.ranks > 1;
+    }
+
     // Whether ompio has gathered the data, which is the same on every rank. Only a failure of the storage can
     // be one rank's alone after the ranks have met. Any other error has kept this rank from meeting them.
     bool has_gathered(int code) const;

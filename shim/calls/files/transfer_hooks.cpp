@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "files/hooking.hpp"
+#include "files/sieve.hpp"
 
 namespace shim {
 namespace {
@@ -40,7 +41,7 @@ Entry ends[2][3] = {ENDS("read"), ENDS("write")};
 
 Word word_for(MPI_Status* status) { return (Word)(status != nullptr ? status : MPI_STATUS_IGNORE); }
 
-int call_library(const FileTransfer& call) {
+__attribute__((always_inline)) inline int call_library(const FileTransfer& call) {
     auto* const entry = entries[call.is_large][call.writes][way_of(call.pointer, call.manner)].get();
     const Word last = call.is_blocking() ? word_for(call.status) : (Word)call.request;
     const auto handle = (Word)call.file.handle;
@@ -49,10 +50,29 @@ int call_library(const FileTransfer& call) {
                : entry(handle, (Word)call.buffer, call.count, (Word)call.type, last, 0);
 }
 
+__attribute__((always_inline)) inline int carry_out(const FileTransfer& call) {
+    File& file = call.file;
+    current_call.manner = call.manner;
+    if (call.manner == Manner::collective) {
+        file.is_gathering = call.may_gather();
+    } else if (!call.is_blocking()) {
+        file.has_started_writes = file.has_started_writes || (call.writes && call.manner != Manner::split);
+        file.last_request = call.manner;
+        file.last_request_reads = !call.writes;
+    }
+    const int code = call_library(call);
+    Sieve<false>::end_transfer();
+    Sieve<true>::end_transfer();
+    if (!is_open_mpi && call.manner == Manner::nonblocking_collective) {
+        expect_requests_on(file);
+    }
+    return current_call.is_eventful ? Mends::walk(Aftermath{call, settle_losses(code)}) : code;
+}
+
 // A hook inlines all that it can see, which for this long a list would never end.
 __attribute__((noinline)) int take(const FileTransfer& call) {
     begin_call(call.writes ? Step::write : Step::read, &call.file);
-    return end_call(Mends::take(call));
+    return end_call(Mends::concerns(call) ? Mends::walk(call) : carry_out(call));
 }
 
 // ompio's request may still be at work, but it is not this call's.
@@ -120,21 +140,7 @@ struct Transferring<int(MPI_File, Others...), name> {
 
 }  // namespace
 
-__attribute__((noinline)) int FileTransfer::start() const {
-    current_call.manner = manner;
-    if (manner == Manner::collective) {
-        file.is_gathering = file.back_end == BackEnd::ompio && file.ranks > 1;
-    } else if (!is_blocking()) {
-        file.has_started_writes = file.has_started_writes || (writes && manner != Manner::split);
-        file.last_request = manner;
-        file.last_request_reads = !writes;
-    }
-    const int code = call_library(*this);
-    if (!is_open_mpi && manner == Manner::nonblocking_collective) {
-        expect_requests_on(file);
-    }
-    return current_call.is_eventful ? Mends::walk(Aftermath{*this, settle_losses(code)}) : code;
-}
+__attribute__((noinline)) int FileTransfer::start() const { return carry_out(*this); }
 
 int SplitEnd::start() const {
     auto* const entry = ends[call.writes][static_cast<int>(call.pointer)].get();

@@ -23,7 +23,8 @@ public:
         const MPI_Count start = shift;
         const int code = REAL(Type_create_hindexed_c)(1, &length, &start, side.type, &type_);
 #else
-        const int code = REAL(Type_create_hindexed)(1, &side.count, &shift, side.type, &type_);
+        const auto length = static_cast<int>(side.count);
+        const int code = REAL(Type_create_hindexed)(1, &length, &shift, side.type, &type_);
 #endif
         if (code == MPI_SUCCESS) {
             stand_in(side, 1);

@@ -136,6 +136,23 @@ static void request_in_a_gap(MPI_Comm comm) {
     MPI_Type_free(&strided);
 }
 
+/* Only the second write could be undone. Start it with romio_ds_write=disable. */
+static void sieves_again(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    MPI_Datatype strided = vector_of(2, 2, MPI_INT);
+    MPI_File_set_view(file, 0, MPI_INT, rank == 0 ? MPI_INT : strided, "native", MPI_INFO_NULL);
+    MPI_Info hints = MPI_INFO_NULL;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "romio_ds_write", "enable");
+    for (int turn = 0; turn < 2; ++turn) {
+        EXPECT(rank != 0 || MPI_File_write_at(file, 1, &turn, 1, MPI_INT, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+        MPI_File_set_info(file, hints);
+    }
+    MPI_Info_free(&hints);
+    MPI_Type_free(&strided);
+    MPI_File_close(&file);
+}
+
 /* Each call that a collective mend takes. With "no_descriptors", none is left for the mends. */
 static void collective_calls(MPI_Comm comm) {
     const struct Name name = new_name(comm);
@@ -305,7 +322,7 @@ static void gathered_past_the_end(MPI_Comm comm) {
 }
 
 PLAY(SCENE(asks_for_its_view), SCENE(reads_a_neighbours_block), SCENE(far_into_a_strided_view),
-     SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(collective_calls), SCENE(fails_alone),
-     SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end), SCENE(preallocates_less),
-     SCENE(own_pointer_past_the_end), SCENE(atomic_request), SCENE(atomic_part_inside_another),
-     SCENE(strided_past_the_end), SCENE(gathered_past_the_end))
+     SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(sieves_again), SCENE(collective_calls),
+     SCENE(fails_alone), SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end),
+     SCENE(preallocates_less), SCENE(own_pointer_past_the_end), SCENE(atomic_request),
+     SCENE(atomic_part_inside_another), SCENE(strided_past_the_end), SCENE(gathered_past_the_end))

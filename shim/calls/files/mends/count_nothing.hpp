@@ -10,7 +10,8 @@ struct CountNothing : Mend {
     static constexpr std::string_view name = "count-nothing";
 
     static bool concerns(const FileTransfer& call) {
-        return call.count == 0 ? leaves_status_unset(call) : minds_an_empty_type(call);
+        return call.count == 0 ? leaves_status_unset(call)
+                               : minds_an_empty_type(call) && may_be_derived(call.type);
     }
 
     static bool triggers(const FileTransfer& call) {

@@ -137,11 +137,6 @@ private:
         }
     }
 
-    // MPICH's own handles say whether they are built in.
-    static bool may_be_derived([[maybe_unused]] MPI_Datatype type) {
-        return is_open_mpi || has_standard_abi || !knows_the_insides || ((Word)type >> 30U & 3U) != 1;
-    }
-
     static bool is_contiguous(MPI_Datatype type) {
         MPI_Count lower = 0;
         MPI_Count extent = 0;

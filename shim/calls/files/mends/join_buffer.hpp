@@ -14,12 +14,11 @@ struct JoinBuffer : Mend {
     static constexpr bool is_possible = is_open_mpi;
 
     static bool concerns(const FileTransfer& call) {
-        return call.manner == Manner::collective && call.count > 1;
+        return call.may_gather() && call.count > 1 && may_use_two_phase();
     }
 
     static bool triggers(const FileTransfer& call) {
-        return concerns(call) && call.file.back_end == BackEnd::ompio && call.file.ranks > 1 &&
-               may_use_two_phase() && call.is_valid() && !is_named(call.type);
+        return concerns(call) && call.is_valid() && !is_named(call.type);
     }
 
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {

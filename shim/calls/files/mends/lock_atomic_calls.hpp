@@ -55,7 +55,7 @@ struct LockAtomicCalls : Mend {
         // A round may end inside an overlap. A write's has half the size, since two are under way at once.
         if (current_call.step == Step::write && bytes_to_last_overlap > 0 && is_on<LockAtomicCalls>() &&
             (is_cut_short(sorted) || bytes_to_last_overlap > bytes_in_a_round() / 2)) {
-            Sieve<true>::switch_off();
+            Sieve<true>().switch_off();
         }
     }
 
@@ -120,7 +120,6 @@ private:
             REAL(File_get_position)(file.handle, &again.offset);
         }
         int code = rest(call);
-        Sieve<true>::end_call();
         if (!call.has_gathered(code)) {
             return code;
         }

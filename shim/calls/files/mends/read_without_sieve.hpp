@@ -11,23 +11,15 @@ struct ReadWithoutSieve : Mend {
     static constexpr std::string_view name = "read-without-sieve";
     static constexpr bool is_possible = is_open_mpi && knows_the_insides;
 
-    static bool concerns(const FileTransfer& call) {
-        return !call.writes && call.manner == Manner::collective;
-    }
-
-    static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
-        const int code = rest(call);
-        Sieve<false>::end_call();
-        return code;
-    }
-
     static void note(const SortedPieces& sorted) {
-        if (current_call.step != Step::read || !may_be_cut(sorted) || !Sieve<false>::is_chosen()) {
+        if (current_call.step != Step::read || !may_be_cut(sorted)) {
             return;
         }
-        expose<ReadWithoutSieve>(sorted);
-        if (is_on<ReadWithoutSieve>() && Sieve<false>::switch_off()) {
-            count(name);
+        if (const Sieve<false> sieve; sieve.is_chosen()) {
+            expose<ReadWithoutSieve>(sorted);
+            if (is_on<ReadWithoutSieve>() && sieve.switch_off()) {
+                count(name);
+            }
         }
     }
 

@@ -20,6 +20,14 @@ struct LastTransfer {
 struct TellStrayPointer : KeepsForEachFile<LastTransfer> {
     static constexpr std::string_view name = "tell-stray-pointer";
 
+    using KeepsForEachFile::note;
+
+    static void note(const HintsChanged& changed) {
+        if (LastTransfer* const last = state_of(changed.file)) {
+            last->sieves = false;
+        }
+    }
+
     static int follow(const ViewChange& change, Rest<ViewChange> rest) {
         const int code = rest(change);
         const View& view = change.file.view;
@@ -36,14 +44,17 @@ struct TellStrayPointer : KeepsForEachFile<LastTransfer> {
     }
 
     static bool concerns(const FileTransfer& call) {
-        return call.pointer == Pointer::individual && !call.file.view.is_named;
+        return call.pointer == Pointer::individual && !call.file.view.is_named &&
+               call.file.back_end == BackEnd::romio;
     }
 
     static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
+        if (!concerns(call)) {
+            return rest(call);
+        }
         const int code = rest(call);
         const File& file = call.file;
-        LastTransfer* const last =
-            concerns(call) && code == MPI_SUCCESS && call.count > 0 ? state_of(file) : nullptr;
+        LastTransfer* const last = code == MPI_SUCCESS && call.count > 0 ? state_of(file) : nullptr;
         if (last == nullptr || last->sieves) {
             return code;
         }

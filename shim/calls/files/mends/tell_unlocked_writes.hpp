@@ -26,6 +26,14 @@ struct Sieving {
 struct TellUnlockedWrites : KeepsForEachFile<Sieving> {
     static constexpr std::string_view name = "tell-unlocked-writes";
 
+    using KeepsForEachFile::note;
+
+    static void note(const HintsChanged& changed) {
+        if (Sieving* const kept = state_of(changed.file)) {
+            kept->has_asked = false;
+        }
+    }
+
     static int follow(const ViewChange& change, Rest<ViewChange> rest) {
         const File& file = change.file;
         if (file.back_end != BackEnd::romio || file.ranks == 1 || !file.is_writable()) {
@@ -42,7 +50,6 @@ struct TellUnlockedWrites : KeepsForEachFile<Sieving> {
         if (code == MPI_SUCCESS &&
             (kept = kept == nullptr && is_strided ? new_state_of(file) : kept) != nullptr) {
             kept->has_strided_view = is_strided;
-            kept->has_asked = kept->has_asked && change.info == MPI_INFO_NULL;
         }
         return code;
     }
@@ -72,11 +79,14 @@ struct TellUnlockedWrites : KeepsForEachFile<Sieving> {
     // ROMIO lets the ranks of a collective call write alone only if their ranges lie apart, or a hint says
     // so.
     static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
+        if (!concerns(call)) {
+            return rest(call);
+        }
         const int code = rest(call);
         const File& file = call.file;
-        Sieving* const kept = concerns(call) ? state_of(file) : nullptr;
-        if (kept == nullptr || !kept->has_strided_view || !current_call.has_written ||
-            current_call.has_locked || current_call.gathers() || file.is_atomic) {
+        Sieving* const kept = state_of(file);
+        if (!kept->has_strided_view || !current_call.has_written || current_call.has_locked ||
+            current_call.gathers() || file.is_atomic) {
             return code;
         }
         if (!std::exchange(kept->has_asked, true)) {

@@ -20,12 +20,17 @@ struct WaitForAggregators : KeepsForEachFile<Unsettled> {
 
     using KeepsForEachFile::note;
 
-    static bool concerns(const FileTransfer& call) { return call.manner == Manner::collective; }
+    static bool concerns(const FileTransfer& call) {
+        return call.may_gather() && (call.writes || has_unsettled_writes);
+    }
 
     static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
+        if (!concerns(call)) {
+            return rest(call);
+        }
         const File& file = call.file;
         const int code = rest(call);
-        if (!concerns(call) || file.back_end != BackEnd::ompio || !call.has_gathered(code)) {
+        if (!call.has_gathered(code)) {
             return code;
         }
         if (call.writes && is_on<WaitForAggregators>() && file.is_guarded_on_all_ranks()) {
