@@ -5,7 +5,7 @@ import tempfile
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from declarations import lasting
+from declarations import lasting, undeclared
 from metering import GUARDED, OBSERVED, UNGUARDED, metered, under
 
 from rmaguard.checking.plan import PROBE, Setup
@@ -45,35 +45,41 @@ def measured(testbed, mode, run):
         return run(testbed, Setup(default, guarded=mode == GUARDED)), counts()
 
 
-def compare_cases(testbed, is_chosen):
-    """The number of cases that were compared, and a sentence for each difference."""
-    every_case = cases_of(testbed.build)
+def compare_cases(testbed, is_chosen, repeats=3):
+    """The number of cases that were compared, and a sentence for each difference that lasts."""
+    every_case, probes = cases_of(testbed.build), {}
 
     def measure(mode, cases):
+        """The counts of those that pass."""
+
         def run(testbed, setup):
             runner = Runner(testbed, every_case, Progress(io.StringIO()))
-            runner.probe([setup.configuration])
+            if mode not in probes:
+                runner.probe([setup.configuration])
+            runner.probes = probes.setdefault(mode, runner.probes)
             return runner.run("", [(setup, cases)])[0]
 
         results, counts = measured(testbed, mode, run)
-        return {
-            case: counts.get(case.name) for case, result in zip(cases, results) if result.verdict == "pass"
-        }
+        passed = [case for case, result in zip(cases, results) if result.verdict == "pass"]
+        return {case: counts[case.name] for case in passed if case.name in counts}
+
+    def differences(case, mode, bare_runs, runs):
+        if not all(case in run for run in bare_runs):
+            return []
+        if not (counts := [run[case] for run in runs if case in run]):
+            return [f"it passes only unguarded, and not {mode}"]
+        return [*undeclared([run[case] for run in bare_runs], counts, mode).values()]
 
     # A stage's ranks are those of other jobs.
     bare = measure(UNGUARDED, [c for c in every_case if is_chosen(c) and not c.stage and c.name != PROBE])
-    bare, found = {case: counts for case, counts in bare.items() if counts}, []
+    found = []
     for mode in (OBSERVED, GUARDED):
-        others = measure(mode, list(bare))
-        for case in bare:
-
-            def alone(mode, case=case):
-                return measure(mode, [case]).get(case)
-
-            if (counts := others.get(case) or alone(mode)) is None:
-                found += [f"{case.name} passes only unguarded, and not {mode}"] * bool(alone(UNGUARDED))
-            else:
-                found += [f"{case.name}: {one}" for one in lasting(alone, mode, bare[case], counts).values()]
+        cases, bare_runs, runs = list(bare), [bare], []
+        while cases and len(runs) <= repeats:
+            bare_runs += [measure(UNGUARDED, cases)] if runs else []
+            runs.append(measure(mode, cases))
+            cases = [case for case in cases if differences(case, mode, bare_runs, runs)]
+        found += [f"{case.name}: {one}" for case in cases for one in differences(case, mode, bare_runs, runs)]
     return len(bare), found
 
 

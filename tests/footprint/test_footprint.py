@@ -117,9 +117,11 @@ def test_ten_minutes_of_generated_programs_leave_no_trace(build):
 @pytest.mark.parametrize("folder", ["io", "osc", "shmem", "vader"])
 def test_the_cases_leave_no_trace(build, folder, catalogue, tmp_path):
     installation = find_installation(str(build.wrapper))
-    testbed = Metered(installation, build_cases(installation, print), catalogue, meter=build_meter(tmp_path))
+    cases = build_cases(installation, print)
+    testbed = Metered(installation, cases, catalogue, jobs=2, meter=build_meter(tmp_path))
     compared, found = compare_cases(testbed, lambda case: case.name.startswith(f"{folder}/"))
-    assert (compared > 0 or folder in ("shmem", "vader"), found) == (True, [])
+    assert not found, "\n".join(found)
+    assert compared > 0 or folder in ("shmem", "vader")
 
 
 @pytest.mark.full
