@@ -1,9 +1,6 @@
 include(launchable.cmake)
 add_launchable()
 
-# GoogleTest's templates cost more to compile than any case, so many files are compiled as one.
-option(RMAGUARD_UNITY "Compile many cases as one file; OFF is quicker while you edit one" ON)
-
 function(add_cases name)
     add_library(${name} OBJECT ${ARGN})
     target_link_libraries(${name} PRIVATE harness_headers)

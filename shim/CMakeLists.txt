@@ -4,12 +4,16 @@ cmake_minimum_required(VERSION 3.16)
 project(rmaguard_shim LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 17)
 
+# Headers and templates cost more to compile than most files do.
+option(RMAGUARD_UNITY "Compile many files as one; OFF is quicker while you edit one" ON)
+
 function(compile_for_preloading target)
     target_compile_options(${target} PRIVATE -O2 -Wall -Wextra -fno-exceptions -fno-rtti
                                              -fno-threadsafe-statics -U_FORTIFY_SOURCE -fno-plt
                                              -fno-delete-null-pointer-checks)
     set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
-                                               POSITION_INDEPENDENT_CODE ON)
+                                               POSITION_INDEPENDENT_CODE ON UNITY_BUILD ${RMAGUARD_UNITY}
+                                               UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # A library that is preloaded into every process of a job may need nothing but libc.
@@ -28,18 +32,21 @@ compile_for_preloading(rmaguard-runtime)
 file(GLOB_RECURSE base CONFIGURE_DEPENDS base/*.cpp)
 add_preload_library(rmaguard ${base} $<TARGET_OBJECTS:rmaguard-runtime>)
 target_include_directories(rmaguard PRIVATE .)
+set_target_properties(rmaguard PROPERTIES UNITY_BUILD OFF)  # Each mend has names of its own.
 file(GLOB mends CONFIGURE_DEPENDS base/mends/* calls/*/mends/*)
 list(TRANSFORM mends REPLACE ".*/(.*)\\..pp" "\\1")
 list(TRANSFORM mends REPLACE "_" "-")
 list(JOIN mends ":" mends)
-set_property(SOURCE base/typed_names.cpp PROPERTY COMPILE_DEFINITIONS MEND_NAMES="all:${mends}")
+target_compile_definitions(rmaguard PRIVATE MEND_NAMES="all:${mends}")
 
 # The mends that wrap MPI calls depend on one installation's mpi.h, but do not link its library.
 if(MPI_C_COMPILER)
     include(find_mpi.cmake)
-    file(GLOB_RECURSE calls CONFIGURE_DEPENDS
-         calls/core/*.cpp calls/any/*.cpp calls/files/*.cpp calls/${mpi_family}/*.cpp)
-    add_preload_library(rmaguard-calls ${calls} $<TARGET_OBJECTS:rmaguard-runtime>)
+    file(GLOB_RECURSE calls CONFIGURE_DEPENDS calls/core/*.cpp calls/any/*.cpp calls/${mpi_family}/*.cpp)
+    file(GLOB for_files CONFIGURE_DEPENDS calls/files/*.cpp)
+    add_preload_library(rmaguard-calls ${calls} ${for_files} $<TARGET_OBJECTS:rmaguard-runtime>)
+    list(LENGTH calls first_half)
+    set_target_properties(rmaguard-calls PROPERTIES UNITY_BUILD_BATCH_SIZE ${first_half})
     include(generated_headers.cmake)
     generate_headers(${mpi_family} "${CMAKE_CURRENT_BINARY_DIR}/generated")
     # "list.hpp" is the family's.

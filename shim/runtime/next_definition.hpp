@@ -8,10 +8,6 @@ namespace shim {
 // The next definition in the lookup order, or else one in a library that was loaded with RTLD_LOCAL.
 void* find_next_definition(const char* symbol);
 
-// The definition that the code at `caller` has among its own libraries, as in a Python wheel. Null if it
-// would reach the global one.
-void* find_private_definition(const char* symbol, const void* caller);
-
 // The definition that MPI itself uses. For a variable that may be a copy inside the executable.
 void* find_first_definition(const char* symbol);
 

@@ -115,13 +115,17 @@ def test_ten_minutes_of_generated_programs_leave_no_trace(build):
 @pytest.mark.full
 @on(*FOUR)
 @pytest.mark.parametrize("folder", ["io", "osc", "shmem", "vader"])
-def test_the_cases_leave_no_trace(build, folder, catalogue, tmp_path):
+@pytest.mark.parametrize("size", ["usual", "large"])
+def test_the_cases_leave_no_trace(build, folder, size, catalogue, tmp_path):
+    """The large cases are those of `check --full`, which move gigabytes or make thousands of windows."""
     installation = find_installation(str(build.wrapper))
     cases = build_cases(installation, print)
     testbed = Metered(installation, cases, catalogue, jobs=2, meter=build_meter(tmp_path))
-    compared, found = compare_cases(testbed, lambda case: case.name.startswith(f"{folder}/"))
+    compared, found = compare_cases(
+        testbed, lambda case: case.name.startswith(f"{folder}/") and case.full == (size == "large")
+    )
     assert not found, "\n".join(found)
-    assert compared > 0 or folder in ("shmem", "vader")
+    assert compared > 0 or folder in ("shmem", "vader") or size == "large"
 
 
 @pytest.mark.full

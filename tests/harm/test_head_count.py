@@ -114,3 +114,15 @@ def test_a_job_that_has_only_a_session_counts_heads_too(build, run):
     assert (partial.returncode, partial.stderr.count(f"{ASIDE}, since rank 1")) == (0, 1), partial.stderr
     whole = run(build, "agreement in_a_session cured")
     assert (whole.returncode, ASIDE in whole.stderr) == (0, False), whole.stdout + whole.stderr
+
+
+@on(DEBIAN_MPICH)
+def test_mpi_init_behind_a_session_changes_no_ranks_mind(build, run):
+    done = run(build, "mixed_starts late_init")
+    assert (done.returncode, done.stderr.count(ASIDE)) == (0, 1), done.stdout + done.stderr
+
+
+@on(OPENMPI_5)
+def test_a_job_that_has_only_a_session_knows_its_child_for_another_job(build, run):
+    done = run(build, "mixed_starts spawns", ranks=1)
+    assert (done.returncode, done.stdout.count("done")) == (0, 1), done.stdout + done.stderr

@@ -78,12 +78,12 @@ def test_under_the_standard_abi_of_the_same_release_the_mends_stand_aside(build,
 
 
 @pytest.mark.full
-@on(DEBIAN_OPENMPI)
+@on(OPENMPI_5)
 def test_on_a_release_with_unknown_insides_only_the_public_mends_act(build, compiled, job, shim, tmp_path):
     headers = execute(build.wrapper, "--showme:incdirs").stdout.split()[0]
     shutil.copytree(headers, tmp_path / "include")
     header = tmp_path / "include/mpi.h"
-    header.write_text(re.sub(r"(define OMPI_MAJOR_VERSION) 4", r"\1 9", header.read_text()))
+    header.write_text(re.sub(r"(define OMPI_MAJOR_VERSION) 5", r"\1 9", header.read_text()))
     options = [f"-DMPI_C_COMPILER={build.wrapper}", f"-DCMAKE_CXX_FLAGS=-I{header.parent}"]
     execute("cmake", "-S", ROOT / "shim", "-B", tmp_path / "build", *options)
     assert execute("cmake", "--build", tmp_path / "build").returncode == 0

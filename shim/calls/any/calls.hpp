@@ -81,7 +81,10 @@ struct Creation {
     }
 };
 
-// Each family defines these two.
+// Each family defines these.
+
+// Comes before MPI starts, once own_mark is set.
+void prepare_to_start(bool is_session);
 
 // Comes before any mend hears that MPI has started.
 void prepare_for_mends();

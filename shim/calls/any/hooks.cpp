@@ -49,7 +49,7 @@ bool is_local_and_on(std::string_view mend) {
 template <typename Start, typename FindJob>
 int start_mpi(bool is_session, Start start, FindJob find_job) {
     own_mark |= may_communicate() ? digest_of_collective_mends() : 0;
-    prepare_to_leave_mark();
+    prepare_to_start(is_session);
     if (knows_the_insides) {
         apply_settings_of_mends(is_local_and_on);
     }

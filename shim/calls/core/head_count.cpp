@@ -44,12 +44,11 @@ std::uint64_t receive_from(int peer) {
 void send_to(int peer, std::uint64_t marks) { REAL(Send)(&marks, 1, MPI_UINT64_T, peer, 0, MPI_COMM_WORLD); }
 
 // A rank that differs cuts the tree into parts. Each part borders on such a rank, and so finds 0.
-std::uint64_t join_in_a_tree(int size) {
+std::uint64_t join_in_a_tree(int size, std::uint64_t marks) {
     const auto first_child = static_cast<int>(std::min<long>(long{own_rank} * fan_out + 1, size));
     const int children = std::min(fan_out, size - first_child);
     const int parent = (own_rank - 1) / fan_out;
     bool takes_part[fan_out] = {};
-    std::uint64_t marks = own_mark;
     for (int child = 0; child < children; ++child) {
         takes_part[child] = is_like_own(mark_of(first_child + child));
         marks = takes_part[child] ? joined(marks, receive_from(first_child + child)) : 0;
@@ -97,17 +96,23 @@ void count_heads(MPI_Group job) {
     int size = 0;
     REAL(Group_size)(job, &size);
     REAL(Group_rank)(job, &own_rank);
-    excuse = nullptr;
+    // The mends of an earlier session may have gone by its excuse, so that holds for all, and for good.
+    static bool has_no_verdict = false;
     if (own_mark == 0 || size == 1) {
         verdict = own_mark;
     } else if (!can_read_marks() || (!has_world() && size > most_in_a_session)) {
-        excuse = "the collective mends, since the ranks cannot learn from the launcher which have the guard";
+        has_no_verdict = true;
     } else {
-        verdict = has_world() && size > most_without_a_tree ? join_in_a_tree(size) : read_every_mark(size);
-        if (verdict == 0) {
+        verdict = has_world() && size > most_without_a_tree
+                      ? join_in_a_tree(size, has_no_verdict ? 0 : own_mark)
+                      : read_every_mark(size);
+        if (verdict == 0 && !has_no_verdict) {
             say_who_differs(size);
         }
     }
+    excuse = has_no_verdict
+                 ? "the collective mends, since the ranks cannot learn from the launcher which have the guard"
+                 : nullptr;
 }
 
 std::uint64_t marks_of_the_job() { return verdict; }

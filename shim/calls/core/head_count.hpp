@@ -29,7 +29,6 @@ void count_heads(MPI_Group job);
 
 // Each family defines these.
 
-// Comes before MPI starts, once own_mark is set.
 void prepare_to_leave_mark();
 
 // Whether this rank has left its mark, and the library has since made a fence that brings all others.

@@ -88,30 +88,6 @@ void say_that_it_stands_aside() {
     syscall(SYS_write, STDERR_FILENO, line.c_str(), line.size());
 }
 
-struct Members {
-    int first = MPI_UNDEFINED;  // of those that are in MPI_COMM_WORLD
-    bool has_strangers = false;
-};
-
-Members members_of(MPI_Comm communicator, int (*find_group)(MPI_Comm, MPI_Group*)) {
-    MPI_Group all = MPI_GROUP_NULL;
-    MPI_Group world = MPI_GROUP_NULL;
-    int size = 0;
-    find_group(communicator, &all);
-    REAL(Comm_group)(MPI_COMM_WORLD, &world);
-    REAL(Group_size)(all, &size);
-    Members members;
-    for (int rank = 0; rank < size && !(members.has_strangers && members.first != MPI_UNDEFINED); ++rank) {
-        int in_world = 0;
-        REAL(Group_translate_ranks)(all, 1, &rank, world, &in_world);
-        members.has_strangers = members.has_strangers || in_world == MPI_UNDEFINED;
-        members.first = members.first == MPI_UNDEFINED && in_world != MPI_UNDEFINED ? rank : members.first;
-    }
-    REAL(Group_free)(&all);
-    REAL(Group_free)(&world);
-    return members;
-}
-
 }  // namespace
 
 bool is_built_for_this_mpi() {
@@ -136,19 +112,6 @@ bool has_world() {
     REAL(Finalized)(&finalized);
     return initialized != 0 && finalized == 0;
 }
-
-// An intercommunicator may have the strangers in either group.
-bool spans_jobs(MPI_Comm communicator) {
-    if (communicator == MPI_COMM_WORLD || !has_world()) {
-        return false;
-    }
-    int is_inter = 0;
-    REAL(Comm_test_inter)(communicator, &is_inter);
-    return members_of(communicator, REAL(Comm_group)).has_strangers ||
-           (is_inter != 0 && members_of(communicator, REAL(Comm_remote_group)).has_strangers);
-}
-
-int first_of_this_job_in(MPI_Comm communicator) { return members_of(communicator, REAL(Comm_group)).first; }
 
 void say_refused(std::string_view mend, std::string_view reason) {
     warn({mend, ": refused a call that this MPI gets wrong: ", reason});

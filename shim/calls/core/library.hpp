@@ -113,7 +113,7 @@ bool library_describes_itself_with(std::string_view text);
 // Whether the job is between MPI_Init and MPI_Finalize, and so does not live by sessions alone.
 bool has_world();
 
-// Whether the communicator has processes that are not of this one's MPI_COMM_WORLD.
+// Whether the communicator has processes that are not of this one's job.
 bool spans_jobs(MPI_Comm communicator);
 
 // The lowest rank in it of a process that is.

@@ -47,4 +47,10 @@ void for_each_slot(const dl_phdr_info& object, Slots kind, Visit visit) {
     }
 }
 
+// Where the MPI's own libraries go when they call this function. Null if none of them does.
+void* called_by_mpi(const char* symbol);
+
+// Leads those of their calls elsewhere that go to `from`.
+void redirect_calls_of_mpi(const char* symbol, void* from, void* to);
+
 }  // namespace shim

@@ -10,12 +10,14 @@
 namespace shim {
 namespace {
 
-bool is_of_mpi(std::string_view name) { return name.rfind("MPI_", 0) == 0 || name.rfind("PMPI_", 0) == 0; }
+bool is_a_call_of_mpi(std::string_view name) {
+    return name.rfind("MPI_", 0) == 0 || name.rfind("PMPI_", 0) == 0;
+}
 
 int unbind_in(dl_phdr_info* object, std::size_t /*size*/, void* own_code) {
     for_each_slot(*object, Slots::of_data, [&](const ElfW(Sym) & symbol, const char* name, Address* slot) {
-        if (ELF64_ST_BIND(symbol.st_info) == STB_WEAK && symbol.st_shndx == SHN_UNDEF && is_of_mpi(name) &&
-            static_cast<AddressRange*>(own_code)->holds(*slot)) {
+        if (ELF64_ST_BIND(symbol.st_info) == STB_WEAK && symbol.st_shndx == SHN_UNDEF &&
+            is_a_call_of_mpi(name) && static_cast<AddressRange*>(own_code)->holds(*slot)) {
             overwrite(*object, slot, 0);
         }
     });

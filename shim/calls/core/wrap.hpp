@@ -33,10 +33,14 @@ struct Wrap<int(Parameters...), is_wanted, Sieve, mended, profiling_name> {
 
     // With a branch here, GCC would copy the arguments that are on the stack.
     __attribute__((flatten)) static int sift(WordFor<Parameters>... words) {
+        return routes[Sieve::concerns(words...)](words...);
+    }
+
+    static Entry* way_to_the_mend() {
         if constexpr (std::is_void_v<Sieve>) {
-            return mend(words...);
+            return mend;
         } else {
-            return routes[Sieve::concerns(words...)](words...);
+            return sift;
         }
     }
 
@@ -58,7 +62,7 @@ struct Wrap<int(Parameters...), is_wanted, Sieve, mended, profiling_name> {
             return MPI_ERR_OTHER;  // A program without an MPI has found the hook with dlsym.
         }
         const bool mends = in_same_object(next, real) && is_built_for_this_mpi() && is_wanted();
-        target<is_profiling> = mends ? sift : reinterpret_cast<Entry*>(next);
+        target<is_profiling> = mends ? way_to_the_mend() : reinterpret_cast<Entry*>(next);
         return target<is_profiling>(words...);
     }
 

@@ -36,17 +36,17 @@ Entry entries[most_entries + std::size(victims)]{};
 bool has_overflowed = false;
 
 // A signal handler, or the child of a fork, may find it taken for good.
-class Lock {
+class Turn {
 public:
-    Lock() {
+    Turn() {
         for (int tries = 0; tries < 100'000 && !is_in_thread && !is_held_; ++tries) {
             is_in_thread = is_held_ = !taken.exchange(true, std::memory_order_acquire);
             is_held_ ? 0 : sched_yield();
         }
     }
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
-    ~Lock() {
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() {
         if (is_held_) {
             taken.store(false, std::memory_order_release);
             is_in_thread = false;
@@ -68,7 +68,7 @@ void revise(Change change) {
     if (!has_losses()) {
         return;
     }
-    if (const Lock lock; lock) {
+    if (const Turn turn; turn) {
         int kept = 0;
         for (Entry* entry = entries; entry != entries + losses; ++entry) {
             change(*entry);
@@ -134,8 +134,8 @@ void add(const File& file, const char* action, int error, Loss loss) {
     if (std::all_of(victims, std::end(victims), [](const Victim& one) { return one.entries != 0; })) {
         revise([](Entry& entry) { entry.missing = entry.victim->is_still_there() ? entry.missing : Span{}; });
     }
-    const Lock lock;
-    Victim* const victim = lock ? victim_for(file) : nullptr;
+    const Turn turn;
+    Victim* const victim = turn ? victim_for(file) : nullptr;
     has_overflowed = has_overflowed || victim == nullptr;
     current_call.is_eventful = true;
     if (struct stat now{};

@@ -2,11 +2,8 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <cstring>
-
 #include "core/relocations.hpp"
 #include "files/hooking.hpp"
-#include "runtime/mpi_paths.hpp"
 
 namespace shim {
 
@@ -15,7 +12,7 @@ __attribute__((always_inline)) inline ssize_t noted(const SystemTransfer<writes>
     File& file = transfer.file;
     const std::int64_t place = transfer.place;
     const bool is_whole = result == transfer.size;
-    CurrentCall unused;
+    CurrentCall unused{};
     CurrentCall& call = transfer.is_of_current_call() ? current_call : unused;
     const std::int64_t end = place != unknown ? place + std::max<ssize_t>(result, 0) : unknown;
     call.position = call.position != unknown && call.position == place ? end : call.position;
@@ -153,25 +150,10 @@ struct Hooked {
     }
 
     static void get_ahead() {
-        if (!asked_once([] { return is_defined_ahead(); })) {
-            return;
+        if (asked_once([] { return is_defined_ahead(); })) {
+            redirect_calls_of_mpi(name, reinterpret_cast<void*>(programs.load()),
+                                  reinterpret_cast<void*>(&enter<true>));
         }
-        dl_iterate_phdr(
-            [](dl_phdr_info* object, std::size_t /*size*/, void* /*data*/) {
-                const auto redirect = [&](const ElfW(Sym)& /*symbol*/, const char* found, Address* slot) {
-                    if (std::strcmp(found, name) == 0 && *slot != reinterpret_cast<Address>(&enter<true>)) {
-                        overwrite(*object, slot, reinterpret_cast<Address>(&enter<true>));
-                    }
-                };
-                const std::string_view file = name_in(object->dlpi_name);
-                if (starts_with(file, "libmpi") || starts_with(file, "libopen_mpi") ||
-                    starts_with(file, "mca_fbtl") || starts_with(file, "mca_io")) {
-                    for_each_slot(*object, Slots::of_calls, redirect);
-                    for_each_slot(*object, Slots::of_data, redirect);
-                }
-                return 0;
-            },
-            nullptr);
     }
 };
 

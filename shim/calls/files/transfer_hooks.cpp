@@ -14,35 +14,36 @@ constexpr int way_of(Pointer pointer, Manner manner) {
 }
 
 // One of the library's calls, which takes its arguments as machine words.
-using Entry = Next<int(Word, Word, Word, Word, Word, Word)>;
+using LibraryCall = Next<int(Word, Word, Word, Word, Word, Word)>;
 
 // In the order of way_of. There is no nonblocking ordered call.
-#define ENTRIES(verb, c)                                                                                    \
+#define CALLS(verb, c)                                                                                      \
     {                                                                                                       \
-        Entry("PMPI_File_" verb "_at" c), Entry("PMPI_File_i" verb "_at" c),                                \
-            Entry("PMPI_File_" verb "_at_all" c), Entry("PMPI_File_" verb "_at_all_begin" c),               \
-            Entry("PMPI_File_i" verb "_at_all" c), Entry("PMPI_File_" verb c), Entry("PMPI_File_i" verb c), \
-            Entry("PMPI_File_" verb "_all" c), Entry("PMPI_File_" verb "_all_begin" c),                     \
-            Entry("PMPI_File_i" verb "_all" c), Entry("PMPI_File_" verb "_shared" c),                       \
-            Entry("PMPI_File_i" verb "_shared" c), Entry("PMPI_File_" verb "_ordered" c),                   \
-            Entry("PMPI_File_" verb "_ordered_begin" c), Entry("")                                          \
+        LibraryCall("PMPI_File_" verb "_at" c), LibraryCall("PMPI_File_i" verb "_at" c),                    \
+            LibraryCall("PMPI_File_" verb "_at_all" c), LibraryCall("PMPI_File_" verb "_at_all_begin" c),   \
+            LibraryCall("PMPI_File_i" verb "_at_all" c), LibraryCall("PMPI_File_" verb c),                  \
+            LibraryCall("PMPI_File_i" verb c), LibraryCall("PMPI_File_" verb "_all" c),                     \
+            LibraryCall("PMPI_File_" verb "_all_begin" c), LibraryCall("PMPI_File_i" verb "_all" c),        \
+            LibraryCall("PMPI_File_" verb "_shared" c), LibraryCall("PMPI_File_i" verb "_shared" c),        \
+            LibraryCall("PMPI_File_" verb "_ordered" c), LibraryCall("PMPI_File_" verb "_ordered_begin" c), \
+            LibraryCall("")                                                                                 \
     }
 
-Entry entries[2][2][ways] = {{ENTRIES("read", ""), ENTRIES("write", "")},
-                             {ENTRIES("read", "_c"), ENTRIES("write", "_c")}};
+LibraryCall library_calls[2][2][ways] = {{CALLS("read", ""), CALLS("write", "")},
+                                         {CALLS("read", "_c"), CALLS("write", "_c")}};
 
-#define ENDS(verb)                                                                   \
-    {                                                                                \
-        Entry("PMPI_File_" verb "_at_all_end"), Entry("PMPI_File_" verb "_all_end"), \
-            Entry("PMPI_File_" verb "_ordered_end")                                  \
+#define ENDS(verb)                                                                               \
+    {                                                                                            \
+        LibraryCall("PMPI_File_" verb "_at_all_end"), LibraryCall("PMPI_File_" verb "_all_end"), \
+            LibraryCall("PMPI_File_" verb "_ordered_end")                                        \
     }
 
-Entry ends[2][3] = {ENDS("read"), ENDS("write")};
+LibraryCall ends[2][3] = {ENDS("read"), ENDS("write")};
 
 Word word_for(MPI_Status* status) { return (Word)(status != nullptr ? status : MPI_STATUS_IGNORE); }
 
 __attribute__((always_inline)) inline int call_library(const FileTransfer& call) {
-    auto* const entry = entries[call.is_large][call.writes][way_of(call.pointer, call.manner)].get();
+    auto* const entry = library_calls[call.is_large][call.writes][way_of(call.pointer, call.manner)].get();
     const Word last = call.is_blocking() ? word_for(call.status) : (Word)call.request;
     const auto handle = (Word)call.file.handle;
     return call.pointer == Pointer::explicit_offset

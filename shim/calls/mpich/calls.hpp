@@ -171,11 +171,10 @@ inline bool may_span_nodes() {
     return number_in("SLURM_STEP_NUM_NODES", 2) != 1;
 }
 
-// A hook below MPI is in every process, whatever its MPI. A mend's `concerns` must be safe there. UCX's
-// status is one byte, and 0 for success.
+// MPICH's own calls of UCX, whose status is one byte, and 0 for success.
 
 struct UcxRegistration {
-    const Site& site;
+    Site site;
     void* context;
     const void* parameters;
     void* handle;
@@ -183,24 +182,31 @@ struct UcxRegistration {
     signed char start() const { return site.forward<signed char>(context, parameters, handle); }
 };
 
-inline bool is_mpich(void* caller) { return in_same_object(caller, reinterpret_cast<void*>(REAL(Finalize))); }
+struct UcxWorkerCreation {
+    Site site;
+    void* context;
+    const void* parameters;
+    void** worker;
 
-// `caller` is an address in the code that has asked for it.
-struct UcxWorkerMade {
-    void* worker;
-    void* caller;
+    signed char start() const { return site.forward<signed char>(context, parameters, worker); }
 };
 
-struct UcxDisconnecting {
-    void* caller;
+struct UcxDisconnection {
+    Site site;
+    void* endpoint;
+
+    void* start() const { return site.forward<void*>(endpoint); }
 };
 
 struct UcxWorkerEnding {
+    Site site;
     void* worker;
+
+    void start() const { site.forward<void>(worker); }
 };
 
 struct UcxQuery {
-    const Site& site;
+    Site site;
     void* handle;
     void* attributes;
 

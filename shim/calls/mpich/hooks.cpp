@@ -1,7 +1,23 @@
 // The symbols that are hooked for MPICH and its derivatives alone.
+#include <utility>
+
 #include "core/take.hpp"
 
 namespace shim {
+
+// A session gives no verdict, and its mends may have gone by that before MPI_Init gives one. So a rank that
+// begins with a session leaves no mark, and the others then decide as it does.
+void prepare_to_start(bool is_session) {
+    static bool has_begun = false;
+    if (!std::exchange(has_begun, true) && !is_session) {
+        prepare_to_leave_mark();
+    }
+    Below<Mends, UcxRegistration, signed char(void*, const void*, void*)>::hook("ucp_mem_map");
+    Below<Mends, UcxQuery, signed char(void*, void*)>::hook("ucp_mem_query");
+    Below<Mends, UcxWorkerCreation, signed char(void*, const void*, void**)>::hook("ucp_worker_create");
+    Below<Mends, UcxDisconnection, void*(void*)>::hook("ucp_disconnect_nb");
+    Below<Mends, UcxWorkerEnding, void(void*)>::hook("ucp_worker_destroy");
+}
 
 void prepare_for_mends() {}
 
@@ -31,28 +47,3 @@ TAKE_BOTH(Get_accumulate, 12, Fetch)
 TAKE_BOTH(Rget_accumulate, 13, Fetch)
 TAKE_BOTH(Accumulate, 9, Accumulate)
 TAKE_BOTH(Raccumulate, 10, Accumulate)
-
-TAKE_BELOW(ucp_mem_map, UcxRegistration, signed char, (void* context, const void* parameters, void* handle),
-           context, parameters, handle)
-TAKE_BELOW(ucp_mem_query, UcxQuery, signed char, (void* handle, void* attributes), handle, attributes)
-
-HOOK signed char ucp_worker_create(void* context, const void* parameters, void** worker) {
-    const Site& site = THIS_SITE(ucp_worker_create);
-    const signed char status = site.forward<signed char>(context, parameters, worker);
-    if (status == 0) {
-        Mends::tell(UcxWorkerMade{*worker, __builtin_return_address(0)});
-    }
-    return status;
-}
-
-HOOK void* ucp_disconnect_nb(void* endpoint) {
-    const Site& site = THIS_SITE(ucp_disconnect_nb);
-    Mends::tell(UcxDisconnecting{__builtin_return_address(0)});
-    return site.forward<void*>(endpoint);
-}
-
-HOOK void ucp_worker_destroy(void* worker) {
-    const Site& site = THIS_SITE(ucp_worker_destroy);
-    Mends::tell(UcxWorkerEnding{worker});
-    site.forward<void>(worker);
-}

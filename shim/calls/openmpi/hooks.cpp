@@ -3,8 +3,11 @@
 
 namespace shim {
 
+void prepare_to_start(bool /*is_session*/) { prepare_to_leave_mark(); }
+
 void prepare_for_mends() {
     learn_the_insides();
+    hook_libraries_below();
     if (!has_learnt_the_insides()) {
         say_job_stands_aside(unknown_layout);
     }

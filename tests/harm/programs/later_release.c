@@ -2,6 +2,6 @@
 #include <stdio.h>
 
 int PMPI_Get_library_version(char* text, int* length) {
-    *length = sprintf(text, "Open MPI v9.1.4");
+    *length = sprintf(text, "Open MPI v9.0.11");
     return 0;
 }

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #include "mpich/calls.hpp"
-#include "runtime/mpi_paths.hpp"
+#include "runtime/kernel.hpp"
 #include "runtime/per_thread.hpp"
 
 namespace shim {
@@ -18,28 +18,24 @@ struct AnswerInFinalize : Mend {
     static constexpr std::string_view name = "answer-in-finalize";
     static constexpr bool can_observe = false;
 
-    // The program may have workers of its own, in other threads.
-    static void note(const UcxWorkerMade& made) {
-        if (!is_mpich(made.caller)) {
-            return;
+    static signed char follow(const UcxWorkerCreation& call, Rest<UcxWorkerCreation> rest) {
+        progress = progress != nullptr ? progress : called_by_mpi("ucp_worker_progress");
+        const signed char status = rest(call);
+        if (status == 0 && progress != nullptr) {
+            replace(nullptr, *call.worker);
         }
-        for (std::atomic<void*>& slot : workers) {
-            if (void* none = nullptr; slot.compare_exchange_strong(none, made.worker)) {
-                return;
-            }
-        }
+        return status;
     }
 
-    static void note(const UcxDisconnecting& disconnecting) {
-        is_closing = is_closing || is_mpich(disconnecting.caller);
+    static void* follow(const UcxDisconnection& call, Rest<UcxDisconnection> rest) {
+        is_closing = true;
+        return rest(call);
     }
 
-    static void note(const UcxWorkerEnding& ending) {
-        for (std::atomic<void*>& slot : workers) {
-            if (void* known = ending.worker; slot.compare_exchange_strong(known, nullptr)) {
-                is_closing = false;
-            }
-        }
+    static void follow(const UcxWorkerEnding& call, Rest<UcxWorkerEnding> rest) {
+        replace(call.worker, nullptr);
+        is_closing = false;
+        rest(call);
     }
 
     static bool concerns(const AnyRead& /*call*/) { return is_closing; }
@@ -53,7 +49,6 @@ struct AnswerInFinalize : Mend {
     }
 
     static ssize_t act(const AnyRead& call, Rest<AnyRead> rest) {
-        const Site mpich = Site::of("ucp_worker_progress", reinterpret_cast<void*>(REAL(Finalize)));
         is_closing = false;
         pollfd launcher{call.descriptor, POLLIN, 0};
         const auto is_silent = [&](int milliseconds) {
@@ -63,7 +58,7 @@ struct AnswerInFinalize : Mend {
         for (unsigned events = 1; is_silent(events == 0 ? 1 : 0);) {
             events = 0;
             for (void* worker : workers) {
-                events += worker != nullptr ? mpich.forward<unsigned>(worker) : 0;
+                events += worker != nullptr ? reinterpret_cast<unsigned (*)(void*)>(progress)(worker) : 0;
             }
         }
         is_closing = true;
@@ -72,7 +67,16 @@ struct AnswerInFinalize : Mend {
 
 private:
     static inline std::atomic<void*> workers[64]{};  // as many as MPICH has channels at most
+    static inline void* progress = nullptr;
     static inline PER_THREAD bool is_closing = false;
+
+    static void replace(void* worker, void* other) {
+        for (std::atomic<void*>& slot : workers) {
+            if (void* held = worker; slot.compare_exchange_strong(held, other)) {
+                return;
+            }
+        }
+    }
 };
 
 }  // namespace shim

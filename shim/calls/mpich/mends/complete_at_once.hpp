@@ -18,7 +18,10 @@ namespace shim {
 struct CompleteAtOnce : Mend {
     static constexpr std::string_view name = "complete-at-once";
 
-    static void note(const UcxWorkerMade& made) { has_ucx = has_ucx || is_mpich(made.caller); }
+    static signed char follow(const UcxWorkerCreation& call, Rest<UcxWorkerCreation> rest) {
+        has_ucx = true;
+        return rest(call);
+    }
 
     // Under UCX only a window that it has registered takes that way, and otherwise only one across nodes.
     static int follow(const Creation& call, Rest<Creation> rest) {

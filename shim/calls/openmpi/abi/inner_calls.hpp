@@ -8,7 +8,8 @@
 
 namespace shim {
 
-// A hook below MPI is in every process, whatever its MPI. A mend's `concerns` must be safe there.
+// Once MPI has loaded its components.
+void hook_libraries_below();
 
 struct SegmentCreation {
     void* descriptor;
@@ -39,7 +40,7 @@ struct LocalCopy {
 
 // UCX's status is one byte.
 struct UcxTransfer {
-    const Site& site;
+    Site site;
     void* endpoint;
     void* buffer;
     std::size_t size;
@@ -50,7 +51,7 @@ struct UcxTransfer {
 };
 
 struct UcxWorkerFlush {
-    const Site& site;
+    Site site;
     void* worker;
     unsigned flags;
     void* callback;
@@ -60,7 +61,7 @@ struct UcxWorkerFlush {
 
 // libevent's event_add.
 struct TimerStart {
-    const Site& site;
+    Site site;
     void* event;
     const timeval* span;
 

@@ -7,14 +7,9 @@ HOOK int opal_shmem_segment_create(void* descriptor, const char* path, std::size
     return Mends::take(SegmentCreation{descriptor, path, size});
 }
 
-TAKE_BELOW(event_add, TimerStart, int, (void* event, const timeval* span), event, span)
-#if OMPI_MAJOR_VERSION < 5
-TAKE_BELOW(opal_libevent2022_event_add, TimerStart, int, (void* event, const timeval* span), event, span)
-#endif
-
 HOOK void* opal_shmem_segment_attach(void* descriptor) { return Mends::take(SegmentAttach{descriptor}); }
 
-// Only where they are needed, since puts and gets come these ways.
+// Only where it is needed, since puts and gets come this way.
 #if OMPI_MAJOR_VERSION == 4 && OMPI_MINOR_VERSION == 0
 HOOK int ompi_datatype_sndrcv(const void* source, int source_count, MPI_Datatype source_type, void* target,
                               int target_count, MPI_Datatype target_type) {
@@ -22,14 +17,11 @@ HOOK int ompi_datatype_sndrcv(const void* source, int source_count, MPI_Datatype
 }
 #endif
 
-#if OMPI_MAJOR_VERSION == 4
-#define UCX_TRANSFER(name)                                                                                   \
-    TAKE_BELOW(name, UcxTransfer, signed char,                                                               \
-               (void* endpoint, void* buffer, std::size_t size, std::uint64_t address, void* key), endpoint, \
-               buffer, size, address, key)
-
-UCX_TRANSFER(ucp_put_nbi)
-UCX_TRANSFER(ucp_get_nbi)
-TAKE_BELOW(ucp_worker_flush_nb, UcxWorkerFlush, void*, (void* worker, unsigned flags, void* callback), worker,
-           flags, callback)
-#endif
+void shim::hook_libraries_below() {
+    Below<Mends, TimerStart, int(void*, const timeval*)>::hook("event_add");
+    Below<Mends, TimerStart, int(void*, const timeval*), 1>::hook("opal_libevent2022_event_add");
+    using Transfer = signed char(void*, void*, std::size_t, std::uint64_t, void*);
+    Below<Mends, UcxTransfer, Transfer>::hook("ucp_put_nbi");
+    Below<Mends, UcxTransfer, Transfer, 1>::hook("ucp_get_nbi");
+    Below<Mends, UcxWorkerFlush, void*(void*, unsigned, void*)>::hook("ucp_worker_flush_nb");
+}

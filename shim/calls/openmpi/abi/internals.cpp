@@ -43,11 +43,11 @@ End* named_end_in(void* object, std::size_t size, int fortran_handle) {
                    }));
 }
 
-ReductionEnd* end_of(void* reduction, MPI_Op original) {
+ReductionEnd* reduction_end_of(void* reduction, MPI_Op original) {
     return named_end_in<ReductionEnd>(reduction, reduction_size, REAL(Op_c2f)(original));
 }
 
-const DatatypeEnd* end_of(MPI_Datatype type) {
+const DatatypeEnd* datatype_end_of(MPI_Datatype type) {
 #if OMPI_MAJOR_VERSION < 6
     return named_end_in<DatatypeEnd>(type, datatype_size, REAL(Type_c2f)(type));
 #else
@@ -58,7 +58,7 @@ const DatatypeEnd* end_of(MPI_Datatype type) {
 
 // The type's place in the table that leads from types to kernels.
 int* table_entry_of(MPI_Datatype type) {
-    const DatatypeEnd* const end = end_of(type);
+    const DatatypeEnd* const end = datatype_end_of(type);
     int* const table = static_cast<int*>(find_first_definition("ompi_op_ddt_map"));
     const bool found =
         table != nullptr && end != nullptr && end->identifier > 0 && end->identifier < most_types;
@@ -101,7 +101,7 @@ void learn_the_insides() {
     if (known::complete_request != nullptr && library_copy.get() != nullptr &&
         library_reduce.get() != nullptr && find_element.get() != nullptr && progress.get() != nullptr &&
         set_yielding.get() != nullptr && has_remote_peers.get() != nullptr &&
-        end_of(MPI_MAXLOC, MPI_MAXLOC) != nullptr) {
+        reduction_end_of(MPI_MAXLOC, MPI_MAXLOC) != nullptr) {
         known::object_header = offset_of<TypeFacts>(MPI_INT, datatype_size, [](const TypeFacts& facts) {
             return facts.size == sizeof(int) && facts.true_upper_bound == sizeof(int) &&
                    facts.extent() == sizeof(int) && facts.is_predefined() && facts.is_integer();
@@ -189,7 +189,7 @@ int reduce(const Side& source, const Side& target, MPI_Op op) {
 }
 
 Kernels kernels_of(MPI_Op op, MPI_Datatype type) {
-    ReductionEnd* const end = end_of(op, op);
+    ReductionEnd* const end = reduction_end_of(op, op);
     const int* const entry = table_entry_of(type);
     if (end == nullptr || entry == nullptr || *entry < 0) {
         return {};
@@ -227,7 +227,7 @@ MPI_Op OwnReduction::handle() {
     }
     void* const copy = copy_of(MPI_MAXLOC);
     if (copy != nullptr) {
-        ReductionEnd* const end = end_of(copy, MPI_MAXLOC);
+        ReductionEnd* const end = reduction_end_of(copy, MPI_MAXLOC);
         std::fill_n(end->kernels, most_types, kernel_);
         std::memcpy(reinterpret_cast<char*>(end) + offsetof(ReductionEnd, fortran_handle), &kernel_,
                     sizeof kernel_);
