@@ -75,17 +75,17 @@ static int is_a_stored_file(Word descriptor, int* is_mpis) {
     return strncmp(path, "/proc/", 6) != 0 && strncmp(path, "/sys/", 5) != 0 && !is_ignored(path);
 }
 
-/* Open MPI looks at each folder on the way to its session directory. */
-static int leads_to_the_session(const char* path) {
+/* Open MPI looks at each folder on the way to its segments and to its session directory. */
+static int is_on_mpis_way(const char* path) {
     const char* const top = getenv("TMPDIR") != NULL ? getenv("TMPDIR") : "/tmp";
-    return strstr(path, "/ompi.") != NULL || (path[0] == '/' && strncmp(top, path, strlen(path)) == 0);
+    return strcmp(path, "/dev/shm") == 0 || strstr(path, "/ompi.") != NULL ||
+           (path[0] == '/' && strncmp(top, path, strlen(path)) == 0);
 }
 
 static void on_path(enum Counter counter, Word word) {
     const char* const path = (const char*)word;
     if (path != NULL && !is_ignored(path)) {
-        ++counts[is_a_segment(path) || (counter == sizes && leads_to_the_session(path)) ? segment_calls
-                                                                                        : counter];
+        ++counts[is_a_segment(path) || (counter == sizes && is_on_mpis_way(path)) ? segment_calls : counter];
     }
 }
 
