@@ -74,7 +74,9 @@ def compare_cases(testbed, is_chosen, repeats=3):
     bare = measure(UNGUARDED, [c for c in every_case if is_chosen(c) and not c.stage and c.name != PROBE])
     found = []
     for mode in (OBSERVED, GUARDED):
-        cases, bare_runs, runs = list(bare), [bare], []
+        # early-unlink leaves no segment for those of that topic to remove.
+        cases = [case for case in bare if mode == OBSERVED or "FinalizeOrder" not in case.topic]
+        bare_runs, runs = [bare], []
         while cases and len(runs) <= repeats:
             bare_runs += [measure(UNGUARDED, cases)] if runs else []
             runs.append(measure(mode, cases))

@@ -6,6 +6,7 @@
  * FOOTPRINT_TALLIES says where each library of the shim counts its mends, as in "librmaguard.so=4a20". */
 #define _GNU_SOURCE
 #include <aio.h>
+#include <ctype.h>
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -82,9 +83,10 @@ static int is_on_mpis_way(const char* path) {
            (path[0] == '/' && strncmp(top, path, strlen(path)) == 0);
 }
 
+/* A case that waits for another rank polls that one's folder in /proc. */
 static void on_path(enum Counter counter, Word word) {
     const char* const path = (const char*)word;
-    if (path != NULL && !is_ignored(path)) {
+    if (path != NULL && !is_ignored(path) && !(strncmp(path, "/proc/", 6) == 0 && isdigit(path[6]))) {
         ++counts[is_a_segment(path) || (counter == sizes && is_on_mpis_way(path)) ? segment_calls : counter];
     }
 }
@@ -221,6 +223,10 @@ HOOK_64(posix_fallocate, on_file(resizes, a))
 HOOK(fsync, on_file(syncs, a))
 HOOK(fdatasync, on_file(syncs, a))
 
+HOOK(MPI_Init, counts[ranks] = 1)
+HOOK(PMPI_Init, counts[ranks] = 1)
+HOOK(MPI_Init_thread, counts[ranks] = 1)
+HOOK(PMPI_Init_thread, counts[ranks] = 1)
 HOOK_MPI(Send, messages)
 HOOK_MPI(Isend, messages)
 HOOK_MPI(Ssend, messages)
@@ -318,7 +324,6 @@ __attribute__((constructor)) static void begin(void) { owner = getenv("FOOTPRINT
 #define FINALIZE(symbol)                                               \
     int symbol(void) {                                                 \
         footprint_mark("end");                                         \
-        counts[ranks] = 1;                                             \
         const int code = ((int (*)(void))dlsym(RTLD_NEXT, #symbol))(); \
         footprint_mark("");                                            \
         return code;                                                   \

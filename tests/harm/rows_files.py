@@ -48,6 +48,7 @@ ROWS = [
     Spared(WRITES, "right_files recovery midway nonblocking", MPICH + builds("openmpi-3", "openmpi-4.0")),
     Spared(WRITES, "right_files recovery independent", DEBIANS, libraries=AS_IF_WITH_HDF5),
     *under_romio(Spared, WRITES, "right_files until_full"),
+    Spared(WRITES, "right_files halved_sieve", builds("mpich-4", "mpich-5"), preload="faulty_storage"),
     *under_romio(Spared, WRITES, f"right_files gathered {IN_ROUNDS}"),
     *under_romio(Spared, WRITES, f"right_files gathered {IN_ROUNDS} {EACH_AN_AGGREGATOR}", full=True),
     Spared(WRITES, "right_files gathered from_the_start", BEFORE_5, {"OMPI_MCA_fcoll": "two_phase"}),

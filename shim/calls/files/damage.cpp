@@ -73,11 +73,13 @@ Digest& Digest::add(const void* bytes, std::size_t size) {
     return *this;
 }
 
-void Loss::note_write(Span written, bool is_sieved) {
+// A sieve makes good only what it writes again as it was, or goes on with.
+void Loss::note_write(Span written, std::int64_t asked_end, bool is_sieved) {
+    const auto is_for = [&](Span part) { return written.first == part.first && asked_end == part.end; };
     if (is_scattered) {
         scattered_bytes -= missing.within(written).size();
         missing = scattered_bytes > 0 ? missing : Span{};
-    } else if (is_sieved && (written.first != span.first || written.end != span.end)) {
+    } else if (is_sieved && !is_for(span) && !is_for(missing)) {
         return;
     } else if (written.first <= missing.first) {
         missing.first = std::max(missing.first, written.end);

@@ -34,7 +34,7 @@ struct Loss {
     std::int64_t size_at_close = INT64_MAX;
 
     bool is_made_good() const { return missing.size() == 0; }
-    void note_write(Span written, bool is_sieved);
+    void note_write(Span written, std::int64_t asked_end, bool is_sieved);
 };
 
 // To hold the file open would take a descriptor, and keep its room when the program removes it to make some.

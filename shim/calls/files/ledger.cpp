@@ -180,7 +180,7 @@ void note_write(const SystemWrite& write, ssize_t result, bool is_sieved) {
         write.place != unknown ? write.place : syscall(SYS_lseek, write.descriptor, 0, SEEK_CUR) - done;
     if (done > 0 && has_losses()) {
         revise_file_at(write.descriptor, [&](Entry& entry) {
-            entry.note_write({first, first + done}, is_sieved);
+            entry.note_write({first, first + done}, first + write.size, is_sieved);
         });
     }
     Digest digest;
@@ -236,7 +236,7 @@ bool strike_owed_losses(const File& file) {
 void note_foreign_write(int descriptor, std::int64_t place, ssize_t size) {
     revise_file_at(descriptor, [&](Entry& entry) {
         place = place != unknown ? place : syscall(SYS_lseek, descriptor, 0, SEEK_CUR) - size;
-        entry.note_write({place, place + size}, false);
+        entry.note_write({place, place + size}, place + size, false);
     });
 }
 

@@ -76,6 +76,16 @@ static void until_full(MPI_Comm comm) {
     EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
 }
 
+/* ROMIO goes on by itself with a write that is cut short, however often. */
+static void halved_sieve(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    MPI_File_set_size(file, (MPI_Offset)ranks * block);
+    view_in_turns(file);
+    set_fault("writes_are_halved", 1);
+    EXPECT(write_carefully(file, "independent") == 0);
+    EXPECT(MPI_File_close(&file) == MPI_SUCCESS);
+}
+
 /* One more write at the limit would kill it. */
 static void stops_at_short_count(MPI_Comm comm) {
     MPI_File file = open_new(comm);
@@ -240,6 +250,6 @@ static void dies_alone(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
-PLAY(SCENE(recovery), SCENE(gathered), SCENE(until_full), SCENE(stops_at_short_count), SCENE(superseded),
-     SCENE(file_for_each_thread), SCENE(own_descriptor), SCENE(failing_side_file), SCENE(late_rank),
-     SCENE(refused_open), SCENE(resources), SCENE(plain), SCENE(dies_alone))
+PLAY(SCENE(recovery), SCENE(gathered), SCENE(until_full), SCENE(halved_sieve), SCENE(stops_at_short_count),
+     SCENE(superseded), SCENE(file_for_each_thread), SCENE(own_descriptor), SCENE(failing_side_file),
+     SCENE(late_rank), SCENE(refused_open), SCENE(resources), SCENE(plain), SCENE(dies_alone))
