@@ -1,5 +1,4 @@
-# Writes mends.hpp for one family into a folder. It includes every mend and watch, so that a new one needs
-# only its line in the family's list.
+# Writes mends.hpp for one family into a folder. It includes every mend and watch, and names their structs.
 # It also runs alone: cmake -Dfamily=openmpi -Dfolder=DIRECTORY -P shim/generated_headers.cmake
 set(shim_folder "${CMAKE_CURRENT_LIST_DIR}")
 
@@ -17,8 +16,17 @@ function(generate_headers family folder)
     set(calls "${shim_folder}/calls")
     file(GLOB mends RELATIVE "${calls}" ${watch} "${calls}/any/*/*" "${calls}/files/*/*" "${calls}/${family}/mends/*"
          "${calls}/${family}/watches/*")
+    foreach(path ${mends})
+        get_filename_component(struct "${path}" NAME_WE)
+        while(struct MATCHES "(^|_)([a-z])")
+            string(TOUPPER "${CMAKE_MATCH_2}" capital)
+            string(REGEX REPLACE "(^|_)${CMAKE_MATCH_2}(.*)" "${capital}\\2" struct "${struct}")
+        endwhile()
+        list(APPEND structs "${struct}")
+    endforeach()
+    list(JOIN structs ", " structs)
     list(TRANSFORM mends REPLACE ".+" "#include \"\\0\"\n")
-    write_header("${folder}/mends.hpp" "#pragma once\n" ${mends})
+    write_header("${folder}/mends.hpp" "#pragma once\n" ${mends} "#define EVERY_MEND ${structs}\n")
 endfunction()
 
 if(CMAKE_SCRIPT_MODE_FILE)

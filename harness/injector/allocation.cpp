@@ -8,7 +8,7 @@
 
 namespace {
 
-__attribute__((tls_model("initial-exec"))) thread_local void (*hold_of_this_thread)() = nullptr;
+PER_THREAD void (*hold_of_this_thread)() = nullptr;
 
 }  // namespace
 

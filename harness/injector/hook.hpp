@@ -1,6 +1,7 @@
 #pragma once
 
 #include "../../shim/runtime/next_definition.hpp"
+#include "../../shim/runtime/per_thread.hpp"
 
 #define HOOK extern "C" __attribute__((visibility("default")))
 #define NEXT(symbol)                                       \

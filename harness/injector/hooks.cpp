@@ -31,7 +31,7 @@ namespace {
 using injector::Call;
 
 std::atomic<injector::Interceptor> interceptor{nullptr};
-__attribute__((tls_model("initial-exec"))) thread_local bool intercepting = false;
+PER_THREAD bool intercepting = false;
 
 injector::Ruling ruling_on(const Call& call) {
     if (call.path == nullptr) {  // MPICH does unlink(NULL) on one of its error paths.

@@ -181,25 +181,20 @@ esac
 @needs_namespaces
 @on(OPENMPI_5)
 def test_ranks_are_spread_over_two_hosts(build, tmp_path):
+    only = ["--only", r"LateRank.*fence|Collision.*/shared|SharedWindow\.Shares", "--configuration=default"]
+    command = [
+        "check",
+        "--mpi",
+        build.wrapper,
+        "--hosts",
+        "host1, host2",
+        *only,
+        "--json",
+        tmp_path / "r.json",
+    ]
     with two_hosts(tmp_path) as (enter, agent):
-        only = [
-            "--only",
-            r"LateRank.*fence|Collision.*/shared|SharedWindow\.Shares",
-            "--configuration",
-            "default",
-        ]
-        command = [
-            "check",
-            "--mpi",
-            build.wrapper,
-            "--hosts",
-            "first, second",
-            *only,
-            "--json",
-            tmp_path / "r.json",
-        ]
         done = execute(*enter, *RMAGUARD, *command, env={"PRTE_MCA_plm_ssh_agent": agent})
-    assert "on first, second over TCP" in words(done.stdout), done.stderr
+    assert "on host1, host2 over TCP" in words(done.stdout), done.stderr
     results = json.loads((tmp_path / "r.json").read_text())["results"]
     assert {r["verdict"] for r in results if "SharedWindow" in r["case"]} == {"unsupported"}
     assert {r["verdict"] for r in results if "Collision" in r["case"] or "allocate" in r["case"]} == {"pass"}

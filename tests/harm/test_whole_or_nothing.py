@@ -9,21 +9,6 @@ from table import builds
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
 from driving import ROOT, execute, fired, rmaguard
 
-NAME = "OMPI_MCA_osc_rdma_network_max_amo"
-SITES_DEFECT = f"""format = 1
-title = "A site's own"
-effect = "suspect"
-results = "Wrong."
-cause = "Unknown."
-[[affects]]
-family = "openmpi"
-[[cure]]
-kind = "mend"
-mends = ["swap-under-lock", "split-pairs"]
-wraps_calls = true
-settings = {{ {NAME} = "0=x,y" }}
-"""
-
 
 def guard_of(build, **settings):
     """The environment that `run` gives a job."""
@@ -115,24 +100,6 @@ def test_either_library_works_without_the_other(build, kept, job):
     guard = guard_of(build)
     guard["LD_PRELOAD"] = next(path for path in guard["LD_PRELOAD"].split(":") if path.endswith(kept))
     assert job(build, "cures highest_offset create", guard).returncode == 0
-
-
-@pytest.mark.parametrize(
-    ("build", "change", "held"),
-    [
-        (DEBIAN_OPENMPI, {}, "0=x,y"),
-        (DEBIAN_OPENMPI, {NAME: "8"}, "8"),
-        (DEBIAN_OPENMPI, {"RMAGUARD_DISABLE": "split-pairs"}, "unset"),
-        (DEBIAN_OPENMPI, {"LD_PRELOAD": ""}, "unset"),
-        (DEBIAN_MPICH, {}, "unset"),
-    ],
-    ids=lambda value: getattr(value, "name", str(value)),
-)
-def test_a_setting_that_needs_mends_is_made_by_the_process_that_has_them(build, change, held, job, tmp_path):
-    (tmp_path / "own.toml").write_text(SITES_DEFECT)
-    guard = guard_of(DEBIAN_OPENMPI, RMAGUARD_DEFECTS=tmp_path)
-    assert NAME not in guard
-    assert job(build, f"setting {NAME}", {**guard, **change}, ranks=1).stdout == f"{held}\n"
 
 
 @on(DEBIAN_OPENMPI, DEBIAN_MPICH)

@@ -25,7 +25,7 @@ def hosts(tmp_path_factory):
 def across_hosts(build, agent):
     """The launcher's command for two ranks on each, and its environment."""
     launcher = build.launch(4)[0]
-    options = ["--allow-run-as-root", "--host", "first:2,second:2", "--bind-to", "none", "-n", "4"]
+    options = ["--allow-run-as-root", "--host", "host1:2,host2:2", "--bind-to", "none", "-n", "4"]
     agents = dict.fromkeys(("OMPI_MCA_plm_rsh_agent", "PRTE_MCA_plm_ssh_agent"), agent)
     return [launcher, *options], {**agents, "OMPI_MCA_mpi_yield_when_idle": "1"}
 
@@ -82,7 +82,7 @@ def test_another_hosts_own_preload_is_kept(build, way, hosts, show, tmp_path):
         "env": ["sh", "-c", f"eval $({shlex.join(ours)} env); {line}"],
     }
     done = execute(*enter, *job[way], env=settings, timeout=120)
-    assert preloads_by_host(done) == {"first": GUARD, "second": {*GUARD, "libresolv"}}
+    assert preloads_by_host(done) == {"host1": GUARD, "host2": {*GUARD, "libresolv"}}
 
 
 @needs_namespaces
@@ -92,11 +92,11 @@ def test_a_host_that_another_daemon_would_start_is_guarded(build, hosts, show):
     enter, agent = hosts
     launcher, settings = across_hosts(build, agent)
     # The agent takes every name for the second host.
-    line = [launcher[0], "--allow-run-as-root", "--host", "second,10.77.0.3", "-n", "2", str(show)]
+    line = [launcher[0], "--allow-run-as-root", "--host", "host2,10.77.0.3", "-n", "2", str(show)]
     settings.update(OMPI_MCA_routed_radix="1", PRTE_MCA_rml_base_radix="1")
     job = [*RMAGUARD, "run", "--mpi", build.wrapper, "--", "sh", "-c", shlex.join(line)]
     done = execute(*enter, *job, env=settings, timeout=120)
-    assert [set(line.split()) for line in done.stdout.splitlines()] == [{"second", *GUARD}] * 2, done.stderr
+    assert [set(line.split()) for line in done.stdout.splitlines()] == [{"host2", *GUARD}] * 2, done.stderr
 
 
 @needs_namespaces
@@ -106,7 +106,7 @@ def test_the_guard_gets_past_open_mpis_files_and_lists(build, way, hosts, show, 
     enter, agent = hosts
     (launcher, *options), settings = across_hosts(build, agent)
     own, file = "LD_PRELOAD=libresolv.so.2", tmp_path / "file"
-    lines = f"--host first -n 1 -x {own} {show}\n--host second -n 1 -x {own} {show}\n"
+    lines = f"--host host1 -n 1 -x {own} {show}\n--host host2 -n 1 -x {own} {show}\n"
     file.write_text(f"-x {own}\n" if way == "tuning file" else lines)
     if way == "delimiter":
         settings.update(OMPI_MCA_mca_base_env_list_delimiter=",", OMPI_MCA_mca_base_env_list=own)
@@ -120,7 +120,7 @@ def test_the_guard_gets_past_open_mpis_files_and_lists(build, way, hosts, show, 
     done = execute(
         *enter, *RMAGUARD, "run", "--", launcher, *arguments, env=settings, input=piped, timeout=120
     )
-    assert preloads_by_host(done) == {host: {*GUARD, "libresolv"} for host in ("first", "second")}
+    assert preloads_by_host(done) == {host: {*GUARD, "libresolv"} for host in ("host1", "host2")}
 
 
 @needs_namespaces
@@ -135,14 +135,14 @@ def test_hydras_remote_ranks_get_both_libraries_and_the_setting(build, restricti
     (tmp_path / "file").write_text("-genv LD_PRELOAD libm.so.6 -genvnone  # the site's\n")
     variables = [] if restriction.startswith("-") else restriction.split()
     options = [] if variables else restriction.split()
-    options += ["-launcher", "rsh", "-launcher-exec", agent, "-hosts", "first,second", "-n", "2"]
+    options += ["-launcher", "rsh", "-launcher-exec", agent, "-hosts", "host1,host2", "-n", "2"]
     loaded = "grep -o 'librmaguard.*' /proc/self/maps | sort -u"
     show = f"echo $(uname -n) $MPIR_CVAR_ENABLE_YAKSA_REDUCTION $({loaded})"
     job = [*RMAGUARD, "run", "--", build.launch(2)[0], *options, "/bin/sh", "-c", show]
     done = execute(*enter, "env", "-C", tmp_path, *variables, *job, timeout=120)
     assert done.returncode == 0, done.stderr
     assert {tuple(sorted(line.split())) for line in done.stdout.splitlines()} == {
-        tuple(sorted([host, "0", "librmaguard-calls.so", "librmaguard.so"])) for host in ("first", "second")
+        tuple(sorted([host, "0", "librmaguard-calls.so", "librmaguard.so"])) for host in ("host1", "host2")
     }
 
 

@@ -5,7 +5,7 @@ import subprocess
 from contextlib import ExitStack, contextmanager
 
 from driving import execute, wait_until
-from namespaces import two_hosts
+from namespaces import kept
 
 SLURM_CONF = """ClusterName=test
 SlurmctldHost=first
@@ -37,8 +37,13 @@ def slurm_cluster(home):
         "--force",
         *(f"--{name}={home / file}" for name, file in files.items()),
     ]
-    with two_hosts(home, as_real_root=True) as (enter, _), ExitStack() as daemons:
-        enter = [*enter, "env", f"SLURM_CONF={home}/slurm.conf"]
+    (home / "hosts").write_text("127.0.0.1 localhost\n10.77.0.1 first\n")
+    node = (
+        f"hostname first && mount -t tmpfs node /dev/shm && mount --bind '{home}/hosts' /etc/hosts"
+        " && mount -t sysfs node /sys && ip link set lo up && ip address add 10.77.0.1/24 dev lo"
+    )
+    with kept("-nmui", node) as pid, ExitStack() as daemons:
+        enter = ["nsenter", "-t", pid, "-n", "-m", "-u", "-i", "env", f"SLURM_CONF={home}/slurm.conf"]
         for command in (munged, ["slurmctld", "-D"], ["slurmd", "-D"]):
             log = daemons.enter_context((home / f"{command[0]}.log").open("w"))
             daemon = daemons.enter_context(subprocess.Popen([*enter, *command], stdout=log, stderr=log))

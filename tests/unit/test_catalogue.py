@@ -19,6 +19,7 @@ from rmaguard.exploring.causes import known_cause
 from rmaguard.mpi.families.family import DEFAULT
 from rmaguard.mpi.release import Release
 from rmaguard.system.errors import Refusal
+from rmaguard.system.toml_table import Table
 
 SAMPLE = (ROOT / "defects/window-name-collision.toml").read_text()
 
@@ -98,6 +99,7 @@ def test_a_stored_defect_file_of_format_1_opens_whole():
     assert [cure.instruction for cure in defect.cures] == [
         "export OMPI_MCA_btl_vader_backing_directory=/tmp",
         "rmaguard run -- mpirun ...",
+        "It is fixed in Open MPI 5.0.0.",
     ]
     assert (len(defect.signatures), len(defect.messages), defect.effect) == (1, 2, "safe")
     assert defect.affects(Release("openmpi", "Open MPI", "4.1.4"))
@@ -127,6 +129,11 @@ def test_a_file_of_format_1_still_matches_by_its_regular_expressions(library, no
     assert [cure.wraps_calls for cure in defect.cures if cure.mends] == [True]
 
 
+def test_the_release_with_the_fix_comes_from_the_affected_ones(tmp_path):
+    again = SAMPLE + '[[affects]]\nfamily = "openmpi"\nfirst = "6"\n'
+    assert (read(tmp_path, SAMPLE).fixed_by, read(tmp_path, again).fixed_by) == ("Open MPI 5.0.0", "")
+
+
 def test_facts_may_be_typed_in_any_case_and_with_spaces(tmp_path):
     assert read(tmp_path, SAMPLE.replace('"MPI_Win_*"', '[" mpi_WIN_* "]')) == read(tmp_path, SAMPLE)
 
@@ -144,8 +151,10 @@ def test_signatures_and_triggers_use_only_words_that_are_reported(catalogue):
         return {*re.findall(r'"(\w+)"', source), *map(str.lower, re.findall(r"\bMPI_(\w+)", source))}
 
     keys = (*OPERATION_FACTS, "problem", "condition", "fault", "buffer", "found", "during", "target_layout")
-    signatures = [signature for defect in catalogue for signature in defect.signatures]
-    wanted = {word for s in signatures for key in keys for word in s.facts.get(key, ()) if "*" not in word}
+    signatures = [
+        table for path in ROOT.glob("defects/*.toml") for table in Table.load(path, 2).tables("signature")
+    ]
+    wanted = {word for s in signatures for key in keys for word in s.words(key) if "*" not in word}
     assert wanted - words_in(*FOLDERS) == set()
     features = {
         word for d in catalogue for t in d.triggers for part in t.features for word in part.split("|")

@@ -7,26 +7,18 @@ from driving import ROOT, execute
 from rmaguard.catalogue.mends import load_mends, mend_files
 
 
-def test_a_mends_file_has_its_name_and_its_family_lists_it():
-    lists = {
-        family: (ROOT / f"shim/calls/{family}/list.hpp").read_text()
-        for family in ("openmpi", "mpich", "files")
-    }
+def test_a_mends_file_has_its_name():
     for path, mend in zip(mend_files(), load_mends()):
         assert re.findall(r'string_view (?:mend|name) = "([a-z0-9-]+)"', path.read_text()) == [mend.name]
-        struct = mend.name.title().replace("-", "")
-        assert not mend.wraps_calls or struct in lists.get(mend.family, "".join(lists.values()))
         assert len(mend.summary.split()) >= 5
 
 
 def test_a_watch_is_named_after_a_defect_whose_releases_are_known(catalogue):
-    lists = "".join(path.read_text() for path in ROOT.glob("shim/calls/*/list.hpp"))
     watches = list(ROOT.glob("shim/calls/*/watches/*.hpp"))
     assert watches
     for path in watches:
         name = path.stem.replace("_", "-")
         assert f'name = "{name}"' in path.read_text()
-        assert name.title().replace("-", "") in lists
         assert name in {defect.name for defect in catalogue if defect.spans}
 
 

@@ -6,13 +6,13 @@ import lzma
 import re
 from contextlib import suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driving import ROOT, rmaguard
+from rmaguard.mpi.installation import Installation
 from rmaguard.mpi.release import Release
 from rmaguard.patching import whole_build
 from rmaguard.patching.applying import apply_to_copies
@@ -278,7 +278,9 @@ def test_components_are_offered_only_if_they_hold_the_whole_patch(names, offered
 
 
 def test_a_component_of_open_mpi_5_is_not_offered_through_the_search_path(tmp_path):
-    installation = SimpleNamespace(release=Release("openmpi", "Open MPI", "5.0.7"))
+    installation = Installation(
+        Release("openmpi", "Open MPI", "5.0.7"), tmp_path / "mpicc", tmp_path / "mpirun"
+    )
     advice = how_to_use([tmp_path / "mca_osc_sm.so"], installation, is_sites=False)
     assert advice.endswith(f"cp --remove-destination {tmp_path}/*.so SITE_PREFIX/lib/openmpi")
     assert "component_path" not in advice

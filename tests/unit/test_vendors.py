@@ -1,7 +1,5 @@
 """How a vendor's MPI is recognised by its library, and what it inherits."""
 
-import os
-from pathlib import Path
 
 import pytest
 
@@ -10,7 +8,7 @@ from rmaguard.guard.saved_check import SavedCheck
 from rmaguard.guard.selection import Selection
 from rmaguard.mpi.families import FAMILIES, launcher_of
 from rmaguard.mpi.headers import HEADERS, header_for
-from rmaguard.mpi.library import Library, libraries_needed_by
+from rmaguard.mpi.library import Library
 from rmaguard.mpi.release import Release, Span
 from rmaguard.system.errors import Refusal
 
@@ -99,11 +97,3 @@ def test_headers_are_borrowed_only_from_the_same_abi(tmp_path, monkeypatch):
     assert header_for(standard) == tmp_path / "mpi_abi.h"
     with pytest.raises(Refusal, match="does not hold the headers of an MPICH"):
         header_for(own)
-
-
-def test_a_programs_libraries_are_read_from_its_file(tmp_path):
-    assert "libc.so.6" in libraries_needed_by("/bin/sh")
-    whole = Path("/bin/sh").read_bytes()
-    for damaged in (b"", b"#!/bin/sh\n" * 9, whole[:70], whole[:32] + b"\xff" * 4096):
-        (tmp_path / "program").write_bytes(damaged)
-        assert list(libraries_needed_by(os.fspath(tmp_path / "program"))) == []

@@ -4,12 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from rmaguard.catalogue.cures import Cure, Prescription, defect_files
 from rmaguard.catalogue.mends import load_mends
-from rmaguard.catalogue.signatures import CASE_FACTS, FAILURE_FACTS, OPERATION_FACTS, SYMPTOMS, Signature
+from rmaguard.catalogue.migration import migrate
+from rmaguard.catalogue.signatures import (
+    CASE_FACTS,
+    CONTEXT,
+    FAILURE_FACTS,
+    FEATURES,
+    OPERATION_FACTS,
+    PRINTED,
+    SENTENCE,
+    SYMPTOMS,
+    Signature,
+    any_of,
+)
 from rmaguard.mpi.families import FAMILIES
 from rmaguard.mpi.release import PARENTS, Span
 from rmaguard.system.errors import Refusal
@@ -41,7 +53,6 @@ class Defect(Prescription):
     effect: str
     results: str
     cause: str
-    fixed_in: str
     upstream: tuple[str, ...]
     signatures: tuple[Signature, ...]
     messages: tuple[Message, ...]
@@ -51,44 +62,35 @@ class Defect(Prescription):
     quick: tuple[str, ...]  # the fewest cases that show it
     reproducer: Path  # a C file, which may not exist
 
+    @property
+    def fixed_by(self) -> str:
+        """The first release of each family that is known to be without it."""
+        last = {span.family: span.fixed for span in self.spans}
+        return " and ".join(f"{FAMILIES[family].name} {fixed}" for family, fixed in last.items() if fixed)
+
     def has_case(self, name: str) -> bool:
         return any(signature.selects(name) for signature in self.signatures)
 
 
 Catalogue = Sequence[Defect]
 
-# A site's file may name a mend that is gone. It then gets the one that tells of the same defect, and a cure
-# that is left with none becomes advice.
-SUCCESSORS = {
-    "convert-external32": "tell-external32",
-    "lock-plain-writes": "tell-unlocked-writes",
-    "settle-pointer": "tell-stray-pointer",
-    **dict.fromkeys(("close-without-flush", "keep-answering", "make-target-table", "pace-requests"), ""),
-}
-
 
 def _cure(table: Table) -> Cure:
     kind, names, settings = table.choice("kind", CURE_KINDS), table.texts("mends"), table.mapping("settings")
-    gone, text = sorted(SUCCESSORS.keys() & names), table.prose("text", "")
-    names = tuple(filter(None, (SUCCESSORS.get(name, name) for name in names)))
-    if gone and not names and kind == "mend":
-        kind, text = "advice", f"The guard no longer has the mend {', '.join(gone)}. {text}".strip()
     mends = [mend for mend in load_mends() if mend.name in names]
-    wraps_calls, opt_in = any(mend.wraps_calls for mend in mends), [m.name for m in mends if m.is_opt_in]
-    if table.format == 1:
-        wraps_calls, opt_in = table.get("wraps_calls", bool, False), []
-    elif unknown := set(names) - {mend.name for mend in mends}:
+    opt_in = [mend.name for mend in mends if mend.is_opt_in]
+    if unknown := set(names) - {mend.name for mend in mends}:
         raise table.refusal(f"the shim has no mend named {min(unknown)!r}")
     cure = Cure(
         kind=kind,
         settings={**settings, "RMAGUARD_ENABLE": ",".join(opt_in)} if opt_in else settings,
         mends=names,
-        text=text,
+        text=table.prose("text", ""),
         risk=table.prose("risk", ""),
-        automatic=table.get("automatic", bool, kind == "mend" and not opt_in) and (bool(names) or not gone),
-        wraps_calls=wraps_calls,
+        automatic=table.get("automatic", bool, kind == "mend" and not opt_in),
+        wraps_calls=any(mend.wraps_calls for mend in mends),
         without_shim=table.get("without_shim", bool, False),
-        is_partial=table.get("partial", bool, False) or bool(gone),
+        is_partial=table.get("partial", bool, False),
     )
     key, content = {"setting": ("settings", settings), "mend": ("mends", names or cure.text)}.get(
         kind, ("text", cure.text)
@@ -111,24 +113,19 @@ def _span(table: Table, family: str | None = None) -> Span:
 
 def _signature(table: Table, is_trigger: bool = False) -> Signature:
     symptoms = table.texts("symptoms", SYMPTOMS)
-    if not symptoms and not (is_trigger and table.format == 1):
+    if not symptoms:
         raise table.refusal("`symptoms` is missing")
-    if table.format == 1:
-        signature = Signature(symptoms, context=table.pattern("context", ""))
-        if is_trigger:
-            return replace(signature, features=tuple(table.get("features", str).lower().split()))
-        return replace(signature, case=table.pattern("case"), evidence=table.pattern("evidence"))
-    facts = {
-        key: words for key in CASE_FACTS + OPERATION_FACTS + FAILURE_FACTS if (words := table.words(key))
-    }
-    printed = table.pattern("printed", "")
-    if not facts and not printed.pattern:
+    facts = {key: table.words(key) for key in CASE_FACTS + OPERATION_FACTS + FAILURE_FACTS if table.has(key)}
+    patterns = {key: table.pattern(key) for key in (PRINTED, SENTENCE, CONTEXT) if table.has(key)}
+    features = table.get(FEATURES, str, "").lower().split()
+    if not (facts or patterns or features):
         raise table.refusal("it would match any failure: give it a fact, or `printed`")
-    features = tuple("|".join(facts.pop(key)) for key in OPERATION_FACTS if is_trigger and key in facts)
+    features += ["|".join(facts.pop(key)) for key in OPERATION_FACTS if is_trigger and key in facts]
     if is_trigger and not features:
         raise table.refusal(f"a trigger needs one of: {', '.join(OPERATION_FACTS)}")
+    patterns.update({key: any_of(words) for key, words in facts.items()})
     case = table.pattern("case") if table.has("case") else None
-    return Signature(symptoms, case, _span(table, ""), facts, printed, features)
+    return Signature(symptoms, case, _span(table, ""), patterns, tuple(features))
 
 
 def _messages(table: Table) -> list[Message]:
@@ -147,14 +144,10 @@ def _messages(table: Table) -> list[Message]:
 
 
 def read_defect(path: Path) -> Defect:
-    table = Table.load(path, FORMAT)
+    table = Table.load(path, FORMAT, migrate)
     affects, signatures, triggers = (table.tables(key) for key in ("affects", "signature", "trigger"))
-    measured = table.get("measured", list, [])  # From format 2 on, only the project's tests read these.
-    if table.format == 1:
-        is_intermittent = any(isinstance(row, dict) and row.get("sometimes") is True for row in measured)
-    else:
-        is_intermittent = table.get("intermittent", bool, False)
-        triggers += [signature for signature in signatures if signature.get("trigger", bool, False)]
+    triggers += [signature for signature in signatures if signature.get("trigger", bool, False)]
+    table.get("measured", list, [])  # Only the project's tests and manual read these.
     defect = Defect(
         name=path.stem,
         is_of_site=path.parent != SOURCE_ROOT / "defects",
@@ -164,14 +157,13 @@ def read_defect(path: Path) -> Defect:
         effect=table.choice("effect", EFFECTS),
         results=table.prose("results"),
         cause=table.prose("cause"),
-        fixed_in=table.prose("fixed_in", ""),
         upstream=table.texts("upstream"),
         spans=tuple(map(_span, affects)),
         signatures=tuple(map(_signature, signatures)),
         cures=tuple(sorted(map(_cure, table.tables("cure")), key=lambda cure: CURE_KINDS.index(cure.kind))),
         messages=tuple(message for entry in table.tables("message") for message in _messages(entry)),
         triggers=tuple(_signature(trigger, is_trigger=True) for trigger in triggers),
-        is_intermittent=is_intermittent,
+        is_intermittent=table.get("intermittent", bool, False),
         is_hidden_on_one_node=True in [span.get("hidden_on_one_node", bool, False) for span in affects],
         quick=table.texts("quick"),
         reproducer=path.parent / "reproducers" / f"{path.stem}.c",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from fnmatch import translate
 
 from rmaguard.mpi.release import Release, Span
 
@@ -38,7 +38,14 @@ FAILURE_FACTS = (
     *("problem", "buffer", "found", "origin_layout", "target_layout", "stride", "path", "mode"),
     *("in_call", "during", "error", "signal", "status"),
 )
-ANYTHING = re.compile("")
+PRINTED = "printed"
+# Only the migration of format 1 makes these keys.
+SENTENCE, CONTEXT, FEATURES = "evidence of format 1", "context of format 1", "features of format 1"
+
+
+def any_of(words: Sequence[str]) -> re.Pattern[str]:
+    """For a whole value, in any letter case. The words may have wildcards."""
+    return re.compile(rf"\A(?:{'|'.join(map(translate, words))})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,7 @@ class Sign:
 
 @dataclass(frozen=True)
 class Circumstances:
-    """The release and the facts of a whole case. `text` has them in words, for format 1 signatures."""
+    """The release and the facts of a whole case. `text` has them in words."""
 
     release: Release
     facts: Facts = frozenset()
@@ -68,31 +75,29 @@ class Circumstances:
 
 @dataclass(frozen=True)
 class Signature:
-    """A pattern for failures. Each entry of `facts` and `features` must match in one of its values."""
+    """A pattern for failures. Each of `patterns` must be found in some value that they have for its key."""
 
     symptoms: tuple[str, ...]
     case: re.Pattern[str] | None = None
     span: Span = field(default_factory=Span)
-    facts: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    printed: re.Pattern[str] = ANYTHING
+    patterns: Mapping[str, re.Pattern[str]] = field(default_factory=dict)
     features: tuple[str, ...] = ()  # for the explorer, each as in `create|dynamic`
-    evidence: re.Pattern[str] = ANYTHING  # format 1 only
-    context: re.Pattern[str] = ANYTHING  # format 1 only
 
     def _finds(self, keys: Collection[str], facts: Facts) -> bool:
         return all(
-            any(found == key and fnmatchcase(value.lower(), word) for found, value in facts for word in words)
-            for key, words in self.facts.items()
+            any(found == key and pattern.search(value) for found, value in facts)
+            for key, pattern in self.patterns.items()
             if key in keys
         )
 
     def applies_in(self, around: Circumstances) -> bool:
-        is_met = self.span.holds(around.release) and self._finds(CASE_FACTS, around.facts)
-        return is_met and bool(self.context.search(around.text))
+        facts = around.facts | {(CONTEXT, around.text)}
+        return self.span.holds(around.release) and self._finds((*CASE_FACTS, CONTEXT), facts)
 
     def fits(self, sign: Sign) -> bool:
-        is_met = sign.symptom in self.symptoms and self._finds(OPERATION_FACTS + FAILURE_FACTS, sign.facts)
-        return is_met and bool(self.printed.search(sign.printed) and self.evidence.search(sign.text))
+        keys = (*OPERATION_FACTS, *FAILURE_FACTS, PRINTED, SENTENCE)
+        texts = {(PRINTED, sign.printed), (SENTENCE, sign.text)}
+        return sign.symptom in self.symptoms and self._finds(keys, sign.facts | texts)
 
     def selects(self, case: str) -> bool:
         """Whether the signature names this case. One without `case` can match any, but names none."""

@@ -68,7 +68,7 @@ def describe(defect: Defect, seen: Seen) -> str:
         remark = cure.text if cure.kind in ("setting", "mend") else ""
         risk = f"Risk: {cure.risk}" if cure.risk else ""
         lines.append(_field("Cure", "  ".join(filter(None, (cure.instruction, mends, remark, risk)))))
-    lines += [_field("Fixed in", defect.fixed_in)] if defect.fixed_in else []
+    lines += [_field("Fixed by", defect.fixed_by)] if defect.fixed_by else []
     lines += [_field("Upstream", link) for link in defect.upstream]
     lines += [_field("Test it", f"rmaguard check --only {defect.name}")] if defect.signatures else []
     return "\n".join(lines)

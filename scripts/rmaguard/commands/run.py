@@ -18,7 +18,7 @@ from rmaguard.mpi.families import FAMILIES, launcher_of
 from rmaguard.mpi.installation import is_launcher, mpi_in_use, release_started_by
 from rmaguard.mpi.launchers.prefixes import place_of_program
 from rmaguard.mpi.launchers.srun import Srun, is_srun
-from rmaguard.mpi.library import STANDARD_ABI, libraries_needed_by, library_beside
+from rmaguard.mpi.library import library_beside, loads_standard_abi
 from rmaguard.mpi.release import Release
 from rmaguard.node.diagnosis import Demand, diagnose
 from rmaguard.node.resources import raise_soft_limit, read_node
@@ -99,9 +99,8 @@ def _library_of_standard_abi(command: list[str], mpi: JobMpi) -> Path | None:
     if mpi.release is None or mpi.release.abi or "mpich" not in mpi.release.families or not mpi.command:
         return None
     library = library_beside(Path(mpi.command[0]), standard_abi=True)
-    programs = [path for word in command if library and (path := shutil.which(word)) and os.path.isfile(path)]
-    needed = (name for program in programs for name in libraries_needed_by(program))
-    return library if any(name.startswith(STANDARD_ABI) for name in needed) else None
+    programs = (shutil.which(word) for word in command if library and not is_launcher(word))
+    return library if any(map(loads_standard_abi, filter(None, programs))) else None
 
 
 def _guarded(

@@ -14,7 +14,6 @@ from rmaguard.guard.selection import ENABLE, Selection, key_of
 from rmaguard.mpi.release import Release
 
 NEEDED, WHOLE_JOB = "RMAGUARD_NEEDED", "RMAGUARD_WHOLE_JOB"
-WITH_MENDS = "RMAGUARD_WITH_"
 NAMED = "you have named it"
 ON_TRIAL = "RMAGUARD_ON_TRIAL"  # `check` sets it for the jobs in which it tries the cures.
 
@@ -102,14 +101,6 @@ def treatments_for(
     return treatments
 
 
-def exports_of(cure: Cure) -> dict[str, str]:
-    """A cure's variables. Those that need librmaguard-calls.so go as RMAGUARD_WITH_*, for it to set."""
-    settings = {name: value for name, value in cure.settings.items() if name != ENABLE}
-    if not (cure.wraps_calls and cure.mends):
-        return settings
-    return {f"{WITH_MENDS}{name}": f"{','.join(cure.mends)}={value}" for name, value in settings.items()}
-
-
 def _added_mends(
     release: Release, defects: Sequence[Prescription], treatments: Sequence[Treatment], selection: Selection
 ) -> set[str]:
@@ -139,7 +130,7 @@ def guard_for(
     wrapping = [treatment.cure for treatment in treatments if treatment.cure.wraps_calls]
     calls = libraries.calls if libraries and (wrapping or wrap_calls) else None
     treatments = [t for t in treatments if calls or not t.cure.wraps_calls]
-    settings = {name: value for t in treatments for name, value in exports_of(t.cure).items()}
+    settings = {name: value for t in treatments for name, value in t.cure.settings.items() if name != ENABLE}
     if libraries is None or calls is None:
         return Guard([libraries.shim] if libraries else [], settings, {}, treatments)
     added = _added_mends(release, defects, treatments, selection) if release else set()

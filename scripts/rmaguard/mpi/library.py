@@ -5,10 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-import struct
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -121,22 +118,5 @@ def library_linked_by(wrapper: Path) -> Path | None:
     return Path(found).resolve() if found else None
 
 
-def libraries_needed_by(program: str) -> Iterator[str]:
-    """The names in the dynamic section of a 64-bit little-endian ELF file. Any other file has none."""
-    loadable, dynamic, needed, string_table = 1, 2, 1, 5
-    with suppress(OSError, struct.error, ValueError, OverflowError), open(program, "rb") as file:
-
-        def read(size: int, offset: int) -> bytes:
-            return os.pread(file.fileno(), min(size, 1 << 16), offset)
-
-        magic, start, size, count = struct.unpack("<6s26xQ14xHH", read(58, 0))
-        if magic != b"\x7fELF\x02\x01":
-            return
-        segments = list(struct.iter_unpack("<I4xQQ8xQ16x", read(size * count, start)))
-        section = b"".join(read(length, offset) for kind, offset, _, length in segments if kind == dynamic)
-        entries = list(struct.iter_unpack("<qQ", section))
-        table = max(value for tag, value in entries if tag == string_table)
-        for kind, offset, address, length in segments:
-            if kind == loadable and address <= table < address + length:
-                names = (read(256, table - address + offset + at) for tag, at in entries if tag == needed)
-                yield from (os.fsdecode(name.partition(b"\0")[0]) for name in names)
+def loads_standard_abi(program: str) -> bool:
+    return STANDARD_ABI in answer_of(Path("ldd"), program)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -83,16 +82,8 @@ def as_markdown(validation: Validation, subjects: Sequence[str], facts: Sequence
 def how_to_use(components: Sequence[Path], installation: Installation, is_sites: bool) -> str:
     fits = "this installation" if is_sites else f"an {installation.release} that was configured the same way"
     opening = f"{', '.join(path.name for path in components)} can replace the component of {fits}."
-    folder = components[0].parent
-    # Since 5.0 the launcher hands the search path on to PMIx, which then complains of each file in it.
-    if installation.release.numbers >= (5,):
-        advice = "Keep a copy of the original, and replace it while no job runs:"
-        command = f"cp --remove-destination {shlex.quote(str(folder))}/*.so SITE_PREFIX/lib/openmpi"
-    else:
-        name, search_path = installation.family.source_build.component_path(installation.wrapper)
-        value = ":".join(
-            map(str, [folder, *(search_path if is_sites else [Path("SITE_PREFIX/lib/openmpi")])])
-        )
-        advice = "Copy the folder to a place that every node sees, and put that first in the search path:"
-        command = f"export {name}={shlex.quote(value)}"
+    site = installation.wrapper if is_sites else None
+    advice, command = installation.family.source_build.way_to_use(
+        components[0].parent, installation.release, site
+    )
     return f"{paragraph(f'{opening} {advice}')}\n  {command}"

@@ -77,7 +77,7 @@ def describe_finding(finding: Finding, components: str) -> str:
     if finding.trials is not None and not finding.verified_cures and not remarks:
         remarks.append(NO_CURE)
     remarks += [f"The fault is of {defect.layer}, not of the MPI."] if defect.layer else []
-    remarks += [f"Fixed in {defect.fixed_in}."] if defect.fixed_in else []
+    remarks += [f"Fixed by {defect.fixed_by}."] if defect.fixed_by else []
     return "\n".join([*lines, paragraph(" ".join([*remarks, f"More: rmaguard explain {name}"]), INDENT)])
 
 

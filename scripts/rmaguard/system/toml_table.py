@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,25 +28,28 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 class Table:
-    def __init__(self, values: Mapping[str, Any], place: str, format: int = 0) -> None:
-        self.format = format
+    def __init__(self, values: Mapping[str, Any], place: str) -> None:
         self._values = values
         self._place = place
         self._unread = set(values)
         self._children: list[Table] = []
 
     @classmethod
-    def load(cls, path: Path, newest_format: int) -> Table:
+    def load(
+        cls, path: Path, newest_format: int, migrate: Callable[[dict[str, Any], int], None] | None = None
+    ) -> Table:
         try:
-            table = cls(_parse(read_at_most(path, LARGEST_FILE).decode("utf-8-sig")), str(path))
+            values = _parse(read_at_most(path, LARGEST_FILE).decode("utf-8-sig"))
         except (ValueError, RecursionError) as problem:
             raise Refusal(f"cannot read {path}: {problem}") from None
-        table.format = table.get("format", int)
-        if not 1 <= table.format <= newest_format:
-            raise table.refusal(
-                f"its format is {table.format}, but this rmaguard reads up to format {newest_format}"
+        format = cls(values, str(path)).get("format", int)
+        if not 1 <= format <= newest_format:
+            raise Refusal(
+                f"{path}: its format is {format}, but this rmaguard reads up to format {newest_format}"
             )
-        return table
+        if migrate:
+            migrate(values, format)
+        return cls({key: value for key, value in values.items() if key != "format"}, str(path))
 
     def refusal(self, complaint: str) -> Refusal:
         return Refusal(f"{self._place}: {complaint}")
@@ -105,10 +108,7 @@ class Table:
         values = self.get(key, list, [])
         if not all(isinstance(value, dict) for value in values):
             raise self.refusal(f"`{key}` must be written as [[{key}]]")
-        tables = [
-            Table(value, f"{self._place}, {key} {number}", self.format)
-            for number, value in enumerate(values, 1)
-        ]
+        tables = [Table(value, f"{self._place}, {key} {number}") for number, value in enumerate(values, 1)]
         self._children += tables
         return tables
 

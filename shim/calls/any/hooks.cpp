@@ -3,7 +3,6 @@
 
 #include <cstdlib>
 
-#include "any/settings.hpp"
 #include "core/digest.hpp"
 #include "core/roll_call.hpp"
 #include "core/wrap.hpp"
@@ -37,22 +36,11 @@ std::uint64_t digest_of_collective_mends() {
     return digest & ~refuses_pt2pt;
 }
 
-bool is_local_and_on(std::string_view mend) {
-    bool found = false;
-    Mends::for_each_on([&](std::string_view name, Reach reach) {
-        found = found || (name == mend && reach == Reach::local);
-    });
-    return found;
-}
-
 // `find_job` gives the group of all ranks once MPI has started.
 template <typename Start, typename FindJob>
 int start_mpi(bool is_session, Start start, FindJob find_job) {
     own_mark |= may_communicate() ? digest_of_collective_mends() : 0;
     prepare_to_start(is_session);
-    if (knows_the_insides) {
-        apply_settings_of_mends(is_local_and_on);
-    }
     Mends::say_which_are_missing();
     Mends::tell(Starting{});
     const int code = start();

@@ -263,6 +263,9 @@ public:
     using Taking =
         decltype((Chain<Call>() + ... + std::conditional_t<fits<Mends, where>, Mends*, std::nullptr_t>()));
 
+    template <typename M>
+    std::conditional_t<(std::is_same_v<M, Mends> || ...), List, List<Mends..., M>> operator+(M*) const;
+
     template <typename Call>
     static bool is_taken() {
         return Taking<Call>::has_one_awake([](auto*) { return true; });
@@ -325,5 +328,9 @@ private:
         }
     }
 };
+
+// The mends of a list, and behind them those of the others that it lacks.
+template <typename Ordered, typename... Others>
+using Completed = decltype((Ordered() + ... + static_cast<Others*>(nullptr)));
 
 }  // namespace shim

@@ -1,5 +1,5 @@
 // Open MPI's mends, in the order in which a call meets them. Each gets the call as those before it have left
-// it.
+// it. One that is not named here comes last.
 #pragma once
 
 #include "files/list.hpp"
@@ -7,41 +7,12 @@
 
 namespace shim {
 
-// clang-format off
-using Mends = List<
-    LoneWindow,
-    AdmitPt2Pt,
-    SetOwnUnit,
-    DropNoLocks,
-    DropNoncontig,
-    ReservePages,
-    FailTogether,
-    KeepSession,
-    CopyWithoutCma,
-    WaitForLauncher,
-    FILE_MENDS,
-    WrapSums,
-    StepInPairs,
-    CopyThroughBuffer,
-    PollWithProgress,
-    TestWithProgress,
-    DropNocheck,
-    CloseEmptyEpoch,
-    UnlockAfterFlush,
-    FlushEachLock,
-    DrainBeforeFree,
-    QueryFirstPart,
-    CompleteAtOnce,
-    NarrowCounts,
-    CompareBySign,
-    SwapUnderLock,
-    FinishFetches,
-    FetchByAccumulate,
-    SplitPairs,
-    AvoidWrongAtomics,
-    FinishEmulatedTransfers,
-    PlainBounds,
-    RefusedAttachKeepsLock>;
-// clang-format on
+using Ordered = List<LoneWindow, AdmitPt2pt, SetOwnUnit, DropNoLocks, DropNoncontig, ReservePages,
+                     FailTogether, KeepSession, CopyWithoutCma, WaitForLauncher, FILE_MENDS, WrapSums,
+                     StepInPairs, CopyThroughBuffer, PollWithProgress, TestWithProgress, DropNocheck,
+                     CloseEmptyEpoch, UnlockAfterFlush, FlushEachLock, DrainBeforeFree, QueryFirstPart,
+                     CompleteAtOnce, NarrowCounts, CompareBySign, SwapUnderLock, FinishFetches,
+                     FetchByAccumulate, SplitPairs, AvoidWrongAtomics, FinishEmulatedTransfers, PlainBounds>;
+using Mends = Completed<Ordered, EVERY_MEND>;
 
 }  // namespace shim

@@ -69,8 +69,13 @@ class SourceBuild(ABC):
         """The variable that says where an installation looks for components, and where it looks now."""
         return "", []
 
+    def way_to_use(self, folder: Path, release: Release, wrapper: Path | None) -> tuple[str, str]:
+        """Advice and a command that put rebuilt components to use, in this installation if it is known."""
+        return "", ""
+
 
 class Family(ABC):
+    name: str
     key: str  # also the name of Debian's source package
     variables: tuple[str, ...]  # how the names of its settings start
     slurm_protocol: str

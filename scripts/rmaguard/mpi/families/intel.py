@@ -19,6 +19,7 @@ USUAL_BASE = "3.4a2"  # for a launcher, which does not say
 
 
 class Intel(Mpich):
+    name = "Intel MPI"
     key = "intel"
     variables = ("I_MPI_",)
 

@@ -63,6 +63,7 @@ class MpichSource(SourceBuild):
 
 
 class Mpich(Family):
+    name = "MPICH"
     key = "mpich"
     variables: tuple[str, ...] = ("MPIR_CVAR_", "MPICH_", "MV2_")
     slurm_protocol = "pmi2"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,7 @@ from rmaguard.mpi.release import Release
 from rmaguard.system.paths import text_or_nothing
 from rmaguard.system.tools import answer_of
 
+COMPONENT_PATH = "OMPI_MCA_mca_base_component_path"
 COMPONENTS = {
     "osc": ("rdma", "ucx", "sm", "pt2pt"),
     "shmem": ("mmap", "posix", "sysv"),
@@ -94,10 +96,25 @@ class OpenMpiSource(SourceBuild):
     def component_path(self, wrapper: Path) -> tuple[str, list[Path]]:
         listing = _info(wrapper, "--level", "9", "--param", "mca", "base")
         found = re.search(r':mca_base_component_path:value:"?(.*?)"?$', listing, re.MULTILINE)
-        return "OMPI_MCA_mca_base_component_path", [*map(Path, found[1].split(":"))] if found else []
+        return COMPONENT_PATH, [*map(Path, found[1].split(":"))] if found else []
+
+    def way_to_use(self, folder: Path, release: Release, wrapper: Path | None) -> tuple[str, str]:
+        search_path = (wrapper and self.component_path(wrapper)[1]) or [Path("SITE_PREFIX/lib/openmpi")]
+        # Since 5.0 the launcher hands the search path on to PMIx, which then complains of each file in it.
+        if release.numbers >= (5,):
+            command = (
+                f"cp --remove-destination {shlex.quote(str(folder))}/*.so {shlex.quote(str(search_path[0]))}"
+            )
+            return "Keep a copy of the original, and replace it while no job runs:", command
+        command = f"export {COMPONENT_PATH}={shlex.quote(':'.join(map(str, [folder, *search_path])))}"
+        return (
+            "Copy the folder to a place that every node sees, and put that first in the search path:",
+            command,
+        )
 
 
 class OpenMpi(Family):
+    name = "Open MPI"
     key = "openmpi"
     variables = ("OMPI_MCA_", "PMIX_MCA_", "PRTE_MCA_", "OPAL_")
     slurm_protocol = "pmix"

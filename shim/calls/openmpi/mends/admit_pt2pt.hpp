@@ -9,7 +9,7 @@
 
 namespace shim {
 
-struct AdmitPt2Pt : Mend {
+struct AdmitPt2pt : Mend {
     static constexpr std::string_view name = "admit-pt2pt";
     static constexpr bool is_possible = knows_the_insides && release < version(5, 0);  // as osc/pt2pt
     static constexpr Reach reach = Reach::collective;
@@ -49,9 +49,9 @@ private:
         if (int bid = 0; !is_ours(window, base, size, unit, communicator, info, flavor, bid)) {
             return library.select(window, base, size, unit, communicator, info, flavor, model);
         }
-        expose<AdmitPt2Pt>(flavor);
+        expose<AdmitPt2pt>(flavor);
         static const Selection* pt2pt = nullptr;
-        if (!is_on<AdmitPt2Pt>() || (pt2pt == nullptr && (pt2pt = start_osc_pt2pt()) == nullptr)) {
+        if (!is_on<AdmitPt2pt>() || (pt2pt == nullptr && (pt2pt = start_osc_pt2pt()) == nullptr)) {
             return Selection::not_supported;
         }
         count(name);
