@@ -15,7 +15,7 @@ needs_namespaces = pytest.mark.skipif(
 
 @contextmanager
 def kept(options, script):
-    """Runs the script in the new namespaces of these options of unshare. Gives the process that keeps them."""
+    """Runs the script in new namespaces, as the options of unshare say. Gives the process that keeps them."""
     command = ["unshare", options, "sh", "-c", f"{script} && echo ready && exec cat"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
         assert keeper.stdout.readline() == b"ready\n"

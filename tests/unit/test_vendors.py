@@ -1,6 +1,5 @@
 """How a vendor's MPI is recognised by its library, and what it inherits."""
 
-
 import pytest
 
 from rmaguard.guard.choice import treatments_for

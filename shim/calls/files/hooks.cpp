@@ -65,7 +65,7 @@ int FileClosing::start() const {
 namespace {
 
 template <typename Call>
-__attribute__((noinline)) int make(Step step, File* file, const Call& call) {
+int make(Step step, File* file, const Call& call) {
     begin_call(step, file);
     return end_call(Mends::walk(call));
 }

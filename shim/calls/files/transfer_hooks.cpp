@@ -70,7 +70,7 @@ __attribute__((always_inline)) inline int carry_out(const FileTransfer& call) {
     return current_call.is_eventful ? Mends::walk(Aftermath{call, settle_losses(code)}) : code;
 }
 
-// A hook inlines all that it can see, which for this long a list would never end.
+// One copy serves all the hooks.
 __attribute__((noinline)) int take(const FileTransfer& call) {
     begin_call(call.writes ? Step::write : Step::read, &call.file);
     return end_call(Mends::concerns(call) ? Mends::walk(call) : carry_out(call));

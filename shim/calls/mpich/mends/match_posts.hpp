@@ -1,8 +1,7 @@
 // Matches posts to starts by messages of its own, on the communicator that MPICH already has for the window.
 //
 // The ch4 device counts posts without asking whose they are. So each target tells its origins in a message of
-// ours, and MPICH is told that it need not check. That is as many messages as before. They travel on the
-// communicator that the library already has for the window.
+// ours, and MPICH is told that it need not check. That is as many messages as before.
 #pragma once
 
 #include <utility>
@@ -30,8 +29,12 @@ struct MatchPosts : Mend {
         if (own == MPI_COMM_NULL || !all_are_guarded(made.creation.communicator)) {
             return;
         }
-        if (MPI_Comm* const channel = channels.add(made.window)) {
-            *channel = own;
+        if (Channel* const channel = channels.add(made.window)) {
+            // The group lives as long as its communicator, which has a reference of its own.
+            MPI_Group all = MPI_GROUP_NULL;
+            REAL(Comm_group)(own, &all);
+            *channel = {own, all};
+            REAL(Group_free)(&all);
         } else {
             // A rank that went on without the channel would leave the others waiting on it.
             REAL(Comm_call_errhandler)(made.creation.communicator, MPI_ERR_NO_MEM);
@@ -51,10 +54,8 @@ struct MatchPosts : Mend {
         if (code != MPI_SUCCESS) {
             return code;
         }
-        MPI_Comm channel = *channels.find(call.window);
-        MPI_Group all = MPI_GROUP_NULL;
+        const auto [channel, all] = *channels.find(call.window);
         int size = 0;
-        REAL(Comm_group)(channel, &all);
         REAL(Group_size)(call.group, &size);
         for (int member = 0; member < size; ++member) {
             int rank = MPI_UNDEFINED;
@@ -66,7 +67,7 @@ struct MatchPosts : Mend {
                 REAL(Recv)(nullptr, 0, MPI_BYTE, rank, tag, channel, MPI_STATUS_IGNORE);
             }
         }
-        return REAL(Group_free)(&all);
+        return MPI_SUCCESS;
     }
 
     // A target cannot post again before its origins have completed. So only another target's post can be
@@ -82,7 +83,13 @@ struct MatchPosts : Mend {
 
 private:
     static constexpr int tag = 0;
-    static inline HandleTable<MPI_Comm> channels;
+
+    struct Channel {
+        MPI_Comm communicator;
+        MPI_Group all;
+    };
+
+    static inline HandleTable<Channel> channels;
     static inline HandleTable<std::uint64_t> last_targets;
 
     // Of the ranks in the group, in any order. It is 0 for none.
