@@ -64,10 +64,12 @@ static double time_one_call(const struct Way* way, MPI_File file) {
     const MPI_Offset offset = has_gaps() ? 0 : (MPI_Offset)rank * size;
     const int opens = is("open");
     const int closes = is("close");
+    /* Two writes to one file take turns in the kernel, which would hide the guard's share. */
+    const int rests = rank != 0 && (is("independent") || is("beside_strided"));
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
     if (write != NULL) {
-        write(file, offset, bytes, size, MPI_BYTE, &status);
+        write(file, offset, bytes, rests ? 0 : size, MPI_BYTE, &status);
     } else if (opens) {
         file = open_through(way);
     } else if (closes) {
