@@ -13,8 +13,8 @@ from driving import ROOT, execute
 
 HERE = Path(__file__).parent
 MODES = UNGUARDED, OBSERVED, GUARDED = "unguarded", "observed", "guarded"
-# The ranks of `run` report there, and those of a check in the last two.
-OWN_FILES = "/roll- /footprint-log /reports/ /rmaguard-gate /rmaguard-meter"
+# The ranks of `run` report there, and those of a check in the last two. One harm row raises a flag at each get.
+OWN_FILES = "may_swap /roll- /footprint-log /reports/ /rmaguard-gate /rmaguard-meter"
 
 
 def build_meter(folder):

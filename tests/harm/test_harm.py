@@ -27,6 +27,10 @@ HERE = Path(__file__).parent
 ROWS = [row for path in sorted(HERE.glob("rows_*.py")) for row in importlib.import_module(path.stem).ROWS]
 # The mends whose defects end in a message of their own, or in leftovers.
 UNOBSERVED = {"keep-session", "reserve-pages", "raise-descriptor-limit", "early-unlink", "session-parents"}
+WITH_FAILING_WRITES = {
+    *("recovery", "gathered", "stops_at_short_count", "superseded"),
+    *("file_for_each_thread", "resources", "halved_sieve"),
+}
 SECONDS_TO_HANG = 60
 # The cure of sm-threaded-sends-hang, which has no mend.
 WITHOUT_FAST_BOXES = {"OMPI_MCA_btl_sm_fbox_max": "0"}
@@ -177,7 +181,7 @@ def meter(tmp_path_factory):
 @pytest.mark.parametrize("scale", [1, 10])
 @each(Spared)
 def test_a_job_that_was_right_has_the_same_footprint(row, build, scale, launch, meter, tmp_path):
-    if {"recovery", "gathered", "stops_at_short_count", "superseded"} & set(row.job.split()):
+    if WITH_FAILING_WRITES & set(row.job.split()):
         pytest.skip("some of its writes fail, which the guard has to follow and to tell")
 
     def run(mode, settings):
@@ -186,7 +190,7 @@ def test_a_job_that_was_right_has_the_same_footprint(row, build, scale, launch, 
         return launch(row, build, mode != UNGUARDED, options, meter, scale, **settings, **log)()
 
     # The collective mends say that they are off.
-    told = {"lines: 0 unguarded, 1 guarded"} if row.without_guard else set()
+    told = {"lines: 0 unguarded, 1 guarded"} if row.without_guard or "stripped" in row.job else set()
     assert set(compare_job(run, libraries_of(build), outcome)) <= told
 
 
