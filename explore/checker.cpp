@@ -10,33 +10,27 @@
 namespace explore {
 namespace {
 
-void require(bool condition, const char* rule) {
-    if (!condition) {
-        throw std::invalid_argument(rule);
-    }
-}
-
 void check_window(const Window& window, int ranks) {
-    require(!members_of(window.division, ranks, 0).empty() || !members_of(window.division, ranks, 1).empty(),
-            "a communicator needs a rank");
-    require(0 < window.cells && window.cells <= most_cells, "a window has 1 to 262144 cells");
-    require(0 <= window.skew && window.skew <= (window.brings_memory() ? 64 : 0),
-            "only the program's own memory can be skewed");
-    require(!window.wide || is_integral(window.element()), "only integers can be wide");
-    require(0 <= window.lead && window.lead <= longest_lead / window.element().extent,
-            "a lead has at most 32 MiB");
-    require(0 <= window.fewer && window.fewer <= window.cells, "a part cannot lack more cells than it has");
-    require(!window.peeks ||
-                (window.flavor == Flavor::shared && !window.hinted && window.lead == 0 && window.fewer == 0),
-            "only the cells of an even shared window without hints or lead follow each other");
-    require(0 <= window.split && window.split < (window.flavor == Flavor::dynamic ? window.cells : 1),
-            "only a dynamic window is split, and between its cells");
-    require(window.split == 0 || window.skew == 0, "a split window is placed by its split, and has no skew");
-    require(!window.queries_null || window.flavor == Flavor::shared, "only a shared window is queried");
+    demand(!members_of(window.division, ranks, 0).empty() || !members_of(window.division, ranks, 1).empty(),
+           "a communicator needs a rank");
+    demand(0 < window.cells && window.cells <= most_cells, "a window has 1 to 262144 cells");
+    demand(0 <= window.skew && window.skew <= (window.brings_memory() ? 64 : 0),
+           "only the program's own memory can be skewed");
+    demand(!window.wide || is_integral(window.element()), "only integers can be wide");
+    demand(0 <= window.lead && window.lead <= longest_lead / window.element().extent,
+           "a lead has at most 32 MiB");
+    demand(0 <= window.fewer && window.fewer <= window.cells, "a part cannot lack more cells than it has");
+    demand(!window.peeks ||
+               (window.flavor == Flavor::shared && !window.hinted && window.lead == 0 && window.fewer == 0),
+           "only the cells of an even shared window without hints or lead follow each other");
+    demand(0 <= window.split && window.split < (window.flavor == Flavor::dynamic ? window.cells : 1),
+           "only a dynamic window is split, and between its cells");
+    demand(window.split == 0 || window.skew == 0, "a split window is placed by its split, and has no skew");
+    demand(!window.queries_null || window.flavor == Flavor::shared, "only a shared window is queried");
 }
 
 std::size_t size_of(const Layout& layout) {
-    require(layout.count >= 0, "a count may not be negative");
+    demand(layout.count >= 0, "a count may not be negative");
     for (const auto& [constructor, a, b, c] : layout.wrappings) {
         const bool is_subarray =
             constructor == Constructor::subarray || constructor == Constructor::transposed;
@@ -44,15 +38,15 @@ std::size_t size_of(const Layout& layout) {
                                    constructor == Constructor::displaced ||
                                    constructor == Constructor::resized || constructor == Constructor::dup ||
                                    constructor == Constructor::darray;
-        require((has_no_blocks || b > 0) && (!is_subarray || (0 <= b && b < c)), "a block may not be empty");
-        require(constructor != Constructor::darray || b == 0 || b == 1, "a distributed array has two parts");
+        demand((has_no_blocks || b > 0) && (!is_subarray || (0 <= b && b < c)), "a block may not be empty");
+        demand(constructor != Constructor::darray || b == 0 || b == 1, "a distributed array has two parts");
     }
     std::vector<int> places = layout.places();
     std::sort(places.begin(), places.end());
-    require(std::adjacent_find(places.begin(), places.end()) == places.end(),
-            "a datatype's entries may not overlap");
-    require(places.empty() || places.front() >= 0, "a datatype has a negative displacement");
-    require(places.empty() || places.back() < most_cells, "a datatype is too large");
+    demand(std::adjacent_find(places.begin(), places.end()) == places.end(),
+           "a datatype's entries may not overlap");
+    demand(places.empty() || places.front() >= 0, "a datatype has a negative displacement");
+    demand(places.empty() || places.back() < most_cells, "a datatype is too large");
     return places.size();
 }
 
@@ -60,50 +54,49 @@ void check_operation(const Program& program, const Step& epoch, std::size_t inde
     const Operation& operation = epoch.operations[index];
     const Window& window = program.windows[epoch.window];
     const ElementType& type = window.element();
-    require(0 <= operation.origin && operation.origin < program.ranks, "the origin must be a rank");
+    demand(0 <= operation.origin && operation.origin < program.ranks, "the origin must be a rank");
     const std::vector<int> members = members_of(window.division, program.ranks, operation.origin);
-    require(!members.empty(), "the origin must be in the window's group");
-    require(operation.thread == 0 ||
-                (operation.thread == 1 && window.threads && admits_threads(epoch.synchronization)),
-            "a second thread needs a window with threads, and locks that last the whole epoch");
+    demand(!members.empty(), "the origin must be in the window's group");
+    demand(operation.thread == 0 ||
+               (operation.thread == 1 && window.threads && admits_threads(epoch.synchronization)),
+           "a second thread needs a window with threads, and locks that last the whole epoch");
     if (operation.target == null_target) {
-        require(is_open_for(epoch, operation.origin, index) && !operation.names_its_target_in_a_flush(),
-                "MPI_PROC_NULL cannot be locked or flushed");
+        demand(is_open_for(epoch, operation.origin, index) && !operation.names_its_target_in_a_flush(),
+               "MPI_PROC_NULL cannot be locked or flushed");
     } else {
-        require(std::count(members.begin(), members.end(), operation.target) == 1,
-                "the target must be in the window's group");
+        demand(std::count(members.begin(), members.end(), operation.target) == 1,
+               "the target must be in the window's group");
     }
-    require(operation.seed >= 0 && operation.expected >= 0, "a seed may not be negative");
+    demand(operation.seed >= 0 && operation.expected >= 0, "a seed may not be negative");
 
     const std::size_t elements = size_of(operation.at_target);
-    require(size_of(operation.at_origin) == elements || !operation.writes(),
-            "the type signatures must match");
-    require(size_of(operation.at_result) == elements || !operation.fetches(),
-            "the type signatures must match");
+    demand(size_of(operation.at_origin) == elements || !operation.writes(), "the type signatures must match");
+    demand(size_of(operation.at_result) == elements || !operation.fetches(),
+           "the type signatures must match");
     const int cells = window.cells_of(operation.target);
-    require(0 <= operation.displacement && operation.displacement < cells,
-            "the target buffer must be in the window");
+    demand(0 <= operation.displacement && operation.displacement < cells,
+           "the target buffer must be in the window");
     for (const int place : operation.at_target.places()) {
-        require(operation.displacement + place < cells, "the target buffer must be in the window");
+        demand(operation.displacement + place < cells, "the target buffer must be in the window");
     }
     for (const Layout* layout : {&operation.at_origin, &operation.at_target, &operation.at_result}) {
-        require(!operation.is_single() || (layout->count == 1 && layout->wrappings.empty()),
-                "this call takes one predefined element");
+        demand(!operation.is_single() || (layout->count == 1 && layout->wrappings.empty()),
+               "this call takes one predefined element");
     }
 
     const bool reduces = operation.is_atomic() && operation.call != Call::compare_and_swap;
-    require(reduces ? can_reduce(type, operation.reduction) : operation.reduction == Reduction::replace,
-            "the reduction must be defined for the call and the type");
-    require(operation.reduction != Reduction::no_op || operation.fetches(),
-            "MPI_NO_OP needs a call that fetches");
-    require(operation.call != Call::compare_and_swap || can_swap(type), "this type cannot be swapped");
+    demand(reduces ? can_reduce(type, operation.reduction) : operation.reduction == Reduction::replace,
+           "the reduction must be defined for the call and the type");
+    demand(operation.reduction != Reduction::no_op || operation.fetches(),
+           "MPI_NO_OP needs a call that fetches");
+    demand(operation.call != Call::compare_and_swap || can_swap(type), "this type cannot be swapped");
     const bool is_arithmetic =
         operation.reduction == Reduction::sum || operation.reduction == Reduction::prod;
-    require(!(is_arithmetic && window.wide && type.is_signed), "a signed integer may not overflow");
+    demand(!(is_arithmetic && window.wide && type.is_signed), "a signed integer may not overflow");
 
-    require(operation.completion == Completion::at_close || is_passive(epoch.synchronization),
-            "flushes and requests need a passive target");
-    require(!operation.has_request() || !operation.is_single(), "this call has no form with a request");
+    demand(operation.completion == Completion::at_close || is_passive(epoch.synchronization),
+           "flushes and requests need a passive target");
+    demand(!operation.has_request() || !operation.is_single(), "this call has no form with a request");
 }
 
 // Under the default hint, same_op_no_op. A swap counts as an operation of its own.
@@ -134,15 +127,15 @@ bool check_cell(const Step& epoch, const std::vector<int>& turns, const std::vec
     bool is_written = false;
     for (auto later = users.begin(); later != users.end(); ++later) {
         for (auto earlier = users.begin(); earlier != later; ++earlier) {
-            require(may_overlap(operations[*earlier], operations[*later]) ||
-                        is_flushed_before(operations, *earlier, *later) ||
-                        (excludes(epoch.synchronization) && turns[*earlier] != turns[*later]),
-                    "two operations of one epoch conflict");
+            demand(may_overlap(operations[*earlier], operations[*later]) ||
+                       is_flushed_before(operations, *earlier, *later) ||
+                       (excludes(epoch.synchronization) && turns[*earlier] != turns[*later]),
+                   "two operations of one epoch conflict");
         }
         is_shared = is_shared || operations[*later].actor() != operations[users[0]].actor();
         is_written = is_written || operations[*later].writes();
     }
-    require(!(is_shared && is_written) || users.size() <= 6, "at most 6 operations may contend for a cell");
+    demand(!(is_shared && is_written) || users.size() <= 6, "at most 6 operations may contend for a cell");
     return is_shared && is_written;
 }
 
@@ -164,7 +157,7 @@ void check_epoch(const Program& program, const Step& epoch, std::set<RankAndCell
         for (; access != accesses.end() && access->first == cell; ++access) {
             users.push_back(access->second);
         }
-        require(undetermined.count(cell) == 0, "a cell for which ranks have contended may not be used again");
+        demand(undetermined.count(cell) == 0, "a cell for which ranks have contended may not be used again");
         if (check_cell(epoch, turns, users)) {
             undetermined.insert(cell);
         }
@@ -173,20 +166,20 @@ void check_epoch(const Program& program, const Step& epoch, std::set<RankAndCell
 
 // A rank that held an exclusive lock while it waited on the other window could deadlock.
 void check_company(const Step& step, const Step* before) {
-    require(!step.overlaps ||
-                (step.action == Action::epoch && before != nullptr && before->action == Action::epoch &&
-                 before->window != step.window && !before->overlaps && !before->busy),
-            "an epoch overlaps only with a plain one on another window, straight before it");
-    require(!step.overlaps || (!excludes(step.synchronization) && !excludes(before->synchronization)),
-            "epochs that overlap take no exclusive locks");
-    require(!step.busy || (step.action == Action::epoch && !step.overlaps && !step.has_second_thread() &&
-                           !excludes(step.synchronization)),
-            "an epoch with a busy rank has no overlap, second thread or exclusive lock");
+    demand(!step.overlaps ||
+               (step.action == Action::epoch && before != nullptr && before->action == Action::epoch &&
+                before->window != step.window && !before->overlaps && !before->busy),
+           "an epoch overlaps only with a plain one on another window, straight before it");
+    demand(!step.overlaps || (!excludes(step.synchronization) && !excludes(before->synchronization)),
+           "epochs that overlap take no exclusive locks");
+    demand(!step.busy || (step.action == Action::epoch && !step.overlaps && !step.has_second_thread() &&
+                          !excludes(step.synchronization)),
+           "an epoch with a busy rank has no overlap, second thread or exclusive lock");
 }
 
 void check_program(const Program& program) {
-    require(0 < program.ranks && program.ranks <= most_ranks, "a program has 1 to 16 ranks");
-    require(program.steps.size() <= 200, "a program has at most 200 steps");
+    demand(0 < program.ranks && program.ranks <= most_ranks, "a program has 1 to 16 ranks");
+    demand(program.steps.size() <= 200, "a program has at most 200 steps");
     std::map<int, std::set<RankAndCell>> live;
     std::size_t operations = 0;
     for (const Step& step : program.steps) {
@@ -195,15 +188,15 @@ void check_program(const Program& program) {
             check_window(program.windows[step.window], program.ranks);
             live[step.window] = {};
         }
-        require(live.count(step.window) != 0, "a window is used before it is made, or after it is freed");
-        require((operations += step.operations.size()) <= most_operations,
-                "a program has at most 40 operations");
+        demand(live.count(step.window) != 0, "a window is used before it is made, or after it is freed");
+        demand((operations += step.operations.size()) <= most_operations,
+               "a program has at most 40 operations");
         check_epoch(program, step, live[step.window]);
         if (step.action == Action::free) {
             live.erase(step.window);
         }
     }
-    require(live.empty(), "every window must be freed");
+    demand(live.empty(), "every window must be freed");
 }
 
 }  // namespace

@@ -7,11 +7,6 @@
 namespace explore {
 namespace {
 
-template <typename Choice>
-const std::string& word_for(Choice choice, const Names& names) {
-    return names[static_cast<int>(choice)];
-}
-
 void add_if(Names& features, bool condition, const char* word) {
     if (condition) {
         features.emplace_back(word);
@@ -34,7 +29,7 @@ std::vector<Names> parts_of(const Program& program) {
 }  // namespace
 
 Names features_of(const Window& window) {
-    Names features{word_for(window.flavor, flavor_names), word_for(window.division, division_names),
+    Names features{name_in(flavor_names, window.flavor), name_in(division_names, window.division),
                    window.element().name};
     features.reserve(24);
     add_if(features, window.skew != 0, "skewed");
@@ -58,7 +53,7 @@ Names features_of(const Window& window, const Step& epoch) {
     Names features = features_of(window);
     add_if(features, epoch.overlaps, "overlapping_epochs");
     add_if(features, epoch.busy, "busy");
-    features.push_back(word_for(synchronization, synchronization_names));
+    features.push_back(name_in(synchronization_names, synchronization));
     add_if(features, synchronization == Synchronization::several_locks, "shared_lock");
     add_if(features, synchronization > Synchronization::exclusive_lock, "exclusive_lock");
     return features;
@@ -66,12 +61,12 @@ Names features_of(const Window& window, const Step& epoch) {
 
 Names features_of(const Window& window, const Step& epoch, const Operation& operation) {
     Names features = features_of(window, epoch);
-    features.push_back(word_for(operation.call, call_names));
-    features.push_back(word_for(operation.completion, completion_names));
+    features.push_back(name_in(call_names, operation.call));
+    features.push_back(name_in(completion_names, operation.completion));
     add_if(features, operation.completion == Completion::flush_local_all, "flush_local");
     add_if(features, operation.completion == Completion::late_request, "request");
     if (operation.is_atomic()) {
-        features.push_back(word_for(operation.reduction, reduction_names));
+        features.push_back(name_in(reduction_names, operation.reduction));
     }
     const std::vector<int> places = operation.at_target.places();
     const std::size_t elements = places.size();
@@ -90,7 +85,7 @@ Names features_of(const Window& window, const Step& epoch, const Operation& oper
                                        {&operation.at_result, "derived_result"}}) {
         add_if(features, !layout->wrappings.empty(), word);
         for (const Wrapping& wrapping : layout->wrappings) {
-            features.push_back(word_for(wrapping.constructor, constructor_names));
+            features.push_back(name_in(constructor_names, wrapping.constructor));
             add_if(features, wrapping.c < 0, "backwards");
         }
     }

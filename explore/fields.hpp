@@ -6,12 +6,12 @@
 #include <functional>
 #include <map>
 #include <sstream>
-#include <string>
-#include <vector>
+
+#include "words.hpp"
 
 namespace explore {
 
-using Names = std::vector<std::string>;
+using harness::Names;
 
 // These throw invalid_argument, as the reader does.
 std::int64_t number_in(const std::string& word, std::size_t most_digits = 8);

@@ -79,7 +79,7 @@ private:
         window.threads = extras_.threads;
         window.flavor = static_cast<Flavor>(random_.below(flavor_names.size()));
         // The type matters little to a long transfer, and narrow ones are quick.
-        window.type = random_.one_in(round_count_ != 0 ? 2 : 8) ? 0 : random_.below(element_types().size());
+        window.type = random_.one_in(round_count_ != 0 ? 2 : 8) ? 0 : random_.below(harness::explored_types);
         if (round_count_ != 0) {
             window.cells = round_count_ * (round_count_ < cheap_count ? random_.between(1, 3) : 1) +
                            random_.between(8, 64);

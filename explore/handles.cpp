@@ -1,7 +1,6 @@
 #include "handles.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "lifetime.hpp"
@@ -9,68 +8,6 @@
 
 namespace explore {
 namespace {
-
-MPI_Datatype wrap(MPI_Datatype inner, const Wrapping& wrapping, MPI_Aint bytes) {
-    const int a = wrapping.a;
-    const int b = wrapping.b;
-    const int c = wrapping.c;
-    const int lengths[] = {1, b};
-    const int places[] = {a, c};
-    const MPI_Aint shift = a * bytes;
-    const int part[] = {a, c - b};
-    const int corner[] = {0, b};
-    const MPI_Aint shifts[] = {shift, c * bytes};
-    const MPI_Datatype members[] = {inner, inner};
-    MPI_Datatype outer = MPI_DATATYPE_NULL;
-    switch (wrapping.constructor) {
-        case Constructor::contiguous:
-            CHECKED(MPI_Type_contiguous(a, inner, &outer));
-            break;
-        case Constructor::vector:
-            CHECKED(MPI_Type_vector(a, b, c, inner, &outer));
-            break;
-        case Constructor::indexed:
-            CHECKED(MPI_Type_indexed(2, lengths, places, inner, &outer));
-            break;
-        case Constructor::displaced:
-            CHECKED(MPI_Type_create_struct(1, lengths, &shift, &inner, &outer));
-            break;
-        case Constructor::resized:
-            CHECKED(MPI_Type_create_resized(inner, shift, b * bytes, &outer));
-            break;
-        case Constructor::subarray:
-            CHECKED(MPI_Type_create_subarray(2, places, part, corner, MPI_ORDER_C, inner, &outer));
-            break;
-        case Constructor::gapped:
-            CHECKED(
-                MPI_Type_indexed(3, std::array{1, 0, b}.data(), std::array{a, a, c}.data(), inner, &outer));
-            break;
-        case Constructor::blocked:
-            CHECKED(MPI_Type_create_indexed_block(2, b, places, inner, &outer));
-            break;
-        case Constructor::transposed:
-            CHECKED(MPI_Type_create_subarray(2, std::array{c, a}.data(), std::array{c - b, a}.data(),
-                                             std::array{b, 0}.data(), MPI_ORDER_FORTRAN, inner, &outer));
-            break;
-        case Constructor::darray:
-            CHECKED(MPI_Type_create_darray(
-                2, b, 1, std::array{2 * a}.data(), std::array<int, 1>{MPI_DISTRIBUTE_CYCLIC}.data(),
-                std::array{1}.data(), std::array{2}.data(), MPI_ORDER_C, inner, &outer));
-            break;
-        case Constructor::hvector:
-            CHECKED(MPI_Type_create_hvector(a, b, c * bytes, inner, &outer));
-            break;
-        case Constructor::hindexed:
-            CHECKED(MPI_Type_create_hindexed(2, lengths, shifts, inner, &outer));
-            break;
-        case Constructor::paired:
-            CHECKED(MPI_Type_create_struct(2, lengths, shifts, members, &outer));
-            break;
-        default:
-            CHECKED(MPI_Type_dup(inner, &outer));
-    }
-    return outer;
-}
 
 MPI_Info hints_for(const Window& window) {
     MPI_Info info = MPI_INFO_NULL;
@@ -84,55 +21,6 @@ MPI_Info hints_for(const Window& window) {
 }
 
 }  // namespace
-
-MPI_Datatype handle_of(const ElementType& type) {
-    static const std::vector<MPI_Datatype> handles{MPI_INT,
-                                                   MPI_UNSIGNED,
-                                                   MPI_INT64_T,
-                                                   MPI_UINT64_T,
-                                                   MPI_UNSIGNED_LONG,
-                                                   MPI_SHORT,
-                                                   MPI_UINT16_T,
-                                                   MPI_INT8_T,
-                                                   MPI_UINT8_T,
-                                                   MPI_OFFSET,
-                                                   MPI_AINT,
-                                                   MPI_COUNT,
-                                                   MPI_FLOAT,
-                                                   MPI_DOUBLE,
-                                                   MPI_LONG_DOUBLE,
-                                                   MPI_C_FLOAT_COMPLEX,
-                                                   MPI_C_DOUBLE_COMPLEX,
-                                                   MPI_C_BOOL,
-                                                   MPI_BYTE,
-                                                   MPI_2INT,
-                                                   MPI_FLOAT_INT,
-                                                   MPI_DOUBLE_INT,
-                                                   MPI_SHORT_INT,
-                                                   MPI_UNSIGNED_SHORT,
-                                                   MPI_LONG_LONG,
-                                                   MPI_C_LONG_DOUBLE_COMPLEX,
-                                                   MPI_LONG_DOUBLE_INT};
-    return handles.at(&type - element_types().data());
-}
-
-Datatype::Datatype(const ElementType& element, const Layout& layout) : handle_(handle_of(element)) {
-    for (const Wrapping& wrapping : layout.wrappings) {
-        MPI_Datatype inner = std::exchange(handle_, wrap(handle_, wrapping, element.extent));
-        if (std::exchange(is_derived_, true)) {
-            CHECKED(MPI_Type_free(&inner));
-        }
-    }
-    if (is_derived_) {
-        CHECKED(MPI_Type_commit(&handle_));
-    }
-}
-
-Datatype::~Datatype() {
-    if (is_derived_) {
-        CHECKED(MPI_Type_free(&handle_));
-    }
-}
 
 // The allocator aligns to 16 bytes, and so do 16 cells. It leaves the pages of a long lead untouched.
 Buffer::Buffer(const Window& window, int cells, int skipped, int on_page)
@@ -270,14 +158,6 @@ MPI_Aint LiveWindow::displacement_of(int world_rank, int cell) const {
     return addresses_[rank_of(world_rank)] +
            static_cast<MPI_Aint>(shape_.lead + cell) *
                (shape_.counts_bytes(world_rank) ? shape_.element().extent : 1);
-}
-
-// Every osc component but sm names a new window "COMPONENT window CID".
-std::string LiveWindow::component() const {
-    char name[MPI_MAX_OBJECT_NAME] = {};
-    int length = 0;
-    CHECKED(MPI_Win_get_name(handle_, name, &length));
-    return length == 0 ? "sm" : std::string(name, std::find(name, name + length, ' '));
 }
 
 }  // namespace explore

@@ -11,23 +11,6 @@
 
 namespace explore {
 
-MPI_Datatype handle_of(const ElementType& type);
-
-class Datatype {
-public:
-    Datatype(const ElementType& element, const Layout& layout);
-    Datatype(const Datatype&) = delete;
-    Datatype& operator=(const Datatype&) = delete;
-    // The standard lets a type go while an operation still uses it.
-    ~Datatype();
-
-    operator MPI_Datatype() const { return handle_; }
-
-private:
-    MPI_Datatype handle_;
-    bool is_derived_ = false;
-};
-
 // Elements, with guards on both sides.
 class Buffer {
 public:
@@ -73,9 +56,6 @@ public:
 
     // Whether MPI_Win_shared_query gives for MPI_PROC_NULL what it gives for the first part with memory.
     bool answers_for_null() const;
-
-    // Under Open MPI, as in "osc=rdma".
-    std::string component() const;
 
 private:
     char* address_of(int cell) const {

@@ -227,9 +227,9 @@ private:
 
     void call(Transfer& transfer, MPI_Request* request) const {
         const Operation& operation = transfer.operation;
-        const Datatype origin(shape_.element(), operation.at_origin);
-        const Datatype target(shape_.element(), operation.at_target);
-        const Datatype result(shape_.element(), operation.at_result);
+        const harness::Datatype origin(shape_.element(), operation.at_origin.recipe());
+        const harness::Datatype target(shape_.element(), operation.at_target.recipe());
+        const harness::Datatype result(shape_.element(), operation.at_result.recipe());
         const int rank = window_.rank_of(operation.target);
         const MPI_Aint place = window_.displacement_of(operation.target, operation.displacement);
         MPI_Op reduction = handle_of(operation.reduction);
@@ -427,7 +427,8 @@ Complaint interpret(const Program& program, Attempt attempt, bool describes) {
             const std::string fault = window.is_member() ? fault_in_new(window, program, step.window) : "";
             run.complaint.sentence = run.complaint.empty() ? fault : run.complaint.sentence;
             if (describes && window.is_member() && harness::is_open_mpi()) {
-                harness::note("osc=" + window.component(), {{"osc", window.component()}});
+                harness::note("osc=" + harness::component_of(window),
+                              {{"osc", harness::component_of(window)}});
             }
         }
     }

@@ -2,97 +2,70 @@
 
 #include <algorithm>
 #include <numeric>
-#include <stdexcept>
 
 namespace explore {
 namespace {
 
-struct TypeMap {
-    std::vector<int> places{0};
-    long lower = 0;
-    long upper = 1;
+using harness::Combiner, harness::TypeGroup, harness::TypeMap;
 
-    long extent() const { return upper - lower; }
-
-    // Copies of it, each moved by so many elements.
-    TypeMap at(const std::vector<long>& shifts) const {
-        const auto [least, most] = std::minmax_element(shifts.begin(), shifts.end());
-        if (shifts.empty() || shifts.size() * places.size() > most_cells || *most > most_cells ||
-            *least < -most_cells) {
-            throw std::invalid_argument("a datatype is empty or too large");
-        }
-        TypeMap map{{}, lower + *least, upper + *most};
-        map.places.reserve(shifts.size() * places.size());
-        for (const long shift : shifts) {
-            for (const int place : places) {
-                map.places.push_back(static_cast<int>(place + shift));
-            }
-        }
-        return map;
+harness::Construction construction_of(const Wrapping& wrapping) {
+    using harness::c_order, harness::fortran_order, harness::in_turns, harness::of_inner;
+    const auto [constructor, a, b, c] = wrapping;
+    switch (constructor) {
+        case Constructor::contiguous:
+            return {Combiner::contiguous, {{a}}};
+        case Constructor::vector:
+            return {Combiner::vector, {{a}, {b}, {c}}};
+        case Constructor::indexed:
+            return {Combiner::indexed, {{2}, {1, b}, {a, c}}};
+        case Constructor::displaced:
+            return {Combiner::structure, {{1}, {1}, {a}, {of_inner}}};
+        case Constructor::resized:
+            return {Combiner::resized, {{a}, {b}}};
+        case Constructor::subarray:
+            return {Combiner::subarray, {{2}, {a, c}, {a, c - b}, {0, b}, {c_order}}};
+        case Constructor::gapped:
+            return {Combiner::indexed, {{3}, {1, 0, b}, {a, a, c}}};
+        case Constructor::blocked:
+            return {Combiner::indexed_block, {{2}, {b}, {a, c}}};
+        case Constructor::transposed:
+            return {Combiner::subarray, {{2}, {c, a}, {c - b, a}, {b, 0}, {fortran_order}}};
+        case Constructor::darray:
+            return {Combiner::darray, {{2}, {b}, {1}, {2L * a}, {in_turns}, {1}, {2}, {c_order}}};
+        case Constructor::hvector:
+            return {Combiner::hvector, {{a}, {b}, {c}}};
+        case Constructor::hindexed:
+            return {Combiner::hindexed, {{2}, {1, b}, {a, c}}};
+        case Constructor::paired:
+            return {Combiner::structure, {{2}, {1, b}, {a, c}, {of_inner, of_inner}}};
+        default:
+            return {Combiner::dup, {}};
     }
+}
 
-    // The stride and the start are in elements.
-    std::vector<long> blocks(long count, long length, long stride, long start = 0) const {
-        std::vector<long> shifts;
-        for (long block = 0; block < count && length > 0 && shifts.size() <= most_cells; ++block) {
-            for (long copy = 0; copy < length && shifts.size() <= most_cells; ++copy) {
-                shifts.push_back(start + block * stride + copy * extent());
-            }
-        }
-        return shifts;
-    }
-
-    TypeMap two_blocks(long first_length, long first, long second_length, long second) const {
-        std::vector<long> shifts = blocks(1, first_length, 0, first);
-        const std::vector<long> more = blocks(1, second_length, 0, second);
-        shifts.insert(shifts.end(), more.begin(), more.end());
-        return at(shifts);
-    }
-
-    TypeMap wrapped(const Wrapping& wrapping) const {
-        const auto [constructor, a, b, c] = wrapping;
-        switch (constructor) {
-            case Constructor::contiguous:
-                return at(blocks(1, a, 0));
-            case Constructor::vector:
-                return at(blocks(a, b, c * extent()));
-            case Constructor::hvector:
-                return at(blocks(a, b, c));
-            case Constructor::indexed:
-            case Constructor::gapped:
-                return two_blocks(1, a * extent(), b, c * extent());
-            case Constructor::blocked:
-                return two_blocks(b, a * extent(), b, c * extent());
-            case Constructor::hindexed:
-            case Constructor::paired:
-                return two_blocks(1, a, b, c);
-            case Constructor::displaced:
-                return at({a});
-            case Constructor::resized:
-                return {places, a, static_cast<long>(a) + b};
-            case Constructor::subarray:
-            case Constructor::transposed:
-                return {at(blocks(a, c - b, c * extent(), b * extent())).places, 0, extent() * a * c};
-            case Constructor::darray:
-                return {at(blocks(a, 1, 2 * extent(), b * extent())).places, 0, extent() * a * 2};
-            default:
-                return *this;
-        }
-    }
-};
-
-TypeMap map_of(const std::vector<Wrapping>& wrappings) {
+TypeMap map_of(const Layout& layout) {
     TypeMap map;
-    for (const Wrapping& wrapping : wrappings) {
-        map = map.wrapped(wrapping);
-        if (map.extent() <= 0 || map.extent() > most_cells) {
-            throw std::invalid_argument("a datatype's extent is out of range");
-        }
+    for (const harness::Construction& construction : layout.recipe()) {
+        map = map.within(construction);
+        demand(!map.places.empty() && 0 < map.extent && map.extent <= most_cells,
+               "a datatype is empty, or its extent is out of range");
     }
     return map;
 }
 
+// For a product that must not overflow: 1, -1, or i.
+Value unit_at(const ElementType& type, int seed, int index) {
+    const int choice = (seed + index) % 3;
+    return choice == 2 && type.group == TypeGroup::complex ? Value{0, 1} : Value{choice == 0 ? 1 : -1};
+}
+
 }  // namespace
+
+harness::Recipe Layout::recipe() const {
+    harness::Recipe recipe(wrappings.size());
+    std::transform(wrappings.begin(), wrappings.end(), recipe.begin(), construction_of);
+    return recipe;
+}
 
 std::vector<int> Layout::places() const {
     if (wrappings.empty() && 0 <= count && count <= most_cells) {
@@ -100,11 +73,11 @@ std::vector<int> Layout::places() const {
         std::iota(places.begin(), places.end(), 0);
         return places;
     }
-    const TypeMap map = map_of(wrappings);
-    return count == 0 ? std::vector<int>() : map.at(map.blocks(1, count, 0)).places;
+    const harness::Offsets places = map_of(*this).within({Combiner::contiguous, {{count}}}).places;
+    return {places.begin(), places.end()};
 }
 
-int Layout::extent() const { return static_cast<int>(map_of(wrappings).extent()); }
+int Layout::extent() const { return static_cast<int>(map_of(*this).extent); }
 
 Names Window::hints() const {
     Names keys{"alloc_shared_noncontig"};
@@ -186,6 +159,22 @@ int first_with_memory(const Window& window, const std::vector<int>& members) {
     const auto found = std::find_if(members.begin(), members.end(),
                                     [&](int rank) { return window.lead + window.cells_of(rank) > 0; });
     return found == members.end() ? -1 : static_cast<int>(found - members.begin());
+}
+
+Value value_at(const ElementType& type, bool wide, int seed, int index) {
+    const std::uint64_t number = 37 * static_cast<std::uint64_t>(seed) + index + 1;
+    if (wide) {
+        return {wrapped(type, number * 0x9e3779b97f4a7c15U >> (64 - type.bits))};
+    }
+    const std::int64_t range = type.group == TypeGroup::logical ? 2
+                               : type.group == TypeGroup::pair  ? 7
+                               : type.bits == 8                 ? (type.is_signed ? 5 : 251)
+                               : type.bits == 16                ? 499
+                                                                : 9973;
+    const auto plain =
+        static_cast<std::int64_t>(number * (type.group == TypeGroup::logical ? number / 3 : 1) % range);
+    return {plain - (type.is_signed ? range / 2 : 0),
+            type.has_second() ? static_cast<std::int64_t>(number % 9973) : 0};
 }
 
 Value first_value(const Program& program, int window, int rank, int cell) {

@@ -2,23 +2,19 @@
 // In every enumeration the simplest choice comes first, and shrinking moves towards it.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "values.hpp"
+#include "datatypes.hpp"
 
 namespace explore {
 
-using Names = std::vector<std::string>;
+using harness::demand, harness::name_in, harness::Names;
+using harness::ElementType, harness::element_types, harness::Value;
+using harness::Flavor, harness::flavor_names, harness::Reduction, harness::reduction_names;
 
 // How the world is divided among a window's communicators. In the last three there is one communicator, and
 // some ranks have no window: `head` leaves out the last rank, `tail` the first, and `inner` both.
 enum class Division { world, duplicate, reversed, pairs, alternating, alone, head, tail, inner };
 inline const Names division_names{"world", "duplicate", "reversed", "pairs", "alternating",
                                   "alone", "head",      "tail",     "inner"};
-
-enum class Flavor { allocate, create, dynamic, shared };
-inline const Names flavor_names{"allocate", "create", "dynamic", "shared"};
 
 // `open_fence` closes without MPI_MODE_NOSUCCEED. `several_locks` keeps each shared lock to the end, while
 // the other kinds lock one target at a time. In the last two, world rank 1 takes shared locks or locks all,
@@ -110,6 +106,8 @@ struct Wrapping {
 struct Layout {
     int count = 1;
     std::vector<Wrapping> wrappings;
+
+    harness::Recipe recipe() const;
 
     // Where its elements are, in the order of the type map.
     std::vector<int> places() const;
@@ -215,6 +213,9 @@ int first_with_memory(const Window& window, const std::vector<int>& members);
 // A turn is what one origin does to one target under one lock. Gives for each operation the first of its
 // turn.
 std::vector<int> turns_of(const Step& epoch);
+
+// Plain values are so small that no program's sums overflow. Wide ones use every bit of an integer.
+Value value_at(const ElementType& type, bool wide, int seed, int index);
 
 Value first_value(const Program& program, int window, int rank, int cell);
 Value operand_of(const Window& window, const Operation& operation, int index);

@@ -11,8 +11,8 @@ constexpr const char* heading = "rmaguard-program";
 
 Names type_names() {
     Names names;
-    for (const ElementType& type : element_types()) {
-        names.push_back(type.name);
+    while (names.size() < harness::explored_types) {
+        names.push_back(element_types()[names.size()].name);
     }
     return names;
 }

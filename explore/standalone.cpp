@@ -4,13 +4,14 @@
 #include <set>
 #include <utility>
 
-#include "c_spelling.hpp"
+#include "facts.hpp"
+#include "journal.hpp"
 #include "model.hpp"
 
 namespace explore {
 namespace {
 
-using harness::text;
+using harness::braced, harness::mpi_name, harness::text;
 
 class CWriter {
 public:
@@ -142,7 +143,7 @@ private:
     }
 
     void make(const Model& model) {
-        const bool is_struct = shape().element().in_c[0] == 's' && shape().element().in_c[1] == 't';
+        const bool is_struct = shape().element().has_second();
         types_ += numbered(
             "typedef ", shape().element().in_c, " T@;\n", "static int differ@(T@ one, T@ other) { return ",
             is_struct ? "one.first != other.first || one.second != other.second" : "one != other", "; }\n",
@@ -249,13 +250,12 @@ private:
 
     // Gives its count and its handle, as arguments.
     std::string datatype(const Layout& layout) {
-        std::string type = mpi_name(shape().element().name);
-        for (const Wrapping& wrapping : layout.wrappings) {
-            const std::string call = constructor_call(wrapping, type);
-            type = text("type", names_++);
-            line(variable("MPI_Datatype ", type), call, ", &", type, "); MPI_Type_commit(&", type, ");");
+        if (layout.wrappings.empty()) {
+            return text(layout.count, ", ", mpi_name(shape().element().name));
         }
-        return text(layout.count, ", ", type);
+        const std::string name = text("type", names_++);
+        line(variable("MPI_Datatype ", name), in_c(shape().element(), layout.recipe(), name));
+        return text(layout.count, ", ", name);
     }
 
     Certain spread(const Layout& layout, const Certain& values) const {

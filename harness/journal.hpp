@@ -15,6 +15,16 @@ std::string text(const Pieces&... pieces) {
     return stream.str();
 }
 
+// As an initializer in C, which cannot be empty.
+template <typename Items, typename Show>
+std::string braced(const Items& items, Show show) {
+    std::string list;
+    for (const auto& item : items) {
+        list += text(list.empty() ? "" : ", ", show(item));
+    }
+    return '{' + (list.empty() ? "0" : list) + '}';
+}
+
 // The directory that the runner reads. Ends the process if there is no runner.
 const std::string& reports_directory();
 

@@ -81,4 +81,16 @@ bool is_open_mpi() {
 #endif
 }
 
+// Every osc component but sm names a new window "COMPONENT window CID".
+std::string component_of(MPI_Win window) {
+    if (!is_open_mpi()) {
+        return "";
+    }
+    char name[MPI_MAX_OBJECT_NAME] = {};
+    int length = 0;
+    CHECKED(MPI_Win_get_name(window, name, &length));
+    const std::string words = name;
+    return words.empty() ? "sm" : words.substr(0, words.find(' '));
+}
+
 }  // namespace harness

@@ -1,6 +1,10 @@
 // The start and end of MPI. The harness makes these calls itself unless a case has its own job.
 #pragma once
 
+#include <mpi.h>
+
+#include <string>
+
 namespace harness {
 
 // MPI_Init_thread, then reports this rank, the world's size and the libmpi that was loaded.
@@ -13,5 +17,8 @@ int world_rank();
 int world_size();
 
 bool is_open_mpi();
+
+// The osc component that serves a window: "rdma", "sm", ...; empty if the library has no such components.
+std::string component_of(MPI_Win window);
 
 }  // namespace harness

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "needs.hpp"
+#include "words.hpp"
 
 namespace harness {
 

@@ -16,11 +16,6 @@ constexpr char guard = 0x2d;
 
 }  // namespace
 
-const char* name_of(Flavor flavor) {
-    constexpr std::array names{"create", "allocate", "shared", "dynamic"};
-    return names.at(static_cast<std::size_t>(flavor));
-}
-
 bool is_unserved(Flavor flavor) {
     const char* unserved = std::getenv("RMAGUARD_UNSERVED_FLAVORS");
     return unserved != nullptr && std::string(unserved).find(name_of(flavor)) != std::string::npos;
@@ -33,18 +28,6 @@ void require(Flavor flavor) {
     if (is_unserved(flavor)) {
         unsupported(text("this configuration cannot make a window of flavor ", name_of(flavor)));
     }
-}
-
-// Every osc component but sm names a new window "COMPONENT window CID".
-std::string component_of(MPI_Win window) {
-    if (!is_open_mpi()) {
-        return "";
-    }
-    char name[MPI_MAX_OBJECT_NAME] = {};
-    int length = 0;
-    CHECKED(MPI_Win_get_name(window, name, &length));
-    const std::string words = name;
-    return words.empty() ? "sm" : words.substr(0, words.find(' '));
 }
 
 Info::Info(const char* key, const char* value) {

@@ -8,23 +8,17 @@
 #include <vector>
 
 #include "communicator.hpp"
+#include "words.hpp"
 
 namespace harness {
 
-enum class Flavor { create, allocate, shared, dynamic };
-
 inline constexpr std::array all_flavors{Flavor::create, Flavor::allocate, Flavor::shared, Flavor::dynamic};
-
-const char* name_of(Flavor flavor);
 
 // Whether the probe could make no window of this flavor under this configuration.
 bool is_unserved(Flavor flavor);
 
 // Ends the case as unsupported if it could not.
 void require(Flavor flavor);
-
-// The osc component that serves a window: "rdma", "sm", ...; empty if the library has no such components.
-std::string component_of(MPI_Win window);
 
 // An MPI_Info with one hint.
 class Info {

@@ -70,7 +70,7 @@ PARAMETERS(HintedAggregators, testing::ValuesIn(every_pair_of_hints()));
 CASE(MixedViews, LoseNoIndependentWrite, on_files()) {
     const Step views = view(each([](int rank) {
         return rank % 2 == 0 ? Part{Offset{200} * rank + 4}
-                             : Part{Offset{200} * (rank - 1), 0, {{Constructor::vector, 2, 1, 50}}};
+                             : Part{Offset{200} * (rank - 1), 0, {{Combiner::vector, 2, 1, 50}}};
     }));
     const Step ends_and_middles = writes(alone, each([](int rank) {
                                              return Part{0, rank % 2 == 0 ? 50 : 2};
@@ -96,7 +96,7 @@ class AtomicMode : public testing::TestWithParam<Way> {};
 // each is the last to come to some integer.
 CASE_P(AtomicMode, KeepsOverlappingWritesWhole, on_files()) {
     const Step views = view(each([](int rank) {
-        return Part{rank % 2 == 0 ? 0 : 24, 0, {{Constructor::resized, 0, rank % 2 == 0 ? 5 : 1}}};
+        return Part{rank % 2 == 0 ? 0 : 24, 0, {{Combiner::resized, 0, rank % 2 == 0 ? 5 : 1}}};
     }));
     const Parts parts = each([](int rank) { return Part{0, rank % 2 == 0 ? 4 : 7}; });
     Program program = on_slow_storage(400, {views, writes(GetParam(), parts)}, rounds);

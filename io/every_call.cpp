@@ -51,7 +51,7 @@ class EmptyType : public testing::TestWithParam<Way> {};
 
 CASE_P(EmptyType, GivesACountOfZero, on_files()) {
     expect_to_follow_the_model(
-        on_file_of(40, {writes(GetParam(), all({0, 2, {{Constructor::contiguous, 0}}}))}));
+        on_file_of(40, {writes(GetParam(), all({0, 2, {{Combiner::contiguous, 0}}}))}));
 }
 
 PARAMETERS(EmptyType, testing::Values(alone, together, way(Pointer::explicit_offset, Manner::nonblocking)));
@@ -104,7 +104,7 @@ CASE_P(PastFourGibibytes, OffsetsDoNotWrap, on_files()) {
     const auto& [how, shape] = GetParam();
     Program program = on_file_of(2000, {view(all({0, 0, shape.layout}))});
     program.lead = (Offset{1} << 32) - 96;
-    const Cells cells = cells_of(shape.layout);
+    const TypeMap cells = map_of(shape.layout);
     const Parts parts = in_a_row(20, program.lead / 4 / cells.extent * cells.size());
     program.steps.push_back(writes(how, parts));
     program.steps.push_back(reads(how, parts));

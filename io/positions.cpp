@@ -42,7 +42,7 @@ PARAMETERS(Seeks,
 
 CASE(PointerAtTheEndOfATile, LeadsToTheNextTile, on_files().full()) {
     const Step views = view(each([](int rank) {
-        return Part{Offset{100} * rank, 0, {{Constructor::subarray, 1, 3, 2}}};
+        return Part{Offset{100} * rank, 0, {{Combiner::subarray, 1, 3, 2}}};
     }));
     Program program =
         on_file_of(400, {views, writes(way(Pointer::individual, Manner::independent), all({0, 3})),

@@ -44,7 +44,7 @@ struct Shape {
 };
 
 inline const Shape plain{"plain", {}};
-inline const Shape strided{"strided", {{Constructor::vector, 3, 2, 1}}};
+inline const Shape strided{"strided", {{Combiner::vector, 3, 2, 1}}};
 
 using Parts = std::vector<Part>;
 
@@ -72,8 +72,7 @@ inline Step view(Parts parts, Representation representation = Representation::na
 
 // The ranks take turns through the file, with so many integers at a time.
 inline Step interleaved_view(int block, Offset displacement = 0) {
-    const Layout turn{{Constructor::contiguous, block},
-                      {Constructor::resized, 0, (world_size() - 1) * block}};
+    const Layout turn{{Combiner::contiguous, block}, {Combiner::resized, 0, (world_size() - 1) * block}};
     return view(each([&](int rank) { return Part{displacement + Offset{4} * block * rank, 0, turn}; }));
 }
 

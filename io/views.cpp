@@ -8,28 +8,28 @@ namespace {
 std::vector<Shape> constructors_around(const std::vector<Shape>& inner_shapes) {
     std::vector<Shape> shapes;
     for (const Shape& inner : inner_shapes) {
-        for (std::size_t constructor = 0; constructor < constructor_names.size(); ++constructor) {
-            Shape& shape = shapes.emplace_back(
-                Shape{constructor_names[constructor] + "_of_" + inner.name, inner.layout});
-            shape.layout.push_back({static_cast<Constructor>(constructor), 3, 1, 0});
+        for (std::size_t constructor = 0; constructor < combiner_names.size(); ++constructor) {
+            Shape& shape =
+                shapes.emplace_back(Shape{combiner_names[constructor] + "_of_" + inner.name, inner.layout});
+            shape.layout.push_back({static_cast<Combiner>(constructor), 3, 1, 0});
             // Where there can be a gap before the first block, the type then has a lower bound.
-            shape.layout.back().c = shape.layout.back().constructor == Constructor::resized ? 0 : 1;
+            shape.layout.back().c = shape.layout.back().constructor == Combiner::resized ? 0 : 1;
         }
     }
     return shapes;
 }
 
-const Shape part_of_a_plane{"subarray", {{Constructor::subarray, 2, 2, 2}}};
+const Shape part_of_a_plane{"subarray", {{Combiner::subarray, 2, 2, 2}}};
 
 const std::vector<Shape> odd_shapes{
-    {"resized_above_its_start", {{Constructor::hindexed, 2, 1, 3}, {Constructor::resized, 1, 2}}},
-    {"indexed_with_an_empty_block", {{Constructor::indexed, 4, 0, 1}}},
-    {"vectors_with_an_empty_block", {{Constructor::vector, 2, 1, 1}, {Constructor::hindexed, 4, 0, 1}}},
-    {"one_block_after_a_gap", {{Constructor::indexed_block, 1, 4, 2}}}};
+    {"resized_above_its_start", {{Combiner::hindexed, 2, 1, 3}, {Combiner::resized, 1, 2}}},
+    {"indexed_with_an_empty_block", {{Combiner::indexed, 4, 0, 1}}},
+    {"vectors_with_an_empty_block", {{Combiner::vector, 2, 1, 1}, {Combiner::hindexed, 4, 0, 1}}},
+    {"one_block_after_a_gap", {{Combiner::indexed_block, 1, 4, 2}}}};
 
 // Each rank has a stretch of the file. The transfers begin inside a tile and pass into the next.
 void expect_as_view(const Shape& shape) {
-    const Cells cells = cells_of(shape.layout);
+    const TypeMap cells = map_of(shape.layout);
     const Offset stretch = 4 * (cells.lower + 3 * cells.extent);
     const Parts parts = all({1, static_cast<int>(cells.size()) + 2});
     const Way in_turn = way(Pointer::individual, Manner::independent);
@@ -43,7 +43,7 @@ void expect_as_view(const Shape& shape) {
 
 void expect_as_buffer(const Shape& shape) {
     const Parts parts = all({0, 2, shape.layout});
-    expect_to_follow_the_model(on_file_of(32 * cells_of(shape.layout).size() * world_size(),
+    expect_to_follow_the_model(on_file_of(32 * map_of(shape.layout).size() * world_size(),
                                           {interleaved_view(3), reads(alone, parts), writes(together, parts),
                                            reads(together, parts), writes(alone, parts)}));
 }
@@ -80,7 +80,7 @@ CASE_P(NestedFileTypes, ServeAsViewsAndBuffers, on_files().taints().full()) {
 PARAMETERS(NestedFileTypes, testing::ValuesIn(every_pair_of_constructors()));
 
 CASE(FileViews, MayDifferOnEachRankAndBeEmpty, on_files()) {
-    const Layout layouts[] = {{{Constructor::contiguous, 0}}, {}, strided.layout, part_of_a_plane.layout};
+    const Layout layouts[] = {{{Combiner::contiguous, 0}}, {}, strided.layout, part_of_a_plane.layout};
     const Parts parts = each([](int rank) { return Part{0, rank == 0 ? 0 : 9}; });
     expect_to_follow_the_model(on_file_of(1000, {view(each([&](int rank) {
                                                      return Part{Offset{201} * rank, 0, layouts[rank]};

@@ -1,8 +1,8 @@
 // A derived datatype places the cells of a transfer by its type map, on whichever side it stands.
 #include <cstring>
-#include <numeric>
 
 #include "layouts.hpp"
+#include "operations.hpp"
 
 namespace harness {
 namespace {
@@ -38,27 +38,18 @@ std::vector<Placement> placements() {
 
 // One side of a transfer, whose buffer's address is in the middle of its cells.
 struct LaidOut {
-    LaidOut(const LayoutMaker* maker, int cells, std::size_t middle)
-        : name(maker != nullptr ? maker->name : "plain"), type(MPI_INT), count(cells), places(cells) {
-        std::iota(places.begin(), places.end(), middle);
-        if (maker != nullptr) {
-            const Layout layout = maker->make(cells);
-            type = layout.type;
-            count = layout.count;
-            std::transform(layout.offsets.begin(), layout.offsets.end(), places.begin(),
-                           [&](std::ptrdiff_t offset) { return middle + offset; });
-        }
-    }
-
-    void free_type() {
-        if (type != MPI_INT) {
-            CHECKED(MPI_Type_free(&type));
+    LaidOut(const Layout& layout, std::size_t middle)
+        : name(layout.name),
+          count(static_cast<int>(layout.count)),
+          type(std::in_place, *element_named("int"), layout.recipe) {
+        for (const Offset offset : layout.offsets()) {
+            places.push_back(middle + offset);
         }
     }
 
     const char* name;
-    MPI_Datatype type;
     int count;
+    std::optional<Datatype> type;
     Places places;
 };
 
@@ -68,7 +59,6 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
     constexpr int most = 1200;
     const auto& operation = std::get<Operation>(GetParam());
     const auto& sides = std::get<Sides>(GetParam());
-    const std::vector<LayoutMaker>& makers = layout_makers();
     Facts facts = facts_of(operation, 0);
     for (const auto& [is_derived, word] : {std::pair{sides.origin, "derived_origin"},
                                            {sides.result, "derived_result"},
@@ -82,16 +72,18 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
     const int next = world().next();
     int round = 0;
     for (const int count : {12, most}) {
-        for (std::size_t index = 0; index < makers.size(); ++index) {
+        const std::vector<Layout> layouts = layouts_of(count);
+        for (std::size_t index = 0; index < layouts.size(); ++index) {
             // Where several sides are derived, each has another layout.
-            const auto maker = [&](bool derived, std::size_t shift) {
-                return derived ? &makers[(index + (sides.target && sides.origin ? shift : 0)) % makers.size()]
-                               : nullptr;
+            const auto layout = [&](bool derived, std::size_t shift) {
+                return derived
+                           ? layouts[(index + (sides.target && sides.origin ? shift : 0)) % layouts.size()]
+                           : Layout{"plain", count, {}};
             };
             const std::size_t middle = std::size_t{4} * count;
-            LaidOut origin(maker(sides.origin, 3), count, middle);
-            LaidOut result(maker(sides.result, 7), count, middle);
-            LaidOut target(maker(sides.target, 0), count, middle);
+            LaidOut origin(layout(sides.origin, 3), middle);
+            LaidOut result(layout(sides.result, 7), middle);
+            LaidOut target(layout(sides.target, 0), middle);
             const FactScope of_the_transfer(Facts{{"shape", count == most ? "huge" : "several"},
                                                   {"origin_layout", origin.name},
                                                   {"target_layout", target.name}});
@@ -99,9 +91,9 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
             window.store(mine.window);
             Cells at_completion;
             with_lock_all(window, [&] {
-                perform(operation, {{&mine.origin[middle], origin.count, origin.type},
-                                    {&mine.result[middle], result.count, result.type},
-                                    {nullptr, target.count, target.type},
+                perform(operation, {{&mine.origin[middle], origin.count, *origin.type},
+                                    {&mine.result[middle], result.count, *result.type},
+                                    {nullptr, target.count, *target.type},
                                     next,
                                     window.at(next, middle),
                                     window});
@@ -110,7 +102,7 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
                 }
                 // The operation may still be under way, and must not mind.
                 for (LaidOut* side : {&origin, &result, &target}) {
-                    side->free_type();
+                    side->type.reset();
                 }
             });
             mine.window = window.local(2 * middle);

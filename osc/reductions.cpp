@@ -77,12 +77,22 @@ private:
     std::size_t start_ = 0;
 };
 
+std::string bytes_of(const ElementType& type, Value value) {
+    std::string bytes(type.extent, 0);
+    type.store(bytes.data(), value);
+    return bytes;
+}
+
+std::string shown(const ElementType& type, const std::string& bytes, std::size_t place) {
+    return literal(type, type.load(&bytes[place]));
+}
+
 // One report for a call is enough, and it names the first wrong element. Rank 0 has the result buffer.
 void expect_elements(const ElementType& type, const std::string& actual, const std::string& expected,
                      const std::function<std::string(std::size_t)>& describe) {
     for (std::size_t byte = 0; actual != expected && byte < expected.size(); byte += type.extent) {
-        const std::string found = type.show(actual.substr(byte, type.extent));
-        const std::string wanted = type.show(expected.substr(byte, type.extent));
+        const std::string found = shown(type, actual, byte);
+        const std::string wanted = shown(type, expected, byte);
         if (found != wanted) {
             fail("wrong data", text(describe(byte), ' ', found, ", not ", wanted),
                  {{"buffer", world_rank() == 0 ? "result" : "window"}});
@@ -93,31 +103,28 @@ void expect_elements(const ElementType& type, const std::string& actual, const s
 
 void try_reduction(const Elements& window, const AtomicCall& call, const ElementType& type,
                    Reduction reduction) {
-    const auto samples = type.samples(reduction);
-    std::vector<Element> reduced;
-    reduced.reserve(samples.size());
-    for (const auto& [target, origin] : samples) {
-        reduced.push_back(type.reduce(reduction, target, origin));
-    }
+    const std::vector<Sample> samples = samples_of(type, reduction);
     std::string before;
     std::string origin;
     std::string after;
     for (std::size_t index = 0; index < samples.size() || index % call.elements != 0; ++index) {
-        before += samples[index % samples.size()].first;
-        origin += samples[index % samples.size()].second;
-        after += reduced[index % samples.size()];
+        const auto [old, operand] = samples[index % samples.size()];
+        before += bytes_of(type, old);
+        origin += bytes_of(type, operand);
+        after += bytes_of(type, reduced(type, reduction, old, operand));
     }
-    const std::string what = text(call.name, " with ", mpi_name(word_for(reduction)), " on ", type.name);
+    const std::string& word = name_in(reduction_names, reduction);
+    const std::string what = text(call.name, " with ", mpi_name(word), " on ", mpi_name(type.name));
     const FactScope facts(Facts{{"call", call.call == fetch_and_op ? "fetch_and_op"
                                          : call.fetches            ? "get_accumulate"
                                                                    : "accumulate"},
-                                {"reduction", word_for(reduction)},
-                                {"element", word_for(type.name)}});
+                                {"reduction", word},
+                                {"element", type.name}});
     std::string fetched(before.size() + 1, filler);
     int code = MPI_SUCCESS;
     const std::string actual = window.change(before, what, [&] {
         for (std::size_t byte = 0; byte < before.size() && code == MPI_SUCCESS;
-             byte += call.elements * type.extent) {
+             byte += std::size_t{1} * call.elements * type.extent) {
             code = call.call({&origin[byte], &fetched[byte], call.elements, type.handle, window.at(byte),
                               handle_of(reduction)},
                              window);
@@ -126,8 +133,8 @@ void try_reduction(const Elements& window, const AtomicCall& call, const Element
     CHECKED(MPI_Bcast(&code, 1, MPI_INT, 0, world()));
     const auto describe = [&](const char* verb) {
         return [&, verb](std::size_t byte) {
-            return text(what, ", of ", type.show(before.substr(byte)), " and ",
-                        type.show(origin.substr(byte)), ", ", verb);
+            return text(what, ", of ", shown(type, before, byte), " and ", shown(type, origin, byte), ", ",
+                        verb);
         };
     };
     if (code != MPI_SUCCESS && world_rank() == 0) {
@@ -142,8 +149,10 @@ void try_reduction(const Elements& window, const AtomicCall& call, const Element
 
 void try_reductions(const Elements& window, const AtomicCall& call, const TypeClass& type_class) {
     for (const ElementType& type : type_class.types()) {
-        for (const Reduction reduction : type.reductions) {
-            if (reduction != Reduction::no_op || call.fetches) {
+        for (std::size_t place = 0; place < reduction_names.size(); ++place) {
+            const auto reduction =
+                static_cast<Reduction>((place + static_cast<int>(Reduction::sum)) % reduction_names.size());
+            if (can_reduce(type, reduction) && (reduction != Reduction::no_op || call.fetches)) {
                 try_reduction(window, call, type, reduction);
             }
         }
@@ -157,7 +166,7 @@ CASE_P(PaddedPairs, GiveTheModelsValues, pair_of_ranks().own_job()) {
     start_mpi();
     const Elements window(GetParam());
     for (const AtomicCall& call : atomic_calls) {
-        try_reductions(window, call, padded_pair_class());
+        try_reductions(window, call, padded_pairs);
         if (world().any(has_failed())) {
             abandon_launch();
         }
@@ -177,34 +186,36 @@ CASE_P(Reductions, GiveTheModelsValues, pair_of_ranks()) {
 }
 
 PARAMETERS(Reductions, testing::Combine(every_flavor(), testing::ValuesIn(atomic_calls),
-                                        testing::ValuesIn(type_classes())));
+                                        testing::ValuesIn(type_classes)));
 
 // A crash on one width must not hide the others.
 struct Width {
     const char* name;
-    std::size_t bytes;
+    int bytes;
 };
 
 class CompareAndSwap : public testing::TestWithParam<std::tuple<Flavor, Width>> {};
 
 // The value to compare with is the target's, and then differs from it in each one byte.
 void try_swaps(const Elements& window, const ElementType& type) {
-    const auto [old_value, new_value] = type.samples(Reduction::replace).at(1);
+    const Sample sample = samples_of(type, Reduction::replace).at(1);
+    const std::string old_value = bytes_of(type, sample.target);
+    const std::string new_value = bytes_of(type, sample.origin);
     std::string before;
     std::string compared;
     std::string after;
-    for (std::size_t differing = 0; differing <= type.extent; ++differing) {
+    for (int differing = 0; differing <= type.extent; ++differing) {
         before += old_value;
         compared += old_value;
         after += differing == type.extent ? new_value : old_value;
         if (differing < type.extent) {
-            compared[differing * type.extent + differing] ^= 1;
+            compared[compared.size() - type.extent + differing] ^= 1;
         }
     }
-    const std::string what = "MPI_Compare_and_swap on " + type.name;
-    const FactScope facts(Facts{{"call", "compare_and_swap"}, {"element", word_for(type.name)}});
+    const std::string what = "MPI_Compare_and_swap on " + mpi_name(type.name);
+    const FactScope facts(Facts{{"call", "compare_and_swap"}, {"element", type.name}});
     std::string fetched(before.size(), filler);
-    const std::string actual = window.change(before, what, [&, &new_value = new_value] {
+    const std::string actual = window.change(before, what, [&] {
         for (std::size_t byte = 0; byte < before.size(); byte += type.extent) {
             CHECKED(MPI_Compare_and_swap(new_value.data(), &compared[byte], &fetched[byte], type.handle, 1,
                                          window.at(byte), window));
@@ -212,17 +223,17 @@ void try_swaps(const Elements& window, const ElementType& type) {
     });
     expect_elements(type, world_rank() == 0 ? fetched : actual, world_rank() == 0 ? before : after,
                     [&](std::size_t byte) {
-                        return text(what, ", comparing ", type.show(before), " with ",
-                                    type.show(compared.substr(byte)),
-                                    world_rank() == 0 ? ", fetched" : ", gave");
+                        return text(what, ", comparing ", shown(type, before, 0), " with ",
+                                    shown(type, compared, byte), world_rank() == 0 ? ", fetched" : ", gave");
                     });
 }
 
 CASE_P(CompareAndSwap, SwapsOnlyOnEquality, pair_of_ranks()) {
     const Elements window(std::get<Flavor>(GetParam()));
-    for (const TypeClass& type_class : type_classes()) {
+    for (const TypeClass& type_class : type_classes) {
         for (const ElementType& type : type_class.types()) {
-            if (type_class.can_compare_and_swap && type.extent == std::get<Width>(GetParam()).bytes) {
+            if (can_swap(type) && type.name != "cxx_bool" &&
+                type.extent == std::get<Width>(GetParam()).bytes) {
                 try_swaps(window, type);
             }
         }

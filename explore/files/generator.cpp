@@ -78,19 +78,18 @@ private:
         Layout made;
         for (int depth = random_.below(deepest_ + 1); depth > 0; --depth) {
             const int most = depth == 1 && random_.one_in(6) ? 30 : 3;
-            made.push_back({any<Constructor>(constructor_names),
-                            random_.between(random_.one_in(20) ? 0 : 1, most),
+            made.push_back({any<Combiner>(combiner_names), random_.between(random_.one_in(20) ? 0 : 1, most),
                             random_.between(random_.one_in(5) ? 0 : 1, 3), random_.below(4)});
-            if (!cells_if_valid(made) || cells_of(made).extent > 400) {
+            if (!cells_if_valid(made) || map_of(made).extent > 400) {
                 made.pop_back();
             }
         }
         return made;
     }
 
-    static std::optional<Cells> cells_if_valid(const Layout& made) {
+    static std::optional<TypeMap> cells_if_valid(const Layout& made) {
         try {
-            return cells_of(made);
+            return map_of(made);
         } catch (const std::invalid_argument&) {
             return {};
         }
@@ -130,11 +129,11 @@ private:
         const Offset start = program_.lead + random_.pick({0, 0, 8, 104, 3});
         Layout shared = layout();
         Offset turn = 0;
-        if (const Cells cells = cells_of(shared); relation == 1 && !cells.places.empty()) {
+        if (const TypeMap cells = map_of(shared); relation == 1 && !cells.places.empty()) {
             turn = cells.places.back() + 1 - cells.places.front() + random_.pick({0, 0, 2});
             const auto others =
                 static_cast<int>(turn * program_.ranks - cells.places.back() - 1 + cells.places.front());
-            shared.push_back({Constructor::resized, 0, others, 0});
+            shared.push_back({Combiner::resized, 0, others, 0});
         }
         for (int rank = 0; rank < program_.ranks; ++rank) {
             step.parts[rank] = relation == 2 ? Part{start + Offset{width} * random_.below(100), 0, layout()}
@@ -159,9 +158,9 @@ private:
                 const Offset from =
                     is_near_end ? std::max<Offset>(model_.end_for(rank) - 30, 0) : model_.start_for(rank);
                 part.offset = from + (in_a_row ? next : random_.below(40));
-                next += cells_of(part.layout).size() * part.count *
-                            (has_views() ? 1 : width_of(program_.element)) +
-                        random_.pick({0, 0, 3});
+                next +=
+                    map_of(part.layout).size() * part.count * (has_views() ? 1 : width_of(program_.element)) +
+                    random_.pick({0, 0, 3});
             }
         }
     }

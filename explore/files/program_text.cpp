@@ -34,7 +34,7 @@ void step_fields(Visitor& visit, Call& step) {
 template <typename Visitor, typename Arguments>
 void part_fields(Visitor& visit, Arguments& part) {
     visit.number("offset", part.offset);
-    visit.layout("layout", part.count, part.layout, constructor_names);
+    visit.layout("layout", part.count, part.layout, combiner_names);
 }
 
 }  // namespace

@@ -111,8 +111,8 @@ private:
                 return has_it;
             });
             offer([=](Part& part) {
-                return depth < part.layout.size() && part.layout[depth].constructor > Constructor::vector &&
-                       (part.layout[depth].constructor = Constructor::vector, true);
+                return depth < part.layout.size() && part.layout[depth].constructor > Combiner::vector &&
+                       (part.layout[depth].constructor = Combiner::vector, true);
             });
             for (int Wrapping::*const number : {&Wrapping::a, &Wrapping::b, &Wrapping::c}) {
                 offer([=](Part& part) {

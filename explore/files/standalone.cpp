@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "files.hpp"
+#include "journal.hpp"
 
 namespace harness::files {
 namespace {
@@ -71,16 +72,9 @@ ssize_t pwrite(int descriptor, const void* bytes, size_t size, off_t offset) {
 }
 )";
 
-template <typename Values>
-std::string joined(const Values& values, Offset factor = 1) {
-    std::string list;
-    for (const auto value : values) {
-        list += (list.empty() ? "" : ", ") + std::to_string(value * factor);
-    }
-    return list.empty() ? "0" : list;
+std::string literal_of(const Bytes& bytes) {
+    return "(const short[])" + braced(bytes, [](short byte) { return byte; });
 }
-
-std::string literal_of(const Bytes& bytes) { return "(const short[]){" + joined(bytes) + '}'; }
 
 class Writer {
 public:
@@ -137,44 +131,7 @@ private:
     }
 
     void write_type(const Layout& layout) {
-        const char* const calls[] = {"contiguous",
-                                     "vector",
-                                     "create_hvector",
-                                     "indexed",
-                                     "create_hindexed",
-                                     "create_indexed_block",
-                                     "create_hindexed_block",
-                                     "create_struct",
-                                     "create_subarray",
-                                     "create_darray",
-                                     "create_resized",
-                                     "dup"};
-        out_ << "        MPI_Datatype type = " << element_ << ";\n";
-        for (const Construction& made : constructions_of(layout)) {
-            const bool type_is_first = made.constructor >= Constructor::resized;
-            out_ << "        MPI_Type_" << calls[static_cast<int>(made.constructor)]
-                 << (type_is_first ? "(type, " : "(");
-            for (const auto& [kind, values, spelling] : made.arguments) {
-                const bool is_address = kind == Argument::address || kind == Argument::addresses;
-                const std::string list = kind == Argument::constants
-                                             ? spelling
-                                             : joined(values, is_address ? width_of(program_.element) : 1);
-                const bool is_list =
-                    kind == Argument::integers || kind == Argument::addresses || values.size() > 1;
-                out_ << (is_list ? (is_address ? "(MPI_Aint[]){" : "(int[]){") + list + '}' : list) << ", ";
-            }
-            if (made.constructor == Constructor::structure) {
-                out_ << "(MPI_Datatype[]){type";
-                for (Offset member = 1; member < made.arguments[0].values[0]; member += 2) {
-                    out_ << ", " << element_ << ", type";
-                }
-                out_ << "}, ";
-            } else if (!type_is_first) {
-                out_ << "type, ";
-            }
-            out_ << "&type);\n";
-        }
-        out_ << (layout.empty() ? "" : "        MPI_Type_commit(&type);\n");
+        out_ << "        MPI_Datatype " << in_c(type_of(program_.element), recipe_of(layout), "type") << '\n';
     }
 
     void write_transfer(const Step& step, const Part& part, unsigned seed, const Expected& expected) {
@@ -201,7 +158,7 @@ private:
              << "));\n        free(buffer);\n";
         if (expected.elements != unknown) {
             out_ << "        MPI_Get_elements(&status, "
-                 << (cells_of(part.layout).size() > 0 ? "type" : element_)
+                 << (map_of(part.layout).size() > 0 ? "type" : element_)
                  << ", &number);\n        expect(\"elements in the status\", " << expected.elements
                  << ", number);\n";
         }

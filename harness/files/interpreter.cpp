@@ -10,7 +10,6 @@
 #include "../injector/storage.hpp"
 #include "../lifetime.hpp"
 #include "back_end.hpp"
-#include "datatype.hpp"
 #include "every_way.hpp"
 #include "model.hpp"
 
@@ -165,10 +164,10 @@ private:
 
     void set_view(const Step& step) {
         const Part& part = step.parts[rank_];
-        const Datatype filetype(program_.element, part.layout);
+        const Datatype filetype(type_of(program_.element), recipe_of(part.layout));
         const char* const representation = name_in(representation_names, step.representation).c_str();
-        expect_success(RETURNED(MPI_File_set_view(file_, part.offset, type_of(program_.element), filetype,
-                                                  representation, MPI_INFO_NULL)));
+        expect_success(RETURNED(MPI_File_set_view(file_, part.offset, type_of(program_.element).handle,
+                                                  filetype, representation, MPI_INFO_NULL)));
     }
 
     void transfer(const Step& step, unsigned seed, const Expected& expected) {
@@ -182,7 +181,7 @@ private:
             buffer[slack + place] = filling(seed, static_cast<Offset>(place), program_.element);
         }
         const auto start = static_cast<Offset>(slack) + margin;
-        const Datatype type(program_.element, part.layout);
+        const Datatype type(type_of(program_.element), recipe_of(part.layout));
         MPI_Status status;
         std::memset(&status, 0, sizeof status);
         CHECKED(MPI_Status_set_elements(&status, MPI_BYTE, 7 * 1024));  // shows if the call leaves it alone
@@ -197,8 +196,8 @@ private:
                 {{"problem", "buffer_bytes"}});
         }
         int elements = 0;
-        CHECKED(MPI_Get_elements(&status, cells_of(part.layout).size() > 0 ? type : type_of(program_.element),
-                                 &elements));
+        CHECKED(MPI_Get_elements(
+            &status, map_of(part.layout).size() > 0 ? type : type_of(program_.element).handle, &elements));
         expect_number("count", "the status's count of elements", expected.elements, elements);
     }
 

@@ -12,12 +12,6 @@ constexpr Offset largest_content = 1 << 24;
 constexpr Offset farthest = Offset{1} << 40;
 constexpr int most_contenders = 4;
 
-void demand(bool condition, const char* violation) {
-    if (!condition) {
-        throw std::invalid_argument(violation);
-    }
-}
-
 bool are_equal(const Layout& first, const Layout& second) {
     return std::equal(first.begin(), first.end(), second.begin(), second.end(), [](auto one, auto other) {
         return one.constructor == other.constructor && one.a == other.a && one.b == other.b &&
@@ -76,22 +70,21 @@ void Model::describe(const char* key, const std::string& word) {
 
 void Model::describe(const Layout& layout) {
     for (const Wrapping& wrapping : layout) {
-        describe("constructor", name_in(constructor_names, wrapping.constructor));
+        describe("constructor", name_in(combiner_names, wrapping.constructor));
     }
     if (layout.size() > 1) {
         describe("shape", "nested");
     }
-    for (const Construction& made : constructions_of(layout)) {
-        if (made.cells.lower != 0) {
+    for (const TypeMap& level : levels_of(layout)) {
+        if (level.lower != 0) {
             describe("shape", "lower_bound");
         }
-        if (made.cells.places.empty()) {
+        if (level.places.empty()) {
             describe("shape", "empty_type");
         }
     }
     for (const auto& [constructor, a, b, c] : layout) {
-        if ((constructor == Constructor::indexed || constructor == Constructor::hindexed) && a > 2 &&
-            b == 0) {
+        if ((constructor == Combiner::indexed || constructor == Combiner::hindexed) && a > 2 && b == 0) {
             describe("shape", "empty_block");
         }
     }
@@ -177,10 +170,10 @@ void Model::set_views(const Step& step) {
         demand(part.offset >= 0, "a view has a negative displacement");
         demand(width == width_of(element_) || is_portable(part.layout),
                "a view does not scale to external32");
-        for (const Construction& made : constructions_of(part.layout)) {
-            demand(made.cells.lower >= 0, "a view has a negative lower bound");
+        for (const TypeMap& level : levels_of(part.layout)) {
+            demand(level.lower >= 0, "a view has a negative lower bound");
         }
-        views_[rank] = {part.offset, width, part.layout, cells_of(part.layout)};
+        views_[rank] = {part.offset, width, part.layout, map_of(part.layout)};
         positions_[rank] = 0;
     }
     shared_position_ = 0;
@@ -254,7 +247,7 @@ void Model::transfer(const Step& step, Prediction& prediction) {
     std::vector<std::vector<Change>> changes(views_.size());
     for (int rank = 0; rank < static_cast<int>(views_.size()); ++rank) {
         const Part& part = step.parts[rank];
-        const Cells cells = cells_of(part.layout);
+        const TypeMap cells = map_of(part.layout);
         const Offset elements = cells.size() * part.count;
         demand(cells.extent * part.count * width <= largest_content, "a buffer is too large");
         describe(part.layout);

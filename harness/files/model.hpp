@@ -48,7 +48,7 @@ private:
         Offset displacement = 0;
         int etype = 1;  // its bytes in the file
         Layout layout;
-        Cells cells;
+        TypeMap cells;
 
         Offset place_of(Offset byte) const {
             return displacement + cells.place_of(byte / etype) * etype + byte % etype;

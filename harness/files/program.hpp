@@ -30,11 +30,17 @@ inline const Names ranks_names{"world", "reversed", "cartesian"};
 enum class Element { int32, byte, int16, real64, long_int };
 inline const Names element_names{"int", "byte", "short", "double", "long"};
 
+inline const ElementType& type_of(Element element) {
+    static const ElementType* const types[] = {element_named("int"), element_named("byte"),
+                                               element_named("short"), element_named("double"),
+                                               element_named("long")};
+    return *types[static_cast<int>(element)];
+}
+
 inline int width_of(Element element, Representation representation = Representation::native) {
-    constexpr int widths[] = {4, 1, 2, 8, sizeof(long)};
     return element == Element::long_int && representation == Representation::external32
                ? 4
-               : widths[static_cast<int>(element)];
+               : type_of(element).extent;
 }
 
 // clang-format off
@@ -74,11 +80,6 @@ struct Program {
     bool appends = false;
     bool is_slow = false;  // The storage then takes milliseconds, which makes a lost update certain.
 };
-
-template <typename Choice>
-const std::string& name_in(const Names& names, Choice choice) {
-    return names[static_cast<int>(choice)];
-}
 
 // The keys and values of the program's info object.
 std::vector<std::pair<std::string, std::string>> info_of(const Program& program);

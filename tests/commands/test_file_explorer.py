@@ -48,7 +48,7 @@ def test_generated_programs_are_valid_and_use_every_word(ask, ranks):
     programs = ask("--generate", ranks, 0, 200, ranks, "/dev/null", "files")
     assert programs.count("rmaguard-file-program") == 200
     assert programs == ask("--generate", ranks, 0, 200, ranks, "/dev/null", "files")
-    headers = "".join((ROOT / f"harness/files/{name}.hpp").read_text() for name in ("program", "layout"))
+    headers = "".join((ROOT / f"harness/{name}.hpp").read_text() for name in ("files/program", "datatypes"))
     later_choices = [
         re.findall(r'"(\w+)"', names)[1:] for names in re.findall(r"_names\{(.*?)\}", headers, re.S)
     ]

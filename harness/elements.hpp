@@ -2,18 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <vector>
 
-#include "reductions.hpp"
+#include "words.hpp"
 
-namespace explore {
+namespace harness {
 
-using harness::Reduction;
-using harness::reduction_names;
-
-// The standard's groups of types. An address is one of its multi-language types.
-enum class Group { integer, address, floating, complex, logical, byte, pair };
+// The standard's groups of types. An address is one of its multi-language types, or an integer of Fortran.
+enum class TypeGroup { integer, address, floating, complex, logical, byte, pair };
 
 // Every number here is a whole one, so that floating point is exact in any order. `second` is an imaginary
 // part, or a pair's index.
@@ -27,16 +22,24 @@ struct Value {
 
 struct ElementType {
     std::string name;  // MPI's, less its prefix and in lower case
-    const char* in_c;
-    Group group;
+    MPI_Datatype handle;
+    std::string in_c;
+    TypeGroup group;
     int bits;  // of `first`, if that is an integer
     bool is_signed;
     int extent;
     void (*store)(void* place, Value value);
     Value (*load)(const void* place);
+
+    bool has_second() const { return group == TypeGroup::pair || group == TypeGroup::complex; }
 };
 
+// The first so many are those of the explorer's programs. An MPI may lack the later ones of Fortran and C++.
+inline constexpr std::size_t explored_types = 27;
 const std::vector<ElementType>& element_types();
+
+// Null if this MPI's header has no such type.
+const ElementType* element_named(const std::string& name);
 
 bool can_reduce(const ElementType& type, Reduction reduction);
 bool can_swap(const ElementType& type);
@@ -44,13 +47,10 @@ bool is_integral(const ElementType& type);
 
 Value reduced(const ElementType& type, Reduction reduction, Value old, Value operand);
 
-// Plain values are so small that no program's sums overflow. Wide ones use every bit of an integer.
-Value value_at(const ElementType& type, bool wide, int seed, int index);
-
-// For a product that must not overflow: 1, -1, or i.
-Value unit_at(const ElementType& type, int seed, int index);
+// The number as an integer of this type has it.
+std::int64_t wrapped(const ElementType& type, std::uint64_t number);
 
 // As an initializer in C.
 std::string literal(const ElementType& type, Value value);
 
-}  // namespace explore
+}  // namespace harness
