@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from builds import BUILDS, DEBIAN_OPENMPI
 from driving import ROOT
+from parts import PARTS, part_of
 from rmaguard.catalogue.defects import load_catalogue
 from rmaguard.mpi.builds import build_cases, build_shim
 from rmaguard.mpi.installation import find_installation
@@ -19,18 +20,39 @@ os.environ["RMAGUARD_SAVED_CHECK"] = "none"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="also the repeat counts and the release sweep")
+    parser.addoption("--full", action="store_true", help="also the slow tests")
+    parser.addoption("--part", choices=PARTS, action="append", default=[], help="only this part of those")
+    parser.addoption("--require-builds", action="store_true", help="an MPI that is missing is a failure")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    def is_chosen(item):
+        if parts := config.getoption("--part"):
+            return item.get_closest_marker("full") and part_of(item.nodeid) in parts
+        return config.getoption("--full") or not item.get_closest_marker("full")
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_chosen(item)])
+    items[:] = filter(is_chosen, items)
+    # The tests of a file share its fixtures, so one worker takes them all.
+    for item in items:
+        if not item.get_closest_marker("apart"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.skipped and item.config.getoption("--require-builds"):
+        reason = report.longrepr[2]
+        if any(f"{build.name} is not installed" in reason for build in BUILDS):
+            report.outcome, report.longrepr = "failed", reason
 
 
 def pytest_terminal_summary(terminalreporter, config):
+    is_full = config.getoption("--full") or config.getoption("--part")
     missing = [build.name for build in BUILDS if not build.wrapper.exists()]
-    unasked = [build.name for build in BUILDS if build.full and not config.getoption("--full")]
+    unasked = [build.name for build in BUILDS if build.full and not is_full]
     covered = [build.name for build in BUILDS if build.name not in missing + unasked]
     terminalreporter.write_line(f"Installations in use: {', '.join(covered)}")
     for reason, names in (("without --full", unasked), ("not installed", set(missing) - set(unasked))):

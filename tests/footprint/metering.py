@@ -13,7 +13,7 @@ from driving import ROOT, execute
 
 HERE = Path(__file__).parent
 MODES = UNGUARDED, OBSERVED, GUARDED = "unguarded", "observed", "guarded"
-# The ranks of `run` report there, and those of a check in the last two. One harm row raises a flag at each get.
+# Ranks report to `run` and to a check through these. The first is a flag that one harm row raises often.
 OWN_FILES = "may_swap /roll- /footprint-log /reports/ /rmaguard-gate /rmaguard-meter"
 
 

@@ -23,6 +23,8 @@ from driving import RMAGUARD, ROOT, execute
 from namespaces import needs_namespaces
 from rmaguard.system.simulated_hosts import host_names, simulated_hosts
 
+pytestmark = pytest.mark.apart
+
 HERE = Path(__file__).parent
 ROWS = [row for path in sorted(HERE.glob("rows_*.py")) for row in importlib.import_module(path.stem).ROWS]
 # The mends whose defects end in a message of their own, or in leftovers.

@@ -66,11 +66,13 @@ struct LockAtomicCalls : Mend {
 
     template <bool writes>
     static ssize_t follow(const SystemTransfer<writes>& call, Rest<SystemTransfer<writes>> rest) {
-        if (concerns(call) && locks() && !std::exchange(state().has_tried, true)) {
-            const Span range = range_from(call.place, call.file.view);
+        if (concerns(call) && locks() && !std::exchange(state().is_whole, true)) {
+            const View& view = call.file.view;
             current_call.has_locked = true;
-            state().held = state().held.joined_with(range);
-            if (!set_lock(writes ? F_WRLCK : F_RDLCK, range)) {
+            state().held = state().held.joined_with(range_from(call.place, call.size, view));
+            if (set_lock(current_call.step == Step::write ? F_WRLCK : F_RDLCK, state().held)) {
+                state().is_whole = view.is_known() || call.place == unknown;
+            } else {
                 tell<LockAtomicCalls>(defect, call.file,
                                       "it cannot be locked, so overlapping writes may be mixed");
             }
@@ -99,7 +101,7 @@ private:
 
     struct State {
         MPI_Count bytes;  // that are to be locked
-        bool has_tried;
+        bool is_whole;    // whether the lock covers the call, or cannot be had
         Span held;
         std::int64_t sorted_bytes;
         Span overlap;
@@ -163,11 +165,12 @@ private:
         return call;
     }
 
-    // Each whole tile of the view takes one extent, and the rest at most one more.
-    static Span range_from(std::int64_t first, const View& view) {
+    // Each whole tile of the view takes one extent, and the rest at most one more. Where the view does not
+    // show the end, the lock grows with each system call: to release more would take the program's own locks.
+    static Span range_from(std::int64_t first, std::int64_t size, const View& view) {
         const MPI_Count bytes = state().bytes;
         if (first == unknown || !view.is_known()) {
-            return {0, INT64_MAX};
+            return first == unknown ? Span{0, INT64_MAX} : Span{first, first + std::max<std::int64_t>(size, 1)};
         }
         return {first, first + (view.is_dense() ? bytes : (bytes + view.size - 1) / view.size * view.extent)};
     }
