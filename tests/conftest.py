@@ -21,15 +21,19 @@ os.environ["RMAGUARD_SAVED_CHECK"] = "none"
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also the slow tests")
-    parser.addoption("--part", choices=PARTS, action="append", default=[], help="only this part of those")
+    parser.addoption("--part", choices=PARTS, action="append", default=[], help="only this part of --full")
     parser.addoption("--require-builds", action="store_true", help="an MPI that is missing is a failure")
+
+
+def pytest_configure(config):
+    config.option.full |= bool(config.option.part)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     def is_chosen(item):
         if parts := config.getoption("--part"):
-            return item.get_closest_marker("full") and part_of(item.nodeid) in parts
+            return part_of(item.nodeid) in parts
         return config.getoption("--full") or not item.get_closest_marker("full")
 
     config.hook.pytest_deselected(items=[item for item in items if not is_chosen(item)])
@@ -50,9 +54,8 @@ def pytest_runtest_makereport(item):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    is_full = config.getoption("--full") or config.getoption("--part")
     missing = [build.name for build in BUILDS if not build.wrapper.exists()]
-    unasked = [build.name for build in BUILDS if build.full and not is_full]
+    unasked = [build.name for build in BUILDS if build.full and not config.getoption("--full")]
     covered = [build.name for build in BUILDS if build.name not in missing + unasked]
     terminalreporter.write_line(f"Installations in use: {', '.join(covered)}")
     for reason, names in (("without --full", unasked), ("not installed", set(missing) - set(unasked))):

@@ -1,3 +1,3 @@
 """Finds and mends the one-sided, shared-memory and shutdown defects of an MPI installation."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

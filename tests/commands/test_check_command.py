@@ -15,6 +15,7 @@ import pytest
 
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_4_0, on
 from driving import RMAGUARD, ROOT, check, execute, rmaguard, wait_until, words
+from manual import add_examples_to
 from rmaguard.system.processes import read_proc
 
 ON_DEBIAN = ["--mpi", str(DEBIAN_OPENMPI.wrapper)]
@@ -146,6 +147,7 @@ def as_user():
         ):
             if path.stem not in ("name_collision", "segment_life", "unlink_race"):
                 path.unlink()
+        add_examples_to(checkout)
         nobody = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
         if nobody:
             subprocess.run(["chown", "-R", "65534:65534", home], check=True)
@@ -168,6 +170,21 @@ def test_an_ordinary_user_gets_the_finding_and_the_cure(as_user):
     assert done.returncode == 1, done.stderr
     assert words(done.stdout).count("Cure, verified here: rmaguard run") == 2
     assert "Building" not in as_user("./rmaguard", "check", *ON_DEBIAN, "--list").stderr
+
+
+def test_the_manuals_example_case_shows_its_defect_and_its_mend_cures_that(as_user):
+    done = as_user("./rmaguard", "check", *ON_DEBIAN, "--only", r"WindowName\.", "--configuration", "default")
+    assert "window-named-at-birth" in done.stdout, done.stdout + done.stderr
+    assert "Cure, verified here: rmaguard run" in words(done.stdout)
+
+
+def test_the_manuals_examples_pass_the_tests_of_the_catalogue_and_of_the_mends(tmp_path):
+    checkout = shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+    add_examples_to(checkout)
+    assert execute(sys.executable, checkout / "scripts/update-docs").returncode == 0
+    chosen = "test_catalogue or test_layers or test_mend_files or reproducer_or_a_reason or only_the_excused"
+    done = execute(sys.executable, "-m", "pytest", "-k", chosen, cwd=checkout)
+    assert done.returncode == 0, done.stdout
 
 
 def test_ctest_is_red_unguarded_and_green_guarded(as_user):

@@ -42,6 +42,6 @@ ROWS = [
     Spared("match-posts", "waits local_calls create", INTEL, promise=Promise.WAIT, full=True),
     Cured("finish-writes", "intel-short-write-lost", INTEL, ranks=1, full=True),
     Spared("count-what-is-there", "vendors reads_in_order_over_nfs", builds("debian-mpich", "intel")),
-    Cured("drain-buffer", "vendors buffered_at_the_end", MPICH_4_2, is_red_without=False),
+    Cured("drain-buffer", "vendors buffered_at_the_end", MPICH_4_2, hangs_without=True),
     Spared("drain-buffer", "vendors buffered_inside_finalize", MPICH_4_2),
 ]

@@ -1,9 +1,11 @@
 """The rows of the harm suite. test_harm.py runs them, and each rows_*.py has a list ROWS."""
 
+import importlib
 from dataclasses import dataclass, field
 from enum import Enum
+from pathlib import Path
 
-from builds import BUILDS
+from builds import BUILDS, OPENMPI_6
 from rmaguard.mpi.families.openmpi import forcing
 
 Promise = Enum("Promise", "OUTCOME WAIT LIMIT WHOLE")
@@ -62,5 +64,21 @@ class Spared(Row):
 class Cured(Row):
     """A job that exits with 0 where its mends fire, and does not when they are switched off."""
 
-    is_red_without: bool = True  # False where that is a race, a hang, or up to the processor
+    is_red_without: bool = True  # False where that is a race or up to the processor, or a case shows it sooner
+    hangs_without: bool = False
     is_exposed: bool = True  # False where the defect would hurt only another job
+
+
+def rows():
+    paths = sorted(Path(__file__).parent.glob("rows_*.py"))
+    return [row for path in paths for row in importlib.import_module(path.stem).ROWS]
+
+
+def runs_by_default(row, build):
+    """On Debian's builds, or else on one other, which only for want of any is one that takes --full.
+
+    Only --full unpacks Open MPI 6.
+    """
+    debians = [other for other in row.builds if other in DEBIANS]
+    chosen = debians or [min(row.builds, key=lambda other: other.full)]
+    return not row.full and build in chosen and build != OPENMPI_6

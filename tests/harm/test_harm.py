@@ -5,7 +5,6 @@ call, so a new wait is a job that never ends.
 """
 
 import functools
-import importlib
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -16,17 +15,17 @@ from pathlib import Path
 import pytest
 from jobs import compare_job
 from metering import GUARDED, OBSERVED, UNGUARDED, Guard, build_meter, under
-from table import DEBIANS, EVERY_MEND, Cured, Promise, Spared
+from table import EVERY_MEND, Cured, Promise, Spared, rows, runs_by_default
 
 from builds import OPENMPI_6
 from driving import RMAGUARD, ROOT, execute
 from namespaces import needs_namespaces
+from rmaguard.catalogue.mends import load_mends
 from rmaguard.system.simulated_hosts import host_names, simulated_hosts
 
 pytestmark = pytest.mark.apart
 
 HERE = Path(__file__).parent
-ROWS = [row for path in sorted(HERE.glob("rows_*.py")) for row in importlib.import_module(path.stem).ROWS]
 # The mends whose defects end in a message of their own, or in leftovers.
 UNOBSERVED = {"keep-session", "reserve-pages", "raise-descriptor-limit", "early-unlink", "session-parents"}
 WITH_FAILING_WRITES = {
@@ -34,18 +33,9 @@ WITH_FAILING_WRITES = {
     *("file_for_each_thread", "resources", "halved_sieve"),
 }
 SECONDS_TO_HANG = 60
+SECONDS_FOR_A_KNOWN_HANG = 5
 # The cure of sm-threaded-sends-hang, which has no mend.
 WITHOUT_FAST_BOXES = {"OMPI_MCA_btl_sm_fbox_max": "0"}
-
-
-def runs_by_default(row, build):
-    """On Debian's builds, or else on one other, which only for want of any is one that takes --full.
-
-    Only --full unpacks Open MPI 6.
-    """
-    debians = [other for other in row.builds if other in DEBIANS]
-    chosen = debians or [min(row.builds, key=lambda other: other.full)]
-    return not row.full and build in chosen and build != OPENMPI_6
 
 
 def each(kind):
@@ -60,7 +50,7 @@ def each(kind):
         words = [*row.job.split(), *["large"] * row.has_large_counts, *settings, *absent, build.name]
         return pytest.param(row, build, marks=marks, id="-".join(words))
 
-    cases = [case(row, build) for row in ROWS if isinstance(row, kind) for build in row.builds]
+    cases = [case(row, build) for row in rows() if isinstance(row, kind) for build in row.builds]
     return pytest.mark.parametrize(("row", "build"), cases)
 
 
@@ -77,7 +67,7 @@ def launch(compiled, tmp_path_factory):
         subprocess.run([*words, "--", "true"], check=True)  # It may have to build.
         return words
 
-    def prepare(row, build, guarded, options=(), meter=None, scale=1, **more):
+    def prepare(row, build, guarded, options=(), meter=None, scale=1, hangs=False, **more):
         """Gives a function that runs the job."""
         name, *arguments = row.job.split()
         header = ["-include", HERE / "programs/large_counts.h"] * row.has_large_counts + [f"-DSCALE={scale}"]
@@ -114,7 +104,7 @@ def launch(compiled, tmp_path_factory):
             "timeout",
             "-k",
             "5",
-            SECONDS_TO_HANG,
+            SECONDS_FOR_A_KNOWN_HANG if hangs else SECONDS_TO_HANG,
             *job,
         ]
 
@@ -123,7 +113,7 @@ def launch(compiled, tmp_path_factory):
                 way_in = hosts.on_first(folder) if hosts else []
                 done = execute(*way_in, *command, env=settings, cwd=folder, stdin=subprocess.DEVNULL)
             done.log = log.read_text() if log.exists() else ""
-            assert done.returncode != 124, (
+            assert hangs or done.returncode != 124, (
                 f"it hangs, {'' if guarded else 'un'}guarded:\n{done.stdout}{done.stderr}"
             )
             return done
@@ -167,7 +157,8 @@ def test_a_job_that_was_right_ends_the_same(row, build, launch):
 @each(Cured)
 def test_a_mend_fires_and_its_job_is_red_without_it(row, build, launch):
     jobs = [launch(row, build, guarded=True)]
-    jobs += [launch(row, build, guarded=True, RMAGUARD_DISABLE=row.mends)] if row.is_red_without else []
+    if row.is_red_without:
+        jobs.append(launch(row, build, guarded=True, hangs=row.hangs_without, RMAGUARD_DISABLE=row.mends))
     guarded, *without = both(build, *jobs)
     assert guarded.returncode == 0, guarded.stdout + guarded.stderr
     assert [mend for mend in row.mends.split() if not has_fired(mend, guarded)] == []
@@ -200,7 +191,7 @@ def test_a_job_that_was_right_has_the_same_footprint(row, build, scale, launch, 
 @each(Cured)
 def test_observing_names_a_defect_of_the_mend_and_does_not_cure_it(row, build, launch, catalogue):
     mends = set(row.mends.split())
-    if not row.is_red_without or mends <= UNOBSERVED:
+    if not row.is_red_without or row.hangs_without or mends <= UNOBSERVED:
         pytest.skip("it may hang or pass unguarded, or its defect is not counted")
     done = launch(row, build, True, ["--observe"])()
     defects = {defect.name for defect in catalogue for cure in defect.cures if mends & set(cure.mends)}
@@ -209,15 +200,8 @@ def test_observing_names_a_defect_of_the_mend_and_does_not_cure_it(row, build, l
     assert bool(defects & named) == row.is_exposed, done.stderr
 
 
-def mends_named_by(rows):
-    return {mend for row in rows for mend in row.mends.split()}
-
-
-def test_the_table_leaves_no_mend_out(catalogue):
-    mends = {mend for defect in catalogue for cure in defect.cures for mend in cure.mends}
-    by_default = [row for row in ROWS if row.builds and not row.full]
-    firing = [row for row in by_default if isinstance(row, Cured) or row.fires]
-    spared = [row for row in by_default if isinstance(row, Spared)]
-    assert mends_named_by(firing) == mends
-    assert mends_named_by(spared) == {*mends, EVERY_MEND}
-    assert {row.promise for row in spared if row.mends == EVERY_MEND} == set(Promise)
+def test_the_rows_name_mends_and_hold_the_whole_guard_to_each_promise():
+    """test_every_mend_is_needed.py sees that they leave no mend out."""
+    assert {name for row in rows() for name in row.mends.split()} <= {EVERY_MEND, *(m.name for m in load_mends())}
+    whole = [row for row in rows() if isinstance(row, Spared) and row.mends == EVERY_MEND and not row.full]
+    assert {row.promise for row in whole} == set(Promise)

@@ -98,10 +98,7 @@ TOLD = {
     *("romio-pointer-at-block-end", "romio-sieve-loses-writes", "mpich-request-mixes-atomic-writes"),
 }
 WITHOUT_REPRODUCER = {
-    "avx-sums-saturate": "the standard permits it, and upstream has a reproducer and has declined it",
     "mpich-small-put-arrives-late": "it takes two hosts with two ranks each, and observing cannot count puts",
-    "mpich-twin-job-names": "it takes two launchers in twin PID namespaces, started in the same second",
-    "twin-job-ids": "it takes two launchers in twin PID namespaces, over a /dev/shm that no other job uses",
 }
 
 
@@ -201,13 +198,12 @@ def test_every_wrong_data_defect_has_a_reproducer_or_a_reason(catalogue):
     wrong_data = {
         defect.name
         for defect in catalogue
-        if any("wrong data" in signature.symptoms for signature in defect.signatures)
+        if defect.verdict == "fail" and any("wrong data" in each.symptoms for each in defect.signatures)
     }
     files = {path.stem for path in REPRODUCERS.glob("*.c")}
 
     assert files == set(EVERY_PAIR)
-    assert wrong_data - set(WITHOUT_REPRODUCER) == set(AFFECTED_AND_SOUND)
-    assert set(WITHOUT_REPRODUCER) <= wrong_data
+    assert wrong_data - set(AFFECTED_AND_SOUND) == set(WITHOUT_REPRODUCER)
 
 
 def test_every_launch_line_starts_the_reproducer_with_mpiexec():

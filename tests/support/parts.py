@@ -1,10 +1,10 @@
-"""The parts of scripts/test --full. Each slow test is in the first part whose pattern its id has."""
+"""The parts of scripts/test --full. Each test is in the first part whose pattern its id has."""
 
 import re
 
 PARTS = {
-    "patches-openmpi-4": r"source_build.*openmpi-4",
-    "patches-openmpi-5": r"source_build.*openmpi-5",
+    "patches-openmpi-4": r"source_build.*openmpi/4",
+    "patches-openmpi-5": r"source_build.*openmpi/5",
     "patches-mpich": r"source_build|test_patch_validation",
     "footprint-search": r"test_ten_minutes_of_generated",
     "footprint-large": r"test_the_cases_leave_no_trace\[large",

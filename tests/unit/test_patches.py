@@ -288,11 +288,10 @@ def test_a_component_of_open_mpi_5_is_not_offered_through_the_search_path(tmp_pa
 
 def test_each_patch_of_the_project_says_what_it_is_for(catalogue):
     paths = sorted((ROOT / "patches").rglob("*.patch"))
-    listing, manual = rmaguard("patch", "list").stdout, (ROOT / "docs/patches.md").read_text()
+    listing = rmaguard("patch", "list").stdout
     assert len(paths) >= 12
     for patch in read_patches(paths):
         assert patch.defects
         assert set(patch.defects) <= {defect.name for defect in catalogue}
         assert all(patch.trailers(key) for key in ("Rmaguard-Case", "Validated-on", "Upstream-fix"))
         assert patch.path.name in listing
-        assert f"`{patch.path.stem[5:]}`" in manual

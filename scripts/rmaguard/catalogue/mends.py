@@ -18,7 +18,7 @@ class Mend:
     family: str  # empty if it is for any MPI
     wraps_calls: bool  # whether it is in librmaguard-calls.so, and not in librmaguard.so
     is_opt_in: bool
-    is_collective: bool
+    reach: str  # local, partly collective or collective
     summary: str
 
 
@@ -38,7 +38,7 @@ def _read_mend(path: Path) -> Mend:
         family=folder if folder in FAMILIES else "",
         wraps_calls=folder != "base",
         is_opt_in=bool(re.search(r"is_opt_in = true|is_opted_into\(", source)),
-        is_collective=bool(re.search(r"Reach::\w*collective", source)),
+        reach=reach[1].replace("_", " ") if (reach := re.search(r"reach = Reach::(\w+)", source)) else "local",
         summary=" ".join(first_paragraph.replace("// ", "").split()),
     )
 

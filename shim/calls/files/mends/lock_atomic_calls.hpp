@@ -170,7 +170,8 @@ private:
     static Span range_from(std::int64_t first, std::int64_t size, const View& view) {
         const MPI_Count bytes = state().bytes;
         if (first == unknown || !view.is_known()) {
-            return first == unknown ? Span{0, INT64_MAX} : Span{first, first + std::max<std::int64_t>(size, 1)};
+            return first == unknown ? Span{0, INT64_MAX}
+                                    : Span{first, first + std::max<std::int64_t>(size, 1)};
         }
         return {first, first + (view.is_dense() ? bytes : (bytes + view.size - 1) / view.size * view.extent)};
     }
