@@ -179,7 +179,9 @@ def test_the_manuals_example_case_shows_its_defect_and_its_mend_cures_that(as_us
 
 
 def test_the_manuals_examples_pass_the_tests_of_the_catalogue_and_of_the_mends(tmp_path):
-    checkout = shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+    checkout = shutil.copytree(
+        ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "build", "build-*")
+    )
     add_examples_to(checkout)
     assert execute(sys.executable, checkout / "scripts/update-docs").returncode == 0
     chosen = "test_catalogue or test_layers or test_mend_files or reproducer_or_a_reason or only_the_excused"

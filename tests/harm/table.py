@@ -64,7 +64,9 @@ class Spared(Row):
 class Cured(Row):
     """A job that exits with 0 where its mends fire, and does not when they are switched off."""
 
-    is_red_without: bool = True  # False where that is a race or up to the processor, or a case shows it sooner
+    is_red_without: bool = (
+        True  # False where that is a race or up to the processor, or a case shows it sooner
+    )
     hangs_without: bool = False
     is_exposed: bool = True  # False where the defect would hurt only another job
 

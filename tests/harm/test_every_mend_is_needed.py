@@ -50,7 +50,9 @@ def has_a_row(mend):
 def trials_of(mend):
     """Each build and configuration in which a default case always shows one of its defects."""
     return [
-        pytest.param(mend, defect, build, row.configurations[0], marks=on(build).args[1][0].marks, id=mend.name)
+        pytest.param(
+            mend, defect, build, row.configurations[0], marks=on(build).args[1][0].marks, id=mend.name
+        )
         for build in (DEBIAN_OPENMPI, DEBIAN_MPICH, OPENMPI_5)
         for defect in defects_of(mend)
         for row in MEASURED

@@ -202,6 +202,9 @@ def test_observing_names_a_defect_of_the_mend_and_does_not_cure_it(row, build, l
 
 def test_the_rows_name_mends_and_hold_the_whole_guard_to_each_promise():
     """test_every_mend_is_needed.py sees that they leave no mend out."""
-    assert {name for row in rows() for name in row.mends.split()} <= {EVERY_MEND, *(m.name for m in load_mends())}
+    assert {name for row in rows() for name in row.mends.split()} <= {
+        EVERY_MEND,
+        *(m.name for m in load_mends()),
+    }
     whole = [row for row in rows() if isinstance(row, Spared) and row.mends == EVERY_MEND and not row.full]
     assert {row.promise for row in whole} == set(Promise)

@@ -38,7 +38,9 @@ def _read_mend(path: Path) -> Mend:
         family=folder if folder in FAMILIES else "",
         wraps_calls=folder != "base",
         is_opt_in=bool(re.search(r"is_opt_in = true|is_opted_into\(", source)),
-        reach=reach[1].replace("_", " ") if (reach := re.search(r"reach = Reach::(\w+)", source)) else "local",
+        reach=reach[1].replace("_", " ")
+        if (reach := re.search(r"reach = Reach::(\w+)", source))
+        else "local",
         summary=" ".join(first_paragraph.replace("// ", "").split()),
     )
 
