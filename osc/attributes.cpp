@@ -34,8 +34,8 @@ CASE_P(WindowObject, HasThePredefinedAttributes, pair_of_ranks()) {
     const int unit = 4 + 8 * world_rank();
     const MPI_Aint bytes = MPI_Aint{120} * (1 + world_rank());
     const RawWindow window(world(), GetParam(), {static_cast<std::size_t>(bytes), unit});
-    const std::array flavors{MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_ALLOCATE, MPI_WIN_FLAVOR_SHARED,
-                             MPI_WIN_FLAVOR_DYNAMIC};
+    const std::array flavors{MPI_WIN_FLAVOR_ALLOCATE, MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_DYNAMIC,
+                             MPI_WIN_FLAVOR_SHARED};
 
     if (attribute<void>(window, MPI_WIN_BASE) != (dynamic ? MPI_BOTTOM : window.base())) {
         fail("wrong data", "MPI_WIN_BASE is not the window's base", {{"problem", "wrong_base"}});
