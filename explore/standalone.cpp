@@ -353,7 +353,7 @@ private:
     }
 
     std::string group(const Step& step, int Operation::*mine, int Operation::*theirs) {
-        const std::string name = text("group", names_++);
+        std::string name = text("group", names_++);
         std::string choice;
         for (int rank = 0; rank < program_.ranks; ++rank) {
             std::set<int> members;

@@ -183,7 +183,6 @@ def test_the_manuals_examples_pass_the_tests_of_the_catalogue_and_of_the_mends(t
         ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "build", "build-*")
     )
     add_examples_to(checkout)
-    assert execute(sys.executable, checkout / "scripts/update-docs").returncode == 0
     chosen = "test_catalogue or test_layers or test_mend_files or reproducer_or_a_reason or only_the_excused"
     done = execute(sys.executable, "-m", "pytest", "-k", chosen, cwd=checkout)
     assert done.returncode == 0, done.stdout

@@ -32,7 +32,8 @@ EXCUSED = {
 
 
 def defects_of(mend):
-    return [defect for defect in CATALOGUE if any(mend.name in cure.mends for cure in defect.cures)]
+    found = (defect for defect in CATALOGUE if any(mend.name in cure.mends for cure in defect.cures))
+    return sorted(found, key=lambda defect: defect.verdict != "fail")
 
 
 def has_a_row(mend):
@@ -77,7 +78,7 @@ def test_a_case_is_green_with_the_mend_and_red_without(mend, defect, build, conf
     built, setup = build_cases(installation, print), installation.family.configuration_named(configuration)
     every_case = cases_of(built)
     named = [case for case in every_case if defect.has_case(case.name) and not (case.full or case.sweep)]
-    cases = [case for case in every_case if case.name in defect.quick] or named[:4]
+    cases = [case for case in every_case if case.name in defect.quick or case in named[:3]]
     # Another mend of the same defect might cure it alone.
     others = {name for cure in defect.cures for name in cure.mends} - {mend.name}
 

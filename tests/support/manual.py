@@ -1,8 +1,9 @@
 """The files that docs/contributing.md gives as its examples."""
 
 import re
+import sys
 
-from driving import ROOT
+from driving import ROOT, execute
 
 
 def add_examples_to(checkout):
@@ -12,3 +13,5 @@ def add_examples_to(checkout):
     assert len(examples) == 3
     for path, content in examples:
         (checkout / path).write_text(content)
+    done = execute(sys.executable, checkout / "scripts/update-docs")
+    assert done.returncode == 0, done.stderr
