@@ -63,7 +63,11 @@ def kind_of(launched: Launch) -> str:
         return "hang until the watchdog ends them"
     if launched.batch.cases[0].stage:
         return "start jobs of their own"
-    return "run over 10 cases" if min((j.cases_ended for j in launched.journals), default=0) > 10 else "are short"
+    return (
+        "run over 10 cases"
+        if min((j.cases_ended for j in launched.journals), default=0) > 10
+        else "are short"
+    )
 
 
 def profile(installation: Installation, request: Request, unit: float) -> None:

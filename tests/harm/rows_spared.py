@@ -144,6 +144,7 @@ ROWS = [
     # One rank differs from the others.
     Spared("admit-pt2pt", "agreement tries_a_window first_multiple", DEBIAN, OVER_TCP, promise=WHOLE),
     Spared("admit-pt2pt", "agreement tries_a_window first_chooses", DEBIAN, OVER_TCP, promise=WHOLE),
+    Spared(REDUCTIONS, "agreement with_a_child stripped attributes", DEBIAN, ranks=1),
     # A spawned job lacks the guard.
     Spared(REDUCTIONS, "agreement with_a_child stripped", WITH_SPAWN, ranks=1, promise=WHOLE),
     Spared(

@@ -18,6 +18,15 @@ def test_a_private_copy_or_a_namesake_meets_no_hook(build):
     assert re.findall(r"ucp_\w+|\w*event_add", exports.stdout) == []
 
 
+@on(DEBIAN_OPENMPI)
+def test_a_programs_own_library_may_have_a_name_like_the_mpis(build, compiled):
+    plugin = compiled("namesake_plugin", "-shared", "-fPIC", output="libmpiplugin.so")
+    script = f"import ctypes, os; own = ctypes.CDLL('{plugin}', os.RTLD_DEEPBIND); import mpi4py.MPI"
+    job = [*build.launch(1), sys.executable, "-c", f"{script}; print(own.work())"]
+    done = rmaguard("run", "--mpi", build.wrapper, "--", *job, env=build.settings())
+    assert (done.returncode, done.stdout) == (0, "7\n"), done.stderr
+
+
 @on(DEBIAN_OPENMPI, DEBIAN_MPICH, OPENMPI_5)
 def test_a_plugin_may_start_mpi_as_it_is_loaded(build, compiled):
     plugin = compiled("starting_plugin", "-shared", "-fPIC", build=build)

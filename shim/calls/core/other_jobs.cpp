@@ -1,4 +1,5 @@
 // Whether a communicator reaches into another job.
+#include <algorithm>
 #include <initializer_list>
 
 #include "core/library.hpp"
@@ -57,35 +58,42 @@ private:
 #endif
 };
 
-// An intercommunicator may have the strangers in either group.
-bool has_strangers(MPI_Comm communicator) {
-    int is_inter = 0;
-    REAL(Comm_test_inter)(communicator, &is_inter);
-    return !OwnMembers(communicator, REAL(Comm_group)).are_all() ||
-           (is_inter != 0 && !OwnMembers(communicator, REAL(Comm_remote_group)).are_all());
+// Open MPI compares each member of one group with each of the other, so there the first answers are kept. An
+// attribute would not do: the call may come from a callback while the library goes through the attributes.
+// A handle is the group's address, so a group that is never freed keeps its own.
+bool has_strangers(MPI_Comm communicator, int (*find_group)(MPI_Comm, MPI_Group*)) {
+    constexpr int most = is_open_mpi ? 64 : 0;
+    static std::atomic<int> taken{0};
+    static struct {
+        std::atomic<MPI_Group> group;
+        bool answer;
+    } kept[most + 1];
+    MPI_Group group = MPI_GROUP_NULL;
+    find_group(communicator, &group);
+    const auto* const found =
+        std::find_if(kept, kept + most, [&](const auto& each) { return each.group == group; });
+    const bool is_new = found == kept + most;
+    const bool answer = is_new ? !OwnMembers(communicator, find_group).are_all() : found->answer;
+    if (const int place = is_new && taken < most ? taken++ : most; place < most) {
+        kept[place].answer = answer;
+        kept[place].group = group;
+    } else {
+        REAL(Group_free)(&group);
+    }
+    return answer;
 }
 
 }  // namespace
 
-// Open MPI compares each member of one group with each of the other, so there the answer is kept with the
-// communicator. A key does not outlive a session, and in one MPICH cannot meet another job.
+// In a session MPICH cannot meet another job. An intercommunicator may have the strangers in either group.
 bool spans_jobs(MPI_Comm communicator) {
-    if (communicator == MPI_COMM_WORLD || !has_world() || !is_open_mpi) {
-        return communicator != MPI_COMM_WORLD && (is_open_mpi || has_world()) && has_strangers(communicator);
+    if (communicator == MPI_COMM_WORLD || !(is_open_mpi || has_world())) {
+        return false;
     }
-    static std::atomic<int> key{MPI_KEYVAL_INVALID};
-    if (int made = 0; key == MPI_KEYVAL_INVALID) {
-        const auto copy_nothing = [](MPI_Comm, int, void*, void*, void*, int* copies) { return *copies = 0; };
-        const auto delete_nothing = [](MPI_Comm, int, void*, void*) { return 0; };
-        REAL(Comm_create_keyval)(copy_nothing, delete_nothing, &made, nullptr);
-        key = made;
-    }
-    void* answer = nullptr;
-    if (int is_kept = 0; REAL(Comm_get_attr)(communicator, key, &answer, &is_kept), is_kept == 0) {
-        answer = has_strangers(communicator) ? &key : nullptr;
-        REAL(Comm_set_attr)(communicator, key, answer);
-    }
-    return answer != nullptr;
+    int is_inter = 0;
+    REAL(Comm_test_inter)(communicator, &is_inter);
+    return has_strangers(communicator, REAL(Comm_group)) ||
+           (is_inter != 0 && has_strangers(communicator, REAL(Comm_remote_group)));
 }
 
 int first_of_this_job_in(MPI_Comm communicator) { return OwnMembers(communicator, REAL(Comm_group)).first(); }

@@ -5,16 +5,22 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/library.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/mpi_paths.hpp"
 
 namespace shim {
 namespace {
 
-bool is_of_mpi(const dl_phdr_info& object) {
-    constexpr std::string_view starts[] = {"libmpi", "libopen_mpi", "libopen-", "libmca_", "mca_", "libpmix"};
-    return std::any_of(starts, std::end(starts),
-                       [&](std::string_view start) { return starts_with(name_in(object.dlpi_name), start); });
+// A program's own library may be called libmpi-anything, so the MPI's main one goes by a function.
+bool is_of_mpi(const dl_phdr_info& object, void* function_of_mpi) {
+    constexpr std::string_view starts[] = {"libopen_mpi.",   "libopen-pal", "libopen-rte",
+                                           "libmca_common_", "mca_fbtl_",   "mca_io_",
+                                           "mca_osc_",       "mca_pmix_",   "libpmix"};
+    const std::string_view name = name_in(object.dlpi_name);
+    return has_code_at(object, function_of_mpi) ||
+           (is_open_mpi && std::any_of(starts, std::end(starts),
+                                       [&](std::string_view start) { return starts_with(name, start); }));
 }
 
 struct Reference {
@@ -37,6 +43,7 @@ struct Reference {
 // They are only gathered here: a look-up inside the loader's callback could deadlock with another thread's.
 struct References {
     const char* symbol;
+    void* function_of_mpi = reinterpret_cast<void*>(REAL(Get_library_version));
     int count = 0;
     Reference all[16];
 
@@ -49,7 +56,7 @@ struct References {
                 to.all[to.count++] = {*object, slot};
             }
         };
-        if (is_of_mpi(*object)) {
+        if (is_of_mpi(*object, static_cast<References*>(self)->function_of_mpi)) {
             for_each_slot(*object, Slots::of_calls, add);
             for_each_slot(*object, Slots::of_data, add);
         }

@@ -42,6 +42,33 @@ static int reduces_rightly(MPI_Comm comm) {
 
 static void in_the_job(MPI_Comm comm) { EXPECT(reduces_rightly(comm) || !has_word("cured")); }
 
+static int reduce_and_copy(MPI_Comm old, int key, void* state, void* value, void* copy, int* copies) {
+    MPI_Allreduce(MPI_IN_PLACE, &(MPI_Offset){key}, 1, MPI_OFFSET, MPI_MAX, old);
+    *(void**)copy = value;
+    *copies = state == NULL;
+    return MPI_SUCCESS;
+}
+
+/* Each callback reduces while the library goes through the attributes, whose table is full at some count. */
+static void copy_attributes(MPI_Comm comm) {
+    int keys[40];
+    for (int count = 1; count <= 40; ++count) {
+        MPI_Comm copies[2];
+        MPI_Comm_create_keyval(reduce_and_copy, MPI_COMM_NULL_DELETE_FN, &keys[count - 1], NULL);
+        MPI_Comm_dup(comm, copies);
+        for (int index = 0; index < count; ++index) {
+            MPI_Comm_set_attr(copies[0], keys[index], keys);
+        }
+        MPI_Comm_dup(copies[0], copies + 1);
+        for (int index = 0, is_there = 0; index < count; ++index) {
+            MPI_Comm_get_attr(copies[1], keys[index], &(void*){NULL}, &is_there);
+            EXPECT(is_there);
+        }
+        MPI_Comm_free(copies);
+        MPI_Comm_free(copies + 1);
+    }
+}
+
 /* With "stripped" the child has no guard. With "alone" only the first rank meets it. */
 static void with_a_child(MPI_Comm comm) {
     MPI_Comm others = MPI_COMM_NULL;
@@ -61,6 +88,9 @@ static void with_a_child(MPI_Comm comm) {
         reduces_rightly(family);
     }
     in_the_job(comm);
+    if (has_word("attributes")) {
+        copy_attributes(comm);
+    }
     if (others != MPI_COMM_NULL) {
         MPI_Comm_free(&family);
         MPI_Comm_disconnect(&others);
