@@ -12,7 +12,7 @@ from pathlib import Path
 from driving import ROOT, execute
 
 HERE = Path(__file__).parent
-MODES = UNGUARDED, OBSERVED, GUARDED = "unguarded", "observed", "guarded"
+UNGUARDED, OBSERVED, GUARDED = "unguarded", "observed", "guarded"
 # Ranks report to `run` and to a check through these. The first is a flag that one harm row raises often.
 OWN_FILES = "may_swap /roll- /footprint-log /reports/ /rmaguard-gate /rmaguard-meter"
 

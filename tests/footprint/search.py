@@ -148,11 +148,10 @@ class Search:
         if finding.kind in bare:
             first = measure(mode)
             return first is not None and finding.kind in lasting(measure, mode, bare, first, self._with_time)
-        copies = [replace(program, number=number) for number in range(1 if program.delay > 1 else 8)]
-        again = (self.run(world, [copy], mode, 5 * PATIENCE)[copy][0] for copy in copies[:4])
-        return any(outcome != RIGHT for outcome in again) and all(
-            outcome == RIGHT for outcome, _ in self.run(world, copies, UNGUARDED).values()
-        )
+        # A race of the library's own may show in one run of ten, and only at the start of a job.
+        runs = range(1 if program.delay > 1 else 30)
+        again = (self.run(world, [program], mode, 5 * PATIENCE)[program][0] for _ in runs[:4])
+        return any(outcome != RIGHT for outcome in again) and all(measure(UNGUARDED) is not None for _ in runs)
 
     def _shrunk(self, finding):
         deadline, tried = time.monotonic() + SHRINKING, 0
