@@ -70,8 +70,9 @@ def compare_cases(testbed, is_chosen, repeats=3):
             return [f"it passes only unguarded, and not {mode}"]
         return [*undeclared([run[case] for run in bare_runs], counts, mode).values()]
 
-    # A stage's ranks are those of other jobs.
-    bare = measure(UNGUARDED, [c for c in every_case if is_chosen(c) and not c.stage and c.name != PROBE])
+    # A stage's ranks are those of other jobs. The guard follows a short write before any mend fires.
+    chosen = (case for case in every_case if is_chosen(case) and "short_write" not in case.name)
+    bare = measure(UNGUARDED, [case for case in chosen if not case.stage and case.name != PROBE])
     found = []
     for mode in (OBSERVED, GUARDED):
         # early-unlink leaves no segment for those of that topic to remove.

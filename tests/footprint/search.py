@@ -151,7 +151,9 @@ class Search:
         # A race of the library's own may show in one run of ten, and only at the start of a job.
         runs = range(1 if program.delay > 1 else 30)
         again = (self.run(world, [program], mode, 5 * PATIENCE)[program][0] for _ in runs[:4])
-        return any(outcome != RIGHT for outcome in again) and all(measure(UNGUARDED) is not None for _ in runs)
+        return any(outcome != RIGHT for outcome in again) and all(
+            measure(UNGUARDED) is not None for _ in runs
+        )
 
     def _shrunk(self, finding):
         deadline, tried = time.monotonic() + SHRINKING, 0

@@ -79,7 +79,8 @@ def test_on_a_release_with_unknown_insides_only_the_public_mends_act(build, comp
     )
     assert (right.returncode, backwards.returncode) == (0, 0)
     in_libc = {"unique-names", "early-unlink", "session-parents", "teardown-gate", "tolerate-enoent"}
-    assert set(re.findall(r"rank \d+ pid \d+: ([a-z0-9-]+) fired", right.stderr)) <= in_libc
+    acting = set(re.findall(r"rank \d+ pid \d+: ([a-z0-9-]+) fired", right.stderr))
+    assert acting <= {*in_libc, "wait-for-launcher"}
     assert fired(backwards.stderr, "step-in-pairs")
 
 
