@@ -156,6 +156,9 @@ def test_a_case_that_missed_a_goal_does_not_pass(goals, reached, signs, verdict)
         ("plm:ssh: Warning: setpgid(8525,8525) failed in parent with errno=Permission denied(13)", 0),
         ("plm:rsh: Warning: setpgid(8525,8525) failed in parent with errno=Permission denied(13)", 0),
         ("plm:ssh: Warning: setpgid(8525,8525) failed in parent with errno=No such process(3)", 1),
+        ("srun: Warning: can't honor --ntasks-per-node set to 4", 0),
+        ("srun: cluster configuration lacks support for cpu binding", 0),
+        ("srun: error: node7: task 1: Segmentation fault", 1),
     ],
 )
 def test_a_launcher_that_is_slower_than_its_ssh_fails_no_case(line, count):

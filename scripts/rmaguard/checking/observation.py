@@ -15,6 +15,8 @@ SCHEDULERS_KILL = re.compile(r"\*\*\* (STEP|JOB) \S+ ON \S+ CANCELLED AT .*DUE T
 # Open MPI's launcher and the ssh that it forks both set that child's process group. The parent's call is
 # refused, to no effect, whenever the child is quicker and has already called exec.
 LAUNCHERS_LATE_SETPGID = re.compile(r"plm:[rs]sh: Warning: setpgid\S+ failed in parent with errno=.*\(13\)$")
+# Slurm's remarks on how it places the ranks, as when the allocation has another --ntasks-per-node.
+SRUNS_REMARK = re.compile(r"^srun: (?!error)")
 
 
 @dataclass
@@ -65,7 +67,8 @@ def messages_in(lines: Iterable[str]) -> list[str]:
 def _warnings(lines: Iterable[str]) -> list[Sign]:
     # What the shim logs on request is no warning of the MPI's.
     texts = (text for text in messages_in(lines) if not text.startswith("rmaguard: "))
-    return [Sign("warning", text, printed=text) for text in texts if not LAUNCHERS_LATE_SETPGID.search(text)]
+    texts = (text for text in texts if not (LAUNCHERS_LATE_SETPGID.search(text) or SRUNS_REMARK.search(text)))
+    return [Sign("warning", text, printed=text) for text in texts]
 
 
 def mends_aside(launch: Launch) -> set[str]:
