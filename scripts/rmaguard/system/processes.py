@@ -61,11 +61,15 @@ def _kill_all(members: Callable[[], set[int]]) -> None:
         time.sleep(0.005)
 
 
-def _start_warden(root: int, started: int, token: str) -> subprocess.Popen[bytes]:
-    """Starts a shell that waits on a pipe, and runs this file to end the tree if this process dies."""
-    orders = [sys.executable, "-I", __file__, str(root), str(started), token]
+def _start_warden(token: str) -> subprocess.Popen[bytes]:
+    """Starts a shell that waits on a pipe, and runs this file to end the tree if this process dies.
+
+    It starts before the tree does. The first line tells it the root, and the second dismisses it.
+    """
+    script = 'read -r root; read -r _ || exec "$@" "${root:--1}"'
     return subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "rmaguard-warden", *orders],
+        ["/bin/sh", "-c", script, "rmaguard-warden", sys.executable, "-I", __file__, token],
+        bufsize=0,
         env={name: value for name, value in os.environ.items() if name != MARK},
         cwd="/",
         stdin=subprocess.PIPE,
@@ -75,8 +79,9 @@ def _start_warden(root: int, started: int, token: str) -> subprocess.Popen[bytes
     )
 
 
-def _end_orphans(root: int, started: int, token: str) -> None:
+def _end_orphans(token: str, root: int) -> None:
     """Ends a tree whose rmaguard has died. The root gets SIGTERM first, so that it can remove its files."""
+    started = int(status_fields("self")[START_TIME])
 
     def members() -> set[int]:
         return _members(root, started, f"{MARK}={token}".encode())
@@ -96,19 +101,25 @@ class ProcessTree:
     ) -> None:
         token = os.urandom(12).hex()
         self._mark = f"{MARK}={token}".encode()
-        with output.open("ab") as sink:
-            self._root = subprocess.Popen(
-                command,
-                env={**environment, MARK: token},
-                cwd=directory,
-                stdin=subprocess.DEVNULL,
-                stdout=sink,
-                stderr=sink,
-                start_new_session=True,
-            )
+        self._warden = _start_warden(token)
+        try:
+            with output.open("ab") as sink:
+                self._root = subprocess.Popen(
+                    command,
+                    env={**environment, MARK: token},
+                    cwd=directory,
+                    stdin=subprocess.DEVNULL,
+                    stdout=sink,
+                    stderr=sink,
+                    start_new_session=True,
+                )
+        except OSError:
+            self._warden.communicate(b"\n\n")
+            raise
         self.pid = self._root.pid
+        assert self._warden.stdin is not None
+        self._warden.stdin.write(b"%d\n" % self.pid)
         self._started = int(status_fields(self.pid)[START_TIME])
-        self._warden = _start_warden(self.pid, self._started, token)
         self._ended = threading.Event()
         self._is_extinct = False
         threading.Thread(target=self._await_root, daemon=True).start()
@@ -158,4 +169,4 @@ def _send(pids: set[int], number: int) -> None:
 
 
 if __name__ == "__main__":
-    _end_orphans(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+    _end_orphans(sys.argv[1], int(sys.argv[2]))
