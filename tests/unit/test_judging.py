@@ -156,10 +156,13 @@ def test_a_case_that_missed_a_goal_does_not_pass(goals, reached, signs, verdict)
         ("plm:ssh: Warning: setpgid(8525,8525) failed in parent with errno=Permission denied(13)", 0),
         ("plm:rsh: Warning: setpgid(8525,8525) failed in parent with errno=Permission denied(13)", 0),
         ("plm:ssh: Warning: setpgid(8525,8525) failed in parent with errno=No such process(3)", 1),
-        ("srun: Warning: can't honor --ntasks-per-node set to 4", 0),
-        ("srun: cluster configuration lacks support for cpu binding", 0),
-        ("srun: error: node7: task 1: Segmentation fault", 1),
     ],
 )
 def test_a_launcher_that_is_slower_than_its_ssh_fails_no_case(line, count):
     assert len(_warnings([f"[first:08507] {line}"])) == count
+
+
+def test_only_the_errors_of_srun_are_warnings():
+    remarks = ["Warning: can't honor --ntasks-per-node set to 4", "cluster configuration lacks support"]
+    assert _warnings([f"srun: {remark}" for remark in remarks]) == []
+    assert len(_warnings(["srun: error: node7: task 1: Segmentation fault"])) == 1

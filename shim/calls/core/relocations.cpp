@@ -14,13 +14,7 @@ namespace {
 
 // A program's own library may be called libmpi-anything, so the MPI's main one goes by a function.
 bool is_of_mpi(const dl_phdr_info& object, void* function_of_mpi) {
-    constexpr std::string_view starts[] = {"libopen_mpi.",   "libopen-pal", "libopen-rte",
-                                           "libmca_common_", "mca_fbtl_",   "mca_io_",
-                                           "mca_osc_",       "mca_pmix_",   "libpmix"};
-    const std::string_view name = name_in(object.dlpi_name);
-    return has_code_at(object, function_of_mpi) ||
-           (is_open_mpi && std::any_of(starts, std::end(starts),
-                                       [&](std::string_view start) { return starts_with(name, start); }));
+    return has_code_at(object, function_of_mpi) || is_named_as_a_part_of_mpi(name_in(object.dlpi_name));
 }
 
 struct Reference {

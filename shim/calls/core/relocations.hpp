@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <string_view>
+
 #include "runtime/loaded_object.hpp"
 
 namespace shim {
@@ -46,6 +48,9 @@ void for_each_slot(const dl_phdr_info& object, Slots kind, Visit visit) {
               reinterpret_cast<Address*>(object.dlpi_addr + relocations[index].r_offset));
     }
 }
+
+// Each family defines this, for the libraries and components beside its main library.
+bool is_named_as_a_part_of_mpi(std::string_view file_name);
 
 // Where the MPI's own libraries go when they call this function. Null if none of them does.
 void* called_by_mpi(const char* symbol);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdlib>
 
+#include "core/relocations.hpp"
 #include "mpich/abi/layouts.hpp"
 
 namespace shim {
@@ -44,5 +45,7 @@ bool is_set_to(const char* variable, std::initializer_list<std::string_view> val
     const char* value = getenv(variable);
     return value != nullptr && std::find(values.begin(), values.end(), value) != values.end();
 }
+
+bool is_named_as_a_part_of_mpi(std::string_view /*file_name*/) { return false; }
 
 }  // namespace shim

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/head_count.hpp"
+#include "core/relocations.hpp"
 #include "openmpi/abi/layouts.hpp"
 #include "runtime/mpi_paths.hpp"
 #include "runtime/text.hpp"
@@ -270,6 +271,14 @@ int parameter(const char* name, int fallback) {
     const bool found = find.get() != nullptr && read.get() != nullptr && find.get()(name, &index) == 0 &&
                        read.get()(index, &value, nullptr, nullptr) == 0 && value != nullptr;
     return found ? *value : fallback;
+}
+
+bool is_named_as_a_part_of_mpi(std::string_view file_name) {
+    constexpr std::string_view starts[] = {"libopen_mpi.",   "libopen-pal", "libopen-rte",
+                                           "libmca_common_", "mca_fbtl_",   "mca_io_",
+                                           "mca_osc_",       "mca_pmix_",   "libpmix"};
+    return std::any_of(starts, std::end(starts),
+                       [&](std::string_view start) { return starts_with(file_name, start); });
 }
 
 }  // namespace shim
