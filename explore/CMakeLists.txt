@@ -9,7 +9,7 @@ add_subdirectory(../shim shim)
 include(../harness/launchable.cmake)
 
 file(GLOB own_files CONFIGURE_DEPENDS *.cpp)
-set(harness_files datatypes elements facts interception journal lifetime outcomes scheduling type_maps yielding)
+set(harness_files datatypes elements facts interception journal lifetime outcomes scheduling transcript type_maps yielding)
 list(TRANSFORM harness_files REPLACE ".+" "../harness/\\0.cpp")
 add_launchable(${own_files} ${harness_files})
 file(GLOB for_files CONFIGURE_DEPENDS files/*.cpp ../harness/files/*.cpp)

@@ -117,7 +117,7 @@ bool moves_on(std::uint64_t place, int ranks, long long microseconds) {
 
 void BusyRank::begin(const Step& epoch) {
     is_watched_ = epoch.busy && harness::world_rank() == 1;
-    if (!epoch.busy || program_.ranks == 1) {
+    if (!epoch.busy || program_.ranks == 1 || harness::is_transcribing()) {
         return;
     }
     ++busy_epochs;

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "journal.hpp"
+#include "cells.hpp"
 
 namespace explore {
 namespace {
@@ -63,10 +63,50 @@ Precedence program_order_of(const Step& epoch) {
     return precedence;
 }
 
+// The ranks pool their shares, which must be a row of the table.
+void transcribe(const Contest& contest, const Spelled<Value>* shares, const ElementType& type, int rank) {
+    using harness::braced, harness::text, harness::write_statement;
+    const std::size_t length = contest.accesses.size() + 1;
+    const std::string cell = c_name_of(type);
+    const std::string seen = harness::declare(cell, "seen", text('[', length, ']'));
+    write_statement(text("memset(", seen, ", 0, sizeof ", seen, ");"));
+    for (std::size_t place = 0; place < length; ++place) {
+        if (!shares[place].in_c.empty()) {
+            write_statement(text(seen, '[', place, "] = *(", shares[place].in_c, ");"));
+        }
+    }
+    harness::write_call("MPI_Allreduce",
+                        {"MPI_IN_PLACE", seen, "sizeof " + seen, "MPI_BYTE", "MPI_BOR", "MPI_COMM_WORLD"});
+    const auto row = [&](const auto& outcome) {
+        return braced(outcome, [&](Value value) { return literal(type, value); });
+    };
+    if (rank == contest.rank) {
+        write_statement(text(cell, ' ', seen, "_legal[][", length, "] = ", braced(contest.outcomes, row),
+                             "; int ", seen, "_fits = 0; ", "for (int row = 0, i; row < ",
+                             contest.outcomes.size(), "; ++row, ", seen, "_fits += i == ", length,
+                             ") for (i = 0; i < ", length, " && !differ_", cell, '(', seen, "[i], ", seen,
+                             "_legal[row][i]);) ++i; if (!", seen,
+                             "_fits) wrong = puts(\"WRONG: no order of the operations gives what cell ",
+                             contest.cell, " of rank ", rank, " showed\") >= 0;"));
+    }
+}
+
 }  // namespace
 
-std::string objection_to(const std::vector<Value>& seen, const std::vector<Contest>& contests,
-                         const Step& epoch, const ElementType& type, int rank) {
+std::string objection_to(const Shares& shares, const std::vector<Contest>& contests, const Step& epoch,
+                         const ElementType& type, int rank) {
+    if (harness::is_transcribing() || contests.empty()) {
+        constexpr std::size_t most = 2;  // to keep the C file short
+        for (std::size_t index = 0, first = 0; index < std::min(contests.size(), most);
+             first += contests[index++].accesses.size() + 1) {
+            transcribe(contests[index], &shares[first], type, rank);
+        }
+        return "";
+    }
+    std::vector<Value> seen(shares.size());
+    std::transform(shares.begin(), shares.end(), seen.begin(), [](const auto& share) { return share.value; });
+    CHECKED(MPI_Allreduce(MPI_IN_PLACE, seen.data(), static_cast<int>(2 * seen.size()), MPI_INT64_T, MPI_BOR,
+                          MPI_COMM_WORLD));
     OrdersByTurns possible;
     auto next = seen.begin();
     for (const Contest& contest : contests) {

@@ -5,8 +5,11 @@
 
 namespace explore {
 
-// `seen` has one outcome of each contest, end to end. Gives what is wrong with those of this rank's cells.
-std::string objection_to(const std::vector<Value>& seen, const std::vector<Contest>& contests,
-                         const Step& epoch, const ElementType& type, int rank);
+// One outcome of each contest, end to end: what this rank saw, and in C where, or else zero.
+using Shares = std::vector<Spelled<Value>>;
+
+// Collective over the world. Gives what is wrong with the outcomes of this rank's cells.
+std::string objection_to(const Shares& shares, const std::vector<Contest>& contests, const Step& epoch,
+                         const ElementType& type, int rank);
 
 }  // namespace explore

@@ -16,4 +16,8 @@ struct Complaint {
 // A call that fails ends the launch. `describes` notes each window's component in the journal.
 Complaint interpret(const Program& program, Attempt attempt, bool describes);
 
+// A C program that does the same, and prints "WRONG:" and fails where it sees what the model forbids. It has
+// no busy rank, and judges only the first two contests of an epoch, each alone.
+std::string as_c(const Program& program);
+
 }  // namespace explore

@@ -9,6 +9,7 @@ namespace explore {
 using harness::demand, harness::name_in, harness::Names;
 using harness::ElementType, harness::element_types, harness::Value;
 using harness::Flavor, harness::flavor_names, harness::Reduction, harness::reduction_names;
+using harness::Spelled, harness::spelled;
 
 // How the world is divided among a window's communicators. In the last three there is one communicator, and
 // some ranks have no window: `head` leaves out the last rank, `tail` the first, and `inner` both.

@@ -12,7 +12,6 @@
 #include "lifetime.hpp"
 #include "outcomes.hpp"
 #include "shrinker.hpp"
-#include "standalone.hpp"
 
 namespace explore {
 

@@ -1,10 +1,11 @@
-// Derived datatypes: the calls that make one, its type map by the standard's rules, its handle, and its C.
+// Derived datatypes: the calls that make one, its type map by the standard's rules, and its handle.
 #pragma once
 
 #include <cstdint>
 #include <stdexcept>
 
 #include "elements.hpp"
+#include "transcript.hpp"
 
 namespace harness {
 
@@ -56,23 +57,23 @@ struct TypeMap {
     TypeMap within(const Construction& construction) const;
 };
 
+inline Spelled<MPI_Datatype> handle_of(const ElementType& type) {
+    return spelled(type.handle, mpi_name(type.name));
+}
+
 // A committed type. Those inside it are freed as soon as they have been used, as the standard allows, and so
 // may this one be while an operation still uses it.
-class Datatype {
+class Datatype : public Spelled<MPI_Datatype> {
 public:
     Datatype(const ElementType& element, const Recipe& recipe);
     Datatype(const Datatype&) = delete;
     Datatype& operator=(const Datatype&) = delete;
     ~Datatype();
 
-    operator MPI_Datatype() const { return handle_; }
+    operator MPI_Datatype() const { return value; }
 
 private:
-    MPI_Datatype handle_;
     bool is_derived_;
 };
-
-// The statements that make such a type in the variable `name`.
-std::string in_c(const ElementType& element, const Recipe& recipe, const std::string& name);
 
 }  // namespace harness

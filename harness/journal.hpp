@@ -11,7 +11,7 @@ namespace harness {
 template <typename... Pieces>
 std::string text(const Pieces&... pieces) {
     std::ostringstream stream;
-    (stream << ... << pieces);
+    static_cast<void>((stream << ... << pieces));
     return stream.str();
 }
 

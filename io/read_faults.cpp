@@ -35,8 +35,9 @@ void read_from_failing_storage(const Way& how) {
     std::vector<FileWord> found(step.is_collective() ? written.size() : layout.block);
     const MPI_Offset offset = step.is_collective() ? 0 : MPI_Offset{8} * layout.block * world_rank();
     MPI_Status status;
+    const auto count = static_cast<int>(found.size());
     bool was_told =
-        carry_out(step, {file, offset, found.data(), static_cast<int>(found.size()), MPI_UINT64_T}, status) !=
+        carry_out(step, {{file}, offset, {found.data()}, count, {MPI_UINT64_T}, {&status}}).code !=
         MPI_SUCCESS;
     fired.reach_if(world_rank() == 0 && INJECTOR(rmaguard_injector_storage_faults)() > 0);
     INJECTOR(rmaguard_injector_fail_storage)(nullptr, nullptr, 0);

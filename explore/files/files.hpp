@@ -21,7 +21,4 @@ Names features_of(const Program& program);
 std::string as_text(const Program& program);
 Program parse(const std::string& text);
 
-// A C program that makes the same calls, and prints "WRONG:" and fails where it sees what the model forbids.
-std::string as_c(const Program& program);
-
 }  // namespace harness::files

@@ -1,21 +1,25 @@
 // Every read and write of the standard, chosen by a step.
 #pragma once
 
-#include <mpi.h>
-
 #include "program.hpp"
 
 namespace harness::files {
 
 struct Transfer {
-    MPI_File file;
+    Spelled<MPI_File> file;
     MPI_Offset offset;  // unless the step uses a pointer
-    void* buffer;
+    Spelled<void*> buffer;
     int count;
-    MPI_Datatype type;
+    Spelled<MPI_Datatype> type;
+    Spelled<MPI_Status*> status;
 };
 
-// Makes the step's call, and that which completes it. Gives the first error code.
-int carry_out(const Step& step, const Transfer& transfer, MPI_Status& status);
+struct Outcome {
+    const char* call;  // the one that starts it, as in "MPI_File_iwrite_at"
+    int code;          // the first error
+};
+
+// Makes the step's call, and that which completes it.
+Outcome carry_out(const Step& step, const Transfer& transfer);
 
 }  // namespace harness::files

@@ -11,6 +11,7 @@
 #include "../lifetime.hpp"
 #include "back_end.hpp"
 #include "every_way.hpp"
+#include "in_c.hpp"
 #include "model.hpp"
 
 namespace harness::files {
@@ -29,22 +30,16 @@ std::pair<std::size_t, std::size_t> differences(const Bytes& expected, const Fou
     return result;
 }
 
-MPI_Comm communicator_for(Ranks group) {
-    MPI_Comm communicator = MPI_COMM_WORLD;
-    if (group == Ranks::reversed) {
-        CHECKED(MPI_Comm_split(MPI_COMM_WORLD, 0, -world_rank(), &communicator));
-    } else if (group == Ranks::cartesian) {
-        const int sizes[] = {world_size(), 1};
-        const int periods[] = {0, 0};
-        CHECKED(MPI_Cart_create(MPI_COMM_WORLD, 2, sizes, periods, 1, &communicator));
-    }
-    return communicator;
+// In C, how many of the bytes that were `found` differ.
+std::string differences_in_c(const Bytes& expected, const std::string& found) {
+    return text("differences((const short[])", braced(expected, [](short byte) { return byte; }), ", ", found,
+                ", ", expected.size(), ')');
 }
 
 class Interpreter {
 public:
-    Interpreter(const Program& program, const std::string& path, Telling telling)
-        : program_(program), path_(path), telling_(telling), model_(program) {}
+    Interpreter(const Program& program, const std::string& path, Telling telling, int rank)
+        : program_(program), path_(path), telling_(telling), model_(program), rank_{rank, "rank"} {}
 
     bool run() {
         open_file();
@@ -53,9 +48,10 @@ public:
             const Step& step = program_.steps[number];
             const Prediction prediction = model_.take(step);
             const FactScope facts(prediction.facts);
-            call_ = step.transfers() ? call_of(step) : "MPI_File_" + name_in(act_names, step.act);
-            take(step, seed_of(number, rank_), prediction.ranks[rank_]);
-            check_pointer(prediction.ranks[rank_]);
+            start_paragraph();
+            call_ = "MPI_File_" + name_in(act_names, step.act);
+            take(step, seed_of(number, rank()), prediction.ranks[rank()]);
+            check_pointer(prediction.ranks[rank()]);
             if (number + 1 == program_.steps.size() || !program_.steps[number + 1].is_joined) {
                 has_failed = meet(prediction);
             }
@@ -65,10 +61,25 @@ public:
     }
 
 private:
-    void open_file() {
-        communicator_ = communicator_for(program_.group);
-        CHECKED(MPI_Comm_rank(communicator_, &rank_));
-        if (rank_ == 0) {
+    int rank() const { return rank_.value; }
+
+    void make_group() {
+        if (program_.group == Ranks::reversed) {
+            CALL(MPI_Comm_split, SPELLED(MPI_COMM_WORLD), 0, spelled(-rank(), "-rank"),
+                 into(group_, "MPI_Comm", "group"));
+        } else if (program_.group == Ranks::cartesian) {
+            CALL(MPI_Cart_create, SPELLED(MPI_COMM_WORLD), 2, list_of<int>({program_.ranks, 1}),
+                 list_of<int>({0, 0}), 1, into(group_, "MPI_Comm", "group"));
+        }
+        CALL(MPI_Comm_rank, group_, address_of(rank_));
+    }
+
+    void make_file() {
+        if (is_transcribing()) {
+            define(text(file_helpers, program_.is_slow ? slow_storage : ""));
+            return write_call("make_file", {group_.in_c, text(program_.lead), text(program_.size)});
+        }
+        if (rank() == 0) {
             const Found content(model_.contents()[0].begin(), model_.contents()[0].end());
             const int descriptor = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600);
             if (ftruncate(descriptor, program_.lead) != 0 ||
@@ -77,41 +88,54 @@ private:
                 broken(text("cannot make ", path_, ": ", std::strerror(errno)));
             }
         }
-        CHECKED(MPI_Barrier(communicator_));
-        // What is in the page cache of one machine needs no disk.
-        const bool is_local = std::getenv("RMAGUARD_IO_DIR") == nullptr;
-        INJECTOR(rmaguard_injector_pace_storage)(path_.c_str(), program_.is_slow, is_local);
-        MPI_Info info = MPI_INFO_NULL;
-        CHECKED(MPI_Info_create(&info));
+    }
+
+    // What is in the page cache of one machine needs no disk.
+    void pace(const char* path) const {
+        if (!is_transcribing()) {
+            INJECTOR(rmaguard_injector_pace_storage)
+            (path, program_.is_slow, std::getenv("RMAGUARD_IO_DIR") == nullptr);
+        }
+    }
+
+    void open_file() {
+        make_group();
+        make_file();
+        CALL(MPI_Barrier, group_);
+        pace(path_.c_str());
+        Spelled<MPI_Info> info;
+        CALL(MPI_Info_create, into(info, "MPI_Info", "info"));
         for (const auto& [key, value] : info_of(program_)) {
-            CHECKED(MPI_Info_set(info, key.c_str(), value.c_str()));
+            CALL(MPI_Info_set, info, quoted(key.c_str()), quoted(value.c_str()));
         }
-        const int mode = MPI_MODE_RDWR | (program_.appends ? MPI_MODE_APPEND : 0);
-        CHECKED(MPI_File_open(communicator_, path_.c_str(), mode, info, &file_));
-        CHECKED(MPI_Info_free(&info));
+        CALL(MPI_File_open, group_, spelled(path_.c_str(), "path"),
+             program_.appends ? SPELLED(MPI_MODE_RDWR | MPI_MODE_APPEND) : SPELLED(MPI_MODE_RDWR), info,
+             into(file_, "MPI_File", "file"));
+        CALL(MPI_Info_free, address_of(info));
         if (telling_ == Telling::failures_and_notes) {
-            note_back_end_of(file_);
+            note_back_end_of(file_.value);
         }
-        CHECKED(MPI_Barrier(communicator_));  // With MPI_MODE_APPEND each rank looks at the size.
+        CALL(MPI_Barrier, group_);  // With MPI_MODE_APPEND each rank looks at the size.
     }
 
     void close_file() {
-        CHECKED(MPI_File_close(&file_));
-        INJECTOR(rmaguard_injector_pace_storage)(nullptr, false, false);
-        CHECKED(MPI_Barrier(communicator_));
-        if (rank_ == 0) {
-            unlink(path_.c_str());
+        start_paragraph();
+        CALL(MPI_File_close, address_of(file_));
+        pace(nullptr);
+        CALL(MPI_Barrier, group_);
+        if (rank() == 0) {
+            is_transcribing() ? write_statement("unlink(path);") : void(unlink(path_.c_str()));
         }
-        CHECKED(MPI_Barrier(communicator_));
-        if (communicator_ != MPI_COMM_WORLD) {
-            CHECKED(MPI_Comm_free(&communicator_));
+        CALL(MPI_Barrier, group_);
+        if (program_.group != Ranks::world) {
+            CALL(MPI_Comm_free, address_of(group_));
         }
     }
 
     // A rank reports only its first failure, since the rest may follow from it.
     void complain(const char* symptom, const std::string& sentence, const Facts& facts,
                   const std::string& printed = "") {
-        if (!std::exchange(has_complained_, true) && telling_ != Telling::nothing) {
+        if (std::exchange(has_complained_.value, 1) == 0 && telling_ != Telling::nothing) {
             fail(symptom, sentence, facts, printed);
         }
     }
@@ -122,56 +146,55 @@ private:
         }
     }
 
-    void expect_number(const char* problem, const char* what, Offset expected, Offset found) {
-        if (expected != unknown && found != expected) {
+    template <typename Number>
+    void expect_number(const char* problem, const char* what, Offset expected, const Spelled<Number>& found) {
+        if (expected != unknown && is_transcribing()) {
+            write_call("expect", {quoted(what).in_c, text(expected), found.in_c});
+        } else if (expected != unknown && found.value != expected) {
             complain("wrong data",
-                     text("after ", call_, ", ", what, " is ", found, " in place of ", expected),
+                     text("after ", call_, ", ", what, " is ", found.value, " in place of ", expected),
                      {{"problem", problem}});
         }
     }
 
     void take(const Step& step, unsigned seed, const Expected& expected) {
-        const Part& part = step.parts[rank_];
-        const int whences[] = {MPI_SEEK_SET, MPI_SEEK_CUR, MPI_SEEK_END};
-        const int whence = whences[static_cast<int>(step.whence)];
+        const Part& part = step.parts[rank()];
+        const Spelled<int> whences[] = {SPELLED(MPI_SEEK_SET), SPELLED(MPI_SEEK_CUR), SPELLED(MPI_SEEK_END)};
+        const Spelled<int>& whence = whences[static_cast<int>(step.whence)];
         switch (step.act) {
             case Act::set_view:
-                return set_view(step);
+                return expect_success(
+                    TRIED(MPI_File_set_view, file_, part.offset, handle_of(element_),
+                          Datatype(element_, recipe_of(part.layout)),
+                          quoted(name_in(representation_names, step.representation).c_str()),
+                          SPELLED(MPI_INFO_NULL)));
             case Act::seek:
                 return expect_success(step.pointer == Pointer::shared
-                                          ? RETURNED(MPI_File_seek_shared(file_, part.offset, whence))
-                                          : RETURNED(MPI_File_seek(file_, part.offset, whence)));
+                                          ? TRIED(MPI_File_seek_shared, file_, part.offset, whence)
+                                          : TRIED(MPI_File_seek, file_, part.offset, whence));
             case Act::set_size:
-                return expect_success(RETURNED(MPI_File_set_size(file_, step.amount)));
+                return expect_success(TRIED(MPI_File_set_size, file_, step.amount));
             case Act::preallocate:
-                return expect_success(RETURNED(MPI_File_preallocate(file_, step.amount)));
+                return expect_success(TRIED(MPI_File_preallocate, file_, step.amount));
             case Act::set_atomicity:
-                return expect_success(RETURNED(MPI_File_set_atomicity(file_, step.amount != 0 ? 1 : 0)));
+                return expect_success(TRIED(MPI_File_set_atomicity, file_, step.amount != 0 ? 1 : 0));
             default:
                 break;
         }
         // The model lets the ranks have the shared pointer in the order of their numbers.
         const bool takes_turns = step.pointer == Pointer::shared && !step.is_collective();
         for (int turn = 0; turn < program_.ranks; ++turn) {
-            if (turn == rank_) {
+            if (turn == rank()) {
                 transfer(step, seed, expected);
             }
             if (takes_turns) {
-                CHECKED(MPI_Barrier(communicator_));
+                CALL(MPI_Barrier, group_);
             }
         }
     }
 
-    void set_view(const Step& step) {
-        const Part& part = step.parts[rank_];
-        const Datatype filetype(type_of(program_.element), recipe_of(part.layout));
-        const char* const representation = name_in(representation_names, step.representation).c_str();
-        expect_success(RETURNED(MPI_File_set_view(file_, part.offset, type_of(program_.element).handle,
-                                                  filetype, representation, MPI_INFO_NULL)));
-    }
-
     void transfer(const Step& step, unsigned seed, const Expected& expected) {
-        const Part& part = step.parts[rank_];
+        const Part& part = step.parts[rank()];
         // A library that misreads the type may stray far from the buffer, and must not reach the heap.
         const std::size_t slack = part.layout.empty() ? 0 : 4 * expected.buffer.size() + 1024;
         Bytes whole(expected.buffer.size() + 2 * slack);
@@ -180,57 +203,73 @@ private:
             whole[slack + place] = expected.buffer[place];
             buffer[slack + place] = filling(seed, static_cast<Offset>(place), program_.element);
         }
+        const std::string name = declare("unsigned char", "*buffer");
+        write_statement(text(name, " = filled(", seed, ", ", expected.buffer.size(), ", ",
+                             program_.element == Element::long_int, ");"));
         const auto start = static_cast<Offset>(slack) + margin;
-        const Datatype type(type_of(program_.element), recipe_of(part.layout));
-        MPI_Status status;
-        std::memset(&status, 0, sizeof status);
-        CHECKED(MPI_Status_set_elements(&status, MPI_BYTE, 7 * 1024));  // shows if the call leaves it alone
-        expect_success(
-            carry_out(step, {file_, part.offset, buffer.data() + start, part.count, type}, status));
+        const Datatype type(element_, recipe_of(part.layout));
+        Spelled<MPI_Status> status;
+        // This shows if the call leaves it alone.
+        CALL(MPI_Status_set_elements, into(status, "MPI_Status", "status"), SPELLED(MPI_BYTE), 7 * 1024);
+        const auto data = spelled<void*>(buffer.data() + start, name, " + ", margin);
+        const Outcome outcome =
+            carry_out(step, {file_, part.offset, data, part.count, type, address_of(status)});
+        call_ = outcome.call;
+        expect_success(outcome.code);
 
-        if (const auto [wrong, first] = differences(whole, buffer); wrong > 0) {
+        if (is_transcribing()) {
+            write_call("expect", {R"("wrong bytes in or beside the buffer")", "0",
+                                  differences_in_c(expected.buffer, name)});
+        } else if (const auto [wrong, first] = differences(whole, buffer); wrong > 0) {
             complain(
                 "wrong data",
                 text("after ", call_, ", ", wrong, " bytes in or beside the buffer are wrong, from byte ",
                      static_cast<Offset>(first) - start),
                 {{"problem", "buffer_bytes"}});
         }
-        int elements = 0;
-        CHECKED(MPI_Get_elements(
-            &status, map_of(part.layout).size() > 0 ? type : type_of(program_.element).handle, &elements));
+        Spelled<int> elements;
+        CALL(MPI_Get_elements, address_of(status),
+             map_of(part.layout).size() > 0 ? Spelled<MPI_Datatype>(type) : handle_of(element_),
+             into(elements, "int", "elements"));
         expect_number("count", "the status's count of elements", expected.elements, elements);
     }
 
     void check_pointer(const Expected& expected) {
-        if (expected.position != unknown && !has_complained_) {
-            MPI_Offset position = 0;
-            CHECKED(MPI_File_get_position(file_, &position));
-            expect_number("position", "the file pointer", expected.position, position);
-            CHECKED(MPI_File_get_byte_offset(file_, expected.position, &position));
-            expect_number("byte_offset", "the pointer's byte offset", expected.byte_offset, position);
+        if (expected.position != unknown && has_complained_.value == 0) {
+            CALL(MPI_File_get_position, file_, address_of(found_));
+            expect_number("position", "the file pointer", expected.position, found_);
+            CALL(MPI_File_get_byte_offset, file_, expected.position, address_of(found_));
+            expect_number("byte_offset", "the pointer's byte offset", expected.byte_offset, found_);
         }
     }
 
     bool has_any_complaint() const {
-        int any = has_complained_ ? 1 : 0;
-        CHECKED(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_LOR, communicator_));
-        return any != 0;
+        Spelled<int> any = has_complained_;
+        CALL(MPI_Allreduce, SPELLED(MPI_IN_PLACE), address_of(any), 1, SPELLED(MPI_INT), SPELLED(MPI_LOR),
+             group_);
+        return any.value != 0;
     }
 
     bool meet(const Prediction& prediction) {
-        CHECKED(MPI_File_sync(file_));
+        CALL(MPI_File_sync, file_);
         if (has_any_complaint()) {
             return true;
         }
-        CHECKED(MPI_File_sync(file_));
-        MPI_Offset found = 0;
+        CALL(MPI_File_sync, file_);
         if (prediction.shared_position != unknown) {
-            CHECKED(MPI_File_get_position_shared(file_, &found));
-            expect_number("shared_position", "the shared file pointer", prediction.shared_position, found);
+            CALL(MPI_File_get_position_shared, file_, address_of(found_));
+            expect_number("shared_position", "the shared file pointer", prediction.shared_position, found_);
         }
-        CHECKED(MPI_File_get_size(file_, &found));
-        expect_number("file_size", "the file's size", model_.size(), found);
-        if (rank_ == 0 && found == model_.size()) {
+        CALL(MPI_File_get_size, file_, address_of(found_));
+        expect_number("file_size", "the file's size", model_.size(), found_);
+        if (rank() == 0 && is_transcribing()) {
+            std::string is_wrong = "1";
+            for (const Bytes& allowed : model_.contents()) {
+                is_wrong += " && " + differences_in_c(allowed, text("from_file(", program_.lead, ", ",
+                                                                    allowed.size(), ')'));
+            }
+            write_call("expect", {R"("a file with wrong bytes")", "0", is_wrong});
+        } else if (rank() == 0 && found_.value == model_.size()) {
             check_content();
         }
         return has_any_complaint();
@@ -242,7 +281,8 @@ private:
         lseek(descriptor, program_.lead, SEEK_SET);
         const ssize_t size = read(descriptor, content.data(), content.size());
         close(descriptor);
-        expect_number("file_size", "the size that the file really has", model_.size(), program_.lead + size);
+        expect_number("file_size", "the size that the file really has", model_.size(),
+                      spelled(program_.lead + size));
 
         std::pair<std::size_t, std::size_t> fewest{content.size(), 0};
         for (const Bytes& allowed : model_.contents()) {
@@ -260,11 +300,13 @@ private:
     const std::string& path_;
     Telling telling_;
     Model model_;
-    MPI_Comm communicator_ = MPI_COMM_NULL;
-    MPI_File file_ = MPI_FILE_NULL;
-    int rank_ = 0;
+    Spelled<int> rank_;  // in the group, once that is made
+    const ElementType& element_ = type_of(program_.element);
+    Spelled<MPI_Comm> group_ = SPELLED(MPI_COMM_WORLD);
+    Spelled<MPI_File> file_;
+    Spelled<MPI_Offset> found_{0, declare("MPI_Offset", "found")};
+    Spelled<int> has_complained_{0, "wrong"};
     std::string call_;
-    bool has_complained_ = false;
 };
 
 }  // namespace
@@ -273,7 +315,12 @@ bool interpret(const Program& program, const std::string& path, Telling telling)
     if (const std::string violation = violation_in(program); !violation.empty()) {
         broken("the program is not valid: " + violation);
     }
-    return Interpreter(program, path, telling).run();
+    return Interpreter(program, path, telling, world_rank()).run();
+}
+
+std::string as_c(const Program& program) {
+    return transcript_of(program.ranks, 1, false,
+                         [&](int rank) { Interpreter(program, "", Telling::nothing, rank).run(); });
 }
 
 }  // namespace harness::files

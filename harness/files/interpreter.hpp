@@ -11,4 +11,7 @@ enum class Telling { nothing, failures, failures_and_notes };
 // The program ends at the first step that fails. Says, alike on every rank, whether one did.
 bool interpret(const Program& program, const std::string& path, Telling telling);
 
+// A C program that does the same, and prints "WRONG:" and fails where it sees what the model forbids.
+std::string as_c(const Program& program);
+
 }  // namespace harness::files

@@ -17,17 +17,4 @@ std::vector<std::pair<std::string, std::string>> info_of(const Program& program)
     return info;
 }
 
-std::string call_of(const Step& step) {
-    const bool is_request =
-        step.manner == Manner::nonblocking || step.manner == Manner::nonblocking_collective;
-    std::string call = std::string("MPI_File_") + (is_request ? "i" : "") + name_in(act_names, step.act);
-    if (step.pointer == Pointer::shared) {
-        call += step.is_collective() ? "_ordered" : "_shared";
-    } else {
-        call += step.pointer == Pointer::explicit_offset ? "_at" : "";
-        call += step.is_collective() ? "_all" : "";
-    }
-    return step.manner == Manner::split ? call + "_begin" : call;
-}
-
 }  // namespace harness::files

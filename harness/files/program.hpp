@@ -84,9 +84,6 @@ struct Program {
 // The keys and values of the program's info object.
 std::vector<std::pair<std::string, std::string>> info_of(const Program& program);
 
-// The call that starts a transfer, as in "MPI_File_iwrite_at".
-std::string call_of(const Step& step);
-
 // What the file and the buffers hold at first. No double is a NaN, and every long fits in 32 bits.
 inline unsigned char filling(unsigned seed, Offset place, Element element) {
     const auto mixed = (seed * 40503U + static_cast<unsigned>(place)) * 2654435761U;
