@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What the guard costs: guarded against unguarded, in turns, in one run.
 
-It needs Google Benchmark, valgrind and strace.
+It needs valgrind and strace.
 """
 
 from __future__ import annotations
@@ -26,20 +26,10 @@ from rmaguard.mpi.families.family import LOOPBACK  # noqa: E402
 from rmaguard.mpi.installation import Installation, find_installation  # noqa: E402
 from rmaguard.system.paths import temporary_root  # noqa: E402
 
-CALLS = 20_000  # as in shim_cost.cpp
+CALLS = 5000  # as in call_counts.c
 ROUNDS = 21
 STUDENTS_T = 2.086  # for 95%, with 20 degrees of freedom
-WAITS = (
-    "poll",
-    "ppoll",
-    "epoll_wait",
-    "futex",
-    "sched_yield",
-    "nanosleep",
-    "clock_nanosleep",
-    "read",
-    "write",
-)
+WAITS = "poll|ppoll|epoll_wait|futex|sched_yield|nanosleep|clock_nanosleep|read|write"
 NO_YIELD = {"OMPI_MCA_mpi_yield_when_idle": "0"}  # Each of the two ranks has a core.
 Settings = Mapping[str, str]
 
@@ -54,25 +44,13 @@ def ratio(after: Sequence[float], before: Sequence[float]) -> str:
 class Bench:
     def __init__(self, installation: Installation, directory: Path, options: argparse.Namespace) -> None:
         self.installation, self.directory, self.options = installation, directory, options
-        self.program = str(directory / "shim_cost")
         self.run = [sys.executable, str(ROOT / "rmaguard"), "run", "--mpi", str(installation.wrapper), "--"]
         self.base = {**installation.family.test_settings(installation.release), "TMPDIR": str(directory)}
         self.base.update(installation.family.configuration_named(options.configuration).settings)
         if options.hosts:
             self.base = {name: value for name, value in self.base.items() if value != LOOPBACK}
         self.base.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(directory / "bytecode"))
-        flags = [
-            "-O2",
-            "-std=c++17",
-            "-DOMPI_SKIP_MPICXX",
-            "-DMPICH_SKIP_MPICXX",
-            "-lbenchmark",
-            "-o",
-            self.program,
-        ]
-        rpath = f"-Wl,-rpath,{installation.wrapper.parents[1]}/lib"
-        source = str(ROOT / "bench/shim_cost.cpp")
-        self.output([str(installation.wrapper), source, *flags, rpath], {"OMPI_CC": "c++", "MPICH_CC": "c++"})
+        self.program = self.compiled("call_counts")
         applied = self.output([*self.run, "env", "-0"], {}).split("\0")
         self.guard = dict(entry.partition("=")[::2] for entry in applied if entry)
         self.observer = {"LD_PRELOAD": self.guard["LD_PRELOAD"], "RMAGUARD_OBSERVE": "1"}
@@ -94,7 +72,7 @@ class Bench:
     def instructions(self) -> None:
         def counts(settings: Settings) -> dict[str, float]:
             tool = ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={self.directory}/counts"]
-            self.output(self.job("--benchmark_filter=.", tool=tool), settings)
+            self.output(self.job("instructions", self.options.only, tool=tool), settings)
             dumps = [path.read_text() for path in self.directory.glob("counts.*")]
             pairs = (re.findall(r"(?s)Client Request: (\S+).*?summary: (\d+)", dump)[0] for dump in dumps)
             return {name: int(total) / CALLS for name, total in sorted(pairs)}
@@ -106,12 +84,11 @@ class Bench:
                 f"{after[name] - before[name]:+.0f} guarded, {observed[name] - before[name]:+.0f} observed"
             )
             print(f"{name:<28}{before[name]:8.0f} instructions, {added}")
-        calls = (
-            self._traced(self.job("--benchmark_filter=unlink|mkdir", tool=self._strace()), s)
-            for s in self.sides
-        )
-        few, more = (len(re.findall(rf"(?m)^(?!(?:{'|'.join(WAITS)})\()\w+\(", trace)) for trace in calls)
-        print(f"system calls added to each file call: {(more - few) / (4 * CALLS):.2f}")
+        for name in ("unlink", "mkdir"):
+            job = self.job("instructions", name, tool=self._strace())
+            traces = (self._traced(job, settings) for settings in self.sides)
+            few, more = (len(re.findall(rf"(?m)^(?!(?:{WAITS})\()\w+\(", trace)) for trace in traces)
+            print(f"system calls added to each {name}: {(more - few) / (2 * CALLS):.2f}")
 
     def compiled(self, name: str) -> str:
         wrapper, program = self.installation.wrapper, str(self.directory / name)
@@ -150,10 +127,10 @@ class Bench:
         print(f"`run` itself: {statistics.median(alone) * 1000:.0f} ms")
 
     def memory(self) -> None:
-        (_, bare), (own, guarded) = (self.output(self.job("memory"), s).split() for s in self.sides)
+        (_, bare), (own, guarded) = (self.output(self.job("windows"), s).split() for s in self.sides)
         print(f"resident in the two libraries: {own} KiB")
         print(f"growth over 100,000 windows: {guarded} KiB guarded, {bare} KiB bare")
-        bare, observed = (self.output(self.job("calls"), s).strip() for s in (self.sides[0], self.observer))
+        bare, observed = (self.output(self.job("calls"), s).split()[1] for s in ({}, self.observer))
         print(f"growth over a million counted calls: {observed} KiB observed, {bare} KiB bare")
 
     def nwchem(self) -> None:
@@ -219,7 +196,9 @@ def main() -> None:
     parser.add_argument("--hosts", default="", help="for times: two hosts, separated by a comma")
     parser.add_argument("--ranks", type=int, default=2, help="for times: more than 2 crowd the node")
     parser.add_argument("--io-dir", type=Path, help="for writes: a folder on other storage")
-    parser.add_argument("--only", default="", help="for times and writes: a piece of a call's name")
+    parser.add_argument(
+        "--only", default="", help="for instructions, times and writes: a piece of a call's name"
+    )
     options = parser.parse_args()
     if unknown := set(options.parts) - {*PARTS, "nwchem"}:
         parser.error(f"there is no part {unknown.pop()}")

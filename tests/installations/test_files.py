@@ -182,4 +182,4 @@ def test_an_hdf5_for_another_mpi_is_never_blamed_on_this_one(build):
     _, document = check(DEBIAN_MPICH, "--hdf5", prefix, "--only", "Hdf5Compressed")
     assert verdicts(document, guarded=False) == {("broken", None)}
     _, document = check(build, "--hdf5", build.wrapper.parents[1], "--only", "Hdf5")
-    assert verdicts(document, guarded=False) == {("pass", None)}
+    assert {result["verdict"] for result in document["results"] if "Hdf5" in result["case"]} == {"pass"}
