@@ -9,7 +9,7 @@ int main(void) {
     int rank, wrong = 0;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    int cell = 7;
+    _Alignas(16) int cell = 7;
     MPI_Win window;
     MPI_Win_create(&cell, sizeof cell, sizeof cell, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
     MPI_Barrier(MPI_COMM_WORLD);

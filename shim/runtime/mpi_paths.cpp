@@ -72,6 +72,9 @@ string_view session_directory_of(string_view path) {
 
 PathKind kind_of(string_view path) {
     string_view name = take_last(path, '/');
+    if (name == "..") {
+        return PathKind::foreign;
+    }
     const bool is_unique = take_unique_mark(name);
     if (take_prefix(name, "osc_")) {
         if (!(take_prefix(name, "rdma.") || take_prefix(name, "sm.")) || !is_host_job_number(name)) {

@@ -18,10 +18,12 @@ def enabling(mend):
     return {"RMAGUARD_ENABLE": mend}
 
 
+BY_JOB = enabling("split-by-job")
+
 ROWS = [
     Cured("lone-window", "cures lone_window", DEBIAN, ranks=1),
     Cured("lone-window", "cures threads lone_window dynamic", DEBIAN),
-    Cured("lone-window", "cures multiple lone_window", DEBIAN, {"OMPI_MCA_osc": "^ucx"}),
+    Cured("lone-window", "cures multiple lone_window", DEBIAN, {"OMPI_MCA_osc": "^ucx"}, is_exposed=False),
     Cured("close-empty-epoch", "cures empty_epoch twice", OPEN_MPI_4_0),
     Cured("compare-by-sign", "cures reductions", OPEN_MPI),
     Cured("compare-by-sign", "cures highest_offset", DEBIAN, {"RMAGUARD_WHOLE_JOB": "0"}),
@@ -80,12 +82,9 @@ ROWS = [
     Cured("fetch-whole-pair", "cures fetch_of_a_pair", builds("mpich-3", "mpich-5")),
     Cured("fetch-as-bytes", "cures long_fetch_of_pairs create", builds("mpich-5")),
     Cured("refuse-unshared-window", "outcomes neighbours sharing refused", builds("mpich-3"), ranks=1),
+    Cured("split-by-job", "outcomes neighbours sharing", builds("mpich-3"), BY_JOB, ranks=1),
     Cured(
-        "split-by-job",
-        "outcomes neighbours sharing",
-        builds("mpich-3", "mpich-5"),
-        enabling("split-by-job"),
-        ranks=1,
+        "split-by-job", "outcomes neighbours sharing", builds("mpich-5"), BY_JOB, ranks=1, is_exposed=False
     ),
     Cured(
         "session-parents retry-fallocate tolerate-enoent",

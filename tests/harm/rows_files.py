@@ -14,7 +14,9 @@ LATER_ROMIOS = builds("openmpi-4.1", "openmpi-5")
 ROMIO = {"OMPI_MCA_io": "^ompio"}
 # One build of Open MPI stands for the others' ROMIO in the default run. 5.0.11's ignores these rows' hints.
 OTHER_ROMIOS = builds("openmpi-3", "conda-openmpi-4", "openmpi-5.0.0")
-WITH_REQUESTS = OPEN_MPI + MPICH  # Intel MPI's nonblocking write is over, or has failed, when it returns.
+# Not for Intel MPI, whose nonblocking write is over, or has failed, when it returns.
+TOLD_LATER = "cured_files told_later sync nonblocking nonblocking_collective"
+UNREPORTED = {"RMAGUARD_DISABLE": "report-lost-writes"}
 IN_ROUNDS = "cb_buffer_size=2048"
 EACH_AN_AGGREGATOR = "cb_nodes=2 cb_config_list=*:*"
 AS_IF_WITH_HDF5 = ("-Wl,--defsym=H5open=main",)
@@ -101,9 +103,8 @@ ROWS = [
     ),
     Cured("report-lost-writes", "cured_files told_at_once independent", BEFORE_5),
     Cured("report-lost-writes", "cured_files told_later midway collective", BEFORE_5),
-    Cured(
-        "report-lost-writes", "cured_files told_later sync nonblocking nonblocking_collective", FROM_4 + MPICH
-    ),
+    Cured("report-lost-writes", TOLD_LATER, FROM_4),
+    Cured("report-lost-writes", TOLD_LATER, MPICH, hangs_without=True),
     Cured("report-lost-writes", "cured_files failed_close", OPEN_MPI, preload="faulty_storage"),
     Cured(
         "report-lost-writes",
@@ -115,13 +116,8 @@ ROWS = [
     ),
     Cured("report-lost-writes", "cured_files many_files", DEBIAN, full=True),
     Cured("fail-at-exit", "cured_files never_told", DEBIAN),
-    Cured(
-        "fail-at-exit",
-        "cured_files never_told",
-        WITH_REQUESTS,
-        {"RMAGUARD_DISABLE": "report-lost-writes"},
-        full=True,
-    ),
+    Cured("fail-at-exit", "cured_files never_told", OPEN_MPI, UNREPORTED, full=True),
+    Cured("fail-at-exit", "cured_files never_told", MPICH, UNREPORTED, hangs_without=True, full=True),
     Cured("private-semaphore", "cured_files foreign_semaphore", OPEN_MPI, is_exposed=False),
     Cured(
         "private-semaphore", "cured_files foreign_semaphore taken", OPEN_MPI, is_red_without=False, full=True

@@ -29,7 +29,14 @@ ROWS = [
         **LARGE,
     ),
     Cured("count-what-is-there", "views gathered_past_the_end", OPEN_MPI_6, ranks=3, **LARGE),
-    Cured("lock-atomic-calls", "ompio-ignores-atomic-mode", OPEN_MPI_6, is_red_without=False, **LARGE),
+    Cured(
+        "lock-atomic-calls",
+        "views atomic_part_inside_another",
+        OPEN_MPI_6,
+        ranks=3,
+        is_red_without=False,
+        **LARGE,
+    ),
     Cured("wait-for-aggregators", "ompio-write-returns-early", OPEN_MPI_6, ranks=3, **LARGE),
     Cured("report-lost-writes", "cured_files told_later sync nonblocking", OPEN_MPI_6, **LARGE),
 ]

@@ -68,7 +68,7 @@ class Cured(Row):
         True  # False where that is a race or up to the processor, or a case shows it sooner
     )
     hangs_without: bool = False
-    is_exposed: bool = True  # False where the defect would hurt only another job
+    is_exposed: bool = True  # False where the defect hurts only another job, or the MPI reports it itself
 
 
 def rows():

@@ -113,7 +113,8 @@ def launch(compiled, tmp_path_factory):
                 way_in = hosts.on_first(folder) if hosts else []
                 done = execute(*way_in, *command, env=settings, cwd=folder, stdin=subprocess.DEVNULL)
             done.log = log.read_text() if log.exists() else ""
-            assert hangs or done.returncode != 124, (
+            # Without its mend a job may corrupt its heap, and then end in any way.
+            assert "RMAGUARD_DISABLE" in more or done.returncode != 124, (
                 f"it hangs, {'' if guarded else 'un'}guarded:\n{done.stdout}{done.stderr}"
             )
             return done
@@ -140,7 +141,9 @@ def outcome(done):
 
 
 def has_fired(mend, done):
-    return re.search(rf"pid \d+: {mend}( fired|:)", done.log)
+    """A job that aborts logs no counts, but has been told."""
+    has_told = mend.startswith("tell-") and "cannot cure" in done.stderr
+    return has_told or re.search(rf"pid \d+: {mend}( fired|:)", done.log)
 
 
 @each(Spared)

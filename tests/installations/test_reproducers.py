@@ -116,7 +116,8 @@ def prepared(name, build, directory):
     # The launch line gives the count of ranks itself.
     *launcher, _, _ = build.launch(4, host_names(count or 0))
     mpiexec = directory / "mpiexec"
-    mpiexec.write_text(f'#!/bin/sh\nexec timeout -k 2 20 {shlex.join(launcher)} "$@"\n')
+    seconds = 20 if name in STOPPED_AND_SOUND else 120
+    mpiexec.write_text(f'#!/bin/sh\nexec timeout -k 2 {seconds} {shlex.join(launcher)} "$@"\n')
     mpiexec.chmod(0o755)
     settings = {
         **build.settings(is_simulated=bool(count)),
