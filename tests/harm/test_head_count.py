@@ -108,6 +108,14 @@ def test_across_jobs_the_mends_say_that_they_are_off_and_within_each_they_cure(b
     assert done.stderr.count(f"{ASIDE} on a communicator that spans several jobs") == 1
 
 
+@on(DEBIAN_OPENMPI)
+def test_it_is_said_in_whatever_order_the_ranks_meet_such_communicators(build, run):
+    done = run(build, "agreement with_a_child stripped crossed", options=["--require-guard"])
+    assert (done.returncode, done.stderr.count(f"{ASIDE} on a communicator that spans")) == (125, 1), (
+        done.stderr
+    )
+
+
 @on(OPENMPI_5, OPENMPI_6)
 def test_a_job_that_has_only_a_session_counts_heads_too(build, run):
     partial = run(build, "agreement in_a_session", absent=[1])

@@ -23,7 +23,7 @@ PathKind expected_kind(const std::string& path) {
         {std::regex("(.*/)?osc_[^/]*"), PathKind::other_window},
         {std::regex(R"((.*/)?(vader|sm)_segment\.)" + host_job_number + "(" + mark + ")?"),
          PathKind::btl_segment},
-        {std::regex(family + R"((/+(?!\.\./)[^/]+)*/+[^/]*)"), PathKind::session_file}};
+        {std::regex(family + R"((/+(?!\.\./)[^/]+)*/+(?!\.\.$)[^/]*)"), PathKind::session_file}};
     for (const auto& [pattern, kind] : rules) {
         if (std::regex_match(path, pattern)) {
             return kind;
@@ -37,6 +37,7 @@ std::string random_path(std::mt19937& random) {
                                                  "/",
                                                  ".",
                                                  "../",
+                                                 "..",
                                                  "ompi.vm.0/pid.7/",
                                                  "ompi.",
                                                  "jf.3",

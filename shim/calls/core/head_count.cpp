@@ -134,9 +134,8 @@ bool all_are_guarded(MPI_Comm communicator) {
     if (verdict == 0 || !has_met_other_jobs() || !spans_jobs(communicator)) {
         return verdict != 0;
     }
-    static std::atomic<bool> has_been_said{false};  // by some rank of this job
-    if (int rank = 0; !has_been_said.exchange(true) && REAL(Comm_rank)(communicator, &rank) == MPI_SUCCESS &&
-                      rank == first_of_this_job_in(communicator)) {
+    if (int rank = 0;
+        REAL(Comm_rank)(communicator, &rank) == MPI_SUCCESS && rank == first_of_this_job_in(communicator)) {
         say_standing_aside(
             "the collective mends on a communicator that spans several jobs, since another may lack the "
             "guard");

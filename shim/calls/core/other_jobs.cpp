@@ -1,11 +1,17 @@
 // Whether a communicator reaches into another job.
 #include <algorithm>
 #include <initializer_list>
+#include <utility>
 
 #include "core/library.hpp"
 
 namespace shim {
 namespace {
+
+struct Membership {
+    bool has_strangers;
+    int first_of_this_job;
+};
 
 // Those members of a communicator's group that are of this job. It frees the groups that it has made.
 class OwnMembers {
@@ -36,17 +42,15 @@ public:
 #endif
     }
 
-    bool are_all() const {
+    Membership membership() const {
         int sizes[2] = {};
+        int ranks[2] = {};
         REAL(Group_size)(all_, sizes);
         REAL(Group_size)(own_, sizes + 1);
-        return sizes[0] == sizes[1];
-    }
-
-    int first() const {
-        int ranks[2] = {};
-        REAL(Group_translate_ranks)(own_, 1, ranks, all_, ranks + 1);
-        return ranks[1];
+        if (sizes[1] > 0 && sizes[1] < sizes[0]) {
+            REAL(Group_translate_ranks)(own_, 1, ranks, all_, ranks + 1);
+        }
+        return {sizes[0] != sizes[1], ranks[1]};
     }
 
 private:
@@ -58,26 +62,34 @@ private:
 #endif
 };
 
-// Open MPI compares each member of one group with each of the other, so there the first answers are kept. An
+// Open MPI compares each member of one group with each of the other, so there the latest answers are kept. An
 // attribute would not do: the call may come from a callback while the library goes through the attributes.
-// A handle is the group's address, so a group that is never freed keeps its own.
-bool has_strangers(MPI_Comm communicator, int (*find_group)(MPI_Comm, MPI_Group*)) {
-    constexpr int most = is_open_mpi ? 64 : 0;
-    static std::atomic<int> taken{0};
+// A handle is the group's address, so a group that is not freed keeps its own.
+Membership membership_of(MPI_Comm communicator, int (*find_group)(MPI_Comm, MPI_Group*)) {
     static struct {
-        std::atomic<MPI_Group> group;
-        bool answer;
-    } kept[most + 1];
+        MPI_Group group;
+        bool stays;  // The group's session may have ended, and then it cannot be freed.
+        Membership answer;
+    } kept[64];
+    static unsigned turn = 0;
+    static std::atomic<bool> is_in_use{false};
+    if (!is_open_mpi || is_in_use.exchange(true, std::memory_order_acquire)) {
+        return OwnMembers(communicator, find_group).membership();
+    }
     MPI_Group group = MPI_GROUP_NULL;
     find_group(communicator, &group);
     const auto* const found =
-        std::find_if(kept, kept + most, [&](const auto& each) { return each.group == group; });
-    const bool is_new = found == kept + most;
-    const bool answer = is_new ? !OwnMembers(communicator, find_group).are_all() : found->answer;
-    if (const int place = is_new && taken < most ? taken++ : most; place < most) {
-        kept[place].answer = answer;
-        kept[place].group = group;
-    } else {
+        std::find_if(kept, std::end(kept), [&](const auto& each) { return each.group == group; });
+    const Membership answer =
+        found != std::end(kept) ? found->answer : OwnMembers(communicator, find_group).membership();
+    if (found == std::end(kept)) {
+        auto& oldest = kept[turn++ % std::size(kept)];
+        if (oldest.group == MPI_Group{} || (!oldest.stays && has_world())) {
+            oldest = {std::exchange(group, oldest.group), !has_world(), answer};
+        }
+    }
+    is_in_use.store(false, std::memory_order_release);
+    if (group != MPI_Group{}) {
         REAL(Group_free)(&group);
     }
     return answer;
@@ -92,10 +104,12 @@ bool spans_jobs(MPI_Comm communicator) {
     }
     int is_inter = 0;
     REAL(Comm_test_inter)(communicator, &is_inter);
-    return has_strangers(communicator, REAL(Comm_group)) ||
-           (is_inter != 0 && has_strangers(communicator, REAL(Comm_remote_group)));
+    return membership_of(communicator, REAL(Comm_group)).has_strangers ||
+           (is_inter != 0 && membership_of(communicator, REAL(Comm_remote_group)).has_strangers);
 }
 
-int first_of_this_job_in(MPI_Comm communicator) { return OwnMembers(communicator, REAL(Comm_group)).first(); }
+int first_of_this_job_in(MPI_Comm communicator) {
+    return membership_of(communicator, REAL(Comm_group)).first_of_this_job;
+}
 
 }  // namespace shim

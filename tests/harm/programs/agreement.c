@@ -69,6 +69,26 @@ static void copy_attributes(MPI_Comm comm) {
     }
 }
 
+/* Each of two parents begins with the communicator in which the other comes first. Then more groups come and
+ * go than the guard remembers. */
+static void reduces_crosswise(MPI_Comm family) {
+    MPI_Comm both[2] = {family, MPI_COMM_NULL};
+    MPI_Offset values[2] = {0};
+    MPI_Request requests[2];
+    MPI_Comm_split(family, 0, -rank, &both[1]);
+    for (int turn = 0; turn < 2; ++turn) {
+        MPI_Iallreduce(MPI_IN_PLACE, &values[turn], 1, MPI_OFFSET, MPI_MAX, both[rank == 0 ? 1 - turn : turn],
+                       &requests[turn]);
+    }
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    for (int made = 0; made < 200; ++made) {
+        MPI_Comm_free(&both[1]);
+        MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &both[1]);
+        MPI_Allreduce(MPI_IN_PLACE, values, 1, MPI_OFFSET, MPI_MAX, both[1]);
+    }
+    MPI_Comm_free(&both[1]);
+}
+
 /* With "stripped" the child has no guard. With "alone" only the first rank meets it. */
 static void with_a_child(MPI_Comm comm) {
     MPI_Comm others = MPI_COMM_NULL;
@@ -85,7 +105,7 @@ static void with_a_child(MPI_Comm comm) {
     }
     if (others != MPI_COMM_NULL) {
         MPI_Intercomm_merge(others, is_child, &family);
-        reduces_rightly(family);
+        has_word("crossed") ? reduces_crosswise(family) : (void)reduces_rightly(family);
     }
     in_the_job(comm);
     if (has_word("attributes")) {

@@ -315,6 +315,7 @@ static void gathered_past_the_end(MPI_Comm comm) {
     MPI_File_read_at_all(file, 0, bytes, block, MPI_BYTE, MPI_STATUS_IGNORE);
     mallopt(M_PERTURB, 1); /* The aggregator's buffer would often have zeros by chance. */
     MPI_File_read_at_all(file, block / 2, bytes, block, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_Barrier(comm); /* An abort would keep an aggregator from reporting what it has observed. */
     for (int place = 0; place < block; ++place) {
         EXPECT(bytes[place] == (place < block / 2 ? 'a' + rank : 0));
     }

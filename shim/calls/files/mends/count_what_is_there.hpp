@@ -76,13 +76,7 @@ struct CountWhatIsThere : Mend {
         }
         const bool is_ompio = read.file.back_end == BackEnd::ompio;
         if (fall.result < 0 || (done > 0 && !is_ompio) || !read.is_of_current_call() ||
-            current_call.step != Step::read || !current_call.gathers()) {
-            return done;
-        }
-        if (!is_on<CountWhatIsThere>()) {
-            if (done > 0) {
-                tell_of(read.file);  // An observer may not read on to make sure.
-            }
+            current_call.step != Step::read || !current_call.gathers() || !is_on<CountWhatIsThere>()) {
             return done;
         }
         count(name);

@@ -276,7 +276,7 @@ int parameter(const char* name, int fallback) {
 bool is_named_as_a_part_of_mpi(std::string_view file_name) {
     constexpr std::string_view starts[] = {"libopen_mpi.",   "libopen-pal", "libopen-rte",
                                            "libmca_common_", "mca_fbtl_",   "mca_io_",
-                                           "mca_osc_",       "mca_pmix_",   "libpmix"};
+                                           "mca_osc_",       "mca_pmix_",   "libpmix."};
     return std::any_of(starts, std::end(starts),
                        [&](std::string_view start) { return starts_with(file_name, start); });
 }
