@@ -6,7 +6,7 @@ import pytest
 
 from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
 from driving import check, rmaguard, verdicts, words
-from measured import MEASURED
+from measured import MEASURED, wrong_in_silence
 from namespaces import needs_namespaces
 
 pytestmark = needs_namespaces
@@ -74,9 +74,7 @@ def test_every_failure_is_catalogued_and_none_is_silent_or_new_guarded(build, ca
     shown = {(r["defect"], r["configuration"]) for r in results if not r["guarded"]}
     assert {(row.defect, name) for row in rows for name in row.configurations} <= shown
     assert [r for r in results if r["harmed"]] == []
-    assert [
-        r for r in results if r["guarded"] and (r["symptom"], r["verdict"]) == ("wrong data", "fail")
-    ] == []
+    assert wrong_in_silence(results, catalogue) == []
     assert done.returncode == 0, done.stdout
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, on
 from driving import ROOT, check, rmaguard, words
-from measured import MEASURED
+from measured import MEASURED, neither_cured_nor_told, wrong_in_silence
 from namespaces import needs_namespaces
 from rmaguard.catalogue.signatures import CASE_FACTS, FAILURE_FACTS, OPERATION_FACTS
 
@@ -40,10 +40,6 @@ def measured_on(build, sweep=False, full=False):
     kind = (sweep, full, False)
     rows = (row for row in MEASURED if build.name in row.builds and (row.sweep, row.full, row.hosts) == kind)
     return {(row.defect, configuration) for row in rows for configuration in row.configurations}
-
-
-def told_in(catalogue):
-    return {defect.name for defect in catalogue if any(cure.is_partial for cure in defect.cures)}
 
 
 def certain(pairs, catalogue):
@@ -117,10 +113,8 @@ def test_every_case_on_files_is_catalogued_and_right_guarded_under_every_algorit
         build, "--full", "--only", "^io/(?!FilePast|Hdf5)|SlowLauncher", "--fail-on", "new"
     )
     assert {row for row in measured_on(build, full=True) if row[1] != "default"} <= shown_in(document)
-    assert {r["defect"] for r in document["results"] if r["guarded"]} <= {
-        None,
-        "ompio-sync-refused",
-        *told_in(catalogue),
+    assert {r["defect"] for r in neither_cured_nor_told(document["results"], catalogue)} <= {
+        "ompio-sync-refused"
     }
     assert done.returncode == 0, done.stdout
 
@@ -153,11 +147,9 @@ def test_the_guard_makes_no_case_worse(build, catalogue, whole_check):
 
 @on(*BUILDS)
 def test_no_guarded_case_gets_wrong_data_in_silence(build, catalogue, whole_check):
-    """test_reproducers.py and the harm rows see that the guard does tell of what it cannot cure."""
     results = whole_check(build)[1]["results"]
     assert any(r["symptom"] == "wrong data" and not r["guarded"] for r in results)
-    wrong = [r for r in results if r["guarded"] and r["symptom"] == "wrong data" and r["verdict"] == "fail"]
-    assert [r for r in wrong if r["defect"] not in told_in(catalogue)] == []
+    assert wrong_in_silence(results, catalogue) == []
 
 
 @on(DEBIAN_OPENMPI)
@@ -169,7 +161,9 @@ def test_run_follows_the_saved_check(build, whole_check):
 
 @on(*BUILDS)
 def test_each_finding_with_a_cure_to_try_has_one_that_works(build, whole_check):
-    for finding in whole_check(build)[1]["findings"]:
+    document = whole_check(build)[1]
+    told = {r["defect"] for r in document["results"] if f"cannot cure {r['defect']} " in str(r["output"])}
+    for finding in (finding for finding in document["findings"] if finding["defect"] not in told):
         assert not finding["cures"] or any(cure["verified"] for cure in finding["cures"]), finding
 
 

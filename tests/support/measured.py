@@ -22,3 +22,20 @@ MEASURED = [
     for path in sorted(ROOT.glob("defects/*.toml"))
     for row in tomllib.loads(path.read_text()).get("measured", [])
 ]
+
+
+def neither_cured_nor_told(results, catalogue):
+    """The guarded results of that kind. The harm rows see that the partial cures do tell."""
+    partial = {defect.name for defect in catalogue if any(cure.is_partial for cure in defect.cures)}
+    return [
+        r
+        for r in results
+        if r["guarded"]
+        and r["verdict"] == "fail"
+        and r["defect"] not in partial
+        and "cannot cure" not in str(r["output"])
+    ]
+
+
+def wrong_in_silence(results, catalogue):
+    return [r for r in neither_cured_nor_told(results, catalogue) if r["symptom"] == "wrong data"]

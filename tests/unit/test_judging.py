@@ -136,6 +136,13 @@ def test_the_facts_name_a_failure_whatever_its_sentence_says(catalogue, change, 
     assert judge(observation, Setup(DEFAULT), OPEN_MPI, catalogue).defect == defect
 
 
+@pytest.mark.parametrize(("named", "status"), [("ompio-ignores-atomic-mode", 0), ("ompio-external32", 1)])
+def test_a_mend_that_tells_of_its_limit_has_broken_no_promise(catalogue, named, status):
+    line = f"[rank 0] rmaguard: rank 0 pid 7: cannot cure {named} in /data: their data may be mixed"
+    result = Result("io/A.B", "default", True, "fail", "ompio-ignores-atomic-mode", output=(line,))
+    assert exit_status([result], "new", catalogue) == status
+
+
 @pytest.mark.parametrize(
     ("goals", "reached", "signs", "verdict"),
     [

@@ -20,7 +20,8 @@ def counts_against(result: Result, fail_on: str, catalogue: Catalogue) -> bool:
         return False
     if fail_on == "any" or result.defect is None:
         return True
-    return result.guarded and any(defect.name == result.defect and defect.is_mended for defect in catalogue)
+    is_mended = any(defect.name == result.defect and defect.is_mended for defect in catalogue)
+    return result.guarded and is_mended and not result.was_told
 
 
 def exit_status(results: Sequence[Result], fail_on: str, catalogue: Catalogue) -> int:

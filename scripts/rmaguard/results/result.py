@@ -45,6 +45,11 @@ class Result:
         return self.verdict == "broken" or (self.is_red and self.defect is None)
 
     @property
+    def was_told(self) -> bool:
+        """Whether the guard said that it cannot cure the defect in this case."""
+        return any(f"cannot cure {self.defect} in " in line for line in self.output)
+
+    @property
     def cause(self) -> str:
         """The key that groups results into findings: the defect's name, or else the failure's shape."""
         return self.defect or self.shape
