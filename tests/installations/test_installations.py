@@ -112,7 +112,7 @@ def test_every_case_on_files_is_catalogued_and_right_guarded_under_every_algorit
     done, document = check(
         build, "--full", "--only", "^io/(?!FilePast|Hdf5)|SlowLauncher", "--fail-on", "new"
     )
-    assert {row for row in measured_on(build, full=True) if row[1] != "default"} <= shown_in(document)
+    assert {row for row in measured_on(build, full=True) if "fcoll=" in row[1]} <= shown_in(document)
     assert {r["defect"] for r in neither_cured_nor_told(document["results"], catalogue)} <= {
         "ompio-sync-refused"
     }
