@@ -130,7 +130,9 @@ class Bench:
         (_, bare), (own, guarded) = (self.output(self.job("windows"), s).split() for s in self.sides)
         print(f"resident in the two libraries: {own} KiB")
         print(f"growth over 100,000 windows: {guarded} KiB guarded, {bare} KiB bare")
-        bare, observed = (self.output(self.job("calls"), s).split()[1] for s in ({}, self.observer))
+        bare, observed = (
+            self.output(self.job("calls"), s).split()[1] for s in (self.sides[0], self.observer)
+        )
         print(f"growth over a million counted calls: {observed} KiB observed, {bare} KiB bare")
 
     def nwchem(self) -> None:
