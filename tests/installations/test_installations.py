@@ -11,7 +11,7 @@ import pytest
 
 from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, on
 from driving import ROOT, check, rmaguard, words
-from measured import MEASURED, neither_cured_nor_told, wrong_in_silence
+from measured import MEASURED, neither_cured_nor_told, was_told, wrong_in_silence
 from namespaces import needs_namespaces
 from rmaguard.catalogue.signatures import CASE_FACTS, FAILURE_FACTS, OPERATION_FACTS
 
@@ -162,7 +162,7 @@ def test_run_follows_the_saved_check(build, whole_check):
 @on(*BUILDS)
 def test_each_finding_with_a_cure_to_try_has_one_that_works(build, whole_check):
     document = whole_check(build)[1]
-    told = {r["defect"] for r in document["results"] if f"cannot cure {r['defect']} " in str(r["output"])}
+    told = {r["defect"] for r in document["results"] if was_told(r)}
     for finding in (finding for finding in document["findings"] if finding["defect"] not in told):
         assert not finding["cures"] or any(cure["verified"] for cure in finding["cures"]), finding
 

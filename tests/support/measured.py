@@ -24,16 +24,17 @@ MEASURED = [
 ]
 
 
+def was_told(result):
+    return f"cannot cure {result['defect']} in " in str(result["output"])
+
+
 def neither_cured_nor_told(results, catalogue):
     """The guarded results of that kind. The harm rows see that the partial cures do tell."""
     partial = {defect.name for defect in catalogue if any(cure.is_partial for cure in defect.cures)}
     return [
         r
         for r in results
-        if r["guarded"]
-        and r["verdict"] == "fail"
-        and r["defect"] not in partial
-        and "cannot cure" not in str(r["output"])
+        if r["guarded"] and r["verdict"] == "fail" and r["defect"] not in partial and not was_told(r)
     ]
 
 
