@@ -38,20 +38,25 @@ std::string array_of(const ElementType& type, const Certain& values) {
 }  // namespace
 
 void Cells::store(int from, const std::vector<Value>& values) const {
-    if (is_transcribing() && !values.empty()) {
+    if (!is_transcribing()) {
+        char* place = at(from).value;
+        for (const Value value : values) {
+            type.store(place, value);
+            place += type.extent;
+        }
+    } else if (!values.empty()) {
         write_call("memcpy", {at(from).in_c, '(' + array_of(type, {values.begin(), values.end()}) + ')',
                               text(values.size(), " * sizeof *", base.in_c)});
-    }
-    char* place = at(from).value;
-    for (auto value = values.begin(); value != values.end() && !is_transcribing();
-         ++value, place += type.extent) {
-        type.store(place, *value);
     }
 }
 
 void Cells::fill(int from, int end, Value value) const {
     if (!is_transcribing()) {
-        return store(from, std::vector<Value>(end - from, value));
+        char* const last = at(end).value;
+        for (char* place = at(from).value; place < last; place += type.extent) {
+            type.store(place, value);
+        }
+        return;
     }
     harness::write_statement(text("for (int i = ", first + from, "; i < ", first + end, "; ++i) ", base.in_c,
                                   "[i] = ", type.has_second() ? text('(', c_name_of(type), ')') : "",
