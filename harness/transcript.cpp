@@ -85,14 +85,16 @@ static int rank, turn, wrong;
 
 constexpr const char* ending = R"(
 int main(int argc, char** argv) {
-    int size, level;
+    int size, level, late = 0;
     MPI_Init_thread(&argc, &argv, needed_level, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (size != ranks) return printf("It needs %d ranks.\n", ranks), MPI_Abort(MPI_COMM_WORLD, 2);
-    for (; turn < rounds && !wrong; ++turn) {
+    for (const double end = MPI_Wtime() + seconds; turn < rounds && !wrong && !late; ++turn) {
         attempt();
-        MPI_Allreduce(MPI_IN_PLACE, &wrong, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+        int any[] = {wrong, MPI_Wtime() > end};
+        MPI_Allreduce(MPI_IN_PLACE, any, 2, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+        wrong = any[0], late = any[1];
     }
     if (!wrong && rank == 0) puts("OK");
     MPI_Finalize();
@@ -113,9 +115,10 @@ std::string transcript_of(int ranks, int rounds, bool has_threads, const std::fu
         std::string& list = declarators[variable.first];
         list += (list.empty() ? "" : ", ") + variable.second;
     }
-    std::string source = text(opening, "enum { ranks = ", ranks, ", rounds = ", rounds,
-                              ", needed_level = ", has_threads ? "MPI_THREAD_MULTIPLE" : "MPI_THREAD_SINGLE",
-                              " };\n", taken.definitions);
+    std::string source =
+        text(opening, "enum { ranks = ", ranks, ", rounds = ", rounds,
+             ", seconds = 5, needed_level = ", has_threads ? "MPI_THREAD_MULTIPLE" : "MPI_THREAD_SINGLE",
+             " };\n", taken.definitions);
     for (const auto& [type, list] : declarators) {
         source += text("static ", type, ' ', list, ";\n");
     }

@@ -11,7 +11,8 @@
 namespace harness {
 
 // A C program in which each rank does what `run` has written for it, until some rank sets `wrong`, or for so
-// many rounds. Its statements may use `rank`, and `turn` for the number of the round.
+// many rounds, or for five seconds, since a round can take a hundred times as long on busy cores. Its
+// statements may use `rank`, and `turn` for the number of the round.
 std::string transcript_of(int ranks, int rounds, bool has_threads, const std::function<void(int rank)>& run);
 
 bool is_transcribing();

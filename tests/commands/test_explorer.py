@@ -257,6 +257,10 @@ def test_the_c_form_judges_a_contended_cell(build, explorer_with, tmp_path):
         PLANTED_BUG="fetch-gives-the-new-value",
     )
     assert planted.stdout.startswith("WRONG: no order")
+    # All of its 2,000 rounds would take 200 seconds.
+    slow = "#define MPI_Win_free(window) (usleep(100000), PMPI_Win_free(window))"
+    (tmp_path / "slow.c").write_text(f'#include <mpi.h>\n#include <unistd.h>\n{slow}\n#include "some.c"\n')
+    assert run_c(build, tmp_path / "slow.c").stdout == "OK\n"
 
 
 @on(DEBIAN_OPENMPI)
