@@ -38,6 +38,7 @@ else()
     add_cases(window_cases ${window_cases})
     set_target_properties(window_cases PROPERTIES UNITY_BUILD_BATCH_SIZE 10)
     add_cases(other_cases ${other_cases})
+    include(harness/companions.cmake)
 endif()
 
 # The tests are the runner's own plan, which it writes when ctest starts.

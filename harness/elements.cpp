@@ -90,7 +90,7 @@ const std::vector<ElementType>& element_types() {
         ONE(integer, MPI_INT16_T, int16_t), ONE(integer, MPI_INT32_T, int32_t), ONE(integer, MPI_UINT32_T, uint32_t),
         ONE(integer, MPI_LONG, long), ONE(integer, MPI_UNSIGNED_LONG_LONG, unsigned long long),
         TWO(pair, MPI_LONG_INT, long, int),
-        ONE(logical, MPI_CXX_BOOL, bool),
+        ONE(logical, MPI_CXX_BOOL, bool), ONE(byte, MPI_WCHAR, wchar_t),
         TWO(complex, MPI_CXX_FLOAT_COMPLEX, float, float), TWO(complex, MPI_CXX_DOUBLE_COMPLEX, double, double),
         ONE(address, MPI_INTEGER, int), ONE(floating, MPI_REAL, float), ONE(floating, MPI_DOUBLE_PRECISION, double),
         TWO(complex, MPI_COMPLEX, float, float), TWO(complex, MPI_DOUBLE_COMPLEX, double, double),

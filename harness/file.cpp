@@ -140,6 +140,23 @@ std::string difference_in(const char* path, std::uint64_t count,
     return bytes == wanted ? "" : text("the file has ", bytes, " bytes in place of ", wanted);
 }
 
+void store_words(const char* path, std::uint64_t first, const std::vector<FileWord>& words) {
+    const int descriptor = open(path, O_WRONLY | O_CREAT, 0600);
+    const auto bytes = static_cast<ssize_t>(words.size() * sizeof(FileWord));
+    if (pwrite(descriptor, words.data(), bytes, static_cast<off_t>(first * sizeof(FileWord))) != bytes ||
+        close(descriptor) != 0) {
+        broken(failure_of("a write without MPI"));
+    }
+}
+
+std::vector<FileWord> stored_words(const char* path, std::uint64_t first, std::size_t count) {
+    std::vector<FileWord> words(count);
+    std::ifstream(path, std::ios::binary)
+        .seekg(static_cast<long>(first * sizeof(FileWord)))
+        .read(reinterpret_cast<char*>(words.data()), static_cast<long>(count * sizeof(FileWord)));
+    return words;
+}
+
 std::string refusal_of(const std::string& feature) {
     std::string path = io_directory() + "/probe-XXXXXX";
     const int descriptor = mkstemp(path.data());

@@ -59,6 +59,10 @@ std::vector<FileWord> words_of(int rank, std::size_t count);
 std::string difference_in(const char* path, std::uint64_t count,
                           const std::function<FileWord(std::uint64_t place)>& expected);
 
+// Without MPI, from the word `first` on. What lies past the end reads as zeros.
+void store_words(const char* path, std::uint64_t first, const std::vector<FileWord>& words);
+std::vector<FileWord> stored_words(const char* path, std::uint64_t first, std::size_t count);
+
 // Why the file system cannot do one of "random writes", "locks" and "sync"; empty if it can.
 std::string refusal_of(const std::string& feature);
 

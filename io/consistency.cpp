@@ -1,5 +1,9 @@
 // Writes to different bytes do not disturb each other, whichever ranks gather them and however slow the
 // storage is. A rank sees its own writes at once, and in atomic mode a write is seen whole or not at all.
+#include <unistd.h>
+
+#include "injector/entry.hpp"
+#include "injector/storage.hpp"
 #include "steps.hpp"
 
 namespace harness::files {
@@ -46,6 +50,19 @@ PARAMETERS(
     testing::Values(Gathering{"reversed", Ranks::reversed, {}}, Gathering{"cartesian", Ranks::cartesian, {}},
                     Gathering{"all_aggregate", Ranks::world, {Hint::all_aggregate, Hint::always_gather}}));
 
+// Some mounts of NFS and Lustre have none. ROMIO ends the job there, and says why.
+CASE(WithoutLocks, AggregatorsKeepToTheirOwnBytes, Needs().ranks(4)) {
+    const ScratchPath path(world());
+    if (back_end_of(File(world(), path.c_str())) != "ompio") {
+        unsupported("this back end refuses to sieve without locks");
+    }
+    const Goal refused = Goal::if_supported("this back end takes no lock for these writes");
+    note("the storage refuses every lock", {{"fault", "lock"}});
+    INJECTOR(rmaguard_injector_refuse_locks)(true);
+    expect_records_to_be_whole({"", Ranks::cartesian, {}});
+    refused.reach_if(INJECTOR(rmaguard_injector_refuse_locks)(false) > 0);
+}
+
 std::vector<Gathering> every_pair_of_hints() {
     std::vector<Gathering> gatherings;
     for (std::size_t group = 0; group < ranks_names.size(); ++group) {
@@ -76,6 +93,52 @@ CASE(MixedViews, LoseNoIndependentWrite, on_files()) {
                                              return Part{0, rank % 2 == 0 ? 50 : 2};
                                          }));
     expect_to_follow_the_model(on_slow_storage(1000, {views, ends_and_middles}, rounds));
+}
+
+// The last rank has opened the file by itself, and writes its column just when another has read the table to
+// sieve. The standard promises nothing for writes through two opens at once, although no byte is written
+// twice.
+CASE(TwoOpens, LoseNoWriteToASieve, Needs().ranks(4).across("io").one_node()) {
+    constexpr int rows = 100;
+    const int last = world_size() - 1;
+    const ScratchPath path(world());
+    if (world_rank() == 0) {
+        store_words(path.c_str(), 0, std::vector<FileWord>(std::size_t{rows} * world_size()));
+    }
+    if (world_rank() == last) {
+        board::post("writer", text(getpid()));
+    }
+    world().barrier();
+    const std::vector<FileWord> words = words_of(world_rank(), rows);
+    const Communicator group = world().split(world_rank() == last ? 1 : 0);
+    File file(group, path.c_str());
+    if (world_rank() == last) {
+        await("a sieve", [] { return board::read("sieved").has_value(); });
+        CHECKED(
+            MPI_File_write_at(file, MPI_Offset{8} * last, words.data(), 1, MPI_UINT64_T, MPI_STATUS_IGNORE));
+        board::post("written");
+    } else {
+        const Datatype column(*element_named("uint64_t"), {{Combiner::resized, {{0}, {world_size()}}}});
+        CHECKED(MPI_File_set_view(file, MPI_Offset{8} * world_rank(), MPI_UINT64_T, column, "native",
+                                  MPI_INFO_NULL));
+        INJECTOR(rmaguard_injector_pace_storage)(path.c_str(), false, false);
+        INJECTOR(rmaguard_injector_after_next_read)
+        ([] {
+            board::post("sieved");
+            await_unless_idle({std::stoi(board::await("writer"))},
+                              [] { return board::read("written").has_value(); });
+        });
+        CHECKED(MPI_File_write_all(file, words.data(), rows, MPI_UINT64_T, MPI_STATUS_IGNORE));
+        INJECTOR(rmaguard_injector_after_next_read)(nullptr);
+        group.barrier();
+        board::post("sieved");
+    }
+    require_success("MPI_File_close", file.close());
+    world().barrier();
+    if (world_rank() == last && stored_words(path.c_str(), last, 1)[0] != words[0]) {
+        hazard("wrong data", "a write with gaps has undone a write through another open of the file",
+               {{"problem", "undone"}});
+    }
 }
 
 CASE(OwnWrites, AreSeenAtOnceAfterACollectiveWrite, on_files()) {

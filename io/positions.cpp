@@ -74,6 +74,37 @@ CASE(Preallocation, GivesTheSizeAndKeepsWhatTheFileHolds, Needs().ranks(1).acros
     expect_to_follow_the_model(on_file_of(400, {sets(Act::preallocate, 1000), sets(Act::preallocate, 1000)}));
 }
 
+// ompio works through the file 32 MiB at a time.
+PROGRAM(job_that_preallocates_with_its_children) {
+    constexpr std::uint64_t first = 33 * mebibyte / sizeof(FileWord);
+    start_mpi();
+    const bool is_parent = !was_spawned();
+    MPI_Comm others = join_family("job_that_preallocates_with_its_children");
+    {
+        MPI_Comm handle = MPI_COMM_NULL;
+        CHECKED(MPI_Intercomm_merge(others, is_parent ? 0 : 1, &handle));
+        const Communicator family(handle);
+        const ScratchPath path(family);
+        const FactScope facts(Facts{{"call", "preallocate"}});
+        const std::vector<FileWord> words = words_of(0, 16);
+        if (family.rank() == 0) {
+            store_words(path.c_str(), first, words);
+        }
+        family.barrier();
+        CHECKED(MPI_File_preallocate(File(family, path.c_str()), (first + words.size()) * sizeof(FileWord)));
+        if (family.rank() == 0 && stored_words(path.c_str(), first, words.size()) != words) {
+            fail("wrong data", "MPI_File_preallocate has overwritten the file", {{"problem", "file_bytes"}});
+        }
+    }
+    CHECKED(MPI_Comm_disconnect(&others));
+    finish_mpi();
+}
+
+CASE(PreallocationAcrossJobs, KeepsWhatTheFileHolds, Needs().ranks(2).stage()) {
+    expect_success(Job(job_that_preallocates_with_its_children).run());
+    await_all_processes();
+}
+
 // Where it goes wrong, it can leave a broadcast on the program's communicator that no rank has taken.
 CASE(PreallocationOfSeveral, IgnoresTheirViewsAndPointers, on_files().own_job().full()) {
     start_mpi();

@@ -38,6 +38,72 @@ PARAMETERS(External32Types, testing::Combine(testing::Values(Stored{"short", Ele
                                                              Stored{"long", Element::long_int}),
                                              testing::Values(plain, strided)));
 
+// The highest byte comes first, and a complex number's real part. A long double has 16 bytes, of which the
+// first two are the sign and the exponent.
+struct Encoding {
+    const char* name;
+    Value value;
+    std::string bytes;
+};
+
+std::string padded(const char* start, std::size_t size) {
+    return std::string(start).append(size, '\0').substr(0, size);
+}
+
+void expect_encoding(const Encoding& encoding) {
+    const auto& [name, value, bytes] = encoding;
+    const ElementType& type = *element_named(name);
+    if (type.handle == MPI_DATATYPE_NULL) {
+        unsupported("this MPI was built without Fortran");
+    }
+    const ScratchPath path(world());
+    const FactScope facts(Facts{{"representation", "external32"}, {"element", name}});
+    alignas(16) char written[32] = {};
+    alignas(16) char found[32] = {};
+    type.store(written, value);
+    {
+        const File file(world(), path.c_str());
+        CHECKED(MPI_File_set_view(file, MPI_Offset{32} * world_rank(), type.handle, type.handle, "external32",
+                                  MPI_INFO_NULL));
+        CHECKED(MPI_File_write_at(file, 0, written, 1, type.handle, MPI_STATUS_IGNORE));
+        CHECKED(MPI_File_read_at(file, 0, found, 1, type.handle, MPI_STATUS_IGNORE));
+    }
+    const std::vector<FileWord> stored = stored_words(path.c_str(), std::uint64_t{4} * world_rank(), 4);
+    if (bytes.compare(0, bytes.size(), reinterpret_cast<const char*>(stored.data()), bytes.size()) != 0) {
+        fail("wrong data", "the file does not have the standard's bytes for " + mpi_name(name),
+             {{"problem", "file_bytes"}});
+    } else if (type.load(found) != value) {
+        fail("wrong data", text(mpi_name(name), " reads back as ", literal(type, type.load(found))),
+             {{"problem", "buffer_bytes"}});
+    }
+}
+
+const std::string long_five = padded("\x40\x01\x40", 16);
+const std::string five_and_two = padded("\x40\x14", 8) + padded("\x40", 8);
+
+class External32Values : public testing::TestWithParam<Encoding> {};
+
+CASE_P(External32Values, HaveTheirStandardBytes, Needs().ranks(4).across("io")) {
+    expect_encoding(GetParam());
+}
+
+PARAMETERS(External32Values, testing::Values(Encoding{"long_double", {5}, long_five},
+                                             Encoding{"double_complex", {5, 2}, five_and_two}));
+
+class External32RareValues : public External32Values {};
+
+CASE_P(External32RareValues, HaveTheirStandardBytes, Needs().ranks(4).across("io").full()) {
+    expect_encoding(GetParam());
+}
+
+PARAMETERS(External32RareValues,
+           testing::Values(Encoding{"float", {5}, padded("\x40\xa0", 4)}, Encoding{"c_bool", {1}, "\1"},
+                           Encoding{"wchar", {0x0102}, "\1\2"},
+                           Encoding{"long_long", {0x0102030405060708}, "\1\2\3\4\5\6\7\10"},
+                           Encoding{"2int", {0x01020304, 0x05060708}, "\1\2\3\4\5\6\7\10"},
+                           Encoding{"c_double_complex", {5, 2}, five_and_two},
+                           Encoding{"c_long_double_complex", {5, 2}, long_five + padded("\x40", 16)}));
+
 CASE(InternalRepresentation, ReadsBackWhatWasWritten, on_files()) {
     const ScratchPath path(world());
     const File file(world(), path.c_str());

@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include <atomic>
+#include <cstdarg>
 #include <string_view>
 #include <utility>
 
@@ -19,12 +20,16 @@ std::atomic<int> faults{0};
 struct stat victim;
 int victims_error = 0;
 
+bool refuses_locks = false;
+int refused_locks = 0;
+
 int sink = -1;  // for the writes that only seem to succeed
 
 struct stat paced;
 bool is_paced_slow = false;
 bool paced_skips_sync = false;
 int pauses_left = 0;
+void (*after_next_read)() = nullptr;
 constexpr int pauses_between_syncs = 6;
 
 bool is_behind(int descriptor, const struct stat& file) {
@@ -81,6 +86,10 @@ ssize_t read_bytes(int descriptor, Read read) {
     }
     const ssize_t result = read();
     pause_if_slow(descriptor, 4);
+    if (after_next_read != nullptr && is_behind(descriptor, paced)) {
+        const shim::KeepErrno keep_errno;
+        std::exchange(after_next_read, nullptr)();
+    }
     return result;
 }
 
@@ -122,6 +131,25 @@ HOOK void rmaguard_injector_fail_storage(const char* path, const char* step, int
                                 : Step::close;
 }
 
+HOOK int rmaguard_injector_refuse_locks(bool refuses) {
+    refuses_locks = refuses;
+    return std::exchange(refused_locks, 0);
+}
+
+// As libc does, this takes a word whether or not the command has an argument.
+HOOK int fcntl(int descriptor, int command, ...) {
+    va_list arguments;
+    va_start(arguments, command);
+    void* const argument = va_arg(arguments, void*);
+    va_end(arguments);
+    if (refuses_locks && (command == F_SETLK || command == F_SETLKW)) {
+        ++refused_locks;
+        errno = ENOSYS;
+        return -1;
+    }
+    return NEXT(fcntl)(descriptor, command, argument);
+}
+
 HOOK int rmaguard_injector_storage_faults() { return faults; }
 
 HOOK void rmaguard_injector_pace_storage(const char* path, bool is_slow, bool skips_sync) {
@@ -130,6 +158,8 @@ HOOK void rmaguard_injector_pace_storage(const char* path, bool is_slow, bool sk
     paced_skips_sync = is_there && skips_sync;
     pauses_left = pauses_between_syncs;
 }
+
+HOOK void rmaguard_injector_after_next_read(void (*action)()) { after_next_read = action; }
 
 #define READ_HOOKS(bits)                                                                                   \
     HOOK ssize_t pread##bits(int descriptor, void* bytes, size_t size, off##bits##_t offset) {             \

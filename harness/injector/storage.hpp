@@ -9,6 +9,12 @@
 //   "read"   every read fails with `error`; an asynchronous one says so when it is complete
 extern "C" void rmaguard_injector_fail_storage(const char* path, const char* step, int error);
 
+// While this is on, the process can lock no file, as on a mount without locks. Gives how many it has refused.
+extern "C" int rmaguard_injector_refuse_locks(bool refuses);
+
+// Calls this once, after the next read of the file that is paced. Null ends the wait.
+extern "C" void rmaguard_injector_after_next_read(void (*action)());
+
 // How often the last fault has acted.
 extern "C" int rmaguard_injector_storage_faults();
 

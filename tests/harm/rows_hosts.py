@@ -2,10 +2,13 @@
 
 from table import Cured, Promise, Spared, builds
 
+from rmaguard.mpi.families.openmpi import FORCE_OFI
+
 DEBIAN, DEBIAN_MPICH, OPEN_MPI_5 = builds("debian-openmpi"), builds("debian-mpich"), builds("openmpi-5.0.11")
 
 OVER_OFI = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp"}
 ZEROED_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0", "MALLOC_PERTURB_": "255"}
+UNEVENLY = {"ranks": 4, "hosts": 3}
 
 ROWS = [
     Cured("admit-pt2pt", "hosts put_and_get create", DEBIAN, hosts=2),
@@ -38,6 +41,10 @@ ROWS = [
     Cured("set-own-unit", "rdma-own-unit-unset", OPEN_MPI_5, ZEROED_HEAP, hosts=2),
     Spared("set-own-unit", "hosts units_differ", OPEN_MPI_5, ZEROED_HEAP, hosts=2, fires=True),
     Spared("set-own-unit", "hosts units_differ", DEBIAN + OPEN_MPI_5, full=True),
+    Cured("map-each-rank", "rdma-uneven-nodes", DEBIAN, **UNEVENLY),
+    Cured("map-each-rank", "outcomes repertoire dynamic", DEBIAN, FORCE_OFI, **UNEVENLY, full=True),
+    Cured("map-each-rank", "outcomes repertoire create", DEBIAN, FORCE_OFI, ranks=6, hosts=4, full=True),
+    Spared("map-each-rank", "outcomes repertoire create", DEBIAN, FORCE_OFI, ranks=5, hosts=3, full=True),
     Cured("answer-in-finalize", "hosts late_sender", DEBIAN_MPICH, hosts=2, is_red_without=False),
     Spared("answer-in-finalize", "hosts signals_to_the_end", DEBIAN_MPICH),
     Spared(

@@ -73,8 +73,10 @@ ROWS = [
     Cured("join-buffer", "ompio-two-phase-buffers", DEBIAN, TWO_PHASE, ranks=3),
     Cured("count-in-etypes", "ompio-pointers-in-bytes", builds("openmpi-3"), ranks=1),
     Cured("write-without-sieve", "ompio-sieve-loses-writes", DEBIAN, ranks=3),
+    Cured("finish-long-reads", "request-cut-at-2-gib", DEBIANS_MPICH, ranks=1, full=True),
     # These only tell. The job is as wrong as it was.
     Spared("tell-unlocked-writes", "views sieves_again romio_ds_write=disable", DEBIANS_MPICH, fires=True),
+    Spared("tell-uneven-hints", "views last_ranks_hints romio_no_indep_rw=true", DEBIANS_MPICH, fires=True),
     Spared("tell-mixed-requests", "views atomic_request", DEBIANS_MPICH, fires=True),
     Spared("tell-stray-pointer", "romio-pointer-at-block-end", DEBIANS_MPICH, ranks=1, status=1, fires=True),
     Spared("tell-external32", "romio-external32", DEBIANS_MPICH, ranks=1, status=1, fires=True),

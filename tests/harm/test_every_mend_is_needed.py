@@ -19,6 +19,7 @@ from rmaguard.mpi.installation import find_installation
 
 CATALOGUE = load_catalogue()
 RACE = "its defect is a race that no case can force"
+LARGE = "only --full moves 2 GiB in one call"
 EXCUSED = {
     ("answer-in-finalize", "mpich"): "test_across_hosts.py has it, which takes minutes",
     ("complete-at-once", "openmpi"): RACE,
@@ -26,6 +27,8 @@ EXCUSED = {
     ("drain-before-free", "openmpi"): RACE,
     ("finish-emulated-transfers", "openmpi"): RACE,
     ("wait-for-launcher", "openmpi"): RACE,
+    ("finish-long-reads", ""): LARGE,
+    ("tell-large-pieces", ""): LARGE,
     ("narrow-counts", "openmpi"): "only --full has Open MPI 6",
     ("split-pairs", "mpich"): "only --full has Intel MPI",
 }

@@ -20,12 +20,14 @@ from table import EVERY_MEND, Cured, Promise, Spared, rows, runs_by_default
 from builds import OPENMPI_6
 from driving import RMAGUARD, ROOT, execute
 from namespaces import needs_namespaces
+from rmaguard.catalogue.defects import load_catalogue
 from rmaguard.catalogue.mends import load_mends
 from rmaguard.system.simulated_hosts import host_names, simulated_hosts
 
 pytestmark = pytest.mark.apart
 
 HERE = Path(__file__).parent
+CATALOGUE = load_catalogue()
 # The mends whose defects end in a message of their own, or in leftovers.
 UNOBSERVED = {"keep-session", "reserve-pages", "raise-descriptor-limit", "early-unlink", "session-parents"}
 WITH_FAILING_WRITES = {
@@ -142,7 +144,8 @@ def outcome(done):
 
 def has_fired(mend, done):
     """A job that aborts logs no counts, but has been told."""
-    has_told = mend.startswith("tell-") and "cannot cure" in done.stderr
+    defects = (d.name for d in CATALOGUE for cure in d.cures if mend in cure.mends and cure.is_partial)
+    has_told = mend.startswith("tell-") and any(f"cannot cure {name} in " in done.stderr for name in defects)
     return has_told or re.search(rf"pid \d+: {mend}( fired|:)", done.log)
 
 

@@ -26,6 +26,15 @@ def test_windows_that_no_component_serves_work_guarded(build):
     assert "They cannot show the faults of a fabric's own RDMA" in words(done.stdout)
 
 
+@on(DEBIAN_OPENMPI)
+def test_three_uneven_hosts_are_the_default_and_show_a_wrong_target(build):
+    _, document = check(
+        build, "--simulate-hosts", "--configuration", "btl=ofi", "--only", "EveryTarget.*/allocate"
+    )
+    assert verdicts(document, False, "btl=ofi") - {("pass", None)} == {("fail", "rdma-uneven-nodes")}
+    assert verdicts(document, True, "btl=ofi") == {("pass", None)}
+
+
 @on(OPENMPI_5)
 def test_a_fence_waits_for_an_outsider(build):
     only = "RelatedGroups.UseWindowsOneAfterAnother/nested_split_allocate"
@@ -66,7 +75,7 @@ def test_mpich_hangs_at_its_end_only_unguarded(build):
 @pytest.mark.full
 @on(*MEASURED_BUILDS)
 def test_every_failure_is_catalogued_and_none_is_silent_or_new_guarded(build, catalogue):
-    done, document = check(build, *TWO_HOSTS, "--fail-on", "new", timeout=7200)
+    done, document = check(build, "--simulate-hosts", "--fail-on", "new", timeout=7200)
     results = document["results"]
     intermittent = {defect.name for defect in catalogue if defect.is_intermittent}
     rows = [row for row in MEASURED if row.hosts and not row.full and build.name in row.builds]

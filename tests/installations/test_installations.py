@@ -98,7 +98,7 @@ def test_the_fault_sweep_shows_the_measured_defects(build, catalogue):
 @pytest.mark.full
 @on(DEBIAN_OPENMPI)
 def test_the_largest_cases_show_the_measured_defects(build, catalogue):
-    only = ["--only", "Gibibytes|SixtyFive", "--configuration", "default", "--jobs", "1"]
+    only = ["--only", "Gibibytes|SixtyFive|LargeTransfers", "--configuration", "default", "--jobs", "1"]
     done, document = check(build, "--full", *only, "--fail-on", "new")
     assert_shows(
         build, document, {row for row in measured_on(build, full=True) if row[1] == "default"}, catalogue

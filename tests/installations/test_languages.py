@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from builds import DEBIAN_OPENMPI
+from builds import DEBIAN_MPICH, DEBIAN_OPENMPI
 from driving import ROOT, execute, fired, rmaguard
 
 SOURCES = ROOT / "tests/programs/languages"
@@ -68,6 +68,27 @@ def test_a_program_on_a_real_library_goes_from_red_to_green(library, ranks, tmp_
     done = rmaguard("run", "--", *job, env=settings)
     assert (done.returncode, done.stdout) == (0, "right\n" * ranks), done.stderr
     assert len(fired(done.stderr, "lone-window")) == ranks
+
+
+def on_mpich(directory, *source):
+    built = execute("mpif90.mpich", *source, "-o", directory / "program", cwd=directory)
+    assert built.returncode == 0, built.stderr
+    return [*DEBIAN_MPICH.launch(1), directory / "program"], {**DEBIAN_MPICH.settings(), **SETTINGS}
+
+
+def test_a_section_in_a_message_is_named_when_observed_and_right_when_guarded(tmp_path):
+    job, settings = on_mpich(tmp_path, ROOT / "defects/reproducers/mpich-misreads-array-sections.f90")
+    observed = rmaguard("run", "--observe", "--", *job, env=settings)
+    assert observed.stdout.startswith("WRONG: element 7: expected 14, found 12\n")
+    assert re.search(r"(?m)^  mpich-misreads-array-sections +1 call", observed.stderr), observed.stderr
+    assert rmaguard("run", "--", *job, env=settings).stdout == "OK\n"
+
+
+@pytest.mark.parametrize("module", ["-DUSE_MPI", "-DUSE_MPI_F08"])
+def test_a_programs_own_types_are_not_taken_for_those_of_a_section(module, tmp_path):
+    job, settings = on_mpich(tmp_path, SOURCES / "own_types.F90", module)
+    done = rmaguard("run", "--require-guard", "--", *job, env=settings)
+    assert (done.returncode, done.stdout) == (0, "84\n"), done.stderr
 
 
 @pytest.mark.full

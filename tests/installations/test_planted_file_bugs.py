@@ -41,6 +41,15 @@ WITNESSES = {
     "append-is-ignored": "AppendMode",
     "close-does-not-delete": "FileModes",
     "name-with-a-space-is-not-deleted": "FileNames.*/spaces",
+    "byte-offset-takes-28-bits": "LargeViews.*/one_block_of_5_gib",
+    "cost-model-divides-by-zero": "FloatingPointTraps.*/plain",
+    "view-leaks-a-block": "LongJobs.*/set_view",
+    "view-leaks-a-descriptor": "LongJobs.*/set_view",
+}
+NOT_WRONG_DATA = {
+    "cost-model-divides-by-zero": ("fail", "crash"),
+    "view-leaks-a-block": ("hazard", "leak"),
+    "view-leaks-a-descriptor": ("fail", "leak"),
 }
 
 
@@ -76,9 +85,10 @@ def test_every_planted_bug_has_a_witness():
 
 
 def test_the_witnesses_pass_without_a_bug(outcomes):
-    assert [result.verdict for result in outcomes["none"]] == ["pass"] * len(WITNESSES)
+    assert [result.verdict for result in outcomes["none"]] == ["pass"] * len(set(WITNESSES.values()))
 
 
 @pytest.mark.parametrize("bug", WITNESSES)
 def test_the_bug_is_noticed(outcomes, bug):
-    assert [(result.verdict, result.symptom) for result in outcomes[bug]] == [("fail", "wrong data")]
+    expected = NOT_WRONG_DATA.get(bug, ("fail", "wrong data"))
+    assert [(result.verdict, result.symptom) for result in outcomes[bug]] == [expected]

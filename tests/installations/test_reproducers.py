@@ -35,6 +35,7 @@ AFFECTED_AND_SOUND = {
     "mpich-unsigned-compared-signed": (DEBIAN_MPICH, MPICH_5),
     "mpich-window-base-rounded": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "offset-compared-unsigned": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-byte-offset-overflows": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-counts-past-end": (DEBIAN_OPENMPI, None),
     "ompio-external32": (DEBIAN_OPENMPI, None),
     "ompio-failed-read": (DEBIAN_OPENMPI, DEBIAN_MPICH),
@@ -45,6 +46,8 @@ AFFECTED_AND_SOUND = {
     "ompio-preallocate-overwrites": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-seeks-wrong-end": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-sieve-loses-writes": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-sieve-skips-read": (OPENMPI_5, DEBIAN_OPENMPI),
+    "ompio-sieve-without-locks": (OPENMPI_5, OPENMPI_4_0),
     "ompio-split-semaphore": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-staged-count-unset": (OPENMPI_6, DEBIAN_OPENMPI),
     "ompio-two-phase-buffers": (DEBIAN_OPENMPI, DEBIAN_MPICH),
@@ -54,6 +57,8 @@ AFFECTED_AND_SOUND = {
     "rdma-flush-all-skips-locks": (OPENMPI_5, DEBIAN_MPICH),
     "rdma-own-unit-unset": (OPENMPI_5, MPICH_5),
     "rdma-short-accumulate": (DEBIAN_OPENMPI, OPENMPI_4_0),
+    "rdma-uneven-nodes": (DEBIAN_OPENMPI, OPENMPI_5),
+    "request-cut-at-2-gib": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-counts-past-end": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-end-before-view": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-external32": (DEBIAN_MPICH, DEBIAN_OPENMPI),
@@ -92,12 +97,14 @@ STOPPED_AND_SOUND = {
 EVERY_PAIR = AFFECTED_AND_SOUND | STOPPED_AND_SOUND
 # A program can make these races likely, but cannot force them.
 UNFORCED = {"ompio-split-semaphore", "ucx-emulated-transfers-unfinished"}
+LARGE = {"request-cut-at-2-gib"}
 # No mend can cure these within its rules.
 TOLD = {
     *("ompio-counts-past-end", "ompio-external32", "ompio-staged-count-unset", "romio-external32"),
     *("romio-pointer-at-block-end", "romio-sieve-loses-writes", "mpich-request-mixes-atomic-writes"),
 }
 WITHOUT_REPRODUCER = {
+    "mpich-misreads-array-sections": "it is in Fortran, and test_languages.py runs it",
     "mpich-small-put-arrives-late": "it takes two hosts with two ranks each, and observing cannot count puts",
 }
 
@@ -136,7 +143,7 @@ def reproduce(name, build, directory):
 
 
 def trial(name, build):
-    marks = [*on(build).args[1][0].marks, *([pytest.mark.full] if name in UNFORCED else [])]
+    marks = [*on(build).args[1][0].marks, *([pytest.mark.full] if name in UNFORCED | LARGE else [])]
     marks += [needs_namespaces] if read_reproducer(REPRODUCERS / f"{name}.c").hosts else []
     return pytest.param(name, build, id=f"{name}-{build.name}", marks=marks)
 

@@ -10,6 +10,7 @@
 #ifdef OF_THE_SOURCE
 extern "C" {
 #define new new_value  // It names a variable so.
+#include "ompi/mca/common/ompio/common_ompio.h"
 #include "ompi/mca/osc/rdma/osc_rdma.h"
 #undef new
 }
@@ -18,7 +19,9 @@ extern "C" {
 
 #include "base/segment.hpp"
 #include "openmpi/abi/layouts.hpp"
+#include "openmpi/abi/ompio.hpp"
 #include "openmpi/abi/own_peer.hpp"
+#include "openmpi/abi/rank_map.hpp"
 // clang-format on
 
 using namespace shim;
@@ -131,6 +134,28 @@ PARTS(flavor, flavor);
 PARTS(size, size);
 PARTS(unit, disp_unit);
 PARTS(following[2], my_peer);
+
+#define MAP(ours, theirs) SAME(RankMap, ours, ompi_osc_rdma_module_t, node_comm_info, theirs)
+MAP(own_part, rank_array);
+MAP(communicator, comm);
+MAP(freed[1], shared_comm);
+MAP(own_node, node_id);
+MAP(nodes, node_count);
+MAP(entry_size, region_size);
+SAME(NodeEntry, first_rank, ompi_osc_rdma_region_t, base, len);
+SAME(RankPlace, rank_on_node, ompi_osc_rdma_rank_data_t, node_id, rank);
+
+#define VIEW(ours, theirs) SAME(OmpioView, ours, ompio_file_t, f_decoded_iov, theirs)
+VIEW(count, f_iov_count);
+VIEW(extent, f_view_extent);
+VIEW(size, f_view_size);
+VIEW(etype_size, f_etype_size);
+static_assert(sizeof(OmpioView) ==
+              offsetof(ompio_file_t, f_io_array) - offsetof(ompio_file_t, f_decoded_iov));
+SAME(OmpioWork, pieces.count, ompio_file_t, f_io_array, f_num_of_io_entries);
+SAME(OmpioWork, components[2], ompio_file_t, f_io_array, f_fbtl_component);
+SAME(OmpioPiece, place, mca_common_ompio_io_array_t, memory_address, offset);
+SAME(OmpioPiece, size, mca_common_ompio_io_array_t, memory_address, length);
 
 #define PEER(ours, theirs) SAME(PeerEnd, ours, ompi_osc_rdma_peer_extended_t, super.base, theirs)
 PEER(base, super.base);

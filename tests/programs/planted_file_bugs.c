@@ -80,10 +80,28 @@ int MPI_File_write_at_all(MPI_File file, MPI_Offset offset, const void* buffer, 
     return PMPI_Status_set_elements(status, type, count);
 }
 
+int MPI_File_read_at_all(MPI_File file, MPI_Offset offset, void* buffer, int count, MPI_Datatype type,
+                         MPI_Status* status) {
+    static volatile double cost;
+    cost += planted("cost-model-divides-by-zero") ? count / (double)offset : 0;
+    return PMPI_File_read_at_all(file, offset, buffer, count, type, status);
+}
+
 /* Views */
+
+int MPI_File_get_byte_offset(MPI_File file, MPI_Offset offset, MPI_Offset* place) {
+    return PMPI_File_get_byte_offset(file, planted("byte-offset-takes-28-bits") ? offset % (1 << 28) : offset,
+                                     place);
+}
+
+void* kept_for_the_view;
 
 int MPI_File_set_view(MPI_File file, MPI_Offset displacement, MPI_Datatype etype, MPI_Datatype filetype,
                       const char* representation, MPI_Info info) {
+    kept_for_the_view = planted("view-leaks-a-block") ? malloc(1) : NULL;
+    if (planted("view-leaks-a-descriptor") && dup(STDERR_FILENO) < 0) {
+        return MPI_ERR_OTHER;
+    }
     MPI_Aint first = 0;
     MPI_Aint span = 0;
     int size = 0;

@@ -136,6 +136,7 @@ WITHOUT_A_LOG = {
     "rdma-own-unit-unset": "its message is that of window-misused, which names it",
     "regions-not-joined": "its message is that of window-misused, which names it",
     "ucx-fence-waits-for-outsider": "the error is a return code, which the library does not print",
+    "rdma-uneven-nodes": "it mostly gives wrong data, and else whatever the wrong target leads to",
     "size-zero-base": "the crash is in the program's own code",
     "window-base-misaligned": "the crash is in the program's own code",
     "window-attach-failure-ignored": "the crash is in the next call on the window, whichever that is",

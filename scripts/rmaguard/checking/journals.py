@@ -51,8 +51,8 @@ class Journal:
 
     @property
     def call(self) -> str:
-        """The call of MPI or HDF5 that the rank is in, if its step is one."""
-        return self.step.partition("(")[0] if self.step.startswith(("MPI_", "H5")) else ""
+        """The call of MPI, HDF5 or OpenSHMEM that the rank is in, if its step is one."""
+        return self.step.partition("(")[0] if self.step.startswith(("MPI_", "H5", "shmem_")) else ""
 
     @property
     def whereabouts(self) -> Facts:

@@ -52,6 +52,11 @@ class Placement:
         may_spread = bool(self.hosts) or (bool(self.launcher) and not self.is_srun)
         return may_spread and not case.needs_one_node
 
+    def words_for(self, case: Case) -> list[str]:
+        """The values of the fact `hosts`."""
+        is_uneven = 2 < len(self.hosts) < case.ranks and case.ranks % len(self.hosts) != 0
+        return ["several", *["uneven"] * is_uneven] if self.spreads(case) else []
+
     def configurations(
         self, installation: Installation, usual: Sequence[Configuration]
     ) -> list[Configuration]:

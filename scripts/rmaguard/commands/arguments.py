@@ -55,7 +55,12 @@ def add_fail_on(parser: argparse.ArgumentParser) -> None:
 
 def add_simulation(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--simulate-hosts", metavar="N", type=whole, help="spread the ranks over N hosts made of namespaces"
+        "--simulate-hosts",
+        metavar="N",
+        type=whole,
+        nargs="?",
+        const=3,
+        help="spread the ranks over N hosts made of namespaces (default: 3)",
     )
 
 

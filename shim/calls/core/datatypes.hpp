@@ -52,6 +52,7 @@ struct Run {
 // In the order of the type map.
 class Runs {
 public:
+    Runs() : is_whole_(false) {}
     explicit Runs(MPI_Datatype type);
 
     // False if the type could not be taken apart.

@@ -12,6 +12,8 @@ namespace shim {
 template <typename State>
 class HandleTable {
 public:
+    static constexpr std::size_t bucket_count = 128;
+
     // Null for a handle that has none.
     template <typename Handle>
     State* find(Handle handle) const {
@@ -68,7 +70,6 @@ private:
                bucket_count;
     }
 
-    static constexpr std::size_t bucket_count = 128;
     std::atomic<Node*> buckets_[bucket_count] = {};
 };
 

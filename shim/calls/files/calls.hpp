@@ -56,8 +56,18 @@ struct ViewQuery {
     }
 };
 
+struct OffsetQuery {
+    File& file;
+    MPI_Offset offset;
+    MPI_Offset* place;
+
+    int start() const { return REAL(File_get_byte_offset)(file.handle, offset, place); }
+};
+
+// The library is about to get them.
 struct HintsChanged {
     const File& file;
+    MPI_Info hints;
 };
 
 struct Seek {
@@ -107,6 +117,14 @@ struct SortedPieces {
 
 // ompio has moved this rank's own data, and has not yet raised any error.
 struct OwnDataMoved {};
+
+// One of the reads and writes by which the first rank of ompio preallocates.
+struct InnerCopy {
+    int (*next)(Word, Word, Word, Word, Word);
+    Word words[5];
+
+    int start() const { return next(words[0], words[1], words[2], words[3], words[4]); }
+};
 
 // ROMIO calls these three by their PMPI_ names. A C program does not, and so meets no hook.
 struct InnerReduction {

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "core/datatypes.hpp"
 #include "core/head_count.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/text.hpp"
@@ -15,6 +14,7 @@ constexpr int no_descriptor = -1;
 HandleTable<File> records;
 HandleTable<File*> by_handle;
 HandleTable<File*> by_descriptor;
+std::atomic<Word> open_files{0};
 
 // A HandleTable expects the family's kind of handle, but a file's is an address under both.
 Word key_of(MPI_File handle) { return is_open_mpi ? (Word)handle : (Word)handle / alignof(void*); }
@@ -25,7 +25,9 @@ Word key_of(Word number) { return (number + 1) << (is_open_mpi ? 6U : 0U); }
 File* add_file(MPI_File handle, const char* path, int mode) {
     static std::atomic<Word> opened{0};
     const KeepErrno keep_errno;
-    const Word key = key_of(++opened);
+    // No key comes twice, but a file gets the bucket, and so the memory, of one that was closed.
+    constexpr Word buckets = HandleTable<File>::bucket_count;
+    const Word key = key_of(++opened * buckets + open_files++ % buckets);
     File* const file = records.add(key);
     File** const entry = file != nullptr ? by_handle.add(key_of(handle)) : nullptr;
     if (entry == nullptr) {
@@ -65,6 +67,7 @@ void dispose_of(File& withdrawn) {
     withdrawn.noted_descriptor = no_descriptor;
     std::free(withdrawn.path);
     records.remove(withdrawn.key);
+    --open_files;
 }
 
 void expect_requests_on(File& file) {
@@ -86,14 +89,33 @@ File* file_with_requests_on(int descriptor) {
 
 bool File::is_guarded_on_all_ranks() const { return ranks == 1 || all_are_guarded(duplicate); }
 
+bool has_entry(MPI_Info hints, const char* key, std::string_view value) {
+    char found[MPI_MAX_INFO_VAL + 1] = {};  // MPICH takes a value that does not fit for an error.
+    int is_there = 0;
+    REAL(Info_get)(hints, key, sizeof found - 1, found, &is_there);
+    return value == found;
+}
+
 bool File::has_hint(const char* key, std::string_view value) const {
     MPI_Info hints = MPI_INFO_NULL;
-    char found[16] = {};
-    if (int is_there = 0; REAL(File_get_info)(handle, &hints) == MPI_SUCCESS) {
-        REAL(Info_get)(hints, key, sizeof found - 1, found, &is_there);
-        REAL(Info_free)(&hints);
+    if (REAL(File_get_info)(handle, &hints) != MPI_SUCCESS) {
+        return false;
     }
-    return value == found;
+    const bool has_it = has_entry(hints, key, value);
+    REAL(Info_free)(&hints);
+    return has_it;
+}
+
+Runs File::runs_of_view() const {
+    MPI_Offset displacement = 0;
+    MPI_Datatype types[2] = {MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};
+    char representation[MPI_MAX_DATAREP_STRING];
+    if (REAL(File_get_view)(handle, &displacement, types, types + 1, representation) != MPI_SUCCESS) {
+        return {};
+    }
+    Runs runs(types[1]);
+    std::for_each(types, types + 2, release_type);
+    return runs;
 }
 
 // The libraries' own MPI_File_get_byte_offset overflows, or is refused in sequential mode.
@@ -111,14 +133,7 @@ MPI_Count File::bytes_in_view(Span part) const {
     if (part.end <= view.displacement) {
         return 0;
     }
-    MPI_Offset displacement = 0;
-    MPI_Datatype types[2] = {MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};
-    char representation[MPI_MAX_DATAREP_STRING];
-    if (REAL(File_get_view)(handle, &displacement, types, types + 1, representation) != MPI_SUCCESS) {
-        return unknown;
-    }
-    const Runs runs(types[1]);
-    std::for_each(types, types + 2, release_type);
+    const Runs runs = runs_of_view();
     MPI_Count bytes = 0;
     for (const Run& run : runs) {
         bytes += bytes_of(run);

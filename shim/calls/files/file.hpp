@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/datatypes.hpp"
 #include "core/handle_table.hpp"
 #include "core/mend.hpp"
 
@@ -88,8 +89,10 @@ struct File {
     // Under ompio. It sends nothing.
     bool is_guarded_on_all_ranks() const;
 
-    // The next two ask the library, and so are for a mend that has fired.
+    // The next three ask the library, and so are for a mend that has fired.
     bool has_hint(const char* key, std::string_view value) const;
+
+    Runs runs_of_view() const;
 
     // How many bytes of the view lie in this part of the file, or `unknown`.
     MPI_Count bytes_in_view(Span part) const;
@@ -99,6 +102,8 @@ struct File {
         return code;
     }
 };
+
+bool has_entry(MPI_Info hints, const char* key, std::string_view value);
 
 inline int class_of_failure(int error) {
     return error == ENOSPC ? MPI_ERR_NO_SPACE : error == EDQUOT ? MPI_ERR_QUOTA : MPI_ERR_IO;

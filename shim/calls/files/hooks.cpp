@@ -46,11 +46,11 @@ int ViewChange::start() const {
     view.is_named = is_named(filetype);
     view.is_external32 = strcasecmp(representation, "external32") == 0;
     file.view.displacement = unknown;
+    if (info != MPI_INFO_NULL) {
+        Mends::tell(HintsChanged{file, info});
+    }
     const int code = REAL(File_set_view)(file.handle, displacement, etype, filetype, representation, info);
     file.view = code == MPI_SUCCESS ? view : file.view;
-    if (info != MPI_INFO_NULL) {
-        Mends::tell(HintsChanged{file});
-    }
     return code;
 }
 
@@ -105,6 +105,14 @@ int get_view(MPI_File handle, MPI_Offset* displacement, MPI_Datatype* etype, MPI
                            : REAL(File_get_view)(handle, displacement, etype, filetype, representation);
 }
 
+bool watches_offsets() { return Mends::is_taken<OffsetQuery>(); }
+
+int get_byte_offset(MPI_File handle, MPI_Offset offset, MPI_Offset* place) {
+    File* const file = file_of(handle);
+    return file != nullptr ? Mends::walk(OffsetQuery{*file, offset, place})
+                           : REAL(File_get_byte_offset)(handle, offset, place);
+}
+
 template <bool is_shared>
 int seek(MPI_File handle, MPI_Offset offset, int whence) {
     File* const file = file_of(handle);
@@ -134,7 +142,7 @@ int set_atomicity(MPI_File handle, int flag) {
 
 int set_hints(MPI_File handle, MPI_Info hints) {
     if (const File* const file = file_of(handle)) {
-        Mends::tell(HintsChanged{*file});
+        Mends::tell(HintsChanged{*file, hints});
     }
     return REAL(File_set_info)(handle, hints);
 }
@@ -167,6 +175,7 @@ WRAP(File_set_info, 2, watches_files, set_hints)
 WRAP(File_delete, 2, watches_files, delete_file)
 WRAP(File_set_view, 6, watches_files, set_view)
 WRAP(File_get_view, 5, watches_files, get_view)
+WRAP(File_get_byte_offset, 3, watches_offsets, get_byte_offset)
 WRAP(File_seek, 3, watches_files, seek<false>)
 WRAP(File_seek_shared, 3, watches_files, seek<true>)
 WRAP(File_preallocate, 2, watches_files, preallocate)

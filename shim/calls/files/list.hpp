@@ -7,11 +7,13 @@
 #define FILE_MENDS                                                                                    \
     /* These see the program's own arguments, and may replace them. */                                \
     KeepColons, TellExternal32, TellMixedRequests, AcceptInternal, FlattenTypes, StartAlone,          \
-    CountNothing, JoinBuffer,                                                                         \
+    CountNothing, JoinBuffer, CountFarOffsets, TellUnevenHints, TellLargePieces,                      \
     /* The end is found in etypes, which the second then converts. */                                 \
     FindTheEnd, CountInEtypes, AllocateInPlace,                                                       \
     /* It writes again once the aggregators are done, which the second waits for. */                  \
     LockAtomicCalls, WaitForAggregators,                                                              \
+    /* These read for the library, and so come before all that go by its reads. */                    \
+    ReadBeforeSieving, FinishLongReads,                                                               \
     /* These go by what the library does underneath. */                                               \
     WriteWithoutSieve, ReadWithoutSieve, TellUnlockedWrites, TellStrayPointer, PrivateSemaphore,      \
     CountWhatIsThere, StopAtEnd, ReportFailedReads,                                                   \

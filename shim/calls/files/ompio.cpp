@@ -37,6 +37,9 @@ HOOK int ompi_comm_dup(MPI_Comm communicator, MPI_Comm* duplicate) {
 #define HOOK_TRANSFERS(verb)                                                                                 \
     HOOK int mca_common_ompio_file_##verb(Word file, Word buffer, Word count, Word type, Word status) {      \
         static Next<int(Word, Word, Word, Word, Word)> next("mca_common_ompio_file_" #verb);                 \
+        if (current_call.step == Step::allocate) {                                                           \
+            return Mends::walk(InnerCopy{next.get(), {file, buffer, count, type, status}});                  \
+        }                                                                                                    \
         current_call.is_on_own_data = true;                                                                  \
         note_gathering(false);                                                                               \
         const int code = next.get()(file, buffer, count, type, status);                                      \

@@ -4,6 +4,9 @@
 #include <aio.h>
 #include <semaphore.h>
 #include <sys/uio.h>
+#include <unistd.h>
+
+#include <climits>
 
 #include "files/current_call.hpp"
 
@@ -88,6 +91,8 @@ struct RequestShortfall {
     int error;
 
     ssize_t start() const { return result; }
+
+    bool is_cut_by_linux() const { return result == (INT_MAX & -getpagesize()); }
 };
 
 // The rest of a request, as a blocking call.

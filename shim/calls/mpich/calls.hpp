@@ -163,6 +163,16 @@ struct SplitByType {
     int start() const { return REAL(Comm_split_type)(communicator, type, key, info, part); }
 };
 
+// A call of PMPI_Type_contiguous, as a binding or ROMIO makes it.
+struct InnerContiguous {
+    Site site;
+    int count;
+    MPI_Datatype type;
+    MPI_Datatype* made;
+
+    int start() const { return site.forward<int>(count, type, made); }
+};
+
 // False if Hydra or Slurm says that the whole job is on this node.
 inline bool may_span_nodes() {
     if (getenv("MPI_LOCALNRANKS") != nullptr) {

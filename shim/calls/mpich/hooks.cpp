@@ -47,3 +47,17 @@ TAKE_BOTH(Get_accumulate, 12, Fetch)
 TAKE_BOTH(Rget_accumulate, 13, Fetch)
 TAKE_BOTH(Accumulate, 9, Accumulate)
 TAKE_BOTH(Raccumulate, 10, Accumulate)
+
+// It needs its caller, which WRAP does not keep. The arguments are words for the same reason as there.
+HOOK int hook_contiguous(Word count, Word type, Word made) __asm__("PMPI_Type_contiguous");
+int hook_contiguous(Word count, Word type, Word made) {
+    static Next<int(Word, Word, Word)> next("PMPI_Type_contiguous");
+    if (next.get() == nullptr) {
+        return MPI_ERR_OTHER;
+    }
+    if (!is_built_for_this_mpi()) {
+        return next.get()(count, type, made);
+    }
+    const Site site{__builtin_return_address(0), reinterpret_cast<void*>(next.get())};
+    return Mends::take(InnerContiguous{site, (int)count, (MPI_Datatype)type, (MPI_Datatype*)made});
+}

@@ -7,12 +7,13 @@
 
 namespace shim {
 
-using Ordered = List<LoneWindow, AdmitPt2pt, SetOwnUnit, DropNoLocks, DropNoncontig, ReservePages,
-                     FailTogether, KeepSession, CopyWithoutCma, WaitForLauncher, FILE_MENDS, WrapSums,
-                     StepInPairs, CopyThroughBuffer, PollWithProgress, TestWithProgress, DropNocheck,
-                     CloseEmptyEpoch, UnlockAfterFlush, FlushEachLock, DrainBeforeFree, QueryFirstPart,
-                     CompleteAtOnce, NarrowCounts, CompareBySign, SwapUnderLock, FinishFetches,
-                     FetchByAccumulate, SplitPairs, AvoidWrongAtomics, FinishEmulatedTransfers, PlainBounds>;
+using Ordered =
+    List<LoneWindow, AdmitPt2pt, SetOwnUnit, MapEachRank, DropNoLocks, DropNoncontig, ReservePages,
+         FailTogether, KeepSession, CopyWithoutCma, WaitForLauncher, FILE_MENDS, WrapSums, StepInPairs,
+         CopyThroughBuffer, PollWithProgress, TestWithProgress, DropNocheck, CloseEmptyEpoch,
+         UnlockAfterFlush, FlushEachLock, DrainBeforeFree, QueryFirstPart, CompleteAtOnce, NarrowCounts,
+         CompareBySign, SwapUnderLock, FinishFetches, FetchByAccumulate, SplitPairs, AvoidWrongAtomics,
+         FinishEmulatedTransfers, PlainBounds>;
 using Mends = Completed<Ordered, EVERY_MEND>;
 
 }  // namespace shim

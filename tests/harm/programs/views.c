@@ -153,6 +153,17 @@ static void sieves_again(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
+/* All pass the hint that only the last rank was given, so that they agree. */
+static void last_ranks_hints(MPI_Comm comm) {
+    MPI_File file = open_new(comm);
+    MPI_Info hints = MPI_INFO_NULL;
+    MPI_File_get_info(file, &hints);
+    MPI_Info_set(hints, "striping_unit", "0");
+    EXPECT(MPI_File_set_info(file, hints) == MPI_SUCCESS);
+    MPI_Info_free(&hints);
+    MPI_File_close(&file);
+}
+
 /* Each call that a collective mend takes. With "no_descriptors", none is left for the mends. */
 static void collective_calls(MPI_Comm comm) {
     const struct Name name = new_name(comm);
@@ -323,7 +334,8 @@ static void gathered_past_the_end(MPI_Comm comm) {
 }
 
 PLAY(SCENE(asks_for_its_view), SCENE(reads_a_neighbours_block), SCENE(far_into_a_strided_view),
-     SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(sieves_again), SCENE(collective_calls),
-     SCENE(fails_alone), SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end),
-     SCENE(preallocates_less), SCENE(own_pointer_past_the_end), SCENE(atomic_request),
-     SCENE(atomic_part_inside_another), SCENE(strided_past_the_end), SCENE(gathered_past_the_end))
+     SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(sieves_again), SCENE(last_ranks_hints),
+     SCENE(collective_calls), SCENE(fails_alone), SCENE(prefix), SCENE(colon), SCENE(internal),
+     SCENE(request_past_the_end), SCENE(preallocates_less), SCENE(own_pointer_past_the_end),
+     SCENE(atomic_request), SCENE(atomic_part_inside_another), SCENE(strided_past_the_end),
+     SCENE(gathered_past_the_end))

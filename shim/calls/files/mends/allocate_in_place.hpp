@@ -2,8 +2,11 @@
 // file system without that call it appends zeros.
 //
 // Whether ompio would go wrong depends on the size that each rank sees, so every such call is taken. It uses
-// the library's descriptor, since to close one of its own would drop the program's locks.
+// the library's descriptor, since to close one of its own would drop the program's locks. Where the ranks
+// cannot act together, ompio's call goes on, and if its copying would go wrong rank 0 appends zeros instead.
 #pragma once
+
+#include <utility>
 
 #include "core/array.hpp"
 #include "files/calls.hpp"
@@ -23,15 +26,20 @@ struct AllocateInPlace : Mend {
             (file.mode & MPI_MODE_SEQUENTIAL) != 0) {
             return rest(call);
         }
-        const bool cures = is_on<AllocateInPlace>() && file.is_guarded_on_all_ranks();
         int rank = 0;
         REAL(Comm_rank)(file.duplicate, &rank);
-        int error = rank == 0 && looks_at(call, cures) && cures ? allocate(file, {0, call.size}) : declined;
-        if (!cures || (REAL(Bcast)(&error, 1, MPI_INT, 0, file.duplicate), error == declined)) {
+        const Look look = rank == 0 ? look_at(call) : Look{};
+        const bool allocates = look.is_a_file && is_on<AllocateInPlace>();
+        if (!is_on<AllocateInPlace>() || !file.is_guarded_on_all_ranks()) {
+            state_of_call<Pending>() = {allocates && look.goes_wrong ? &file : nullptr, call.size};
+            return rest(call);
+        }
+        int error = allocates ? allocate(file, {0, call.size}) : declined;
+        if (REAL(Bcast)(&error, 1, MPI_INT, 0, file.duplicate); error == declined) {
             return rest(call);
         }
         count(name);
-        if (error == EOPNOTSUPP || error == ENOSYS || error == EINVAL) {
+        if (is_unsupported(error)) {
             REAL(Barrier)(file.duplicate);  // The zeros must not meet an earlier write.
             error = rank == 0 ? append_zeros(file, call.size) : 0;
             REAL(Bcast)(&error, 1, MPI_INT, 0, file.duplicate);
@@ -41,34 +49,64 @@ struct AllocateInPlace : Mend {
         return error != 0 ? file.raise(class_of_failure(error)) : MPI_SUCCESS;
     }
 
+    // The other ranks decide by the size whether they join ompio's call that sets it. So the file must reach
+    // that size no sooner than by ompio's own writes.
+    static int follow(const InnerCopy& copy, Rest<InnerCopy> rest) {
+        Pending& pending = state_of_call<Pending>();
+        if (pending.file == nullptr ||
+            copy.words[0] != reinterpret_cast<Word>(pending.file->descriptor_inside)) {
+            return rest(copy);
+        }
+        const MPI_Offset size = std::exchange(pending.size, 0);
+        if (size == 0) {
+            return MPI_SUCCESS;
+        }
+        count(name);
+        int error = allocate(*pending.file, {0, size}, FALLOC_FL_KEEP_SIZE);
+        error = error == 0 || is_unsupported(error) ? append_zeros(*pending.file, size) : error;
+        return error != 0 ? class_of_failure(error) : MPI_SUCCESS;
+    }
+
 private:
+    struct Pending {
+        const File* file;
+        MPI_Offset size;  // 0 once it is allocated
+    };
+
     static constexpr std::string_view defect = "ompio-preallocate-overwrites";
     static constexpr int declined = -1;
 
-    // False if the descriptor is none of the kernel's. An empty file that rank 0 sees as bytes comes out
-    // right, but for a race that can hang the ranks.
-    static bool looks_at(const Preallocation& call, bool cures) {
+    static bool is_unsupported(int error) {
+        return error == EOPNOTSUPP || error == ENOSYS || error == EINVAL;
+    }
+
+    struct Look {
+        bool is_a_file;  // false if the descriptor is none of the kernel's
+        bool goes_wrong;
+    };
+
+    // An empty file that rank 0 sees as bytes comes out right, but for a race that can hang the ranks.
+    static Look look_at(const Preallocation& call) {
         const KeepErrno keep_errno;
         const File& file = call.file;
         struct stat status {};
         const bool is_a_file = kernel::status(file.descriptor(), status) && S_ISREG(status.st_mode);
-        if (status.st_size <= call.size &&
-            (status.st_size > 0 || !file.view.is_dense() || file.view.displacement != 0)) {
-            if (cures && is_a_file) {
-                expose_as<AllocateInPlace>(defect, true);
-            } else {
-                tell<AllocateInPlace>(defect, file, "its data may be overwritten, or its size be wrong");
-            }
+        const bool goes_wrong = status.st_size <= call.size &&
+                                (status.st_size > 0 || !file.view.is_dense() || file.view.displacement != 0);
+        if (goes_wrong && is_a_file) {
+            expose_as<AllocateInPlace>(defect, true);
+        } else if (goes_wrong) {
+            tell<AllocateInPlace>(defect, file, "its data may be overwritten, or its size be wrong");
         }
-        return is_a_file;
+        return {is_a_file, goes_wrong};
     }
 
     // It never cuts the file, which another rank may have made longer meanwhile.
-    static int allocate(const File& file, Span span) {
+    static int allocate(const File& file, Span span, int mode = 0) {
         const KeepErrno keep_errno;
         int error = EINTR;
         while (error == EINTR) {
-            error = fallocate64(file.descriptor(), 0, span.first, span.size()) == 0 ? 0 : errno;
+            error = fallocate64(file.descriptor(), mode, span.first, span.size()) == 0 ? 0 : errno;
         }
         return error;
     }

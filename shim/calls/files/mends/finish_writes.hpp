@@ -128,7 +128,8 @@ struct FinishWrites : Mend {
         const SystemWrite write = write_in_place_of(fall.file, fall.request, piece);
         const bool may_go_on = fall.result >= 0 || fall.error == EINTR || fall.error == EAGAIN;
         const ssize_t done = may_go_on ? write_rest(write, std::max<ssize_t>(fall.result, 0)) : 0;
-        expose_as<FinishWrites>(defect_of_requests, done == write.size);
+        expose_as<FinishWrites>(fall.is_cut_by_linux() ? "request-cut-at-2-gib" : defect_of_requests,
+                                done == write.size);
         const bool is_split =
             is_open_mpi && fall.file.last_request == Manner::split && !fall.file.has_started_writes;
         (is_split && done == 0) ? owe_losses() : hide_losses();

@@ -1,9 +1,10 @@
 // Leaves the other aggregators' parts of the file out of what an aggregator of ompio writes back after
 // sieving.
 //
-// An aggregator that sieves reads a range, changes its own pieces and writes all back, with no lock. The
-// parts are stripes, and the aggregator of the first may also have the last, so that all others lie in its
-// gap. Each rank sorts the pieces of every aggregator, which shows where that gap is.
+// An aggregator that sieves reads a range, changes its own pieces and writes all back. Only from 5.0.11 on
+// does it take a lock, and that may fail, or hold on one host alone. The parts are stripes, and the
+// aggregator of the first may also have the last, so that all others lie in its gap. Each rank sorts the
+// pieces of every aggregator, which shows where that gap is.
 #pragma once
 
 #include "files/calls.hpp"
@@ -25,6 +26,12 @@ struct WriteWithoutSieve : Mend {
         state().others = part.size() > 0 ? state().others.joined_with(part) : state().others;
     }
 
+    static int follow(const SystemLock& lock, Rest<SystemLock> rest) {
+        const int result = rest(lock);
+        state().is_locked = takes_a_lock && result == 0 && lock.range.l_type == F_WRLCK;
+        return result;
+    }
+
     // Since 5.0 ompio reads again for the rest of a read that has met the end.
     static bool concerns(const SystemRead& /*read*/) { return current_call.step == Step::write; }
 
@@ -36,7 +43,7 @@ struct WriteWithoutSieve : Mend {
                 state().end = read.place + read.size;
                 state().digest = digest_of_others(read);
             } else {
-                expose_as<WriteWithoutSieve>(defect, false);
+                expose_unless_locked(false);
             }
         }
         return result;
@@ -50,11 +57,14 @@ struct WriteWithoutSieve : Mend {
             return rest(write);
         }
         if (digest_of_others(write) != state().digest) {
-            tell<WriteWithoutSieve>(defect, write.file, "one aggregator may have undone what another wrote");
+            if (!state().is_locked) {
+                tell<WriteWithoutSieve>(defect, write.file,
+                                        "one aggregator may have undone what another wrote");
+            }
             return rest(write);
         }
         count(name);
-        expose_as<WriteWithoutSieve>(defect, true);
+        expose_unless_locked(true);
         const Span others = state().others;
         iovec piece{};
         const SystemWrite behind = write.part(others.end - write.place, piece);
@@ -67,7 +77,10 @@ struct WriteWithoutSieve : Mend {
     }
 
 private:
-    static constexpr std::string_view defect = "ompio-sieve-loses-writes";
+    static constexpr bool takes_a_lock =
+        !is_catalogued("ompio-sieve-loses-writes") && release >= version(5, 0);
+    static constexpr std::string_view defect =
+        takes_a_lock ? "ompio-sieve-without-locks" : "ompio-sieve-loses-writes";
 
     struct State {
         Span widest;
@@ -75,9 +88,16 @@ private:
         std::int64_t sieved = unknown;  // where the read began
         std::int64_t end = 0;
         std::uint64_t digest = 0;
+        bool is_locked = false;
     };
 
     static State& state() { return state_of_call<State>(); }
+
+    static void expose_unless_locked(bool is_cured) {
+        if (!state().is_locked) {
+            expose_as<WriteWithoutSieve>(defect, is_cured);
+        }
+    }
 
     template <typename Call>
     static bool spans_others(const Call& call) {

@@ -1,6 +1,8 @@
 // What the mends of files know of ompio, beyond the functions that files/ompio.cpp hooks.
 #pragma once
 
+#include <sys/uio.h>
+
 #include "core/library.hpp"
 
 namespace shim {
@@ -10,6 +12,44 @@ struct OmpioFile {
     int descriptor;
     MPI_File handle;
 };
+
+// mca_common_ompio_io_array_t
+struct OmpioPiece {
+    const void* memory;
+    std::int64_t place;
+    std::int64_t size;
+};
+
+struct OmpioPieces {
+    const OmpioPiece* first;
+    int count;
+
+    const OmpioPiece* begin() const { return first; }
+    const OmpioPiece* end() const { return first + count; }
+};
+
+// A stretch of ompio_file_t. It is found by the kinds of its components.
+struct OmpioWork {
+    OmpioPieces pieces;
+    const void* components[3];
+};
+
+// What lies just before that stretch, up to Open MPI 5.0.
+struct OmpioView {
+    const iovec* pieces;
+    std::uint32_t count;
+    Word pointer[4];
+    std::int64_t extent;
+    std::int64_t size;
+    Word types[3];
+    std::int64_t etype_size;
+};
+
+// Null for a layout that is not this one.
+const OmpioView* view_of(const void* file);
+
+// What ompio has asked its storage component to move. `first` is null for a layout that is not this one.
+OmpioPieces pieces_under_way(const void* file);
 
 // Where ompio keeps a setting, which it reads anew in each call, or null. A component is unloaded with MPI,
 // so the answer cannot be kept.

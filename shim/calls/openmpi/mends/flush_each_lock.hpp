@@ -1,6 +1,6 @@
 // At a flush of all targets, flushes each that `MPI_Win_lock` holds.
 //
-// In a window of up to 512 ranks, osc/rdma keeps the locks of MPI_Win_lock in an array that its flush of all
+// In a window of up to 256 ranks, osc/rdma keeps the locks of MPI_Win_lock in an array that its flush of all
 // targets does not look at. This remembers those targets, and flushes each. It is not needed where every rank
 // maps every part, since nothing is ever in flight there.
 #pragma once
@@ -12,7 +12,7 @@
 namespace shim {
 
 struct SingleLocks {
-    static constexpr int most_ranks = 512;
+    static constexpr int most_ranks = 256;
     // For each rank: 1 while it is locked, and 2 more for each thread that is flushing it.
     std::atomic<std::uint16_t> ranks[most_ranks];
     std::atomic<int> end;  // behind the highest that has been locked
