@@ -69,26 +69,53 @@ struct Slab {
     Offset block;  // in words
 };
 
-class LargeViews : public testing::TestWithParam<Slab> {};
+class LargeViews : public testing::TestWithParam<Slab> {
+protected:
+    const Offset blocks = GetParam().blocks;
+    const Offset block = GetParam().block;
+    const Offset size = blocks * block;
+    const Offsets places{1, size / 2, size - 1, size + 1};
+
+    Offset word_at(Offset place) const {
+        return (place / block * world_size() + world_rank()) * block + place % block;
+    }
+
+    Facts shape() const { return {{"shape", size * 8 > INT_MAX ? "large_view" : "far"}}; }
+
+    void take_blocks(const File& file) const {
+        set_view(
+            file, 0,
+            {{Combiner::subarray,
+              {{3}, {blocks, world_size(), block}, {blocks, 1, block}, {0, world_rank(), 0}, {c_order}}}});
+    }
+};
+
+CASE_P(LargeViews, GiveTheRightByteOffsets, Needs().ranks(4).across("io")) {
+    const ScratchPath path(world());
+    const FactScope facts(shape());
+    const File file(world(), path.c_str());
+    take_blocks(file);
+    for (const Offset place : places) {
+        MPI_Offset byte = 0;
+        CHECKED(MPI_File_get_byte_offset(file, place, &byte));
+        if (byte != word_at(place) * 8) {
+            fail("wrong data",
+                 text("MPI_File_get_byte_offset puts word ", place, " of the view at ", byte, ", not ",
+                      word_at(place) * 8),
+                 {{"problem", "byte_offset"}});
+        }
+    }
+}
 
 CASE_P(LargeViews, LeadToTheRightBytes, Needs().ranks(4).across("io")) {
-    const auto [name, blocks, block] = GetParam();
-    const Offset size = blocks * block;
-    const Offset places[] = {1, size / 2, size - 1, size + 1};
-    const auto word_at = [block = block](Offset place) {
-        return (place / block * world_size() + world_rank()) * block + place % block;
-    };
     const ScratchPath path(world());
-    const FactScope facts(Facts{{"shape", size * 8 > INT_MAX ? "large_view" : "far"}});
+    const FactScope facts(shape());
     File file(world(), path.c_str());
-    set_view(file, 0,
-             {{Combiner::subarray,
-               {{3}, {blocks, world_size(), block}, {blocks, 1, block}, {0, world_rank(), 0}, {c_order}}}});
+    take_blocks(file);
     for (const Offset place : places) {
         const FileWord word = word_of(world_rank(), place);
         FileWord found = 0;
         MPI_Offset position = 0;
-        MPI_Offset byte = 0;
         CHECKED(MPI_File_seek(file, place, MPI_SEEK_SET));
         CHECKED(MPI_File_write(file, &word, 1, MPI_UINT64_T, MPI_STATUS_IGNORE));
         CHECKED(MPI_File_get_position(file, &position));
@@ -97,13 +124,6 @@ CASE_P(LargeViews, LeadToTheRightBytes, Needs().ranks(4).across("io")) {
             fail("wrong data",
                  text("word ", place, " of the view is not read back, or leaves the pointer at ", position),
                  {{"problem", "position"}});
-        }
-        CHECKED(MPI_File_get_byte_offset(file, place, &byte));
-        if (byte != word_at(place) * 8) {
-            fail("wrong data",
-                 text("MPI_File_get_byte_offset puts word ", place, " of the view at ", byte, ", not ",
-                      word_at(place) * 8),
-                 {{"problem", "byte_offset"}});
         }
     }
     require_success("MPI_File_close", file.close());

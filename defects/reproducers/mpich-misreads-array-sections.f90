@@ -3,12 +3,12 @@
 program reproducer
     use mpi_f08
     implicit none
-    integer :: grid(4, 3, 2), found(12), expected(12), cell
+    integer :: grid(4, 3, 1, 2), found(12), expected(12), cell
 
     call MPI_Init()
     grid = reshape([(cell, cell = 1, size(grid))], shape(grid))
-    expected = pack(grid(2:3, :, :), .true.)
-    call MPI_Sendrecv(grid(2:3, :, :), 12, MPI_INTEGER, 0, 0, found, 12, MPI_INTEGER, 0, 0, MPI_COMM_SELF, &
+    expected = pack(grid(2:3, :, :, :), .true.)
+    call MPI_Sendrecv(grid(2:3, :, :, :), 12, MPI_INTEGER, 0, 0, found, 12, MPI_INTEGER, 0, 0, MPI_COMM_SELF, &
                       MPI_STATUS_IGNORE)
     call MPI_Finalize()
     cell = findloc(found == expected, .false., 1)

@@ -41,7 +41,7 @@ WITNESSES = {
     "append-is-ignored": "AppendMode",
     "close-does-not-delete": "FileModes",
     "name-with-a-space-is-not-deleted": "FileNames.*/spaces",
-    "byte-offset-takes-28-bits": "LargeViews.*/one_block_of_5_gib",
+    "byte-offset-takes-28-bits": "LargeViews.Give.*/one_block_of_5_gib",
     "cost-model-divides-by-zero": "FloatingPointTraps.*/plain",
     "view-leaks-a-block": "LongJobs.*/set_view",
     "view-leaks-a-descriptor": "LongJobs.*/set_view",

@@ -40,6 +40,7 @@ AFFECTED_AND_SOUND = {
     "ompio-external32": (DEBIAN_OPENMPI, None),
     "ompio-failed-read": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-ignores-atomic-mode": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-large-view-misplaces": (OPENMPI_4_0, DEBIAN_OPENMPI),
     "ompio-loses-failed-writes": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-overlapping-reads": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-pointers-in-bytes": (OPENMPI_3, DEBIAN_OPENMPI),
@@ -100,6 +101,7 @@ UNFORCED = {"ompio-split-semaphore", "ucx-emulated-transfers-unfinished"}
 LARGE = {"request-cut-at-2-gib"}
 # No mend can cure these within its rules.
 TOLD = {
+    "ompio-large-view-misplaces",
     *("ompio-counts-past-end", "ompio-external32", "ompio-staged-count-unset", "romio-external32"),
     *("romio-pointer-at-block-end", "romio-sieve-loses-writes", "mpich-request-mixes-atomic-writes"),
 }

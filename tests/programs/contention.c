@@ -1,6 +1,7 @@
 /* Calls that a mend reroutes race, on the same cells of rank 0, against calls that it leaves alone. Each
  * adds 1. It prints how many updates were lost. Its arguments are "allocate" or "create", and a number of
- * turns. */
+ * turns. Ranks that spin on one core need a time slice for each message, so they also stop after 5 seconds.
+ */
 #include <mpi.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -65,9 +66,7 @@ static void take_turn(int rerouted) {
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     int rank = 0;
-    int size = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
     const int turns = (int)strtol(argv[2], NULL, 10);
     static struct Cells own;
     struct Cells* cells = &own;
@@ -80,13 +79,13 @@ int main(int argc, char** argv) {
     MPI_Win_lock_all(0, window);
     MPI_Win_sync(window);
     MPI_Barrier(MPI_COMM_WORLD);
-    for (int turn = 0; turn < turns; ++turn) {
-        take_turn((turn + rank) % 2);
+    int total = 0;
+    for (const double end = MPI_Wtime() + 5; total < turns && (total < 2 || MPI_Wtime() < end); ++total) {
+        take_turn((total + rank) % 2);
     }
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     MPI_Win_sync(window);
     if (rank == 0) {
-        const int total = turns * size;
         printf("lost %d wide, %d narrow, %g real, %d pairs\n", total - (int)cells->wide,
                total - cells->narrow, total - cells->real, total - cells->best.value);
     }

@@ -25,7 +25,6 @@
 {"romio-external32", "tell-external32", {}},
 {"romio-failed-read-hangs", "report-failed-reads", {}},
 {"romio-failed-write-hangs", "finish-writes report-lost-writes fail-at-exit", {}},
-{"romio-hangs-on-own-hints", "tell-uneven-hints", {version(0, 0, 0), version(4, 2, 0)}},
 {"romio-misreads-datatypes", "flatten-types", {}},
 {"romio-pointer-at-block-end", "tell-stray-pointer", {}},
 {"romio-sieve-loses-writes", "tell-unlocked-writes", {}},
@@ -35,6 +34,7 @@
 #if !defined(OPEN_MPI) && !defined(INTEL_RELEASE)
 {"mpich-spawned-shared-window", "refuse-unshared-window split-by-job", {}},
 {"mpich-threads-meet-in-first-access", "", {version(4, 1, 0)}},
+{"romio-hangs-on-own-hints", "tell-uneven-hints", {version(0, 0, 0), version(4, 2, 0)}},
 #endif
 #if 1
 {"second-session", "keep-session", {}},
@@ -71,6 +71,7 @@
 {"ompio-failed-request", "finish-writes report-lost-writes fail-at-exit", {}},
 {"ompio-ignores-atomic-mode", "lock-atomic-calls", {}},
 {"ompio-large-piece-crash", "tell-large-pieces", {}},
+{"ompio-large-view-misplaces", "count-far-offsets", {version(0, 0, 0), version(4, 1, 0)}},
 {"ompio-loses-failed-writes", "finish-writes report-lost-writes fail-at-exit", {}},
 {"ompio-overlapping-reads", "read-without-sieve", {version(4, 1, 0), version(4, 1, 5)}},
 {"ompio-pointers-in-bytes", "count-in-etypes", {version(0, 0, 0), version(4, 0, 0)}},
@@ -87,7 +88,7 @@
 {"ompio-sync-refused", "", {}},
 {"ompio-two-phase-buffers", "join-buffer", {version(0, 0, 0), version(5, 0, 0)}},
 {"ompio-write-returns-early", "wait-for-aggregators", {}},
-{"openshmem-crashes-at-end", "", {version(4, 1, 0), version(5, 0, 0)}},
+{"openshmem-crashes-at-end", "", {version(4, 1, 0), version(4, 1, 6)}},
 {"openshmem-narrow-swap", "", {version(0, 0, 0), version(4, 1, 5)}},
 {"openshmem-teams-missing", "", {version(5, 0, 0)}},
 {"oversized-window-hangs", "fail-together", {}},

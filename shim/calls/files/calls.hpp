@@ -120,6 +120,7 @@ struct OwnDataMoved {};
 
 // One of the reads and writes by which the first rank of ompio preallocates.
 struct InnerCopy {
+    Step step;
     int (*next)(Word, Word, Word, Word, Word);
     Word words[5];
 

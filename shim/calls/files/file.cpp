@@ -27,7 +27,7 @@ File* add_file(MPI_File handle, const char* path, int mode) {
     const KeepErrno keep_errno;
     // No key comes twice, but a file gets the bucket, and so the memory, of one that was closed.
     constexpr Word buckets = HandleTable<File>::bucket_count;
-    const Word key = key_of(++opened * buckets + open_files++ % buckets);
+    const Word key = key_of(++opened * buckets * buckets + open_files++ % buckets);
     File* const file = records.add(key);
     File** const entry = file != nullptr ? by_handle.add(key_of(handle)) : nullptr;
     if (entry == nullptr) {

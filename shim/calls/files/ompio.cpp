@@ -38,7 +38,7 @@ HOOK int ompi_comm_dup(MPI_Comm communicator, MPI_Comm* duplicate) {
     HOOK int mca_common_ompio_file_##verb(Word file, Word buffer, Word count, Word type, Word status) {      \
         static Next<int(Word, Word, Word, Word, Word)> next("mca_common_ompio_file_" #verb);                 \
         if (current_call.step == Step::allocate) {                                                           \
-            return Mends::walk(InnerCopy{next.get(), {file, buffer, count, type, status}});                  \
+            return Mends::walk(InnerCopy{Step::verb, next.get(), {file, buffer, count, type, status}});      \
         }                                                                                                    \
         current_call.is_on_own_data = true;                                                                  \
         note_gathering(false);                                                                               \

@@ -3,7 +3,8 @@
 //
 // Whether ompio would go wrong depends on the size that each rank sees, so every such call is taken. It uses
 // the library's descriptor, since to close one of its own would drop the program's locks. Where the ranks
-// cannot act together, ompio's call goes on, and if its copying would go wrong rank 0 appends zeros instead.
+// cannot act together, ompio's call goes on, and where its copying would go wrong rank 0 does that at the
+// right places.
 #pragma once
 
 #include <utility>
@@ -31,7 +32,7 @@ struct AllocateInPlace : Mend {
         const Look look = rank == 0 ? look_at(call) : Look{};
         const bool allocates = look.is_a_file && is_on<AllocateInPlace>();
         if (!is_on<AllocateInPlace>() || !file.is_guarded_on_all_ranks()) {
-            state_of_call<Pending>() = {allocates && look.goes_wrong ? &file : nullptr, call.size};
+            state_of_call<Pending>() = {allocates && look.goes_wrong ? &file : nullptr, 0};
             return rest(call);
         }
         int error = allocates ? allocate(file, {0, call.size}) : declined;
@@ -50,27 +51,38 @@ struct AllocateInPlace : Mend {
     }
 
     // The other ranks decide by the size whether they join ompio's call that sets it. So the file must reach
-    // that size no sooner than by ompio's own writes.
+    // that size no sooner than without the guard, and no read or write is left out.
     static int follow(const InnerCopy& copy, Rest<InnerCopy> rest) {
         Pending& pending = state_of_call<Pending>();
         if (pending.file == nullptr ||
             copy.words[0] != reinterpret_cast<Word>(pending.file->descriptor_inside)) {
             return rest(copy);
         }
-        const MPI_Offset size = std::exchange(pending.size, 0);
-        if (size == 0) {
-            return MPI_SUCCESS;
+        const KeepErrno keep_errno;
+        char* const buffer = reinterpret_cast<char*>(copy.words[1]);
+        const int size = static_cast<int>(copy.words[2]);
+        const int descriptor = pending.file->descriptor();
+        if (copy.step == Step::write) {
+            if (pending.place == 0) {
+                count(name);
+            }
+            const int error = write_whole(descriptor, buffer, {pending.place, pending.place + size});
+            pending.place += size;
+            return error != 0 ? class_of_failure(error) : MPI_SUCCESS;
         }
-        count(name);
-        int error = allocate(*pending.file, {0, size}, FALLOC_FL_KEEP_SIZE);
-        error = error == 0 || is_unsupported(error) ? append_zeros(*pending.file, size) : error;
-        return error != 0 ? class_of_failure(error) : MPI_SUCCESS;
+        for (ssize_t done = 0, more = 0; done < size; done += std::max<ssize_t>(more, 0)) {
+            more = pread64(descriptor, buffer + done, size - done, pending.place + done);
+            if (more == 0 || (more < 0 && errno != EINTR)) {
+                return MPI_ERR_IO;
+            }
+        }
+        return MPI_SUCCESS;
     }
 
 private:
     struct Pending {
         const File* file;
-        MPI_Offset size;  // 0 once it is allocated
+        MPI_Offset place;
     };
 
     static constexpr std::string_view defect = "ompio-preallocate-overwrites";
@@ -102,11 +114,11 @@ private:
     }
 
     // It never cuts the file, which another rank may have made longer meanwhile.
-    static int allocate(const File& file, Span span, int mode = 0) {
+    static int allocate(const File& file, Span span) {
         const KeepErrno keep_errno;
         int error = EINTR;
         while (error == EINTR) {
-            error = fallocate64(file.descriptor(), mode, span.first, span.size()) == 0 ? 0 : errno;
+            error = fallocate64(file.descriptor(), 0, span.first, span.size()) == 0 ? 0 : errno;
         }
         return error;
     }
@@ -120,12 +132,20 @@ private:
         if (!zeros || !kernel::status(file.descriptor(), status)) {
             return errno;
         }
-        for (MPI_Offset end = status.st_size; end < size;) {
-            const ssize_t written = pwrite64(file.descriptor(), zeros.get(), std::min(most, size - end), end);
+        int error = 0;
+        for (MPI_Offset end = status.st_size; end < size && error == 0; end += most) {
+            error = write_whole(file.descriptor(), zeros.get(), {end, std::min(end + most, size)});
+        }
+        return error;
+    }
+
+    static int write_whole(int descriptor, const char* bytes, Span span) {
+        for (MPI_Offset done = 0; done < span.size();) {
+            const ssize_t written = pwrite64(descriptor, bytes + done, span.size() - done, span.first + done);
             if (written == 0 || (written < 0 && errno != EINTR)) {
                 return written == 0 ? EIO : errno;
             }
-            end += std::max<ssize_t>(written, 0);
+            done += std::max<ssize_t>(written, 0);
         }
         return 0;
     }

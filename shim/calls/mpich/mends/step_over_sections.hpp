@@ -22,24 +22,30 @@ struct StepOverSections : Mend {
     static bool concerns(const InnerContiguous& call) { return call.count > 1 && may_be_derived(call.type); }
 
     static bool triggers(const InnerContiguous& call) {
-        return concerns(call) && is_inside_the_binding(call.site.caller) && step_over(call) != 0;
+        return concerns(call) && is_inside_the_binding(call.site.caller) &&
+               step_over(call.type, call.made - 1) != 0;
     }
 
     static int act(const InnerContiguous& call, Rest<InnerContiguous> /*rest*/) {
-        return REAL(Type_create_hvector)(call.count, 1, step_over(call), call.type, call.made);
+        return REAL(Type_create_hvector)(call.count, 1, step_over(call.type, call.made - 1), call.type,
+                                         call.made);
     }
 
 private:
     // 0 if that is the type's extent, or if the type is the program's and so the first in the array.
-    static MPI_Aint step_over(const InnerContiguous& call) {
-        const Contents contents(call.type);
-        if (contents.combiner != MPI_COMBINER_HVECTOR || contents.integers[1] != 1 ||
-            call.made[-1] != call.type || call.made[-2] != contents.types[0]) {
+    static MPI_Aint step_over(MPI_Datatype type, const MPI_Datatype* slot) {
+        const Contents contents(type);
+        const bool is_of_one = contents.combiner == MPI_COMBINER_CONTIGUOUS && contents.integers[0] == 1;
+        const bool is_strided = contents.combiner == MPI_COMBINER_HVECTOR && contents.integers[1] == 1;
+        if (!(is_of_one || is_strided) || slot[0] != type || slot[-1] != contents.types[0]) {
             return 0;
+        }
+        if (is_of_one) {
+            return step_over(slot[-1], slot - 1);
         }
         MPI_Aint lower = 0;
         MPI_Aint extent = 0;
-        REAL(Type_get_extent)(call.type, &lower, &extent);
+        REAL(Type_get_extent)(type, &lower, &extent);
         const MPI_Aint step = contents.integers[0] * contents.addresses[0];
         return step != extent ? step : 0;
     }

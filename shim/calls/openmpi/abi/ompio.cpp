@@ -16,12 +16,17 @@ bool is_at_work(const OmpioWork& work) {
 }
 
 const OmpioWork* work_of(const void* file) {
-    const KeepErrno keep_errno;
+    static std::atomic<std::size_t> found_at{0};
     const char* const start = static_cast<const char*>(file);
+    if (const std::size_t offset = found_at; offset != 0) {
+        return reinterpret_cast<const OmpioWork*>(start + offset);
+    }
+    const KeepErrno keep_errno;
     const std::size_t bytes = malloc_usable_size(const_cast<void*>(file));
     for (std::size_t offset = sizeof(OmpioView); offset + sizeof(OmpioWork) <= bytes;
          offset += sizeof(Word)) {
         if (const auto* work = reinterpret_cast<const OmpioWork*>(start + offset); is_at_work(*work)) {
+            found_at = offset;
             return work;
         }
     }
