@@ -1,6 +1,6 @@
 /*
- * The view has three blocks of 1 GiB with gaps. The program writes one double into the last, in a sparse
- * file. Launch: mpiexec -n 1 ./reproducer
+ * The view has three blocks of 1 GiB with gaps. The program writes one double into the last.
+ * Launch: mpiexec -n 1 ./reproducer
  */
 #include <mpi.h>
 #include <stdio.h>

@@ -77,6 +77,9 @@ ROWS = [
     # These only tell. The job is as wrong as it was.
     Spared("tell-unlocked-writes", "views sieves_again romio_ds_write=disable", DEBIANS_MPICH, fires=True),
     Spared("tell-uneven-hints", "views last_ranks_hints romio_no_indep_rw=true", DEBIANS_MPICH, fires=True),
+    Spared(
+        "tell-far-offsets", "ompio-large-view-misplaces", builds("openmpi-4.0"), ranks=1, status=1, fires=True
+    ),
     Spared("tell-mixed-requests", "views atomic_request", DEBIANS_MPICH, fires=True),
     Spared("tell-stray-pointer", "romio-pointer-at-block-end", DEBIANS_MPICH, ranks=1, status=1, fires=True),
     Spared("tell-external32", "romio-external32", DEBIANS_MPICH, ranks=1, status=1, fires=True),

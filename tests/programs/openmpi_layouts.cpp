@@ -10,6 +10,7 @@
 #ifdef OF_THE_SOURCE
 extern "C" {
 #define new new_value  // It names a variable so.
+extern "C" {           // The next header closes this itself.
 #include "ompi/mca/common/ompio/common_ompio.h"
 #include "ompi/mca/osc/rdma/osc_rdma.h"
 #undef new

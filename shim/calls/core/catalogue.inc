@@ -71,7 +71,7 @@
 {"ompio-failed-request", "finish-writes report-lost-writes fail-at-exit", {}},
 {"ompio-ignores-atomic-mode", "lock-atomic-calls", {}},
 {"ompio-large-piece-crash", "tell-large-pieces", {}},
-{"ompio-large-view-misplaces", "count-far-offsets", {version(0, 0, 0), version(4, 1, 0)}},
+{"ompio-large-view-misplaces", "tell-far-offsets", {version(0, 0, 0), version(4, 1, 0)}},
 {"ompio-loses-failed-writes", "finish-writes report-lost-writes fail-at-exit", {}},
 {"ompio-overlapping-reads", "read-without-sieve", {version(4, 1, 0), version(4, 1, 5)}},
 {"ompio-pointers-in-bytes", "count-in-etypes", {version(0, 0, 0), version(4, 0, 0)}},

@@ -1,6 +1,5 @@
 // Works out the answer of `MPI_File_get_byte_offset` from ompio's own list of pieces, where the place in a
-// view of 2 GiB or more would overflow in ompio. Before Open MPI 4.1 it tells a job that seeks or begins a
-// transfer there.
+// view of 2 GiB or more would overflow in ompio.
 #pragma once
 
 #include <climits>
@@ -51,36 +50,7 @@ struct CountFarOffsets : Mend {
         return MPI_SUCCESS;
     }
 
-    static bool concerns(const FileTransfer& call) { return misplaces && call.file.view.size > INT_MAX; }
-
-    static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
-        if (concerns(call) && call.pointer == Pointer::explicit_offset && call.count > 0) {
-            tell_if_misplaced(call.file, call.offset);
-        }
-        return rest(call);
-    }
-
-    static bool concerns(const Seek& seek) { return misplaces && seek.file.view.size > INT_MAX; }
-
-    static int follow(const Seek& seek, Rest<Seek> rest) {
-        if (concerns(seek) && seek.whence == MPI_SEEK_SET) {
-            tell_if_misplaced(seek.file, seek.offset);
-        }
-        return rest(seek);
-    }
-
 private:
-    static constexpr bool misplaces = is_catalogued("ompio-large-view-misplaces");
-
-    static void tell_if_misplaced(const File& file, MPI_Offset offset) {
-        const View& view = file.view;
-        if (file.back_end == BackEnd::ompio && view.size != view.data_end && view.etype_size > 0 &&
-            view.etype_size <= view.size &&
-            offset % (view.size / view.etype_size) * view.etype_size > INT_MAX) {
-            tell<CountFarOffsets>("ompio-large-view-misplaces", file, "data may be moved at a wrong place");
-        }
-    }
-
     static constexpr std::string_view defect = "ompio-byte-offset-overflows";
 };
 
