@@ -71,6 +71,8 @@ def main() -> None:
         (output / "build").mkdir(parents=True, exist_ok=True)
         with patch.dict(os.environ, MAKEFLAGS=r"CC=gcc\ -fprofile-arcs\ -ftest-coverage"):
             originals = [str(file) for file in files if (source.tree / file).exists()]
+            # With a file that is not C, the whole tree is made, which links Open MPI 5 with its ROMIO.
+            originals += [path.name for path in source.tree.glob("README*")]
             counting = build.build_patched(source.tree, originals, output).after
         check = [
             SOURCE_ROOT / "rmaguard",

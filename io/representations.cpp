@@ -53,7 +53,8 @@ std::string padded(const char* start, std::size_t size) {
 void expect_encoding(const Encoding& encoding) {
     const auto& [name, value, bytes] = encoding;
     const ElementType& type = *element_named(name);
-    if (type.handle == MPI_DATATYPE_NULL) {
+    if (int size = 0; type.handle == MPI_DATATYPE_NULL ||
+                      RETURNED(MPI_Type_size(type.handle, &size)) != MPI_SUCCESS || size == 0) {
         unsupported("this MPI was built without Fortran");
     }
     const ScratchPath path(world());

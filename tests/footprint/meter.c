@@ -83,10 +83,12 @@ static int is_on_mpis_way(const char* path) {
            (path[0] == '/' && strncmp(top, path, strlen(path)) == 0);
 }
 
-/* A case that waits for another rank polls that one's folder in /proc. */
+/* A case that waits for another rank polls that one's folder in /proc. How often a semaphore's file is opened
+ * depends on which rank comes first, so only the calls of sem_open count. */
 static void on_path(enum Counter counter, Word word) {
     const char* const path = (const char*)word;
-    if (path != NULL && !is_ignored(path) && !(strncmp(path, "/proc/", 6) == 0 && isdigit(path[6]))) {
+    if (path != NULL && !is_ignored(path) && !(strncmp(path, "/proc/", 6) == 0 && isdigit(path[6])) &&
+        !(counter == opens && strncmp(path, "/dev/shm/sem.", 13) == 0)) {
         ++counts[is_a_segment(path) || (counter == sizes && is_on_mpis_way(path)) ? segment_calls : counter];
     }
 }
