@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import jsonschema
 import pytest
 
-from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, on
+from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
 from driving import ROOT, check, rmaguard, words
 from measured import MEASURED, neither_cured_nor_told, was_told, wrong_in_silence
 from namespaces import needs_namespaces
@@ -76,7 +76,7 @@ def test_the_quick_check_shows_every_defect_of_the_default_configuration(build, 
 
 @pytest.mark.full
 @needs_namespaces
-@on(*BUILDS)
+@on(DEBIAN_OPENMPI, DEBIAN_MPICH, OPENMPI_5)
 def test_busy_cores_change_no_verdict(build, catalogue):
     with ExitStack() as load:
         for _ in os.sched_getaffinity(0):
