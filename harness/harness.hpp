@@ -1,7 +1,6 @@
 // All that a case includes.
 #pragma once
 
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <mpi.h>
 

@@ -11,7 +11,7 @@ function(add_launchable)
     target_include_directories(harness_headers INTERFACE "${harness_folder}")
     target_compile_definitions(harness_headers INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
     target_compile_options(harness_headers INTERFACE -Wall -Wextra)
-    target_link_libraries(harness_headers INTERFACE GTest::gmock GTest::gtest MPI::MPI_C Threads::Threads
+    target_link_libraries(harness_headers INTERFACE GTest::gtest MPI::MPI_C Threads::Threads
                                                     ${CMAKE_DL_LIBS})
 
     add_executable(cases ${ARGN})

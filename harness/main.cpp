@@ -96,13 +96,14 @@ int main(int argc, char** argv) {
     }
     if (argc == 2 && std::strcmp(argv[1], "--list") == 0) {
         testing::InitGoogleTest(&argc, argv);
+        harness::register_topics();
         harness::list_cases();
         return 0;
     }
     harness::open_journal(false);
     const std::string filter = harness::chosen_cases();
-    harness::choose_cases(filter);
     testing::InitGoogleTest(&argc, argv);
+    harness::register_topics(filter);
     testing::GTEST_FLAG(filter) = filter;
     testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
     delete listeners.Release(listeners.default_result_printer());

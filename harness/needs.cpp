@@ -4,6 +4,8 @@
 #include <iostream>
 #include <map>
 
+#include "journal.hpp"
+
 namespace harness {
 namespace {
 
@@ -12,7 +14,22 @@ std::map<std::string, Needs>& declarations() {
     return by_case;
 }
 
-std::string chosen_filter;
+struct CaseOfTopic {
+    const char* topic;
+    const char* name;
+    const char* file;
+    testing::Test* (*make)();
+};
+
+std::vector<CaseOfTopic>& cases_of_topics() {
+    static std::vector<CaseOfTopic> in_order;
+    return in_order;
+}
+
+std::map<std::string, NamedParameters (*)()>& parameter_lists() {
+    static std::map<std::string, NamedParameters (*)()> by_topic;
+    return by_topic;
+}
 
 std::string folder_of(std::string file) {
     file.erase(file.rfind('/'));
@@ -36,10 +53,32 @@ const Needs& needs_of(const testing::TestInfo& test) {
     return found->second;
 }
 
-void choose_cases(const std::string& filter) { chosen_filter = ':' + filter; }
+bool add_to_topic(const char* topic, const char* name, const char* file, testing::Test* (*make)()) {
+    cases_of_topics().push_back({topic, name, file, make});
+    return true;
+}
 
-bool is_chosen(const std::string& topic) {
-    return chosen_filter.empty() || chosen_filter.find(':' + topic + '.') != std::string::npos;
+bool set_parameters(const char* topic, NamedParameters (*list)()) {
+    return parameter_lists().emplace(topic, list).second;
+}
+
+void register_topics(const std::string& filter) {
+    for (const CaseOfTopic& each : cases_of_topics()) {
+        if (parameter_lists().count(each.topic) == 0) {
+            std::cerr << each.topic << " has no PARAMETERS\n";
+            std::exit(2);
+        }
+        if (!filter.empty() && (':' + filter).find(text(':', each.topic, '.')) == std::string::npos) {
+            continue;
+        }
+        for (const auto& [name, parameter] : parameter_lists()[each.topic]()) {
+            testing::RegisterTest(each.topic, text(each.name, '/', name).c_str(), nullptr, nullptr, each.file,
+                                  0, [make = each.make, parameter = parameter] {
+                                      current_parameter = parameter;
+                                      return make();
+                                  });
+        }
+    }
 }
 
 std::string name_of(const testing::TestInfo& test) {

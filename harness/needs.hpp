@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace harness {
 
@@ -56,9 +58,15 @@ bool declare(const char* topic, const char* name, const Needs& needs);
 
 const Needs& needs_of(const testing::TestInfo& test);
 
-// Takes a filter of GoogleTest's, `Topic.Case:Topic.Case:`. Until then every topic is chosen.
-void choose_cases(const std::string& filter);
-bool is_chosen(const std::string& topic);
+// These are for the macros of parameters.hpp.
+using NamedParameters = std::vector<std::pair<std::string, const void*>>;
+inline const void* current_parameter = nullptr;
+bool add_to_topic(const char* topic, const char* name, const char* file, testing::Test* (*make)());
+bool set_parameters(const char* topic, NamedParameters (*list)());
+
+// Hands the cases with parameters to GoogleTest. Every rank does that anew, so it can be kept to the topics
+// of a filter, `Topic.Case:Topic.Case:`.
+void register_topics(const std::string& filter = "");
 
 // FOLDER/Topic.Case, then /parameters if it has any.
 std::string name_of(const testing::TestInfo& test);
@@ -71,11 +79,7 @@ void list_cases();
 #define DECLARE_NEEDS(topic, name, needs) \
     [[maybe_unused]] static const bool topic##_##name##_declared = harness::declare(#topic, #name, needs)
 
-// TEST and TEST_P, with the needs as a third argument.
+// TEST, with the needs as a third argument.
 #define CASE(topic, name, needs)       \
     DECLARE_NEEDS(topic, name, needs); \
     TEST(topic, name)
-
-#define CASE_P(topic, name, needs)     \
-    DECLARE_NEEDS(topic, name, needs); \
-    TEST_P(topic, name)

@@ -1,8 +1,12 @@
-// Names a case's parameters: each needs a name_of(), or a member `name`.
+// Runs the cases of a topic once for each of its parameters, which needs a name_of() or a member `name`.
+//
+// GoogleTest's own TEST_P instantiates so many templates for each topic that it would double the build.
 #pragma once
 
 #include <gtest/gtest.h>
 
+#include <array>
+#include <iterator>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -24,26 +28,56 @@ std::string name_of(const std::tuple<Parts...>& parameters) {
     return name.substr(1);
 }
 
-struct ParameterName {
-    template <typename Parameter>
-    std::string operator()(const testing::TestParamInfo<Parameter>& info) const {
-        return name_of(info.param);
-    }
-};
-
-// Every rank registers its tests anew, and all of them would take a third of its start.
-template <typename Parameter, typename Values>
-testing::internal::ParamGenerator<Parameter> values_if_chosen(const char* topic, Values values) {
-    if (is_chosen(topic)) {
-        return values();
-    }
-    return testing::ValuesIn(std::vector<Parameter>());
+template <typename First, typename... Others>
+std::array<First, 1 + sizeof...(Others)> one_of(const First& first, const Others&... others) {
+    return {first, others...};
 }
+
+template <typename List>
+using ValueIn = std::decay_t<decltype(*std::begin(std::declval<const List&>()))>;
+
+// Every way to take one value from each list. The last list's changes fastest.
+template <typename... Lists>
+std::vector<std::tuple<ValueIn<Lists>...>> combined(const Lists&... lists) {
+    std::vector<std::tuple<ValueIn<Lists>...>> all;
+    const std::size_t ways = (std::size(lists) * ...);
+    for (std::size_t way = 0; way < ways; ++way) {
+        std::size_t run = ways;
+        const auto place_among = [&](std::size_t values) { return way / (run /= values) % values; };
+        all.push_back({lists[place_among(std::size(lists))]...});
+    }
+    return all;
+}
+
+template <typename Value>
+class Topic : public testing::Test {
+public:
+    using Parameter = Value;
+
+    static const Value& parameter() { return *static_cast<const Value*>(current_parameter); }
+};
 
 }  // namespace harness
 
-// Runs every CASE_P of a topic with each of these values.
-#define PARAMETERS(topic, ...)                                                                        \
-    INSTANTIATE_TEST_SUITE_P(                                                                         \
-        , topic, (harness::values_if_chosen<topic::ParamType>(#topic, [] { return (__VA_ARGS__); })), \
-        harness::ParameterName())
+// The class `topic` derives from a Topic.
+#define CASE_P(topic, name, needs)                                                \
+    DECLARE_NEEDS(topic, name, needs);                                            \
+    struct topic##_##name : topic {                                               \
+        void TestBody() override;                                                 \
+        static testing::Test* new_case() { return new topic##_##name; }           \
+    };                                                                            \
+    [[maybe_unused]] static const bool topic##_##name##_added =                   \
+        harness::add_to_topic(#topic, #name, __FILE__, topic##_##name::new_case); \
+    void topic##_##name::TestBody()
+
+// Takes a list, as one_of() and combined() give them.
+#define PARAMETERS(topic, ...)                                                                       \
+    [[maybe_unused]] static const bool topic##_has_parameters = harness::set_parameters(#topic, [] { \
+        static const auto& all = (__VA_ARGS__);                                                      \
+        harness::NamedParameters named;                                                              \
+        for (const topic::Parameter& each : all) {                                                   \
+            static_assert(std::is_same_v<harness::ValueIn<decltype(all)>, topic::Parameter>);        \
+            named.emplace_back(name_of(each), &each);                                                \
+        }                                                                                            \
+        return named;                                                                                \
+    })

@@ -55,7 +55,7 @@ void expect_cells(const Cells& actual, const Cells& expected, const std::string&
     if (const std::string difference = first_difference(actual, expected); !difference.empty()) {
         const Cell found = *std::mismatch(actual.begin(), actual.end(), expected.begin()).first;
         facts.push_back({"found", static_cast<unsigned>(found) >> 29U == tag ? "other_cell" : "junk"});
-        fail("wrong data", what + ": " + difference, facts);
+        fail("wrong data", what.empty() ? difference : what + ": " + difference, facts);
     }
 }
 

@@ -1,8 +1,6 @@
 // Data that says who wrote it, so that a mismatch tells whose data it is.
 #pragma once
 
-#include <gmock/gmock.h>
-
 #include <string>
 #include <vector>
 
@@ -23,19 +21,11 @@ Cells pattern_of(int writer, std::size_t count, int round = 0);
 // "rank 0 read rank 2's data ...", or nothing if the two are equal.
 std::string first_difference(const Cells& actual, const Cells& expected);
 
-// For a case that tries many things in turn: `what` says which one went wrong.
-void expect_cells(const Cells& actual, const Cells& expected, const std::string& what, Facts facts = {});
+// In a case that tries many things in turn, `what` says which one went wrong.
+void expect_cells(const Cells& actual, const Cells& expected, const std::string& what = "", Facts facts = {});
 
-MATCHER_P(Holds, expected, "holds the expected cells") {
-    const std::string difference = first_difference(arg, expected);
-    *result_listener << finding_mark << difference;
-    return difference.empty();
+inline void expect_pattern(const Cells& actual, int writer, int round = 0) {
+    expect_cells(actual, pattern_of(writer, actual.size(), round));
 }
-
-MATCHER_P2(HoldsPatternOf, writer, round, "holds the writer's pattern") {
-    return ExplainMatchResult(Holds(pattern_of(writer, arg.size(), round)), arg, result_listener);
-}
-
-inline auto HoldsPatternOf(int writer) { return HoldsPatternOf(writer, 0); }
 
 }  // namespace harness

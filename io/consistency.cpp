@@ -41,14 +41,13 @@ void expect_records_to_be_whole(const Gathering& gathering) {
     }
 }
 
-class Aggregators : public testing::TestWithParam<Gathering> {};
+class Aggregators : public Topic<Gathering> {};
 
-CASE_P(Aggregators, KeepToTheirOwnBytes, on_files()) { expect_records_to_be_whole(GetParam()); }
+CASE_P(Aggregators, KeepToTheirOwnBytes, on_files()) { expect_records_to_be_whole(parameter()); }
 
-PARAMETERS(
-    Aggregators,
-    testing::Values(Gathering{"reversed", Ranks::reversed, {}}, Gathering{"cartesian", Ranks::cartesian, {}},
-                    Gathering{"all_aggregate", Ranks::world, {Hint::all_aggregate, Hint::always_gather}}));
+PARAMETERS(Aggregators,
+           one_of(Gathering{"reversed", Ranks::reversed, {}}, Gathering{"cartesian", Ranks::cartesian, {}},
+                  Gathering{"all_aggregate", Ranks::world, {Hint::all_aggregate, Hint::always_gather}}));
 
 // Some mounts of NFS and Lustre have none. ROMIO ends the job there, and says why.
 CASE(WithoutLocks, AggregatorsKeepToTheirOwnBytes, Needs().ranks(4)) {
@@ -79,9 +78,9 @@ std::vector<Gathering> every_pair_of_hints() {
 
 class HintedAggregators : public Aggregators {};
 
-CASE_P(HintedAggregators, KeepToTheirOwnBytes, on_files().full()) { expect_records_to_be_whole(GetParam()); }
+CASE_P(HintedAggregators, KeepToTheirOwnBytes, on_files().full()) { expect_records_to_be_whole(parameter()); }
 
-PARAMETERS(HintedAggregators, testing::ValuesIn(every_pair_of_hints()));
+PARAMETERS(HintedAggregators, every_pair_of_hints());
 
 // The odd ranks write the two ends of a stretch, and the even ones its middle.
 CASE(MixedViews, LoseNoIndependentWrite, on_files()) {
@@ -153,7 +152,7 @@ CASE(OverlappingReads, GiveEachRankItsWholeRange, on_files()) {
     expect_to_follow_the_model(on_file_of(400, {view(all({})), reads(together, parts)}));
 }
 
-class AtomicMode : public testing::TestWithParam<Way> {};
+class AtomicMode : public Topic<Way> {};
 
 // The odd ranks write every other integer, and the even ones every sixth, from further back. So of two ranks
 // each is the last to come to some integer.
@@ -162,12 +161,12 @@ CASE_P(AtomicMode, KeepsOverlappingWritesWhole, on_files()) {
         return Part{rank % 2 == 0 ? 0 : 24, 0, {{Combiner::resized, 0, rank % 2 == 0 ? 5 : 1}}};
     }));
     const Parts parts = each([](int rank) { return Part{0, rank % 2 == 0 ? 4 : 7}; });
-    Program program = on_slow_storage(400, {views, writes(GetParam(), parts)}, rounds);
+    Program program = on_slow_storage(400, {views, writes(parameter(), parts)}, rounds);
     program.steps.insert(program.steps.begin(), sets(Act::set_atomicity, 1));
     expect_to_follow_the_model(program);
 }
 
-PARAMETERS(AtomicMode, testing::Values(alone, together));
+PARAMETERS(AtomicMode, one_of(alone, together));
 
 CASE(AtomicRequests, KeepOverlappingWritesWhole, Needs().ranks(4).full()) {
     const Step same_bytes =

@@ -15,46 +15,44 @@ Program there_and_back(const Way& how, const Shape& shape) {
                              reads(how, parts(2)), reads(how, parts(9))});
 }
 
-class EveryCall : public testing::TestWithParam<std::tuple<Way, Shape>> {};
+class EveryCall : public Topic<std::tuple<Way, Shape>> {};
 
 CASE_P(EveryCall, MovesItsBytesAndItsPointer, on_files()) {
-    expect_to_follow_the_model(there_and_back(std::get<Way>(GetParam()), std::get<Shape>(GetParam())));
+    expect_to_follow_the_model(there_and_back(std::get<Way>(parameter()), std::get<Shape>(parameter())));
 }
 
-PARAMETERS(EveryCall,
-           testing::Combine(testing::ValuesIn(ways_with(every_pointer)), testing::Values(plain, strided)));
+PARAMETERS(EveryCall, combined(ways_with(every_pointer), one_of(plain, strided)));
 
-class NonblockingCollectives : public testing::TestWithParam<Way> {};
+class NonblockingCollectives : public Topic<Way> {};
 
 // NonblockingCollectiveWrite shows whether a library has them at all.
 CASE_P(NonblockingCollectives, MoveTheirBytesAndTheirPointer, Needs().ranks(4).fully_across("io")) {
-    expect_to_follow_the_model(there_and_back(GetParam(), strided));
-    expect_to_follow_the_model(on_file_of(0, {interleaved_view(3), writes(GetParam(), all({0, 12})),
-                                              interleaved_view(2), reads(GetParam(), all({0, 12}))}));
+    expect_to_follow_the_model(there_and_back(parameter(), strided));
+    expect_to_follow_the_model(on_file_of(0, {interleaved_view(3), writes(parameter(), all({0, 12})),
+                                              interleaved_view(2), reads(parameter(), all({0, 12}))}));
 }
 
-PARAMETERS(NonblockingCollectives,
-           testing::Values(way(Pointer::explicit_offset, Manner::nonblocking_collective),
-                           way(Pointer::individual, Manner::nonblocking_collective)));
+PARAMETERS(NonblockingCollectives, one_of(way(Pointer::explicit_offset, Manner::nonblocking_collective),
+                                          way(Pointer::individual, Manner::nonblocking_collective)));
 
-class NoData : public testing::TestWithParam<Way> {};
+class NoData : public Topic<Way> {};
 
 CASE_P(NoData, GivesACountOfZero, on_files()) {
     const Parts only_the_last = each([](int rank) { return Part{0, rank + 1 == world_size() ? 3 : 0}; });
     expect_to_follow_the_model(
-        on_file_of(40, {view(all({})), writes(GetParam(), only_the_last), reads(GetParam(), all({0, 0}))}));
+        on_file_of(40, {view(all({})), writes(parameter(), only_the_last), reads(parameter(), all({0, 0}))}));
 }
 
-PARAMETERS(NoData, testing::ValuesIn(ways_with({Pointer::explicit_offset, Pointer::shared})));
+PARAMETERS(NoData, ways_with({Pointer::explicit_offset, Pointer::shared}));
 
-class EmptyType : public testing::TestWithParam<Way> {};
+class EmptyType : public Topic<Way> {};
 
 CASE_P(EmptyType, GivesACountOfZero, on_files()) {
     expect_to_follow_the_model(
-        on_file_of(40, {writes(GetParam(), all({0, 2, {{Combiner::contiguous, 0}}}))}));
+        on_file_of(40, {writes(parameter(), all({0, 2, {{Combiner::contiguous, 0}}}))}));
 }
 
-PARAMETERS(EmptyType, testing::Values(alone, together, way(Pointer::explicit_offset, Manner::nonblocking)));
+PARAMETERS(EmptyType, one_of(alone, together, way(Pointer::explicit_offset, Manner::nonblocking)));
 
 // One rank reads up to the end, one across it, and the others beyond it.
 Program reads_at_the_end(const Way& how, const Shape& shape) {
@@ -62,13 +60,13 @@ Program reads_at_the_end(const Way& how, const Shape& shape) {
         100, {view(all({0, 0, shape.layout})), reads(how, in_a_row(shape.layout.empty() ? 20 : 15))});
 }
 
-class EndOfFile : public testing::TestWithParam<std::tuple<Way, Shape>> {};
+class EndOfFile : public Topic<std::tuple<Way, Shape>> {};
 
 CASE_P(EndOfFile, LimitsTheCountOfARead, on_files()) {
-    expect_to_follow_the_model(reads_at_the_end(std::get<Way>(GetParam()), std::get<Shape>(GetParam())));
+    expect_to_follow_the_model(reads_at_the_end(std::get<Way>(parameter()), std::get<Shape>(parameter())));
 }
 
-PARAMETERS(EndOfFile, testing::Combine(testing::Values(alone, together), testing::Values(plain, strided)));
+PARAMETERS(EndOfFile, combined(one_of(alone, together), one_of(plain, strided)));
 
 CASE(EndOfFileInOrder, LimitsTheCountOfTheLastRank, on_files()) {
     const Way ordered = way(Pointer::shared, Manner::collective);
@@ -79,29 +77,28 @@ CASE(EndOfFileInOrder, LimitsTheCountOfTheLastRank, on_files()) {
                                       }))}));
 }
 
-class EndOfFileInARequest : public testing::TestWithParam<Way> {};
+class EndOfFileInARequest : public Topic<Way> {};
 
 CASE_P(EndOfFileInARequest, LimitsItsCount, on_files()) {
-    expect_to_follow_the_model(reads_at_the_end(GetParam(), plain));
+    expect_to_follow_the_model(reads_at_the_end(parameter(), plain));
 }
 
-PARAMETERS(EndOfFileInARequest, testing::Values(way(Pointer::explicit_offset, Manner::nonblocking)));
+PARAMETERS(EndOfFileInARequest, one_of(way(Pointer::explicit_offset, Manner::nonblocking)));
 
-class EndOfFileInOtherCalls : public testing::TestWithParam<Way> {};
+class EndOfFileInOtherCalls : public Topic<Way> {};
 
 CASE_P(EndOfFileInOtherCalls, LimitsTheirCount, on_files().full()) {
-    expect_to_follow_the_model(reads_at_the_end(GetParam(), strided));
+    expect_to_follow_the_model(reads_at_the_end(parameter(), strided));
 }
 
-PARAMETERS(EndOfFileInOtherCalls,
-           testing::Values(way(Pointer::explicit_offset, Manner::split),
-                           way(Pointer::explicit_offset, Manner::nonblocking_collective)));
+PARAMETERS(EndOfFileInOtherCalls, one_of(way(Pointer::explicit_offset, Manner::split),
+                                         way(Pointer::explicit_offset, Manner::nonblocking_collective)));
 
-class PastFourGibibytes : public testing::TestWithParam<std::tuple<Way, Shape>> {};
+class PastFourGibibytes : public Topic<std::tuple<Way, Shape>> {};
 
 // The file is sparse. The views begin at 0, and the offsets lead across the line.
 CASE_P(PastFourGibibytes, OffsetsDoNotWrap, on_files()) {
-    const auto& [how, shape] = GetParam();
+    const auto& [how, shape] = parameter();
     Program program = on_file_of(2000, {view(all({0, 0, shape.layout}))});
     program.lead = (Offset{1} << 32) - 96;
     const TypeMap cells = map_of(shape.layout);
@@ -111,8 +108,7 @@ CASE_P(PastFourGibibytes, OffsetsDoNotWrap, on_files()) {
     expect_to_follow_the_model(program);
 }
 
-PARAMETERS(PastFourGibibytes,
-           testing::Combine(testing::Values(alone, together), testing::Values(plain, strided)));
+PARAMETERS(PastFourGibibytes, combined(one_of(alone, together), one_of(plain, strided)));
 
 }  // namespace
 }  // namespace harness::files

@@ -9,18 +9,17 @@ struct FileSystemFeature {
     const char* words;
 };
 
-class FileSystem : public testing::TestWithParam<FileSystemFeature> {};
+class FileSystem : public Topic<FileSystemFeature> {};
 
 CASE_P(FileSystem, Supports, Needs().ranks(2)) {
-    if (const std::string refusal = refusal_of(GetParam().words); !refusal.empty()) {
-        hazard("error", text("the file system does not support ", GetParam().words, ": ", refusal),
+    if (const std::string refusal = refusal_of(parameter().words); !refusal.empty()) {
+        hazard("error", text("the file system does not support ", parameter().words, ": ", refusal),
                {{"problem", "unfit_file_system"}});
     }
 }
 
-PARAMETERS(FileSystem,
-           testing::Values(FileSystemFeature{"random_writes", "random writes"},
-                           FileSystemFeature{"locks", "locks"}, FileSystemFeature{"sync", "sync"}));
+PARAMETERS(FileSystem, one_of(FileSystemFeature{"random_writes", "random writes"},
+                              FileSystemFeature{"locks", "locks"}, FileSystemFeature{"sync", "sync"}));
 
 }  // namespace
 }  // namespace harness

@@ -34,18 +34,17 @@ void write_and_read_back(const WriteCall& call, const Interleaving& layout, int 
                                << " read other words than it wrote";
 }
 
-class FileTransfers : public testing::TestWithParam<std::tuple<WriteCall, Interleaving, Writers>> {};
+class FileTransfers : public Topic<std::tuple<WriteCall, Interleaving, Writers>> {};
 
 CASE_P(FileTransfers, LeaveEveryByteInItsPlace, Needs().ranks(4).across("io")) {
-    const auto& [call, layout, writers] = GetParam();
+    const auto& [call, layout, writers] = parameter();
     write_and_read_back(call, layout, world_size() - writers.idle_ranks);
 }
 
-PARAMETERS(FileTransfers, testing::Combine(testing::Values(independent_write, collective_write,
-                                                           split_collective_write, nonblocking_write),
-                                           testing::Values(Interleaving{"contiguous", 3001, 1},
-                                                           Interleaving{"strided", 37, 21}),
-                                           testing::Values(Writers{"all", 0}, Writers{"two_idle", 2})));
+PARAMETERS(FileTransfers,
+           combined(one_of(independent_write, collective_write, split_collective_write, nonblocking_write),
+                    one_of(Interleaving{"contiguous", 3001, 1}, Interleaving{"strided", 37, 21}),
+                    one_of(Writers{"all", 0}, Writers{"two_idle", 2})));
 
 CASE(CollectiveWriteOfAPair, LeavesEveryByteInItsPlace, Needs().ranks(2).across("io").canary()) {
     write_and_read_back(collective_write, {"", 37, 21}, world_size());
@@ -56,16 +55,16 @@ CASE(NonblockingCollectiveWrite, LeavesEveryByteInItsPlace, Needs().ranks(2).acr
     write_and_read_back(nonblocking_collective_write, {"", 37, 21}, world_size());
 }
 
-class FilePastTwoGibibytes : public testing::TestWithParam<WriteCall> {};
+class FilePastTwoGibibytes : public Topic<WriteCall> {};
 
 // One call moves more than Linux takes in one write.
 CASE_P(FilePastTwoGibibytes, IsWrittenWhole, Needs().ranks(2).across("io").own_job().full()) {
     start_mpi();
     const LongStep long_step;
-    write_and_read_back(GetParam(), {"", (1 << 28) + 1000, 1}, 1);
+    write_and_read_back(parameter(), {"", (1 << 28) + 1000, 1}, 1);
 }
 
-PARAMETERS(FilePastTwoGibibytes, testing::Values(independent_write, collective_write));
+PARAMETERS(FilePastTwoGibibytes, one_of(independent_write, collective_write));
 
 // Each open file takes a descriptor. When none is left an open may fail, but on all ranks and harmlessly.
 void open_until_refused(int spare_descriptors) {

@@ -9,16 +9,16 @@ struct GivenHint {
     const char* value;
 };
 
-class OwnHints : public testing::TestWithParam<GivenHint> {};
+class OwnHints : public Topic<GivenHint> {};
 
 CASE_P(OwnHints, AreTakenBack, Needs().ranks(2).fully_across("io")) {
     constexpr Interleaving layout{"", 8, 1};
     const ScratchPath path(world());
-    const FactScope facts(Facts{{"hint", GetParam().name}});
+    const FactScope facts(Facts{{"hint", parameter().name}});
     MPI_File file = MPI_FILE_NULL;
     MPI_Info in_force = MPI_INFO_NULL;
     CHECKED(MPI_File_open(world(), path.c_str(), MPI_MODE_CREATE | MPI_MODE_RDWR,
-                          Info(GetParam().name, GetParam().value), &file));
+                          Info(parameter().name, parameter().value), &file));
     note_back_end_of(file);
     CHECKED(MPI_File_get_info(file, &in_force));
     CHECKED(MPI_File_set_view(file, 0, MPI_UINT64_T, MPI_UINT64_T, "native", in_force));
@@ -29,9 +29,8 @@ CASE_P(OwnHints, AreTakenBack, Needs().ranks(2).fully_across("io")) {
     expect_no_difference(world(), [&] { return layout.difference_in_file(path.c_str(), world_size()); });
 }
 
-PARAMETERS(OwnHints,
-           testing::Values(GivenHint{"cb_buffer_size", "4096"}, GivenHint{"cb_nodes", "2"},
-                           GivenHint{"striping_unit", "65536"}, GivenHint{"romio_no_indep_rw", "true"}));
+PARAMETERS(OwnHints, one_of(GivenHint{"cb_buffer_size", "4096"}, GivenHint{"cb_nodes", "2"},
+                            GivenHint{"striping_unit", "65536"}, GivenHint{"romio_no_indep_rw", "true"}));
 
 }  // namespace
 }  // namespace harness

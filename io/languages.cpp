@@ -41,11 +41,11 @@ struct Binding {
     const char* call;
 };
 
-class ArraySections : public testing::TestWithParam<Binding> {};
+class ArraySections : public Topic<Binding> {};
 
 CASE_P(ArraySections, AreMovedInTheirOrder, Needs().ranks(4)) {
     using Move = int(int, int*, const Triplet*, int*, int, const char*, int);
-    const Binding& binding = GetParam();
+    const Binding& binding = parameter();
     Move* const move = from_companion<Move>(companion_path("fortran", "mpi_f08"), binding.function);
     const ScratchPath scratch(world());
     const std::string path = text(scratch.c_str(), '.', world_rank());
@@ -84,12 +84,12 @@ CASE_P(ArraySections, AreMovedInTheirOrder, Needs().ranks(4)) {
     }
 }
 
-PARAMETERS(ArraySections, testing::Values(Binding{"mpi_f08_write", "move_with_f08", 0, "write"},
-                                          Binding{"mpi_f08_read", "move_with_f08", 1, "read"},
-                                          Binding{"mpi_f08_put", "move_with_f08", 2, "put"},
-                                          Binding{"mpi_f08_get", "move_with_f08", 3, "get"},
-                                          Binding{"use_mpi_write", "move_with_module", 0, "write"},
-                                          Binding{"use_mpi_read", "move_with_module", 1, "read"}));
+PARAMETERS(ArraySections, one_of(Binding{"mpi_f08_write", "move_with_f08", 0, "write"},
+                                 Binding{"mpi_f08_read", "move_with_f08", 1, "read"},
+                                 Binding{"mpi_f08_put", "move_with_f08", 2, "put"},
+                                 Binding{"mpi_f08_get", "move_with_f08", 3, "get"},
+                                 Binding{"use_mpi_write", "move_with_module", 0, "write"},
+                                 Binding{"use_mpi_read", "move_with_module", 1, "read"}));
 
 // As gfortran's -ffpe-trap=invalid,zero,overflow sets them.
 class Traps {
@@ -108,17 +108,17 @@ private:
     static constexpr int trapped = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
 };
 
-class FloatingPointTraps : public testing::TestWithParam<Shape> {};
+class FloatingPointTraps : public Topic<Shape> {};
 
 CASE_P(FloatingPointTraps, DoNotSpringInCollectiveCalls, on_files()) {
     const FactScope facts(Facts{{"condition", "traps"}});
     const Traps traps;
-    const Step views = view(each([](int rank) { return Part{Offset{400} * rank, 0, GetParam().layout}; }));
+    const Step views = view(each([](int rank) { return Part{Offset{400} * rank, 0, parameter().layout}; }));
     expect_to_follow_the_model(
         on_file_of(0, {views, writes(together, all({0, 6})), reads(together, all({0, 6}))}));
 }
 
-PARAMETERS(FloatingPointTraps, testing::Values(plain, strided));
+PARAMETERS(FloatingPointTraps, one_of(plain, strided));
 
 }  // namespace
 }  // namespace harness::files

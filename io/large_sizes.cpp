@@ -55,12 +55,11 @@ void write_into_records(const Reach& reach) {
 
 CASE(SparseWrite, LeavesTheGapsOfALongRangeAlone, Needs().ranks(4)) { write_into_records({"", 66}); }
 
-class SparseWrites : public testing::TestWithParam<Reach> {};
+class SparseWrites : public Topic<Reach> {};
 
-CASE_P(SparseWrites, LeaveTheirGapsAlone, on_files().full()) { write_into_records(GetParam()); }
+CASE_P(SparseWrites, LeaveTheirGapsAlone, on_files().full()) { write_into_records(parameter()); }
 
-PARAMETERS(SparseWrites,
-           testing::Values(Reach{"one_chunk", 63}, Reach{"two_chunks", 66}, Reach{"four_chunks", 200}));
+PARAMETERS(SparseWrites, one_of(Reach{"one_chunk", 63}, Reach{"two_chunks", 66}, Reach{"four_chunks", 200}));
 
 // Each rank has so many blocks of a tile, and the ranks take turns.
 struct Slab {
@@ -69,10 +68,10 @@ struct Slab {
     Offset block;  // in words
 };
 
-class LargeViews : public testing::TestWithParam<Slab> {
+class LargeViews : public Topic<Slab> {
 protected:
-    const Offset blocks = GetParam().blocks;
-    const Offset block = GetParam().block;
+    const Offset blocks = parameter().blocks;
+    const Offset block = parameter().block;
     const Offset size = blocks * block;
     const Offsets places{1, size / 2, size - 1, size + 1};
 
@@ -135,18 +134,18 @@ CASE_P(LargeViews, LeadToTheRightBytes, Needs().ranks(4).across("io")) {
     }
 }
 
-PARAMETERS(LargeViews, testing::Values(Slab{"below_2_gib", 1, 2 * words_in_a_gibibyte - 1},
-                                       Slab{"one_block_of_5_gib", 1, 5 * words_in_a_gibibyte},
-                                       Slab{"five_blocks_of_1_gib", 5, words_in_a_gibibyte}));
+PARAMETERS(LargeViews, one_of(Slab{"below_2_gib", 1, 2 * words_in_a_gibibyte - 1},
+                              Slab{"one_block_of_5_gib", 1, 5 * words_in_a_gibibyte},
+                              Slab{"five_blocks_of_1_gib", 5, words_in_a_gibibyte}));
 
 // Rank 0 moves 2,100 MiB, and each other rank 1 MiB behind that.
-class LargeTransfers : public testing::TestWithParam<std::tuple<Way, Shape>> {
+class LargeTransfers : public Topic<std::tuple<Way, Shape>> {
 protected:
     static void move_words(Act act) {
         constexpr Offset little = words_in_a_gibibyte / 1024;
         constexpr Offset much = 2100 * little;
-        const Way& how = std::get<Way>(GetParam());
-        const bool has_view = !std::get<Shape>(GetParam()).layout.empty();
+        const Way& how = std::get<Way>(parameter());
+        const bool has_view = !std::get<Shape>(parameter()).layout.empty();
         start_mpi();
         require_memory(much * 8);
         const LongStep long_step;
@@ -202,9 +201,8 @@ CASE_P(LargeTransfers, AreReadWhole, for_a_large_transfer) { move_words(Act::rea
 
 const Shape through_a_view{"view", {{}}};
 
-PARAMETERS(LargeTransfers,
-           testing::Values(std::tuple(way(Pointer::explicit_offset, Manner::nonblocking), plain),
-                           std::tuple(together, plain), std::tuple(together, through_a_view)));
+PARAMETERS(LargeTransfers, one_of(std::tuple(way(Pointer::explicit_offset, Manner::nonblocking), plain),
+                                  std::tuple(together, plain), std::tuple(together, through_a_view)));
 
 }  // namespace
 }  // namespace harness::files

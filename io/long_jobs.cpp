@@ -35,7 +35,7 @@ void take_a_column(const File& file) {
 
 int column_of_cells[16];
 
-class LongJobs : public testing::TestWithParam<Routine> {};
+class LongJobs : public Topic<Routine> {};
 
 // A library may fill a pool at any moment, so what counts is the round in the middle.
 CASE_P(LongJobs, HoldNoMoreWithEachCall, Needs().ranks(4)) {
@@ -51,7 +51,7 @@ CASE_P(LongJobs, HoldNoMoreWithEachCall, Needs().ranks(4)) {
         for (long& growth : growths) {
             const long before = amount();
             for (int call = 0; call < calls; ++call) {
-                GetParam().carry_out(file, path.c_str());
+                parameter().carry_out(file, path.c_str());
             }
             growth = amount() - before;
         }
@@ -63,32 +63,31 @@ CASE_P(LongJobs, HoldNoMoreWithEachCall, Needs().ranks(4)) {
     };
     if (const long growth = growth_in_a_round(handles); growth > 0) {
         fail("leak", text(calls, " calls leave ", growth, " descriptors or shared mappings"),
-             {{"call", GetParam().name}, {"problem", "descriptors_left"}});
+             {{"call", parameter().name}, {"problem", "descriptors_left"}});
     }
     if (const long growth = growth_in_a_round(bytes_in_use) / calls; growth >= least_block) {
-        hazard("leak", text("each ", GetParam().name, " leaves ", growth, " bytes on the heap"),
-               {{"call", GetParam().name}, {"problem", "grows"}});
+        hazard("leak", text("each ", parameter().name, " leaves ", growth, " bytes on the heap"),
+               {{"call", parameter().name}, {"problem", "grows"}});
     }
 }
 
-PARAMETERS(LongJobs, testing::Values(Routine{"write",
-                                             [](const File& file, const char* /*path*/) {
-                                                 CHECKED(MPI_File_write_at_all(file, 0, column_of_cells, 16,
-                                                                               MPI_INT, MPI_STATUS_IGNORE));
-                                             }},
-                                     Routine{"read",
-                                             [](const File& file, const char* /*path*/) {
-                                                 CHECKED(MPI_File_read_at_all(file, 0, column_of_cells, 16,
-                                                                              MPI_INT, MPI_STATUS_IGNORE));
-                                             }},
-                                     Routine{"set_view", [](const File& file,
-                                                            const char* /*path*/) { take_a_column(file); }},
-                                     Routine{"open", [](const File& /*file*/, const char* path) {
-                                                 MPI_File again = MPI_FILE_NULL;
-                                                 CHECKED(MPI_File_open(world(), path, MPI_MODE_RDWR,
-                                                                       MPI_INFO_NULL, &again));
-                                                 CHECKED(MPI_File_close(&again));
-                                             }}));
+PARAMETERS(LongJobs,
+           one_of(Routine{"write",
+                          [](const File& file, const char* /*path*/) {
+                              CHECKED(MPI_File_write_at_all(file, 0, column_of_cells, 16, MPI_INT,
+                                                            MPI_STATUS_IGNORE));
+                          }},
+                  Routine{"read",
+                          [](const File& file, const char* /*path*/) {
+                              CHECKED(MPI_File_read_at_all(file, 0, column_of_cells, 16, MPI_INT,
+                                                           MPI_STATUS_IGNORE));
+                          }},
+                  Routine{"set_view", [](const File& file, const char* /*path*/) { take_a_column(file); }},
+                  Routine{"open", [](const File& /*file*/, const char* path) {
+                              MPI_File again = MPI_FILE_NULL;
+                              CHECKED(MPI_File_open(world(), path, MPI_MODE_RDWR, MPI_INFO_NULL, &again));
+                              CHECKED(MPI_File_close(&again));
+                          }}));
 
 }  // namespace
 }  // namespace harness::files

@@ -18,11 +18,11 @@ struct Ending {
     std::string text;
 };
 
-class FileNames : public testing::TestWithParam<Ending> {};
+class FileNames : public Topic<Ending> {};
 
 // The standard leaves the form of a name to the library, so one that is refused is a hazard.
 CASE_P(FileNames, AreOpenedAndDeleted, on_files()) {
-    const ScratchPath path(world(), ScratchPath(world()).name() + GetParam().text);
+    const ScratchPath path(world(), ScratchPath(world()).name() + parameter().text);
     MPI_File file = MPI_FILE_NULL;
     expect_library_to_complain();
     const int code = RETURNED(
@@ -46,10 +46,9 @@ CASE_P(FileNames, AreOpenedAndDeleted, on_files()) {
 }
 
 PARAMETERS(FileNames,
-           testing::Values(Ending{"spaces", " run 2 (copy).dat"},
-                           Ending{"accents", "-r\u00e9sultat-\u6e29\u5ea6.h5"},
-                           Ending{"colon", "_d01_2020-01-01_00:00:00"}, Ending{"percent", "-100%s,%n.dat"},
-                           Ending{"length", std::string(150, 'x')}));
+           one_of(Ending{"spaces", " run 2 (copy).dat"}, Ending{"accents", "-r\u00e9sultat-\u6e29\u5ea6.h5"},
+                  Ending{"colon", "_d01_2020-01-01_00:00:00"}, Ending{"percent", "-100%s,%n.dat"},
+                  Ending{"length", std::string(150, 'x')}));
 
 CASE(FileModes, DeleteOnCloseAndExclusiveCreation, on_files()) {
     const ScratchPath path(world());

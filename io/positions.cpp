@@ -15,10 +15,10 @@ struct Sight {
     Part view;
 };
 
-class Seeks : public testing::TestWithParam<std::tuple<Seeker, Sight>> {};
+class Seeks : public Topic<std::tuple<Seeker, Sight>> {};
 
 CASE_P(Seeks, LeadToTheRightPlace, on_files()) {
-    const auto& [seeker, sight] = GetParam();
+    const auto& [seeker, sight] = parameter();
     const Way how = way(seeker.pointer, Manner::independent);
     const Parts only_the_first = each([](int rank) { return Part{0, rank == 0 ? 3 : 0}; });
     Program program =
@@ -34,11 +34,10 @@ CASE_P(Seeks, LeadToTheRightPlace, on_files()) {
 }
 
 PARAMETERS(Seeks,
-           testing::Combine(
-               testing::Values(Seeker{"individual", Pointer::individual}, Seeker{"shared", Pointer::shared}),
-               testing::Values(Sight{"small_file", 0, {}}, Sight{"large_file", 7 << 20, {}},
-                               Sight{"after_a_header", 0, {24}}, Sight{"strided", 0, {8, 0, strided.layout}},
-                               Sight{"view_after_the_end", 0, {600}})));
+           combined(one_of(Seeker{"individual", Pointer::individual}, Seeker{"shared", Pointer::shared}),
+                    one_of(Sight{"small_file", 0, {}}, Sight{"large_file", 7 << 20, {}},
+                           Sight{"after_a_header", 0, {24}}, Sight{"strided", 0, {8, 0, strided.layout}},
+                           Sight{"view_after_the_end", 0, {600}})));
 
 CASE(PointerAtTheEndOfATile, LeadsToTheNextTile, on_files().full()) {
     const Step views = view(each([](int rank) {

@@ -49,22 +49,22 @@ void read_from_failing_storage(const Way& how) {
     }
 }
 
-class ReadFaults : public testing::TestWithParam<Way> {};
+class ReadFaults : public Topic<Way> {};
 
-CASE_P(ReadFaults, AreReported, on_files()) { read_from_failing_storage(GetParam()); }
+CASE_P(ReadFaults, AreReported, on_files()) { read_from_failing_storage(parameter()); }
 
-PARAMETERS(ReadFaults, testing::Values(alone, together));
+PARAMETERS(ReadFaults, one_of(alone, together));
 
 class AsynchronousReadFaults : public ReadFaults {};
 
 // A request that has failed can stay with the library, and make it refuse the syncs of later cases.
 CASE_P(AsynchronousReadFaults, AreReported, Needs().ranks(4).across("io").own_job().full()) {
     start_mpi();
-    read_from_failing_storage(GetParam());
+    read_from_failing_storage(parameter());
 }
 
-PARAMETERS(AsynchronousReadFaults, testing::Values(way(Pointer::explicit_offset, Manner::nonblocking),
-                                                   way(Pointer::explicit_offset, Manner::split)));
+PARAMETERS(AsynchronousReadFaults, one_of(way(Pointer::explicit_offset, Manner::nonblocking),
+                                          way(Pointer::explicit_offset, Manner::split)));
 
 }  // namespace
 }  // namespace harness::files

@@ -21,22 +21,22 @@ void expect_external32(const Way& how, Element element, const Layout& buffer) {
     expect_to_follow_the_model(program);
 }
 
-class External32Calls : public testing::TestWithParam<Way> {};
+class External32Calls : public Topic<Way> {};
 
-CASE_P(External32Calls, ConvertTheirData, on_files()) { expect_external32(GetParam(), Element::int32, {}); }
+CASE_P(External32Calls, ConvertTheirData, on_files()) { expect_external32(parameter(), Element::int32, {}); }
 
-PARAMETERS(External32Calls, testing::ValuesIn(ways_with({Pointer::explicit_offset, Pointer::shared})));
+PARAMETERS(External32Calls, ways_with({Pointer::explicit_offset, Pointer::shared}));
 
-class External32Types : public testing::TestWithParam<std::tuple<Stored, Shape>> {};
+class External32Types : public Topic<std::tuple<Stored, Shape>> {};
 
 CASE_P(External32Types, HaveTheirStandardSize, on_files()) {
-    expect_external32(alone, std::get<Stored>(GetParam()).element, std::get<Shape>(GetParam()).layout);
+    expect_external32(alone, std::get<Stored>(parameter()).element, std::get<Shape>(parameter()).layout);
 }
 
-PARAMETERS(External32Types, testing::Combine(testing::Values(Stored{"short", Element::int16},
-                                                             Stored{"double", Element::real64},
-                                                             Stored{"long", Element::long_int}),
-                                             testing::Values(plain, strided)));
+PARAMETERS(External32Types,
+           combined(one_of(Stored{"short", Element::int16}, Stored{"double", Element::real64},
+                           Stored{"long", Element::long_int}),
+                    one_of(plain, strided)));
 
 // The highest byte comes first, and a complex number's real part. A long double has 16 bytes, of which the
 // first two are the sign and the exponent.
@@ -82,28 +82,28 @@ void expect_encoding(const Encoding& encoding) {
 const std::string long_five = padded("\x40\x01\x40", 16);
 const std::string five_and_two = padded("\x40\x14", 8) + padded("\x40", 8);
 
-class External32Values : public testing::TestWithParam<Encoding> {};
+class External32Values : public Topic<Encoding> {};
 
 CASE_P(External32Values, HaveTheirStandardBytes, Needs().ranks(4).across("io")) {
-    expect_encoding(GetParam());
+    expect_encoding(parameter());
 }
 
-PARAMETERS(External32Values, testing::Values(Encoding{"long_double", {5}, long_five},
-                                             Encoding{"double_complex", {5, 2}, five_and_two}));
+PARAMETERS(External32Values,
+           one_of(Encoding{"long_double", {5}, long_five}, Encoding{"double_complex", {5, 2}, five_and_two}));
 
 class External32RareValues : public External32Values {};
 
 CASE_P(External32RareValues, HaveTheirStandardBytes, Needs().ranks(4).across("io").full()) {
-    expect_encoding(GetParam());
+    expect_encoding(parameter());
 }
 
 PARAMETERS(External32RareValues,
-           testing::Values(Encoding{"float", {5}, padded("\x40\xa0", 4)}, Encoding{"c_bool", {1}, "\1"},
-                           Encoding{"wchar", {0x0102}, "\1\2"},
-                           Encoding{"long_long", {0x0102030405060708}, "\1\2\3\4\5\6\7\10"},
-                           Encoding{"2int", {0x01020304, 0x05060708}, "\1\2\3\4\5\6\7\10"},
-                           Encoding{"c_double_complex", {5, 2}, five_and_two},
-                           Encoding{"c_long_double_complex", {5, 2}, long_five + padded("\x40", 16)}));
+           one_of(Encoding{"float", {5}, padded("\x40\xa0", 4)}, Encoding{"c_bool", {1}, "\1"},
+                  Encoding{"wchar", {0x0102}, "\1\2"},
+                  Encoding{"long_long", {0x0102030405060708}, "\1\2\3\4\5\6\7\10"},
+                  Encoding{"2int", {0x01020304, 0x05060708}, "\1\2\3\4\5\6\7\10"},
+                  Encoding{"c_double_complex", {5, 2}, five_and_two},
+                  Encoding{"c_long_double_complex", {5, 2}, long_five + padded("\x40", 16)}));
 
 CASE(InternalRepresentation, ReadsBackWhatWasWritten, on_files()) {
     const ScratchPath path(world());

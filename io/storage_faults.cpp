@@ -66,47 +66,45 @@ void write_over_failing_storage(const FaultyWrite& parameters, const Interleavin
     }
 }
 
-const auto either_rank = testing::Values(FailingRank{"on_aggregator", 0}, FailingRank{"on_other", 1});
-const auto blocking_writes = testing::Values(independent_write, collective_write);
+const auto either_rank = one_of(FailingRank{"on_aggregator", 0}, FailingRank{"on_other", 1});
+const auto blocking_writes = one_of(independent_write, collective_write);
 constexpr StorageFault no_space{"write_ENOSPC", "write", ENOSPC};
 
-class StorageFaults : public testing::TestWithParam<FaultyWrite> {};
+class StorageFaults : public Topic<FaultyWrite> {};
 
 CASE_P(StorageFaults, AreReportedOrOvercome, Needs().ranks(2).across("io").sampled_by("on_aggregator")) {
-    write_over_failing_storage(GetParam(), in_four_pieces);
+    write_over_failing_storage(parameter(), in_four_pieces);
 }
 
-PARAMETERS(StorageFaults, testing::Combine(testing::Values(no_space, StorageFault{"short_write", "short", 0},
-                                                           StorageFault{"sync_EDQUOT", "sync", EDQUOT},
-                                                           StorageFault{"close_EIO", "close", EIO}),
-                                           blocking_writes, either_rank));
+PARAMETERS(StorageFaults, combined(one_of(no_space, StorageFault{"short_write", "short", 0},
+                                          StorageFault{"sync_EDQUOT", "sync", EDQUOT},
+                                          StorageFault{"close_EIO", "close", EIO}),
+                                   blocking_writes, either_rank));
 
-class AsynchronousStorageFaults : public testing::TestWithParam<FaultyWrite> {};
+class AsynchronousStorageFaults : public Topic<FaultyWrite> {};
 
 CASE_P(AsynchronousStorageFaults, AreReportedOrOvercome, Needs().ranks(2).across("io")) {
-    write_over_failing_storage(GetParam(), in_one_piece);
+    write_over_failing_storage(parameter(), in_one_piece);
 }
 
 PARAMETERS(AsynchronousStorageFaults,
-           testing::Combine(testing::Values(no_space),
-                            testing::Values(split_collective_write, nonblocking_write),
-                            testing::Values(FailingRank{"on_aggregator", 0})));
+           combined(one_of(no_space), one_of(split_collective_write, nonblocking_write),
+                    one_of(FailingRank{"on_aggregator", 0})));
 
-class OtherStorageFaults : public testing::TestWithParam<FaultyWrite> {};
+class OtherStorageFaults : public Topic<FaultyWrite> {};
 
 CASE_P(OtherStorageFaults, AreReportedOrOvercome, Needs().ranks(2).across("io").full()) {
-    write_over_failing_storage(GetParam(), in_four_pieces);
+    write_over_failing_storage(parameter(), in_four_pieces);
 }
 
 #define FAULT(step, error) \
     StorageFault { #step "_" #error, #step, error }
 
 PARAMETERS(OtherStorageFaults,
-           testing::Combine(testing::Values(FAULT(write, EIO), FAULT(write, EDQUOT), FAULT(write, EOPNOTSUPP),
-                                            FAULT(sync, EIO), FAULT(sync, ENOSPC), FAULT(sync, EOPNOTSUPP),
-                                            FAULT(close, ENOSPC), FAULT(close, EDQUOT),
-                                            FAULT(close, EOPNOTSUPP)),
-                            blocking_writes, either_rank));
+           combined(one_of(FAULT(write, EIO), FAULT(write, EDQUOT), FAULT(write, EOPNOTSUPP),
+                           FAULT(sync, EIO), FAULT(sync, ENOSPC), FAULT(sync, EOPNOTSUPP),
+                           FAULT(close, ENOSPC), FAULT(close, EDQUOT), FAULT(close, EOPNOTSUPP)),
+                    blocking_writes, either_rank));
 
 }  // namespace
 }  // namespace harness

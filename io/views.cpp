@@ -54,12 +54,14 @@ std::vector<Shape> usual_shapes() {
     return shapes;
 }
 
-class FileTypes : public testing::TestWithParam<Shape> {};
+class FileTypes : public Topic<Shape> {};
 
-CASE_P(FileTypes, ServeAsViews, on_files().taints()) { expect_as_view(GetParam()); }
-CASE_P(FileTypes, ServeAsBuffers, on_files().sampled_by("indexed").taints()) { expect_as_buffer(GetParam()); }
+CASE_P(FileTypes, ServeAsViews, on_files().taints()) { expect_as_view(parameter()); }
+CASE_P(FileTypes, ServeAsBuffers, on_files().sampled_by("indexed").taints()) {
+    expect_as_buffer(parameter());
+}
 
-PARAMETERS(FileTypes, testing::ValuesIn(usual_shapes()));
+PARAMETERS(FileTypes, usual_shapes());
 
 std::vector<Shape> every_pair_of_constructors() {
     std::vector<Shape> shapes = constructors_around(constructors_around({{"int", {}}}));
@@ -70,14 +72,14 @@ std::vector<Shape> every_pair_of_constructors() {
     return shapes;
 }
 
-class NestedFileTypes : public testing::TestWithParam<Shape> {};
+class NestedFileTypes : public Topic<Shape> {};
 
 CASE_P(NestedFileTypes, ServeAsViewsAndBuffers, on_files().taints().full()) {
-    expect_as_view(GetParam());
-    expect_as_buffer(GetParam());
+    expect_as_view(parameter());
+    expect_as_buffer(parameter());
 }
 
-PARAMETERS(NestedFileTypes, testing::ValuesIn(every_pair_of_constructors()));
+PARAMETERS(NestedFileTypes, every_pair_of_constructors());
 
 CASE(FileViews, MayDifferOnEachRankAndBeEmpty, on_files()) {
     const Layout layouts[] = {{{Combiner::contiguous, 0}}, {}, strided.layout, part_of_a_plane.layout};

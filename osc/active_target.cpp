@@ -39,24 +39,23 @@ void try_with_a_late_rank(const Window& window, const Epoch& epoch, int round) {
     expect_cells(window.local(), pattern_of(other, block, round), "a late put, after the epoch was closed");
 }
 
-class LateRank : public testing::TestWithParam<std::tuple<Flavor, Epoch>> {};
+class LateRank : public Topic<std::tuple<Flavor, Epoch>> {};
 
 CASE_P(LateRank, IsWaitedFor, pair_of_ranks()) {
-    const Window window(world(), std::get<Flavor>(GetParam()), block);
+    const Window window(world(), std::get<Flavor>(parameter()), block);
     for (const int round : {1, 2}) {
-        try_with_a_late_rank(window, std::get<Epoch>(GetParam()), round);
+        try_with_a_late_rank(window, std::get<Epoch>(parameter()), round);
     }
 }
 
-PARAMETERS(LateRank,
-           testing::Combine(every_flavor(), testing::Values(epoch_named("fence"), epoch_named("post_start"),
-                                                            epoch_named("post_start_test"))));
+PARAMETERS(LateRank, combined(all_flavors, one_of(epoch_named("fence"), epoch_named("post_start"),
+                                                  epoch_named("post_start_test"))));
 
-class ActiveTarget : public testing::TestWithParam<Flavor> {};
+class ActiveTarget : public Topic<Flavor> {};
 
 // Rank 0 puts into rank 1's window, twice with MPI_MODE_NOCHECK and then without.
 CASE_P(ActiveTarget, NocheckLeavesTheNextEpochSound, pair_of_ranks()) {
-    const Window window(world(), GetParam(), block);
+    const Window window(world(), parameter(), block);
     const Group other(world(), {world().next()});
     for (const int round : {1, 2, 3}) {
         const int assertion = round < 3 ? MPI_MODE_NOCHECK : 0;
@@ -82,7 +81,7 @@ CASE_P(ActiveTarget, NocheckLeavesTheNextEpochSound, pair_of_ranks()) {
 }
 
 CASE_P(ActiveTarget, AWindowThatIsOnlyReadMayBePostedWithNoput, pair_of_ranks()) {
-    const Window window(world(), GetParam(), block);
+    const Window window(world(), parameter(), block);
     const int other = world().next();
     Cells fetched(block);
     window.fill(world_rank());
@@ -90,14 +89,14 @@ CASE_P(ActiveTarget, AWindowThatIsOnlyReadMayBePostedWithNoput, pair_of_ranks())
     CHECKED(MPI_Win_start(Group(world(), {other}), 0, window));
     CHECKED(MPI_Get(fetched.data(), block, MPI_INT, other, window.at(other), block, MPI_INT, window));
     CHECKED(MPI_Win_complete(window));
-    EXPECT_THAT(fetched, HoldsPatternOf(other));
+    expect_pattern(fetched, other);
     CHECKED(MPI_Win_wait(window));
 }
 
 // One fence closes an epoch and opens the next, and each epoch passes on what the last one brought.
 CASE_P(ActiveTarget, FencesFollowEachOther, four_ranks()) {
     constexpr int hops = 7;
-    const Window window(world(), GetParam(), std::size_t{hops + 1} * block);
+    const Window window(world(), parameter(), std::size_t{hops + 1} * block);
     window.store(pattern_of(world_rank(), block));
     window.fence(MPI_MODE_NOPRECEDE);
     for (std::size_t hop = 0; hop < hops; ++hop) {
@@ -106,12 +105,12 @@ CASE_P(ActiveTarget, FencesFollowEachOther, four_ranks()) {
         window.fence(hop + 1 == hops ? MPI_MODE_NOSUCCEED : 0);
     }
     const Cell* last = window.data() + std::size_t{hops} * block;
-    EXPECT_THAT(Cells(last, last + block), HoldsPatternOf((world_rank() + 8 - hops) % 4));
+    expect_pattern(Cells(last, last + block), (world_rank() + 8 - hops) % 4);
 }
 
 // Groups of every size from none to all, the rank itself included, and one origin after another is late.
 CASE_P(ActiveTarget, GroupsMayBeOfAnySize, four_ranks()) {
-    const Window window(world(), GetParam(), std::size_t{4} * block);
+    const Window window(world(), parameter(), std::size_t{4} * block);
     for (int size = 0; size <= 4; ++size) {
         std::vector<int> origins;
         std::vector<int> targets;
@@ -143,7 +142,7 @@ CASE_P(ActiveTarget, GroupsMayBeOfAnySize, four_ranks()) {
 
 // Rank 0 accesses rank 1 and then rank 2, but rank 2 posts first.
 CASE_P(ActiveTarget, StartWaitsForItsOwnTarget, four_ranks()) {
-    const Window window(world(), GetParam(), block);
+    const Window window(world(), parameter(), block);
     const Cells sent = pattern_of(0, block, 1);
     if (world_rank() == 0) {
         CHECKED(MPI_Recv(nullptr, 0, MPI_INT, 2, 0, world(), MPI_STATUS_IGNORE));
@@ -167,7 +166,7 @@ CASE_P(ActiveTarget, StartWaitsForItsOwnTarget, four_ranks()) {
     }
 }
 
-PARAMETERS(ActiveTarget, every_flavor());
+PARAMETERS(ActiveTarget, all_flavors);
 
 }  // namespace
 }  // namespace harness

@@ -117,30 +117,30 @@ void count_together(Flavor flavor, const Increment& increment, int threads) {
         << finding_mark << "two atomic increments by " << increment.name << " fetched the same value";
 }
 
-class Contention : public testing::TestWithParam<std::tuple<Flavor, Increment>> {};
+class Contention : public Topic<std::tuple<Flavor, Increment>> {};
 
 CASE_P(Contention, LosesNoUpdate, four_ranks()) {
-    count_together(std::get<Flavor>(GetParam()), std::get<Increment>(GetParam()), 1);
+    count_together(std::get<Flavor>(parameter()), std::get<Increment>(parameter()), 1);
 }
 
-PARAMETERS(Contention, testing::Combine(every_flavor(), testing::ValuesIn(increments)));
+PARAMETERS(Contention, combined(all_flavors, increments));
 
-class Threads : public testing::TestWithParam<Flavor> {};
+class Threads : public Topic<Flavor> {};
 
 CASE_P(Threads, LoseNoUpdateOnOneWindow, Needs().ranks(2).threads().fully_across("osc")) {
     require_threads();
     for (const Increment& increment : increments) {
-        count_together(GetParam(), increment, 3);
+        count_together(parameter(), increment, 3);
     }
 }
 
-PARAMETERS(Threads, every_flavor());
+PARAMETERS(Threads, all_flavors);
 
-class Ordering : public testing::TestWithParam<Flavor> {};
+class Ordering : public Topic<Flavor> {};
 
 // With no flush between them: each write follows the last, and each read sees the write before it.
 CASE_P(Ordering, AccumulatesFromOneOriginKeepTheirOrder, pair_of_ranks()) {
-    const Window window(world(), GetParam(), 5000);
+    const Window window(world(), parameter(), 5000);
     const int other = world().next();
     for (const int count : {1, 5000}) {
         constexpr int writes = 12;
@@ -171,7 +171,7 @@ CASE_P(Ordering, AccumulatesFromOneOriginKeepTheirOrder, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(Ordering, every_flavor());
+PARAMETERS(Ordering, all_flavors);
 
 }  // namespace
 }  // namespace harness

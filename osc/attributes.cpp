@@ -27,13 +27,13 @@ std::string value_in(MPI_Info info, const char* key) {
     return value;
 }
 
-class WindowObject : public testing::TestWithParam<Flavor> {};
+class WindowObject : public Topic<Flavor> {};
 
 CASE_P(WindowObject, HasThePredefinedAttributes, pair_of_ranks()) {
-    const bool dynamic = GetParam() == Flavor::dynamic;
+    const bool dynamic = parameter() == Flavor::dynamic;
     const int unit = 4 + 8 * world_rank();
     const MPI_Aint bytes = MPI_Aint{120} * (1 + world_rank());
-    const RawWindow window(world(), GetParam(), {static_cast<std::size_t>(bytes), unit});
+    const RawWindow window(world(), parameter(), {static_cast<std::size_t>(bytes), unit});
     const std::array flavors{MPI_WIN_FLAVOR_ALLOCATE, MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_DYNAMIC,
                              MPI_WIN_FLAVOR_SHARED};
 
@@ -43,7 +43,7 @@ CASE_P(WindowObject, HasThePredefinedAttributes, pair_of_ranks()) {
     expect_attribute<MPI_Aint>(window, MPI_WIN_SIZE, "MPI_WIN_SIZE", {dynamic ? 0 : bytes});
     expect_attribute<int>(window, MPI_WIN_DISP_UNIT, "MPI_WIN_DISP_UNIT", {dynamic ? 1 : unit});
     expect_attribute<int>(window, MPI_WIN_CREATE_FLAVOR, "MPI_WIN_CREATE_FLAVOR",
-                          {flavors.at(static_cast<int>(GetParam()))});
+                          {flavors.at(static_cast<int>(parameter()))});
     expect_attribute<int>(window, MPI_WIN_MODEL, "MPI_WIN_MODEL", {MPI_WIN_UNIFIED, MPI_WIN_SEPARATE});
 }
 
@@ -57,7 +57,7 @@ CASE_P(WindowObject, CachesTheProgramsAttributes, pair_of_ranks()) {
     int values[3] = {};
     CHECKED(MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, on_delete, &key, &deleted));
     {
-        const RawWindow window(world(), GetParam(), {8});
+        const RawWindow window(world(), parameter(), {8});
         EXPECT_EQ(attribute<int>(window, key), nullptr)
             << finding_mark << "a new window has the program's attribute";
         CHECKED(MPI_Win_set_attr(window, key, &values[0]));
@@ -77,7 +77,7 @@ CASE_P(WindowObject, CachesTheProgramsAttributes, pair_of_ranks()) {
 
 CASE_P(WindowObject, HasItsCommunicatorsGroup, pair_of_ranks()) {
     const Communicator reversed = world().split(0, -world_rank());
-    const RawWindow window(reversed, GetParam(), {8});
+    const RawWindow window(reversed, parameter(), {8});
     MPI_Group group = MPI_GROUP_NULL;
     int likeness = MPI_UNEQUAL;
     CHECKED(MPI_Win_get_group(window, &group));
@@ -93,7 +93,7 @@ CASE_P(WindowObject, HasItsCommunicatorsGroup, pair_of_ranks()) {
 }
 
 CASE_P(WindowObject, KeepsItsName, pair_of_ranks()) {
-    const RawWindow window(world(), GetParam(), {8});
+    const RawWindow window(world(), parameter(), {8});
     for (const std::string& given :
          {std::string(MPI_MAX_OBJECT_NAME - 1, 'n'), text(" halo of rank ", world_rank())}) {
         char name[MPI_MAX_OBJECT_NAME] = {};
@@ -113,7 +113,7 @@ CASE_P(WindowObject, TakesHints, pair_of_ranks()) {
         {"same_size", "true"}, {"same_disp_unit", "true"},      {"rmaguard_unknown", "x"}};
     const int other = world().next();
     for (const auto& [key, value] : hints) {
-        const Window window(world(), GetParam(), 1, Info(key, value));
+        const Window window(world(), parameter(), 1, Info(key, value));
         const Cell one = 1;
         window.store({41});
         CHECKED(MPI_Win_set_info(window, Info(key, value)));
@@ -135,7 +135,7 @@ CASE_P(WindowObject, TakesHints, pair_of_ranks()) {
 CASE_P(WindowObject, CallsItsErrorHandler, pair_of_ranks()) {
     static std::vector<std::pair<MPI_Win, int>> calls;
     calls.clear();
-    const RawWindow window(world(), GetParam(), {8});
+    const RawWindow window(world(), parameter(), {8});
     MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
     MPI_Errhandler installed = MPI_ERRHANDLER_NULL;
     struct Handler {
@@ -154,7 +154,7 @@ CASE_P(WindowObject, CallsItsErrorHandler, pair_of_ranks()) {
         << finding_mark << "MPI_Win_call_errhandler did not call the handler once, with its window and code";
 }
 
-PARAMETERS(WindowObject, every_flavor());
+PARAMETERS(WindowObject, all_flavors);
 
 // A window does not take its communicator's handler, and needs that communicator no longer than its creation.
 CASE(NewWindow, HasFatalErrorsAndOutlivesItsCommunicator, pair_of_ranks()) {

@@ -53,12 +53,12 @@ struct LaidOut {
     Places places;
 };
 
-class DerivedDatatypes : public testing::TestWithParam<Placement> {};
+class DerivedDatatypes : public Topic<Placement> {};
 
 CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
     constexpr int most = 1200;
-    const auto& operation = std::get<Operation>(GetParam());
-    const auto& sides = std::get<Sides>(GetParam());
+    const auto& operation = std::get<Operation>(parameter());
+    const auto& sides = std::get<Sides>(parameter());
     Facts facts = facts_of(operation, 0);
     for (const auto& [is_derived, word] : {std::pair{sides.origin, "derived_origin"},
                                            {sides.result, "derived_result"},
@@ -68,7 +68,7 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
         }
     }
     const FactScope of_the_case(facts);
-    const Window window(world(), std::get<Flavor>(GetParam()), std::size_t{8} * most);
+    const Window window(world(), std::get<Flavor>(parameter()), std::size_t{8} * most);
     const int next = world().next();
     int round = 0;
     for (const int count : {12, most}) {
@@ -120,9 +120,9 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
     }
 }
 
-PARAMETERS(DerivedDatatypes, testing::ValuesIn(placements()));
+PARAMETERS(DerivedDatatypes, placements());
 
-class MixedStruct : public testing::TestWithParam<Flavor> {};
+class MixedStruct : public Topic<Flavor> {};
 
 // A struct of unlike members, found by absolute addresses at the origin. Its padding is not data.
 CASE_P(MixedStruct, MovesItsMembersAndNotItsPadding, pair_of_ranks()) {
@@ -147,7 +147,7 @@ CASE_P(MixedStruct, MovesItsMembersAndNotItsPadding, pair_of_ranks()) {
         return type;
     };
     // The window comes first: where it is unsupported the case ends, and would leave the types behind.
-    const RawWindow window(world(), GetParam(), {sizeof(Record)});
+    const RawWindow window(world(), parameter(), {sizeof(Record)});
     MPI_Aint address = 0;
     CHECKED(MPI_Get_address(&sent, &address));
     MPI_Datatype absolute = type_at(address);
@@ -169,7 +169,7 @@ CASE_P(MixedStruct, MovesItsMembersAndNotItsPadding, pair_of_ranks()) {
     CHECKED(MPI_Type_free(&relative));
 }
 
-PARAMETERS(MixedStruct, every_flavor());
+PARAMETERS(MixedStruct, all_flavors);
 
 }  // namespace
 }  // namespace harness

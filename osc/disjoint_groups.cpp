@@ -21,17 +21,17 @@ std::vector<Grouping> groupings() {
     return all;
 }
 
-class DisjointGroups : public testing::TestWithParam<std::tuple<Grouping, Flavor>> {
+class DisjointGroups : public Topic<std::tuple<Grouping, Flavor>> {
 protected:
-    const Grouping& grouping = std::get<Grouping>(GetParam());
-    const Flavor flavor = std::get<Flavor>(GetParam());
+    const Grouping& grouping = std::get<Grouping>(parameter());
+    const Flavor flavor = std::get<Flavor>(parameter());
     const int groups = static_cast<int>(grouping.partition.size());
     const int group = group_in(grouping.partition);
 
     void expect_to_be_separate(const Communicator& communicator, const ProbedWindow& window) const {
         window->fill(world_rank());
         world().barrier();
-        EXPECT_THAT(window->local(), HoldsPatternOf(world_rank()));
+        expect_pattern(window->local(), world_rank());
         expect_private_to_group(window.segments(), group);
         // Shared state would send the transfers anywhere, and hide the cause behind a crash.
         if (!world().any(has_failed())) {
@@ -66,9 +66,7 @@ CASE_P(DisjointGroups, MakeWindowsAtOnce, disjoint_needs) {
     expect_to_be_separate(communicator, window);
 }
 
-PARAMETERS(DisjointGroups,
-           testing::Combine(testing::ValuesIn(groupings()),
-                            testing::Values(Flavor::allocate, Flavor::create, Flavor::shared)));
+PARAMETERS(DisjointGroups, combined(groupings(), one_of(Flavor::allocate, Flavor::create, Flavor::shared)));
 
 }  // namespace
 }  // namespace harness

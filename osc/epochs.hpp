@@ -13,8 +13,6 @@ inline Needs four_ranks() {
     return Needs().ranks(4).across("osc").fully_across("shmem").sampled_by("allocate");
 }
 
-inline auto every_flavor() { return testing::ValuesIn(all_flavors); }
-
 inline void require_threads() {
     int level = 0;
     CHECKED(MPI_Query_thread(&level));

@@ -4,10 +4,10 @@
 namespace harness {
 namespace {
 
-class EveryTarget : public testing::TestWithParam<Flavor> {};
+class EveryTarget : public Topic<Flavor> {};
 
 CASE_P(EveryTarget, GivesItsOwnData, four_ranks()) {
-    const Window window(world(), GetParam(), 1);
+    const Window window(world(), parameter(), 1);
     Cells fetched(world_size());
     Cells expected;
     window.fill(world_rank());
@@ -20,7 +20,7 @@ CASE_P(EveryTarget, GivesItsOwnData, four_ranks()) {
     expect_cells(fetched, expected, "a get from each rank", {{"problem", "other_target"}});
 }
 
-PARAMETERS(EveryTarget, every_flavor());
+PARAMETERS(EveryTarget, all_flavors);
 
 }  // namespace
 }  // namespace harness

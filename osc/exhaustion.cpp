@@ -5,12 +5,12 @@
 namespace harness {
 namespace {
 
-class NoCommunicatorLeft : public testing::TestWithParam<Flavor> {
+class NoCommunicatorLeft : public Topic<Flavor> {
 protected:
     static int make_window(MPI_Win* window) {
         static Cell memory[16];
         void* base = nullptr;
-        switch (GetParam()) {
+        switch (parameter()) {
             case Flavor::create:
                 return RETURNED(MPI_Win_create(memory, sizeof memory, 1, MPI_INFO_NULL, world(), window));
             case Flavor::allocate:
@@ -39,7 +39,7 @@ protected:
         note("no communicator is left", {{"condition", "no_communicator_left"}});
         expect_an_error_or_a_window();
         hoard.clear();
-        expect_a_put_to_arrive(Window(world(), GetParam(), 1));
+        expect_a_put_to_arrive(Window(world(), parameter(), 1));
     }
 
 private:
@@ -81,7 +81,7 @@ CASE_P(NoCommunicatorLeft, OfSixtyFiveThousandGivesAnError, Needs().ranks(2).own
     expect_an_error_after(66'000);
 }
 
-PARAMETERS(NoCommunicatorLeft, testing::ValuesIn(all_flavors));
+PARAMETERS(NoCommunicatorLeft, all_flavors);
 
 }  // namespace
 }  // namespace harness

@@ -75,7 +75,7 @@ void start_with_every_rank(const RawWindow& window, const Accesses& accesses) {
     CHECKED(MPI_Win_wait(window));
 }
 
-class FirstAccess : public testing::TestWithParam<Epoch> {};
+class FirstAccess : public Topic<Epoch> {};
 
 CASE_P(FirstAccess, MayComeFromSeveralThreads, Needs().ranks(2).threads().fully_across("osc")) {
     require_threads();
@@ -89,7 +89,7 @@ CASE_P(FirstAccess, MayComeFromSeveralThreads, Needs().ranks(2).threads().fully_
         const int code = MPI_Accumulate(&sent[cell], 1, MPI_INT, target, place, 1, MPI_INT, MPI_SUM, window);
         refused += code != MPI_SUCCESS ? 1 : 0;
     };
-    GetParam().run(window, [&] {
+    parameter().run(window, [&] {
         note("one thread is held in its first MPI_Accumulate", {{"condition", "first_access"}});
         const int other = world().next();
         const CallStep step("MPI_Accumulate");
@@ -101,8 +101,8 @@ CASE_P(FirstAccess, MayComeFromSeveralThreads, Needs().ranks(2).threads().fully_
     expect_cells(window.local(), sent, "the window");
 }
 
-PARAMETERS(FirstAccess, testing::Values(Epoch{"lock_all", true, lock_every_rank},
-                                        Epoch{"post_start", false, start_with_every_rank}));
+PARAMETERS(FirstAccess, one_of(Epoch{"lock_all", true, lock_every_rank},
+                               Epoch{"post_start", false, start_with_every_rank}));
 
 }  // namespace
 }  // namespace harness

@@ -11,11 +11,11 @@ struct Blocks {
     int target_gap;
 };
 
-class GappedRequests : public testing::TestWithParam<Blocks> {};
+class GappedRequests : public Topic<Blocks> {};
 
 CASE_P(GappedRequests, CompleteTheirPuts, pair_of_ranks()) {
     constexpr int blocks = 4;
-    const auto [name, length, target_gap] = GetParam();
+    const auto [name, length, target_gap] = parameter();
     const std::size_t cells = std::size_t{blocks} * (length + 2);
     const Window window(world(), Flavor::create, cells);
     const int other = world().next();
@@ -40,7 +40,7 @@ CASE_P(GappedRequests, CompleteTheirPuts, pair_of_ranks()) {
     expect_cells(window.local(), expected, "MPI_Rput");
 }
 
-PARAMETERS(GappedRequests, testing::Values(Blocks{"short_blocks", 40, 0}, Blocks{"long_blocks", 6000, 2}));
+PARAMETERS(GappedRequests, one_of(Blocks{"short_blocks", 40, 0}, Blocks{"long_blocks", 6000, 2}));
 
 }  // namespace
 }  // namespace harness

@@ -81,22 +81,22 @@ auto ends_and_middle(std::size_t length) {
     };
 }
 
-class Geometry : public testing::TestWithParam<Flavor> {};
+class Geometry : public Topic<Flavor> {};
 
 CASE_P(Geometry, SizesMayDifferAndBeZero, four_ranks()) {
     constexpr std::size_t sizes[] = {0, 1, 4097, 13, 0, 0, 65536, 4095};
     for (int shift = 0; shift < 8; ++shift) {
         expect_bytes_to_land(
-            GetParam(), [&](int rank) { return Shape{sizes[(rank + shift) % 8]}; }, 1, ends_and_middle(1));
+            parameter(), [&](int rank) { return Shape{sizes[(rank + shift) % 8]}; }, 1, ends_and_middle(1));
     }
     expect_bytes_to_land(
-        GetParam(), [](int) { return Shape{0}; }, 1, ends_and_middle(1));
+        parameter(), [](int) { return Shape{0}; }, 1, ends_and_middle(1));
 }
 
 CASE_P(Geometry, TheTargetsUnitCounts, four_ranks()) {
     constexpr int units[] = {1, 8, 3, 1000};
     expect_bytes_to_land(
-        GetParam(),
+        parameter(),
         [&](int rank) {
             return Shape{12'000, units[rank]};
         },
@@ -106,7 +106,7 @@ CASE_P(Geometry, TheTargetsUnitCounts, four_ranks()) {
 CASE_P(Geometry, ItsOwnUnitCountsForARankItself, pair_of_ranks().taints()) {
     constexpr int units[] = {3, 24};
     expect_bytes_to_land(
-        GetParam(),
+        parameter(),
         [&](int rank) {
             return Shape{12'000, units[rank]};
         },
@@ -116,7 +116,7 @@ CASE_P(Geometry, ItsOwnUnitCountsForARankItself, pair_of_ranks().taints()) {
 CASE_P(Geometry, AnyNumberOfBytesGoesToAnyAddress, pair_of_ranks()) {
     for (const std::size_t length : {1, 2, 3, 7, 9, 15, 17, 63, 255, 4099}) {
         expect_bytes_to_land(
-            GetParam(), [](int) { return Shape{40'000}; }, length,
+            parameter(), [](int) { return Shape{40'000}; }, length,
             [](const Shape&) {
                 return std::vector<std::size_t>{1, 8190, 16'387, 24'580};
             });
@@ -126,7 +126,7 @@ CASE_P(Geometry, AnyNumberOfBytesGoesToAnyAddress, pair_of_ranks()) {
 CASE_P(Geometry, DisplacementsMayBeLarge, pair_of_ranks()) {
     for (const int unit : {1, 4096}) {
         expect_bytes_to_land(
-            GetParam(),
+            parameter(),
             [=](int) {
                 return Shape{17 * mebibyte, unit};
             },
@@ -145,7 +145,7 @@ CASE_P(Geometry, DisplacementsMayPassTwoAndFourGibibytes, pair_of_ranks().full()
     };
     for (const int unit : {1, 8}) {
         expect_bytes_to_land(
-            GetParam(),
+            parameter(),
             [=](int rank) {
                 return Shape{rank == 1 ? 4 * gibibyte + 4096 : 0, unit};
             },
@@ -157,7 +157,7 @@ CASE_P(Geometry, OneTransferMayPassTwoGibibytes, pair_of_ranks().full()) {
     constexpr int count = (1 << 29) + 1024;
     require_memory(std::size_t{3} * count * sizeof(Cell));
     const LongStep touching_filling_and_copying;
-    const Window window(world(), GetParam(), world_rank() == 1 ? count : 0);
+    const Window window(world(), parameter(), world_rank() == 1 ? count : 0);
     Cells sent = pattern_of(0, world_rank() == 0 ? count : 0);
     window.fence();
     if (world_rank() == 0) {
@@ -175,7 +175,7 @@ CASE_P(Geometry, HundredsOfWindowsStayApart, pair_of_ranks()) {
     const int other = world().next();
     std::list<Window> windows;
     while (windows.size() < count) {
-        windows.emplace_back(world(), GetParam(), 1);
+        windows.emplace_back(world(), parameter(), 1);
     }
     int round = 0;
     for (const Window& window : windows) {
@@ -189,14 +189,14 @@ CASE_P(Geometry, HundredsOfWindowsStayApart, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(Geometry, every_flavor());
+PARAMETERS(Geometry, all_flavors);
 
-class OwnMemory : public testing::TestWithParam<Flavor> {};
+class OwnMemory : public Topic<Flavor> {};
 
 CASE_P(OwnMemory, MayStartAtAnyAddress, pair_of_ranks()) {
     for (const std::size_t misalignment : {1, 4, 8, 12, 16, 4095}) {
         expect_bytes_to_land(
-            GetParam(),
+            parameter(),
             [=](int) {
                 return Shape{200, 1, misalignment};
             },
@@ -204,14 +204,14 @@ CASE_P(OwnMemory, MayStartAtAnyAddress, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(OwnMemory, testing::Values(Flavor::create, Flavor::dynamic));
+PARAMETERS(OwnMemory, one_of(Flavor::create, Flavor::dynamic));
 
-class AllocatedMemory : public testing::TestWithParam<Flavor> {};
+class AllocatedMemory : public Topic<Flavor> {};
 
 // MPI 4.1 requires this, and programs have always assumed it, since malloc gives as much.
 CASE_P(AllocatedMemory, IsAlignedForAnyType, pair_of_ranks()) {
     for (const std::size_t bytes : {64, 4096, 100'000}) {
-        const RawWindow window(world(), GetParam(), {bytes});
+        const RawWindow window(world(), parameter(), {bytes});
         if (const auto rest = reinterpret_cast<std::uintptr_t>(window.base()) % alignof(std::max_align_t);
             rest != 0) {
             hazard("crash",
@@ -222,7 +222,7 @@ CASE_P(AllocatedMemory, IsAlignedForAnyType, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(AllocatedMemory, testing::Values(Flavor::allocate, Flavor::shared));
+PARAMETERS(AllocatedMemory, one_of(Flavor::allocate, Flavor::shared));
 
 }  // namespace
 }  // namespace harness

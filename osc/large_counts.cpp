@@ -14,11 +14,11 @@ struct LargeCall {
 
 using LargeUse = std::tuple<Flavor, LargeCall>;
 
-class LargeCount : public testing::TestWithParam<LargeUse> {};
+class LargeCount : public Topic<LargeUse> {};
 
 // Most pages of the buffers stay untouched, and marks at a few places stand for the data.
 CASE_P(LargeCount, MovesEveryElement, Needs().ranks(2).full().taints()) {
-    const auto [flavor, call] = GetParam();
+    const auto [flavor, call] = parameter();
     constexpr MPI_Count count = (MPI_Count{1} << 31U) + 4096;
     constexpr MPI_Count marks[] = {0, count / 3, count / 2, count - 4097, count - 4096, count - 1};
     constexpr std::uint8_t held = 2;
@@ -69,10 +69,9 @@ constexpr LargeCall large_fetch{"get_accumulate", true, true};
 
 // On a created window such an accumulate is a million round trips in one call, which would pass for a hang.
 PARAMETERS(LargeCount,
-           testing::Values(LargeUse{Flavor::allocate, large_put}, LargeUse{Flavor::allocate, large_get},
-                           LargeUse{Flavor::allocate, large_accumulate},
-                           LargeUse{Flavor::allocate, large_fetch}, LargeUse{Flavor::create, large_put},
-                           LargeUse{Flavor::create, large_get}));
+           one_of(LargeUse{Flavor::allocate, large_put}, LargeUse{Flavor::allocate, large_get},
+                  LargeUse{Flavor::allocate, large_accumulate}, LargeUse{Flavor::allocate, large_fetch},
+                  LargeUse{Flavor::create, large_put}, LargeUse{Flavor::create, large_get}));
 
 }  // namespace
 }  // namespace harness

@@ -4,17 +4,17 @@
 namespace harness {
 namespace {
 
-class LoneRank : public testing::TestWithParam<Flavor> {};
+class LoneRank : public Topic<Flavor> {};
 
 CASE_P(LoneRank, MakesAWindowForItself, Needs().ranks(2).across("osc")) {
-    require(GetParam());
+    require(parameter());
     const Communicator alone = world().split(world_rank() == 0 ? 0 : MPI_UNDEFINED);
     if (!alone.is_null()) {
-        expect_ring_to_work(alone, Window(alone, GetParam(), ring_cells), 1);
+        expect_ring_to_work(alone, Window(alone, parameter(), ring_cells), 1);
     }
 }
 
-PARAMETERS(LoneRank, testing::ValuesIn(all_flavors));
+PARAMETERS(LoneRank, all_flavors);
 
 }  // namespace
 }  // namespace harness

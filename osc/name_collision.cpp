@@ -7,14 +7,14 @@ namespace {
 
 constexpr std::size_t cells = 1024;
 
-class WindowNameCollision : public testing::TestWithParam<Flavor> {};
+class WindowNameCollision : public Topic<Flavor> {};
 
 CASE_P(WindowNameCollision, GroupsKeepTheirOwnWindows,
        Needs().ranks(4).across("osc").across("shmem").one_node()) {
     const Communicator pair = world().split_into_groups_of(2);
     const int group = world_rank() / 2;
     std::optional<Lockstep> lockstep(std::in_place, group, 2);
-    const ProbedWindow window(pair, GetParam(), cells);
+    const ProbedWindow window(pair, parameter(), cells);
     lockstep.reset();
     world().barrier();
     require_lockstep_for(window.segments(), group);
@@ -25,12 +25,11 @@ CASE_P(WindowNameCollision, GroupsKeepTheirOwnWindows,
         }
         world().barrier();
     }
-    EXPECT_THAT(window->local(), HoldsPatternOf(world_rank()));
+    expect_pattern(window->local(), world_rank());
     expect_private_to_group(window.segments(), group);
 }
 
-PARAMETERS(WindowNameCollision,
-           testing::Values(Flavor::allocate, Flavor::create, Flavor::shared, Flavor::dynamic));
+PARAMETERS(WindowNameCollision, one_of(Flavor::allocate, Flavor::create, Flavor::shared, Flavor::dynamic));
 
 // The program of https://github.com/open-mpi/ompi/issues/7393: 8 ranks, groups of 4, 10 integers each.
 CASE(ReportedShape, GroupsOfFourKeepTenIntegers, Needs().ranks(8).across("osc").across("shmem").one_node()) {
@@ -53,7 +52,7 @@ CASE(ReportedShape, GroupsOfFourKeepTenIntegers, Needs().ranks(8).across("osc").
     world().barrier();
     require_lockstep_for(segments, first / 4);
 
-    EXPECT_THAT(Cells(base, base + integers), HoldsPatternOf(world_rank()));
+    expect_pattern(Cells(base, base + integers), world_rank());
     expect_private_to_group(segments, first / 4);
     CHECKED(MPI_Win_free(&window));
 }

@@ -19,12 +19,12 @@ const Flush flushes[] = {
     {"request", false, nullptr},
 };
 
-class Completion : public testing::TestWithParam<std::tuple<Flavor, Flush>> {};
+class Completion : public Topic<std::tuple<Flavor, Flush>> {};
 
 // Inside one epoch: the result is there, the origin buffer may be reused, and after a remote flush the
 // target sees the data.
 CASE_P(Completion, ComesBeforeTheUnlock, pair_of_ranks()) {
-    const auto& [flavor, flush] = GetParam();
+    const auto& [flavor, flush] = parameter();
     const Window window(world(), flavor, 20'000 + 2 * margin);
     const int other = world().next();
     int round = 0;
@@ -66,7 +66,7 @@ CASE_P(Completion, ComesBeforeTheUnlock, pair_of_ranks()) {
     CHECKED(MPI_Win_unlock_all(window));
 }
 
-PARAMETERS(Completion, testing::Combine(every_flavor(), testing::ValuesIn(flushes)));
+PARAMETERS(Completion, combined(all_flavors, flushes));
 
 struct Locking {
     const char* name;
@@ -105,11 +105,11 @@ void write_cell(const Window& window, int target, Cell value) {
     CHECKED(MPI_Win_flush(target, window));
 }
 
-class Locks : public testing::TestWithParam<std::tuple<Flavor, Locking>> {};
+class Locks : public Topic<std::tuple<Flavor, Locking>> {};
 
 // Rank 0 holds the lock, as a finished access proves, while rank 1 tries to get in and write.
 CASE_P(Locks, KeepOthersOut, pair_of_ranks()) {
-    const auto& [flavor, locking] = GetParam();
+    const auto& [flavor, locking] = parameter();
     const Window window(world(), flavor, 1);
     window.fill(locking.target);
     window.settle();
@@ -133,22 +133,20 @@ CASE_P(Locks, KeepOthersOut, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(Locks,
-           testing::Combine(
-               every_flavor(),
-               testing::Values(Locking{"exclusive_at_holder", MPI_LOCK_EXCLUSIVE, MPI_LOCK_EXCLUSIVE, 0},
-                               Locking{"exclusive_at_intruder", MPI_LOCK_EXCLUSIVE, MPI_LOCK_EXCLUSIVE, 1},
-                               Locking{"exclusive_against_shared", MPI_LOCK_EXCLUSIVE, MPI_LOCK_SHARED, 0},
-                               Locking{"shared_against_exclusive", MPI_LOCK_SHARED, MPI_LOCK_EXCLUSIVE, 1},
-                               Locking{"exclusive_against_all", MPI_LOCK_EXCLUSIVE, all_ranks, 0},
-                               Locking{"all_against_exclusive", all_ranks, MPI_LOCK_EXCLUSIVE, 1})));
+PARAMETERS(Locks, combined(all_flavors,
+                           one_of(Locking{"exclusive_at_holder", MPI_LOCK_EXCLUSIVE, MPI_LOCK_EXCLUSIVE, 0},
+                                  Locking{"exclusive_at_intruder", MPI_LOCK_EXCLUSIVE, MPI_LOCK_EXCLUSIVE, 1},
+                                  Locking{"exclusive_against_shared", MPI_LOCK_EXCLUSIVE, MPI_LOCK_SHARED, 0},
+                                  Locking{"shared_against_exclusive", MPI_LOCK_SHARED, MPI_LOCK_EXCLUSIVE, 1},
+                                  Locking{"exclusive_against_all", MPI_LOCK_EXCLUSIVE, all_ranks, 0},
+                                  Locking{"all_against_exclusive", all_ranks, MPI_LOCK_EXCLUSIVE, 1})));
 
-class PassiveTarget : public testing::TestWithParam<Flavor> {};
+class PassiveTarget : public Topic<Flavor> {};
 
 // Reading, adding and writing back loses no update while the lock is exclusive.
 CASE_P(PassiveTarget, ExclusiveLocksSerializeUnderContention, four_ranks()) {
     constexpr int turns = 25;
-    const Window window(world(), GetParam(), 1);
+    const Window window(world(), parameter(), 1);
     window.store({0});
     window.settle();
     for (int turn = 0; turn < turns; ++turn) {
@@ -166,7 +164,7 @@ CASE_P(PassiveTarget, ExclusiveLocksSerializeUnderContention, four_ranks()) {
 
 // Each rank holds shared locks on all the others at once, and each epoch ends by itself.
 CASE_P(PassiveTarget, SharedLocksOnSeveralTargetsOverlap, four_ranks()) {
-    const Window window(world(), GetParam(), 1);
+    const Window window(world(), parameter(), 1);
     window.fill(world_rank());
     window.settle();
     Cells fetched(4);
@@ -186,7 +184,7 @@ CASE_P(PassiveTarget, SharedLocksOnSeveralTargetsOverlap, four_ranks()) {
 
 // MPI_Win_flush_all reaches every target, and not only the last one or the first.
 CASE_P(PassiveTarget, FlushAllCompletesAtEveryTarget, four_ranks()) {
-    const Window window(world(), GetParam(), 4);
+    const Window window(world(), parameter(), 4);
     const Cell mine = cell_of(world_rank(), 1, 0);
     window.fill(world_rank());
     window.settle();
@@ -197,12 +195,12 @@ CASE_P(PassiveTarget, FlushAllCompletesAtEveryTarget, four_ranks()) {
     CHECKED(MPI_Win_flush_all(window));
     world().barrier();
     CHECKED(MPI_Win_sync(window));
-    EXPECT_THAT(window.local(),
-                Holds(Cells{cell_of(0, 1, 0), cell_of(1, 1, 0), cell_of(2, 1, 0), cell_of(3, 1, 0)}));
+    expect_cells(window.local(),
+                 Cells{cell_of(0, 1, 0), cell_of(1, 1, 0), cell_of(2, 1, 0), cell_of(3, 1, 0)});
     CHECKED(MPI_Win_unlock_all(window));
 }
 
-PARAMETERS(PassiveTarget, every_flavor());
+PARAMETERS(PassiveTarget, all_flavors);
 
 // A target may free its window at once, because that call waits for the origins.
 CASE(FreeingAWindow, WaitsForALateOrigin, pair_of_ranks()) {

@@ -42,10 +42,10 @@ bool send_ends_during(const std::function<void()>& poll) {
     return ended != 0;
 }
 
-class Progress : public testing::TestWithParam<Flavor> {};
+class Progress : public Topic<Flavor> {};
 
 CASE_P(Progress, IsMadeByPollingWinTest, pair_of_ranks()) {
-    const Window window(world(), GetParam(), 1);
+    const Window window(world(), parameter(), 1);
     const Group other(world(), {world().next()});
     if (world_rank() == 0) {
         CHECKED(MPI_Win_post(other, 0, window));
@@ -70,7 +70,7 @@ CASE_P(Progress, IsMadeByPollingWinTest, pair_of_ranks()) {
 
 // The standard does not plainly ask a flush to do this, but programs that spin on a flag rely on it.
 CASE_P(Progress, IsMadeByPollingWithAFlush, pair_of_ranks()) {
-    const Window window(world(), GetParam(), 1);
+    const Window window(world(), parameter(), 1);
     CHECKED(MPI_Win_lock_all(0, window));
     world().barrier();
     const bool ended = send_ends_during([&] {
@@ -85,7 +85,7 @@ CASE_P(Progress, IsMadeByPollingWithAFlush, pair_of_ranks()) {
     CHECKED(MPI_Win_unlock_all(window));
 }
 
-PARAMETERS(Progress, every_flavor());
+PARAMETERS(Progress, all_flavors);
 
 }  // namespace
 }  // namespace harness

@@ -159,12 +159,12 @@ void try_reductions(const Elements& window, const AtomicCall& call, const TypeCl
     }
 }
 
-class PaddedPairs : public testing::TestWithParam<Flavor> {};
+class PaddedPairs : public Topic<Flavor> {};
 
 // A library that takes size for extent overruns its own heap here, so this case has a job to itself.
 CASE_P(PaddedPairs, GiveTheModelsValues, pair_of_ranks().own_job()) {
     start_mpi();
-    const Elements window(GetParam());
+    const Elements window(parameter());
     for (const AtomicCall& call : atomic_calls) {
         try_reductions(window, call, padded_pairs);
         if (world().any(has_failed())) {
@@ -173,20 +173,19 @@ CASE_P(PaddedPairs, GiveTheModelsValues, pair_of_ranks().own_job()) {
     }
 }
 
-PARAMETERS(PaddedPairs, every_flavor());
+PARAMETERS(PaddedPairs, all_flavors);
 
-class Reductions : public testing::TestWithParam<std::tuple<Flavor, AtomicCall, TypeClass>> {};
+class Reductions : public Topic<std::tuple<Flavor, AtomicCall, TypeClass>> {};
 
 CASE_P(Reductions, GiveTheModelsValues, pair_of_ranks()) {
-    const auto& [flavor, call, type_class] = GetParam();
+    const auto& [flavor, call, type_class] = parameter();
     if (type_class.types().empty()) {
         unsupported("this MPI was built without Fortran");
     }
     try_reductions(Elements(flavor), call, type_class);
 }
 
-PARAMETERS(Reductions, testing::Combine(every_flavor(), testing::ValuesIn(atomic_calls),
-                                        testing::ValuesIn(type_classes)));
+PARAMETERS(Reductions, combined(all_flavors, atomic_calls, type_classes));
 
 // A crash on one width must not hide the others.
 struct Width {
@@ -194,7 +193,7 @@ struct Width {
     int bytes;
 };
 
-class CompareAndSwap : public testing::TestWithParam<std::tuple<Flavor, Width>> {};
+class CompareAndSwap : public Topic<std::tuple<Flavor, Width>> {};
 
 // The value to compare with is the target's, and then differs from it in each one byte.
 void try_swaps(const Elements& window, const ElementType& type) {
@@ -229,22 +228,22 @@ void try_swaps(const Elements& window, const ElementType& type) {
 }
 
 CASE_P(CompareAndSwap, SwapsOnlyOnEquality, pair_of_ranks()) {
-    const Elements window(std::get<Flavor>(GetParam()));
+    const Elements window(std::get<Flavor>(parameter()));
     for (const TypeClass& type_class : type_classes) {
         for (const ElementType& type : type_class.types()) {
             if (can_swap(type) && type.name != "cxx_bool" &&
-                type.extent == std::get<Width>(GetParam()).bytes) {
+                type.extent == std::get<Width>(parameter()).bytes) {
                 try_swaps(window, type);
             }
         }
     }
 }
 
-class CompareAndSwapOnSelf : public testing::TestWithParam<Flavor> {};
+class CompareAndSwapOnSelf : public Topic<Flavor> {};
 
 // A lock's own rank takes it in the same way as the others.
 CASE_P(CompareAndSwapOnSelf, Swaps64Bits, pair_of_ranks()) {
-    const Window window(world(), GetParam(), 2);
+    const Window window(world(), parameter(), 2);
     const Cells old_value = pattern_of(world_rank(), 2, 1);
     const Cells new_value = pattern_of(world_rank(), 2, 2);
     const FactScope facts(Facts{{"call", "compare_and_swap"}, {"element", "int64_t"}, {"shape", "on_self"}});
@@ -258,11 +257,10 @@ CASE_P(CompareAndSwapOnSelf, Swaps64Bits, pair_of_ranks()) {
     expect_cells(window.local(), new_value, "a swap with itself, in the window");
 }
 
-PARAMETERS(CompareAndSwapOnSelf, every_flavor());
+PARAMETERS(CompareAndSwapOnSelf, all_flavors);
 
-PARAMETERS(CompareAndSwap,
-           testing::Combine(every_flavor(), testing::Values(Width{"8_bits", 1}, Width{"16_bits", 2},
-                                                            Width{"32_bits", 4}, Width{"64_bits", 8})));
+PARAMETERS(CompareAndSwap, combined(all_flavors, one_of(Width{"8_bits", 1}, Width{"16_bits", 2},
+                                                        Width{"32_bits", 4}, Width{"64_bits", 8})));
 
 }  // namespace
 }  // namespace harness

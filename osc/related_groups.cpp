@@ -60,10 +60,10 @@ std::vector<Relation> relations() {
     return all;
 }
 
-class RelatedGroups : public testing::TestWithParam<std::tuple<Relation, Flavor>> {
+class RelatedGroups : public Topic<std::tuple<Relation, Flavor>> {
 protected:
-    const Relation& relation = std::get<Relation>(GetParam());
-    const Flavor flavor = std::get<Flavor>(GetParam());
+    const Relation& relation = std::get<Relation>(parameter());
+    const Flavor flavor = std::get<Flavor>(parameter());
 };
 
 const Needs related_needs = Needs().ranks(8).across("osc").fully_across("shmem").sampled_by("allocate");
@@ -94,14 +94,12 @@ CASE_P(RelatedGroups, KeepWindowsSideBySide, related_needs) {
     }
     world().barrier();
     for (const Cells& expected : contents) {
-        EXPECT_THAT(windows.front().local(), Holds(expected));
+        expect_cells(windows.front().local(), expected);
         windows.pop_front();
     }
 }
 
-PARAMETERS(RelatedGroups,
-           testing::Combine(testing::ValuesIn(relations()),
-                            testing::Values(Flavor::allocate, Flavor::create, Flavor::shared)));
+PARAMETERS(RelatedGroups, combined(relations(), one_of(Flavor::allocate, Flavor::create, Flavor::shared)));
 
 }  // namespace
 }  // namespace harness

@@ -34,14 +34,14 @@ void use_and_free_windows(Flavor flavor, int count) {
     }
 }
 
-class FreedWindows : public testing::TestWithParam<Flavor> {};
+class FreedWindows : public Topic<Flavor> {};
 
 // A library may fill a pool or open a connection at any moment. What grows in every round is a leak.
 CASE_P(FreedWindows, LeaveNothingBehind, pair_of_ranks()) {
-    use_and_free_windows(GetParam(), 3);
+    use_and_free_windows(parameter(), 3);
     std::vector<Holdings> rounds(1);
     while (rounds.size() <= 3) {
-        use_and_free_windows(GetParam(), windows);
+        use_and_free_windows(parameter(), windows);
         rounds.emplace_back();
     }
     const auto expect_no_growth = [&](long Holdings::*amount, long unit, const char* what) {
@@ -61,7 +61,7 @@ CASE_P(FreedWindows, LeaveNothingBehind, pair_of_ranks()) {
                      "pairs of windows' worth of memory");
 }
 
-PARAMETERS(FreedWindows, every_flavor());
+PARAMETERS(FreedWindows, all_flavors);
 
 }  // namespace
 }  // namespace harness

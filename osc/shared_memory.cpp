@@ -36,7 +36,7 @@ struct Contiguity {
     const char* noncontiguous;
 };
 
-class SharedWindow : public testing::TestWithParam<Contiguity> {
+class SharedWindow : public Topic<Contiguity> {
 protected:
     static std::size_t cells_of(int rank) { return std::array<std::size_t, 4>{0, 3, 0, 1500}.at(rank); }
     static int unit_of(int rank) { return 1 + 3 * rank; }
@@ -48,7 +48,7 @@ protected:
     }
 
 private:
-    const Info info_{"alloc_shared_noncontig", GetParam().noncontiguous};
+    const Info info_{"alloc_shared_noncontig", parameter().noncontiguous};
 };
 
 CASE_P(SharedWindow, SharesLoadsAndStores, four_ranks()) { expect_stores_to_be_shared(make(), cells_of); }
@@ -78,8 +78,7 @@ CASE_P(SharedWindow, DescribesEachRanksPart, Needs().ranks(4).across("osc").full
     }
 }
 
-PARAMETERS(SharedWindow,
-           testing::Values(Contiguity{"contiguous", "false"}, Contiguity{"noncontiguous", "true"}));
+PARAMETERS(SharedWindow, one_of(Contiguity{"contiguous", "false"}, Contiguity{"noncontiguous", "true"}));
 
 CASE(ContiguousWindow, HasNoGapsBetweenRanks, four_ranks()) {
     const RawWindow window(world(), Flavor::shared, {5 + std::size_t{4093} * world_rank()});

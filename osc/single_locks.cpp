@@ -6,11 +6,11 @@
 namespace harness {
 namespace {
 
-class SingleLock : public testing::TestWithParam<Flavor> {};
+class SingleLock : public Topic<Flavor> {};
 
 CASE_P(SingleLock, IsCoveredByFlushAll, pair_of_ranks()) {
     constexpr int cells = 8;
-    const Window window(world(), GetParam(), cells);
+    const Window window(world(), parameter(), cells);
     window.fill(world_rank());
     window.settle();
     for (const bool is_local : {false, true}) {
@@ -29,7 +29,7 @@ CASE_P(SingleLock, IsCoveredByFlushAll, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(SingleLock, every_flavor());
+PARAMETERS(SingleLock, all_flavors);
 
 // A library may skip its own lock for atomics then, but not their order.
 CASE(ExclusiveLock, KeepsTheOrderOfAtomics, Needs().ranks(2).across("osc")) {

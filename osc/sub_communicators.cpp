@@ -77,8 +77,8 @@ void expect_ring_to_work(const Communicator& communicator, const Window& window,
     CHECKED(MPI_Get(fetched.data(), ring_cells, MPI_INT, next, window.at(next), ring_cells, MPI_INT, window));
     window.fence(MPI_MODE_NOSUCCEED);
 
-    EXPECT_THAT(window.local(), HoldsPatternOf(communicator.world_rank_of(communicator.previous()), round));
-    EXPECT_THAT(fetched, Holds(sent));
+    expect_pattern(window.local(), communicator.world_rank_of(communicator.previous()), round);
+    expect_cells(fetched, sent);
 }
 
 }  // namespace harness

@@ -24,7 +24,7 @@ void transfer_around_ring(const Window& window, const Epoch& epoch, const Operat
                  ring.world_rank_of(ring.next()), round, text(operation.name, " of ", count, " cells"));
 }
 
-class UnderEachEpoch : public testing::TestWithParam<std::tuple<Flavor, Epoch>> {};
+class UnderEachEpoch : public Topic<std::tuple<Flavor, Epoch>> {};
 
 void try_every_operation(const Communicator& ring, Flavor flavor, const Epoch& epoch) {
     const Window window(ring, flavor, 5000 + 2 * margin);
@@ -39,48 +39,47 @@ void try_every_operation(const Communicator& ring, Flavor flavor, const Epoch& e
 }
 
 CASE_P(UnderEachEpoch, EveryOperationMovesItsCells, pair_of_ranks().canary()) {
-    try_every_operation(world(), std::get<Flavor>(GetParam()), std::get<Epoch>(GetParam()));
+    try_every_operation(world(), std::get<Flavor>(parameter()), std::get<Epoch>(parameter()));
 }
 
-PARAMETERS(UnderEachEpoch, testing::Combine(every_flavor(), testing::ValuesIn(epochs())));
+PARAMETERS(UnderEachEpoch, combined(all_flavors, epochs()));
 
-class ReorderedRing : public testing::TestWithParam<std::tuple<Flavor, Epoch>> {};
+class ReorderedRing : public Topic<std::tuple<Flavor, Epoch>> {};
 
 CASE_P(ReorderedRing, RanksAreThoseOfTheWindowsGroup, four_ranks()) {
     constexpr int keys[] = {2, 0, 3, 1};
-    try_every_operation(world().split(0, keys[world_rank()]), std::get<Flavor>(GetParam()),
-                        std::get<Epoch>(GetParam()));
+    try_every_operation(world().split(0, keys[world_rank()]), std::get<Flavor>(parameter()),
+                        std::get<Epoch>(parameter()));
 }
 
-PARAMETERS(ReorderedRing,
-           testing::Combine(every_flavor(), testing::Values(epoch_named("fence"), epoch_named("post_start"),
-                                                            epoch_named("lock_exclusive"))));
+PARAMETERS(ReorderedRing, combined(all_flavors, one_of(epoch_named("fence"), epoch_named("post_start"),
+                                                       epoch_named("lock_exclusive"))));
 
-class AnyCount : public testing::TestWithParam<std::tuple<Flavor, Operation>> {};
+class AnyCount : public Topic<std::tuple<Flavor, Operation>> {};
 
 // Libraries change protocol at a power of two in bytes, less a header of unknown size.
 CASE_P(AnyCount, MovesExactlyItsCells, pair_of_ranks()) {
     constexpr int largest = (1 << 16) + 1;
-    const Window window(world(), std::get<Flavor>(GetParam()), largest + 2 * margin);
+    const Window window(world(), std::get<Flavor>(parameter()), largest + 2 * margin);
     std::set<int> counts{0, 3, 5, 7, 100, 1000, 2000, 8000, largest};
     for (int power = 2; power <= 1 << 14; power *= 2) {
         counts.insert({power, power + 1});
     }
     int round = 0;
     for (const int count : counts) {
-        transfer_around_ring(window, epoch_named("lock_all"), std::get<Operation>(GetParam()), count,
+        transfer_around_ring(window, epoch_named("lock_all"), std::get<Operation>(parameter()), count,
                              ++round);
     }
 }
 
-PARAMETERS(AnyCount, testing::Combine(every_flavor(), testing::ValuesIn(operations())));
+PARAMETERS(AnyCount, combined(all_flavors, operations()));
 
-class LongTransfer : public testing::TestWithParam<Flavor> {};
+class LongTransfer : public Topic<Flavor> {};
 
 // Past the size at which a message is sent in pieces.
 CASE_P(LongTransfer, ArrivesWhole, pair_of_ranks()) {
     constexpr int count = 300'001;
-    const Window window(world(), GetParam(), count + 2 * margin);
+    const Window window(world(), parameter(), count + 2 * margin);
     int round = 0;
     for (const Operation& operation : operations()) {
         if (const std::string name = operation.name;
@@ -90,15 +89,15 @@ CASE_P(LongTransfer, ArrivesWhole, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(LongTransfer, every_flavor());
+PARAMETERS(LongTransfer, all_flavors);
 
-class SpecialTargets : public testing::TestWithParam<Flavor> {
+class SpecialTargets : public Topic<Flavor> {
 protected:
     static constexpr int count = 100;
     static constexpr std::size_t cells = count + 2 * margin;
 
     void access(bool self, const char* epoch) const {
-        const Window window(world(), GetParam(), cells);
+        const Window window(world(), parameter(), cells);
         int round = 0;
         for (const Operation& operation : operations()) {
             if (operation.has_request && !epoch_named(epoch).is_passive) {
@@ -133,17 +132,17 @@ CASE_P(SpecialTargets, ProcNullChangesNothing, pair_of_ranks()) {
     access(false, "lock_all");
 }
 
-PARAMETERS(SpecialTargets, every_flavor());
+PARAMETERS(SpecialTargets, all_flavors);
 
-class ManyOutstanding : public testing::TestWithParam<std::tuple<Flavor, Operation>> {};
+class ManyOutstanding : public Topic<std::tuple<Flavor, Operation>> {};
 
 // No operation waits for the one before it, and requests are completed all at once.
 CASE_P(ManyOutstanding, AllComplete, pair_of_ranks()) {
     constexpr std::size_t count = 6000;
-    const Operation& operation = std::get<Operation>(GetParam());
+    const Operation& operation = std::get<Operation>(parameter());
     const FactScope facts(facts_of(operation, 1));
     const FactScope many(Facts{{"shape", "many_calls"}});
-    const Window window(world(), std::get<Flavor>(GetParam()), count + 2 * margin);
+    const Window window(world(), std::get<Flavor>(parameter()), count + 2 * margin);
     const int next = world().next();
     Buffers mine = buffers_of(world_rank(), count + 2 * margin, 1);
     window.store(mine.window);
@@ -164,8 +163,7 @@ CASE_P(ManyOutstanding, AllComplete, pair_of_ranks()) {
 }
 
 PARAMETERS(ManyOutstanding,
-           testing::Combine(every_flavor(), testing::ValuesIn(operations_named({"put", "get", "accumulate",
-                                                                                "rput", "rget"}))));
+           combined(all_flavors, operations_named({"put", "get", "accumulate", "rput", "rget"})));
 
 }  // namespace
 }  // namespace harness

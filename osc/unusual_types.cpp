@@ -40,13 +40,13 @@ CASE(BackwardVector, ReversesItsBytes, Needs().ranks(2)) {
     }
 }
 
-class LongFetch : public testing::TestWithParam<Flavor> {};
+class LongFetch : public Topic<Flavor> {};
 
 // A library that sends the old values in pieces must mind the widest element too.
 CASE_P(LongFetch, FillsAStridedResultOfWideElements, Needs().ranks(2)) {
     using Wide = std::complex<long double>;
     constexpr int count = 2048;
-    const RawWindow window(world(), GetParam(), {count * sizeof(Wide)});
+    const RawWindow window(world(), parameter(), {count * sizeof(Wide)});
     const int next = world().next();
     const auto value_of = [](int rank, int place) { return Wide(place + 1, rank); };
     for (int place = 0; place < count; ++place) {
@@ -75,7 +75,7 @@ CASE_P(LongFetch, FillsAStridedResultOfWideElements, Needs().ranks(2)) {
     }
 }
 
-PARAMETERS(LongFetch, every_flavor());
+PARAMETERS(LongFetch, all_flavors);
 
 }  // namespace
 }  // namespace harness

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034
 check_packages=(
-    g++ make cmake pkg-config python3 python3-rich libgtest-dev libgmock-dev
+    g++ make cmake pkg-config python3 python3-rich libgtest-dev
     openmpi-bin libopenmpi-dev mpich libmpich-dev libucx-dev
     libhdf5-openmpi-dev libhdf5-mpich-dev python3-jinja2
 )

@@ -13,12 +13,12 @@ struct Hold {
     const char* rule;
 };
 
-class SessionDirectoryRace : public testing::TestWithParam<Hold> {};
+class SessionDirectoryRace : public Topic<Hold> {};
 
 // As under `ctest -j`: one launcher is held while it makes its session directory, and another comes and goes.
 CASE_P(SessionDirectoryRace, HeldLauncherStillStarts, Needs().ranks(2).stage()) {
     Job held(ordinary_job);
-    held.inject(GetParam().rule, Goal::if_supported("this launcher makes no session directory")).start();
+    held.inject(parameter().rule, Goal::if_supported("this launcher makes no session directory")).start();
     await("the launcher to be held", [&] { return held.has_ended() || !report_lines("held").empty(); });
     if (report_lines("held").empty()) {
         expect_success(held.wait());
@@ -31,9 +31,8 @@ CASE_P(SessionDirectoryRace, HeldLauncherStillStarts, Needs().ranks(2).stage()) 
     expect_success(held.wait());
 }
 
-PARAMETERS(SessionDirectoryRace,
-           testing::Values(Hold{"after_the_top", "launcher mkdir directory1 1 hold-after"},
-                           Hold{"before_its_own", "launcher mkdir directory2 1 hold-before"}));
+PARAMETERS(SessionDirectoryRace, one_of(Hold{"after_the_top", "launcher mkdir directory1 1 hold-after"},
+                                        Hold{"before_its_own", "launcher mkdir directory2 1 hold-before"}));
 
 PROGRAM(twin_job) {
     start_mpi();

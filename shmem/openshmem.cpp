@@ -48,13 +48,13 @@ struct Task {
     const char* name;
 };
 
-class OpenShmem : public testing::TestWithParam<Task> {};
+class OpenShmem : public Topic<Task> {};
 
 CASE_P(OpenShmem, CarriesOut, Needs().ranks(2).stage()) {
-    run_openshmem(Job(openshmem_job, GetParam().name).doomed());
+    run_openshmem(Job(openshmem_job, parameter().name).doomed());
 }
 
-PARAMETERS(OpenShmem, testing::Values(Task{"narrow_swap"}, Task{"team_maximum"}));
+PARAMETERS(OpenShmem, one_of(Task{"narrow_swap"}, Task{"team_maximum"}));
 
 CASE(OpenShmemJob, MovesDataAndEnds, Needs().ranks(2).stage()) {
     Job job(openshmem_job, "transfers");
@@ -64,10 +64,10 @@ CASE(OpenShmemJob, MovesDataAndEnds, Needs().ranks(2).stage()) {
 class SymmetricHeap : public OpenShmem {};
 
 CASE_P(SymmetricHeap, IsServedByEachComponent, Needs().ranks(2).stage().full()) {
-    expect_success(run_openshmem(Job(openshmem_job, "transfers").set("OMPI_MCA_sshmem", GetParam().name)));
+    expect_success(run_openshmem(Job(openshmem_job, "transfers").set("OMPI_MCA_sshmem", parameter().name)));
 }
 
-PARAMETERS(SymmetricHeap, testing::Values(Task{"mmap"}, Task{"sysv"}, Task{"ucx"}));
+PARAMETERS(SymmetricHeap, one_of(Task{"mmap"}, Task{"sysv"}, Task{"ucx"}));
 
 }  // namespace
 }  // namespace harness

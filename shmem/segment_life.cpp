@@ -18,8 +18,8 @@ CASE(SegmentLife, EachWindowHasItsOwnSegment, Needs().ranks(4).across("shmem")) 
 
     EXPECT_FALSE(first.segments().empty()) << finding_mark << "a shared window mapped no segment";
     EXPECT_FALSE(second.segments().empty()) << finding_mark << "a second window mapped no segment of its own";
-    EXPECT_THAT(first->local(), HoldsPatternOf(world_rank(), 1));
-    EXPECT_THAT(second->local(), HoldsPatternOf(world_rank(), 2));
+    expect_pattern(first->local(), world_rank(), 1);
+    expect_pattern(second->local(), world_rank(), 2);
 }
 
 CASE(SegmentLife, FreeingAWindowUnmapsItsSegment, Needs().ranks(4).across("shmem")) {

@@ -86,13 +86,13 @@ void expect_to_end_well(Job job) {
     sandbox.expect_no_segments();
 }
 
-class OversizedWindow : public testing::TestWithParam<Flavor> {};
+class OversizedWindow : public Topic<Flavor> {};
 
 CASE_P(OversizedWindow, GivesEveryRankAnError, Needs().ranks(2).stage()) {
-    expect_to_end_well(Job(job_with_an_oversized_window, name_of(GetParam())));
+    expect_to_end_well(Job(job_with_an_oversized_window, name_of(parameter())));
 }
 
-PARAMETERS(OversizedWindow, testing::Values(Flavor::allocate, Flavor::shared));
+PARAMETERS(OversizedWindow, one_of(Flavor::allocate, Flavor::shared));
 
 CASE(GrantedWindow, CanBeTouched, Needs().ranks(2).stage()) {
     expect_to_end_well(Job(job_with_two_large_windows));

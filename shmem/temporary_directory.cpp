@@ -38,14 +38,14 @@ const Shape shapes[] = {
     {"with_64_kib_free", [](Sandbox& sandbox) { return sandbox.mount_directory(64 * kibibyte); }},
 };
 
-class TemporaryDirectory : public testing::TestWithParam<Shape> {};
+class TemporaryDirectory : public Topic<Shape> {};
 
 CASE_P(TemporaryDirectory, LetsAJobRun, Needs().ranks(2).stage()) {
     Sandbox sandbox;
-    expect_success(Job(ordinary_job).temporary_directory(GetParam().make(sandbox)).run());
+    expect_success(Job(ordinary_job).temporary_directory(parameter().make(sandbox)).run());
 }
 
-PARAMETERS(TemporaryDirectory, testing::ValuesIn(shapes));
+PARAMETERS(TemporaryDirectory, shapes);
 
 // Both halves of the path, as a cleanup that splits it sees them, lie inside the launch's own directory: the
 // first is below the scratch directory, and the second is relative to where the job runs.

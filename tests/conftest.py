@@ -1,5 +1,8 @@
 import os
 import subprocess
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -17,6 +20,8 @@ settings.load_profile("seeded")
 
 # No test may depend on whether a whole check has run before it.
 os.environ["RMAGUARD_SAVED_CHECK"] = "none"
+# In each rank, libfabric's provider for InfiniBand reads all of the kernel's symbols, even with no device.
+os.environ["FI_PROVIDER"] = "^verbs"
 
 
 def pytest_addoption(parser):
@@ -61,6 +66,18 @@ def pytest_terminal_summary(terminalreporter, config):
     for reason, names in (("without --full", unasked), ("not installed", set(missing) - set(unasked))):
         if names:
             terminalreporter.write_line(f"Left out, {reason}: {', '.join(sorted(names))}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_directories():
+    """Keeps the folders that Open MPI's jobs share, or an unguarded one could meet session-directory-race."""
+    host = os.uname().nodename.partition(".")[0]
+    with ExitStack() as kept:
+        for launcher in ("ompi", "prte"):
+            folder = Path(tempfile.gettempdir(), f"{launcher}.{host}.{os.getuid()}")
+            folder.mkdir(0o700, exist_ok=True)
+            kept.enter_context(tempfile.TemporaryDirectory(prefix="kept-", dir=folder))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -69,12 +69,12 @@ const Ending endings[] = {
     {"sigkill_to_all", kill_everything},
 };
 
-class AbnormalEnd : public testing::TestWithParam<Ending> {};
+class AbnormalEnd : public Topic<Ending> {};
 
 CASE_P(AbnormalEnd, LeavesNoSegment,
        Needs().ranks(ranks).stage().across("shmem").sampled_by("exit").sampled_by("sigkill_to_all")) {
     const Sandbox sandbox;
-    Job job(doomed_job, GetParam().name);
+    Job job(doomed_job, parameter().name);
     job.doomed().start();
     await("the ranks to be ready",
           [&] { return job.has_ended() || (board::read("pid-of-0") && board::read("pid-of-1")); });
@@ -84,12 +84,12 @@ CASE_P(AbnormalEnd, LeavesNoSegment,
         return;
     }
     board::post("all-ranks-ready");
-    GetParam().cause(job);
+    parameter().cause(job);
     job.wait();
     sandbox.expect_no_segments();
 }
 
-PARAMETERS(AbnormalEnd, testing::ValuesIn(endings));
+PARAMETERS(AbnormalEnd, endings);
 
 }  // namespace
 }  // namespace harness

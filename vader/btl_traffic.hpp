@@ -22,7 +22,7 @@ inline void expect_all_pairs_to_talk() {
             Cells received(count);
             CHECKED(MPI_Sendrecv(sent.data(), count, MPI_INT, to, 0, received.data(), count, MPI_INT, from, 0,
                                  world(), MPI_STATUS_IGNORE));
-            EXPECT_THAT(received, HoldsPatternOf(from, round));
+            expect_pattern(received, from, round);
         }
     }
 }

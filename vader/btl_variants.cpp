@@ -47,10 +47,10 @@ struct Mechanism {
     const char* name;
 };
 
-class SingleCopy : public testing::TestWithParam<Mechanism> {};
+class SingleCopy : public Topic<Mechanism> {};
 
 CASE_P(SingleCopy, CarriesMessagesAndWindows, Needs().ranks(2).own_job()) {
-    const std::string mechanism = GetParam().name;
+    const std::string mechanism = parameter().name;
     if (is_open_mpi() && offers("btl_vader_single_copy_mechanism", mechanism)) {
         setenv("OMPI_MCA_btl_vader_single_copy_mechanism", mechanism.c_str(), 1);
     } else if (is_open_mpi() && mechanism != "emulated" && offers("smsc_cma_priority")) {
@@ -76,7 +76,7 @@ CASE_P(SingleCopy, CarriesMessagesAndWindows, Needs().ranks(2).own_job()) {
         .reach_if(world().any(has_used_cma) == (mechanism == "cma"));
 }
 
-PARAMETERS(SingleCopy, testing::Values(Mechanism{"cma"}, Mechanism{"emulated"}, Mechanism{"none"}));
+PARAMETERS(SingleCopy, one_of(Mechanism{"cma"}, Mechanism{"emulated"}, Mechanism{"none"}));
 
 CASE(BtlSegments, WorkFromTheSessionDirectory, Needs().ranks(2).own_job()) {
     start_without_dev_shm();

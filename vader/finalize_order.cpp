@@ -50,7 +50,7 @@ void finalize_in(const Order& order) {
         const Window window(world(), Flavor::shared, 1);
         window.fill(world_rank());
         world().barrier();
-        EXPECT_THAT(window.local(), HoldsPatternOf(world_rank()));
+        expect_pattern(window.local(), world_rank());
     }
     // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, so this runs when the rank is inside it.
     const auto on_entry = [](MPI_Comm, int, void*, void*) -> int {
@@ -75,13 +75,13 @@ void finalize_in(const Order& order) {
     announce_own("unlink", "");
 }
 
-class FinalizeOrderOfThree : public testing::TestWithParam<Order> {};
-CASE_P(FinalizeOrderOfThree, EndsCleanly, Needs().ranks(3).own_job()) { finalize_in(GetParam()); }
-PARAMETERS(FinalizeOrderOfThree, testing::ValuesIn(orders_of(3)));
+class FinalizeOrderOfThree : public Topic<Order> {};
+CASE_P(FinalizeOrderOfThree, EndsCleanly, Needs().ranks(3).own_job()) { finalize_in(parameter()); }
+PARAMETERS(FinalizeOrderOfThree, orders_of(3));
 
-class FinalizeOrderOfFour : public testing::TestWithParam<Order> {};
-CASE_P(FinalizeOrderOfFour, EndsCleanly, Needs().ranks(4).own_job().full()) { finalize_in(GetParam()); }
-PARAMETERS(FinalizeOrderOfFour, testing::ValuesIn(orders_of(4)));
+class FinalizeOrderOfFour : public Topic<Order> {};
+CASE_P(FinalizeOrderOfFour, EndsCleanly, Needs().ranks(4).own_job().full()) { finalize_in(parameter()); }
+PARAMETERS(FinalizeOrderOfFour, orders_of(4));
 
 }  // namespace
 }  // namespace harness

@@ -69,7 +69,7 @@ CASE(Finalize, CopesWithACommunicatorAndAMessageStillAlive, own_job) {
     } else {
         board::await("sender-finalizes");
         CHECKED(MPI_Recv(message.data(), count, MPI_INT, 0, 0, copy, MPI_STATUS_IGNORE));
-        EXPECT_THAT(message, HoldsPatternOf(0));
+        expect_pattern(message, 0);
     }
     finish_mpi();
 }

@@ -26,7 +26,7 @@ class Rmaguard(CMakePackage):
     depends_on("cmake@3.16:", type=("build", "run"))
     depends_on("git", type="run")
     depends_on("gmake", type="run")
-    depends_on("googletest@1.12: +gmock", type="run")
+    depends_on("googletest@1.12:", type="run")
     depends_on("python@3.9:", type=("build", "run"))
     depends_on("py-jinja2", type="run")
     depends_on("py-rich", type="run")
