@@ -93,4 +93,12 @@ std::string component_of(MPI_Win window) {
     return words.empty() ? "sm" : words.substr(0, words.find(' '));
 }
 
+void require_threads() {
+    int level = 0;
+    CHECKED(MPI_Query_thread(&level));
+    if (level != MPI_THREAD_MULTIPLE) {
+        unsupported("this MPI does not provide MPI_THREAD_MULTIPLE");
+    }
+}
+
 }  // namespace harness

@@ -21,4 +21,7 @@ bool is_open_mpi();
 // The osc component that serves a window: "rdma", "sm", ...; empty if the library has no such components.
 std::string component_of(MPI_Win window);
 
+// Ends a case as unsupported unless the MPI provides MPI_THREAD_MULTIPLE.
+void require_threads();
+
 }  // namespace harness

@@ -17,7 +17,7 @@ Program there_and_back(const Way& how, const Shape& shape) {
 
 class EveryCall : public Topic<std::tuple<Way, Shape>> {};
 
-CASE_P(EveryCall, MovesItsBytesAndItsPointer, on_files()) {
+CASE_P(EveryCall, MovesItsBytesAndItsPointer, on_pointers()) {
     expect_to_follow_the_model(there_and_back(std::get<Way>(parameter()), std::get<Shape>(parameter())));
 }
 

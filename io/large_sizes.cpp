@@ -66,6 +66,7 @@ struct Slab {
     const char* name;
     Offset blocks;
     Offset block;  // in words
+    bool is_darray = false;
 };
 
 class LargeViews : public Topic<Slab> {
@@ -82,10 +83,14 @@ protected:
     Facts shape() const { return {{"shape", size * 8 > INT_MAX ? "large_view" : "far"}}; }
 
     void take_blocks(const File& file) const {
-        set_view(
-            file, 0,
-            {{Combiner::subarray,
-              {{3}, {blocks, world_size(), block}, {blocks, 1, block}, {0, world_rank(), 0}, {c_order}}}});
+        const Offsets whole{blocks, world_size(), block};
+        const Offsets own{blocks, 1, block};
+        const Construction subarray{Combiner::subarray, {{3}, whole, own, {0, world_rank(), 0}, {c_order}}};
+        const Offsets ways{in_blocks, in_turns, in_blocks};
+        const Construction darray{
+            Combiner::darray,
+            {{world_size()}, {world_rank()}, {3}, whole, ways, own, {1, world_size(), 1}, {c_order}}};
+        set_view(file, 0, {parameter().is_darray ? darray : subarray});
     }
 };
 
@@ -136,7 +141,8 @@ CASE_P(LargeViews, LeadToTheRightBytes, Needs().ranks(4).across("io")) {
 
 PARAMETERS(LargeViews, one_of(Slab{"below_2_gib", 1, 2 * words_in_a_gibibyte - 1},
                               Slab{"one_block_of_5_gib", 1, 5 * words_in_a_gibibyte},
-                              Slab{"five_blocks_of_1_gib", 5, words_in_a_gibibyte}));
+                              Slab{"five_blocks_of_1_gib", 5, words_in_a_gibibyte},
+                              Slab{"darray_of_5_gib", 5, words_in_a_gibibyte, true}));
 
 // Rank 0 moves 2,100 MiB, and each other rank 1 MiB behind that.
 class LargeTransfers : public Topic<std::tuple<Way, Shape>> {

@@ -1,6 +1,8 @@
 // A file may have any name that real projects give one, and is deleted when the program says so.
 #include <unistd.h>
 
+#include <cstring>
+
 #include "steps.hpp"
 
 namespace harness::files {
@@ -18,11 +20,8 @@ struct Ending {
     std::string text;
 };
 
-class FileNames : public Topic<Ending> {};
-
 // The standard leaves the form of a name to the library, so one that is refused is a hazard.
-CASE_P(FileNames, AreOpenedAndDeleted, on_files()) {
-    const ScratchPath path(world(), ScratchPath(world()).name() + parameter().text);
+void open_and_delete(const ScratchPath& path) {
     MPI_File file = MPI_FILE_NULL;
     expect_library_to_complain();
     const int code = RETURNED(
@@ -45,10 +44,60 @@ CASE_P(FileNames, AreOpenedAndDeleted, on_files()) {
     EXPECT_FALSE(exists(path)) << finding_mark << "the file is still there after MPI_File_delete";
 }
 
+class FileNames : public Topic<Ending> {};
+
+CASE_P(FileNames, AreOpenedAndDeleted, on_files()) {
+    open_and_delete(ScratchPath(world(), ScratchPath(world()).name() + parameter().text));
+}
+
 PARAMETERS(FileNames,
            one_of(Ending{"spaces", " run 2 (copy).dat"}, Ending{"accents", "-r\u00e9sultat-\u6e29\u5ea6.h5"},
                   Ending{"colon", "_d01_2020-01-01_00:00:00"}, Ending{"percent", "-100%s,%n.dat"},
                   Ending{"length", std::string(150, 'x')}));
+
+// Slashes make it as long as deep folders would.
+void open_by_a_path_of(std::size_t length) {
+    const ScratchPath usual(world());
+    const std::size_t slashes = length - std::min(length, std::strlen(usual.c_str()));
+    const FactScope facts(Facts{{"shape", "long_path"}});
+    open_and_delete(ScratchPath(world(), std::string(slashes, '/') + usual.name()));
+}
+
+CASE(LongPath, IsOpenedAndDeleted, Needs().ranks(4).fully_across("io").taints()) { open_by_a_path_of(300); }
+
+struct PathLength {
+    const char* name;
+    std::size_t length;
+};
+
+class LongPaths : public Topic<PathLength> {};
+
+CASE_P(LongPaths, AreOpenedAndDeleted, Needs().ranks(4).across("io").taints().full()) {
+    open_by_a_path_of(parameter().length);
+}
+
+PARAMETERS(LongPaths, one_of(PathLength{"244", 244}, PathLength{"1100", 1100}, PathLength{"4000", 4000}));
+
+// What lies beside it while it is open stays there if the job is killed.
+CASE(InputFile, GetsNoNeighbour, Needs().ranks(4).across("io").fully_across("sharedfp")) {
+    const ScratchPath path(world());
+    if (world_rank() == 0) {
+        store_words(path.c_str(), 0, words_of(0, 1));
+    }
+    world().barrier();
+    MPI_File file = MPI_FILE_NULL;
+    CHECKED(MPI_File_open(world(), path.c_str(), MPI_MODE_RDONLY, MPI_INFO_NULL, &file));
+    note_back_end_of(file);
+    world().barrier();
+    for (const std::string& name :
+         world_rank() == 0 ? names_in(io_directory()) : std::vector<std::string>()) {
+        if (name != path.name() && name.find(path.name()) != std::string::npos) {
+            hazard("leak", "a file that is opened for reading gets another beside it",
+                   {{"problem", "beside_input"}, {"path", name}});
+        }
+    }
+    CHECKED(MPI_File_close(&file));
+}
 
 CASE(FileModes, DeleteOnCloseAndExclusiveCreation, on_files()) {
     const ScratchPath path(world());

@@ -17,7 +17,7 @@ struct Sight {
 
 class Seeks : public Topic<std::tuple<Seeker, Sight>> {};
 
-CASE_P(Seeks, LeadToTheRightPlace, on_files()) {
+CASE_P(Seeks, LeadToTheRightPlace, on_pointers()) {
     const auto& [seeker, sight] = parameter();
     const Way how = way(seeker.pointer, Manner::independent);
     const Parts only_the_first = each([](int rank) { return Part{0, rank == 0 ? 3 : 0}; });
@@ -50,7 +50,7 @@ CASE(PointerAtTheEndOfATile, LeadsToTheNextTile, on_files().full()) {
     expect_to_follow_the_model(program);
 }
 
-CASE(AppendMode, PutsBothPointersAtTheEnd, on_files()) {
+CASE(AppendMode, PutsBothPointersAtTheEnd, on_pointers()) {
     Program program = on_file_of(400, {writes(way(Pointer::shared, Manner::collective), all({0, 3})),
                                        reads(way(Pointer::individual, Manner::independent), all({0, 5}))});
     program.appends = true;

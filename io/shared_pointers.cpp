@@ -50,7 +50,7 @@ void append_records(const Communicator& writers, const ScratchPath& path) {
     expect_no_difference(writers, [&] { return difference_in_log(path.c_str(), writers); });
 }
 
-CASE(SharedPointer, GivesEachRecordItsOwnPlace, Needs().ranks(4).across("io")) {
+CASE(SharedPointer, GivesEachRecordItsOwnPlace, Needs().ranks(4).across("io").fully_across("sharedfp")) {
     append_records(world(), ScratchPath(world()));
 }
 
@@ -58,7 +58,7 @@ CASE(SharedPointer, ServesAPairOfRanks, Needs().ranks(2).across("io").canary()) 
     append_records(world(), ScratchPath(world()));
 }
 
-CASE(SharedPointer, OrdersCollectiveWritesByRank, Needs().ranks(4).across("io")) {
+CASE(SharedPointer, OrdersCollectiveWritesByRank, Needs().ranks(4).across("io").fully_across("sharedfp")) {
     const ScratchPath path(world());
     const std::vector<FileWord> mine = words_of(world_rank(), records.words_per_rank());
     {

@@ -8,7 +8,10 @@
 namespace harness::files {
 
 // The cases share one launch. With two ranks ompio would gather nothing.
-inline Needs on_files() { return Needs().ranks(4).across("io").fully_across("fcoll"); }
+inline Needs on_files() {
+    return Needs().ranks(4).across("io").fully_across("fcoll").fully_across("storage");
+}
+inline Needs on_pointers() { return on_files().fully_across("sharedfp"); }
 
 struct Way {
     std::string name;

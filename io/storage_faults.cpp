@@ -91,6 +91,16 @@ PARAMETERS(AsynchronousStorageFaults,
            combined(one_of(no_space), one_of(split_collective_write, nonblocking_write),
                     one_of(FailingRank{"on_aggregator", 0})));
 
+class RefusedRequests : public Topic<FaultyWrite> {};
+
+// glibc refuses a request if it cannot start a thread, as at the limit of a job's processes.
+CASE_P(RefusedRequests, AreReportedOrOvercome, Needs().ranks(2).across("io").full()) {
+    write_over_failing_storage(parameter(), in_one_piece);
+}
+
+PARAMETERS(RefusedRequests, combined(one_of(StorageFault{"queue_EAGAIN", "queue", EAGAIN}),
+                                     one_of(nonblocking_write), one_of(FailingRank{"on_aggregator", 0})));
+
 class OtherStorageFaults : public Topic<FaultyWrite> {};
 
 CASE_P(OtherStorageFaults, AreReportedOrOvercome, Needs().ranks(2).across("io").full()) {

@@ -1,5 +1,6 @@
 // A derived datatype places the cells of a transfer by its type map, on whichever side it stands.
 #include <cstring>
+#include <thread>
 
 #include "layouts.hpp"
 #include "operations.hpp"
@@ -53,22 +54,21 @@ struct LaidOut {
     Places places;
 };
 
-class DerivedDatatypes : public Topic<Placement> {};
-
-CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
+void try_every_layout(const Placement& placement, bool is_in_another_thread) {
     constexpr int most = 1200;
-    const auto& operation = std::get<Operation>(parameter());
-    const auto& sides = std::get<Sides>(parameter());
+    const auto& operation = std::get<Operation>(placement);
+    const auto& sides = std::get<Sides>(placement);
     Facts facts = facts_of(operation, 0);
-    for (const auto& [is_derived, word] : {std::pair{sides.origin, "derived_origin"},
-                                           {sides.result, "derived_result"},
-                                           {sides.target, "derived_target"}}) {
-        if (is_derived) {
+    for (const auto& [holds, word] : {std::pair{sides.origin, "derived_origin"},
+                                      {is_in_another_thread, "second_thread"},
+                                      {sides.result, "derived_result"},
+                                      {sides.target, "derived_target"}}) {
+        if (holds) {
             facts.push_back({"shape", word});
         }
     }
     const FactScope of_the_case(facts);
-    const Window window(world(), std::get<Flavor>(parameter()), std::size_t{8} * most);
+    const Window window(world(), std::get<Flavor>(placement), std::size_t{8} * most);
     const int next = world().next();
     int round = 0;
     for (const int count : {12, most}) {
@@ -90,7 +90,7 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
             Buffers mine = buffers_of(world_rank(), 2 * middle, ++round);
             window.store(mine.window);
             Cells at_completion;
-            with_lock_all(window, [&] {
+            const Accesses accesses = [&] {
                 perform(operation, {{&mine.origin[middle], origin.count, *origin.type},
                                     {&mine.result[middle], result.count, *result.type},
                                     {nullptr, target.count, *target.type},
@@ -104,7 +104,8 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
                 for (LaidOut* side : {&origin, &result, &target}) {
                     side->type.reset();
                 }
-            });
+            };
+            with_lock_all(window, [&] { is_in_another_thread ? std::thread(accesses).join() : accesses(); });
             mine.window = window.local(2 * middle);
             if (operation.has_request) {
                 expect_cells(at_completion, mine.result,
@@ -120,7 +121,24 @@ CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
     }
 }
 
+class DerivedDatatypes : public Topic<Placement> {};
+
+CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
+    try_every_layout(parameter(), false);
+}
+
 PARAMETERS(DerivedDatatypes, placements());
+
+class DerivedDatatypesOfAThread : public Topic<Placement> {};
+
+// The main thread opens and closes the epoch.
+CASE_P(DerivedDatatypesOfAThread, MakesTheTransfer, Needs().ranks(2).threads().taints().fully_across("osc")) {
+    require_threads();
+    try_every_layout(parameter(), true);
+}
+
+PARAMETERS(DerivedDatatypesOfAThread, combined(one_of(Flavor::allocate, Flavor::create), operations(),
+                                               one_of(Sides{"everywhere", true, true, true})));
 
 class MixedStruct : public Topic<Flavor> {};
 

@@ -13,14 +13,6 @@ inline Needs four_ranks() {
     return Needs().ranks(4).across("osc").fully_across("shmem").sampled_by("allocate");
 }
 
-inline void require_threads() {
-    int level = 0;
-    CHECKED(MPI_Query_thread(&level));
-    if (level != MPI_THREAD_MULTIPLE) {
-        unsupported("this MPI does not provide MPI_THREAD_MULTIPLE");
-    }
-}
-
 using Accesses = std::function<void()>;
 
 // In each of these, every rank accesses its next neighbour in the window's communicator. Before one, this

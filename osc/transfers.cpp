@@ -1,4 +1,5 @@
 // Each operation moves exactly its cells, on every flavor of window and under every kind of epoch.
+#include "datatypes.hpp"
 #include "operations.hpp"
 
 namespace harness {
@@ -121,6 +122,29 @@ protected:
         }
     }
 };
+
+// A count of 0 is in AnyCount.
+CASE_P(SpecialTargets, AnEmptyTypeChangesNothing, pair_of_ranks()) {
+    const Window window(world(), parameter(), cells);
+    const Datatype empty(*element_named("int"), {{Combiner::contiguous, {{0}}}});
+    const int next = world().next();
+    int round = 0;
+    for (const Operation& operation : operations()) {
+        const FactScope facts(facts_of(operation, 0));
+        const FactScope shape(Facts{{"shape", "empty_type"}});
+        Buffers mine = buffers_of(world_rank(), cells, ++round);
+        window.store(mine.window);
+        with_lock_all(window, [&] {
+            const Side origin{&mine.origin[margin], 2, empty};
+            const Side result{&mine.result[margin], 1, empty};
+            for (const Side& target : {Side{nullptr, 1, empty}, Side{nullptr, 0, MPI_INT}}) {
+                perform(operation, {origin, result, target, next, window.at(next, margin), window});
+            }
+        });
+        mine.window = window.local();
+        expect_model(operation, {0}, mine, next, next, round, text(operation.name, " of an empty type"));
+    }
+}
 
 CASE_P(SpecialTargets, ARankMayAccessItself, pair_of_ranks()) {
     access(true, "fence");

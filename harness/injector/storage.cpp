@@ -13,7 +13,7 @@
 
 namespace {
 
-enum class Step { none, write, short_write, sync, close, read };
+enum class Step { none, write, short_write, sync, close, read, queue };
 
 std::atomic<Step> failing{Step::none};
 std::atomic<int> faults{0};
@@ -96,6 +96,9 @@ ssize_t read_bytes(int descriptor, Read read) {
 // glibc carries out a request for no bytes, whose outcome is then replaced.
 template <typename Request, typename Submit>
 int submit(Step step, Request* request, Submit next) {
+    if (step == Step::write && step_for(request->aio_fildes) == Step::queue) {
+        return fail();
+    }
     if (step_for(request->aio_fildes) != step) {
         return next(request);
     }
@@ -128,6 +131,7 @@ HOOK void rmaguard_injector_fail_storage(const char* path, const char* step, int
               : name == "short" ? Step::short_write
               : name == "sync"  ? Step::sync
               : name == "read"  ? Step::read
+              : name == "queue" ? Step::queue
                                 : Step::close;
 }
 

@@ -6,6 +6,7 @@
 //   "short"  every write of several bytes takes only half of them
 //   "sync"   the writes seem to succeed and are lost, as in a cache, and fsync gives `error`
 //   "close"  the same, but only close gives `error`
+//   "queue"  every asynchronous write is refused with `error`
 //   "read"   every read fails with `error`; an asynchronous one says so when it is complete
 extern "C" void rmaguard_injector_fail_storage(const char* path, const char* step, int error);
 

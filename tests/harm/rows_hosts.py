@@ -56,6 +56,7 @@ ROWS = [
         promise=Promise.WAIT,
         fires=True,
     ),
+    Cured("complete-at-once", "waits put_with_gaps create", builds("mpich-4.2"), OVER_OFI, hosts=2),
     Spared(
         "complete-at-once",
         "waits request_of_a_derived_type create",

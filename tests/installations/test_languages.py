@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from builds import DEBIAN_MPICH, DEBIAN_OPENMPI
+from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
 from driving import ROOT, execute, fired, rmaguard
 
 SOURCES = ROOT / "tests/programs/languages"
@@ -68,6 +68,45 @@ def test_a_program_on_a_real_library_goes_from_red_to_green(library, ranks, tmp_
     done = rmaguard("run", "--", *job, env=settings)
     assert (done.returncode, done.stdout) == (0, "right\n" * ranks), done.stderr
     assert len(fired(done.stderr, "lone-window")) == ranks
+
+
+def openshmem_job(build, directory, *flags):
+    folder = build.wrapper.parent
+    command = [
+        folder / "oshcc",
+        SOURCES / "openshmem.c",
+        *flags,
+        f"-Wl,-rpath,{folder.parent}/lib",
+        "-o",
+        "program",
+    ]
+    built = execute(*command, env={"OSHMEM_CC": "gcc"}, cwd=directory)
+    assert built.returncode == 0, built.stderr
+    job = [folder / "oshrun", *build.launch(2)[1:], "./program"]
+    return job, {"env": {**build.settings(), **SETTINGS}, "cwd": directory}
+
+
+@pytest.mark.parametrize("flags", [[], ["-DSWAP"]])
+def test_an_openshmem_program_gets_the_settings_that_its_calls_need(flags, tmp_path):
+    job, options = openshmem_job(DEBIAN_OPENMPI, tmp_path, *flags)
+    assert execute(*job, **options).returncode != 0
+    done = rmaguard("run", "--", *job, **options)
+    assert (done.returncode, done.stdout) == (0, "right\nright\n"), done.stderr
+    plans = [
+        rmaguard("run", "--dry-run", "--", *words, **options).stdout for words in (job, [*job[:-1], "true"])
+    ]
+    assert [("OMPI_MCA_memory" in plan, "OMPI_MCA_atomic" in plan) for plan in plans] == [
+        (True, bool(flags)),
+        (False, False),
+    ]
+
+
+@on(OPENMPI_5)
+@pytest.mark.parametrize("flags", [[], ["-DTEAM"]])
+def test_an_openshmem_program_that_uses_teams_is_told(build, flags, tmp_path):
+    job, options = openshmem_job(build, tmp_path, *flags)
+    done = rmaguard("run", "--dry-run", "--", *job, **options)
+    assert ("cannot cure openshmem-teams-missing in ./program" in done.stderr) == bool(flags)
 
 
 def on_mpich(directory, *source):

@@ -161,3 +161,14 @@ def test_generated_programs_are_charged_with_the_defects_that_they_meet(build, j
     wrong = [step for step, (seen, right) in zip(steps, digests) if seen != right]
     assert (len(digests), bool(wrong)) == (len(steps), bool(expected))
     assert [step for step in wrong if not defect_met_by(build, step)] == []
+
+
+@on(DEBIAN_OPENMPI)
+@pytest.mark.parametrize("length", ["briefly", "for_long"])
+def test_ompios_leak_is_counted_once_it_has_grown(build, length, compiled, tmp_path):
+    program = compiled("../harm/programs/storage", "-w", build=build, output="storage")
+    job = [*build.launch(3), program, "gathers_again_and_again", length]
+    done = rmaguard("run", "--observe", "--", *job, env=build.settings(), cwd=tmp_path)
+    assert bool(re.search(r"ompio-collectives-leak +30 calls", done.stderr)) == (length == "for_long"), (
+        done.stderr
+    )

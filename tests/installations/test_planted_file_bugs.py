@@ -45,8 +45,14 @@ WITNESSES = {
     "cost-model-divides-by-zero": "FloatingPointTraps.*/plain",
     "view-leaks-a-block": "LongJobs.*/set_view",
     "view-leaks-a-descriptor": "LongJobs.*/set_view",
+    "other-thread-writes-at-the-start": "ThreadsOnAFile.*/explicit_offset_independent",
+    "lock-is-local": "SharedFileSystem.HoldsALock",
+    "size-is-cached": "SharedFileSystem.ShowsEveryRank",
+    "section-lacks-its-end": "ArraySections.*/use_mpi_write",
 }
-NOT_WRONG_DATA = {
+OTHER_OUTCOMES = {
+    "lock-is-local": ("hazard", "wrong data"),
+    "size-is-cached": ("hazard", "wrong data"),
     "cost-model-divides-by-zero": ("fail", "crash"),
     "view-leaks-a-block": ("hazard", "leak"),
     "view-leaks-a-descriptor": ("fail", "leak"),
@@ -90,5 +96,5 @@ def test_the_witnesses_pass_without_a_bug(outcomes):
 
 @pytest.mark.parametrize("bug", WITNESSES)
 def test_the_bug_is_noticed(outcomes, bug):
-    expected = NOT_WRONG_DATA.get(bug, ("fail", "wrong data"))
+    expected = OTHER_OUTCOMES.get(bug, ("fail", "wrong data"))
     assert [(result.verdict, result.symptom) for result in outcomes[bug]] == [expected]

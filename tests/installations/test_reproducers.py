@@ -37,6 +37,7 @@ AFFECTED_AND_SOUND = {
     "offset-compared-unsigned": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-byte-offset-overflows": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-counts-past-end": (DEBIAN_OPENMPI, None),
+    "ompio-deferred-pointer": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-external32": (DEBIAN_OPENMPI, None),
     "ompio-failed-read": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-ignores-atomic-mode": (DEBIAN_OPENMPI, DEBIAN_MPICH),
@@ -101,7 +102,7 @@ UNFORCED = {"ompio-split-semaphore", "ucx-emulated-transfers-unfinished"}
 LARGE = {"request-cut-at-2-gib"}
 # No mend can cure these within its rules.
 TOLD = {
-    "ompio-large-view-misplaces",
+    *("ompio-large-view-misplaces", "ompio-deferred-pointer"),
     *("ompio-counts-past-end", "ompio-external32", "ompio-staged-count-unset", "romio-external32"),
     *("romio-pointer-at-block-end", "romio-sieve-loses-writes", "mpich-request-mixes-atomic-writes"),
 }

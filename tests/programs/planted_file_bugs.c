@@ -1,5 +1,9 @@
 /* Sits between the cases of io/ and an MPI, and plants the one bug that PLANTED_BUG names. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <mpi.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,6 +22,8 @@ int MPI_File_write_at(MPI_File file, MPI_Offset offset, const void* buffer, int 
     } else if (planted("explicit-write-moves-the-pointer")) {
         PMPI_File_seek(file, offset, MPI_SEEK_SET);
         return PMPI_File_write(file, buffer, count, type, status);
+    } else if (gettid() != getpid() && planted("other-thread-writes-at-the-start")) {
+        offset = 0;
     } else if (count == 0 && planted("empty-write-leaves-the-status")) {
         return MPI_SUCCESS;
     }
@@ -156,4 +162,31 @@ int MPI_File_delete(const char* name, MPI_Info info) {
     return strchr(name, ' ') != NULL && planted("name-with-a-space-is-not-deleted")
                ? MPI_SUCCESS
                : PMPI_File_delete(name, info);
+}
+
+/* The file system */
+
+int fcntl(int descriptor, int command, ...) {
+    va_list arguments;
+    va_start(arguments, command);
+    void* const argument = va_arg(arguments, void*);
+    va_end(arguments);
+    int (*const next)(int, int, ...) = dlsym(RTLD_NEXT, "fcntl");
+    return command == F_SETLK && planted("lock-is-local") ? 0 : next(descriptor, command, argument);
+}
+
+off_t lseek(int descriptor, off_t offset, int whence) {
+    off_t (*const next)(int, off_t, int) = dlsym(RTLD_NEXT, "lseek");
+    const off_t place = next(descriptor, offset, whence);
+    return whence == SEEK_END && place == 4 && planted("size-is-cached") ? 0 : place;
+}
+
+/* Fortran's `use mpi` */
+
+void mpi_file_write_at_(const MPI_Fint* file, const MPI_Offset* offset, const int* buffer,
+                        const MPI_Fint* count, const MPI_Fint* type, const MPI_Fint* status, MPI_Fint* code) {
+    (void)status;
+    *code =
+        PMPI_File_write_at(PMPI_File_f2c(*file), *offset, buffer, *count - planted("section-lacks-its-end"),
+                           PMPI_Type_f2c(*type), MPI_STATUS_IGNORE);
 }

@@ -166,8 +166,13 @@ def test_signatures_and_triggers_use_only_words_that_are_reported(catalogue):
 def test_measured_rows_name_known_builds(catalogue):
     assert {name for row in MEASURED for name in row.builds} <= {build.name for build in BUILDS}
     unmeasured = {d.name for d in catalogue if d.signatures} - {row.defect for row in MEASURED}
-    # The first is no defect of a build, and the second shows only on a release that the tests do not install.
-    assert unmeasured == {"file-system-unfit", "spawned-node-disagreement"}
+    # The last shows only on a release that the tests do not install.
+    assert unmeasured == {
+        "file-system-unfit",
+        "file-size-cached",
+        "locks-local-to-host",
+        "spawned-node-disagreement",
+    }
 
 
 def test_the_manual_explains_every_fact():

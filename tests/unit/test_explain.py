@@ -83,6 +83,16 @@ VARIANTS = {
     "gzip": gzip.compress,
     "rank prefixes": each_line(lambda line: b"[1,12]<stderr>: " + line),
     "colours": each_line(lambda line: line.replace(b" ", b"\x1b[0m \x1b[1;31m").replace(b"_", b"\x1b[1m_")),
+    "other line numbers": lambda content: re.sub(rb"(line |\.[ch]:|\w\()\d{2,}\b", rb"\g<1>7", content),
+    "other addresses": lambda content: re.sub(rb"\+0x[0-9a-f]+", b"+0x1", content),
+    "other libraries": lambda content: content.replace(b".so.40", b".so.80").replace(
+        b"libmpi.so.12", b"libmpich.so.12.5"
+    ),
+    "other folders": lambda content: re.sub(rb"(\.\./)+|\./(?=src/)", b"/build/mpi/", content),
+    "other casts": lambda content: content.replace(b"(int)", b"(unsigned)"),
+    "other entry points": lambda content: content.replace(b"(PMPI_", b"(MPI_").replace(
+        b" internal_", b" PMPI_"
+    ),
     "interleaved": each_line(lambda line: line + b"step 7: residual \xff\xfe 1e-9\n"),
 }
 
@@ -131,6 +141,7 @@ WITHOUT_A_LOG = {
     "romio-end-before-view": "the error is a return code, which the library does not print",
     "romio-external32": "it corrupts the heap, and the rank dies in some later call",
     "romio-misreads-datatypes": "it corrupts the heap, and the rank dies in some later call",
+    "romio-nfs-failed-read": "its message is that of intel-failed-read-aborts, which names it",
     "no-window-component": "its message is that of lone-rank-window, which names it",
     "intel-window-needs-communicator": "the rank dies of a signal, and Intel MPI prints no stack",
     "rdma-own-unit-unset": "its message is that of window-misused, which names it",

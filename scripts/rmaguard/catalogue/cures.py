@@ -45,6 +45,7 @@ class Prescription:
     spans: tuple[Span, ...]
     cures: tuple[Cure, ...]
     is_of_site: bool
+    imports: str  # a regular expression over a program's imported functions, if only those lead to it
 
     def affects(self, release: Release) -> bool:
         return any(span.holds(release) for span in self.spans)

@@ -151,6 +151,7 @@ def read_defect(path: Path) -> Defect:
     defect = Defect(
         name=path.stem,
         is_of_site=path.parent != SOURCE_ROOT / "defects",
+        imports=table.pattern("imports").pattern if table.has("imports") else "",
         title=table.prose("title"),
         layer=table.prose("layer", ""),
         verdict=table.choice("verdict", ("fail", "hazard"), "fail"),

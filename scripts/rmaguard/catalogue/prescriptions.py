@@ -18,7 +18,13 @@ def _from_catalogue() -> list[Any]:
     from rmaguard.catalogue.defects import load_catalogue
 
     return [
-        [defect.name, [*map(asdict, defect.spans)], [*map(asdict, defect.cures)], defect.is_of_site]
+        [
+            defect.name,
+            [*map(asdict, defect.spans)],
+            [*map(asdict, defect.cures)],
+            defect.is_of_site,
+            defect.imports,
+        ]
         for defect in load_catalogue()
     ]
 
@@ -26,8 +32,10 @@ def _from_catalogue() -> list[Any]:
 def load_prescriptions() -> Sequence[Prescription]:
     sources = [__file__, *defect_files(), *map(str, mend_files())]
     return [
-        Prescription(name, tuple(Span(**span) for span in spans), tuple(Cure(**cure) for cure in cures), site)
-        for name, spans, cures, site in remembered(
+        Prescription(
+            name, tuple(Span(**span) for span in spans), tuple(Cure(**cure) for cure in cures), *rest
+        )
+        for name, spans, cures, *rest in remembered(
             ("prescriptions", SOURCE_ROOT, os.environ.get(SITE_DEFECTS)), sources, _from_catalogue
         )
     ]

@@ -15,7 +15,7 @@ SYMPTOMS = ("wrong data", "hang", "crash", "error", "leak", "warning")  # the wo
 
 # The keys of the facts, which docs/catalogue.md explains: those of a whole case, those of the operation that
 # failed, which the explorer has too, and those of one failure.
-CASE_FACTS = ("osc", "probe_osc", "hosts", "io", "hdf5", "condition", "fault", "shared_path")
+CASE_FACTS = ("osc", "probe_osc", "forced", "hosts", "io", "hdf5", "condition", "fault", "shared_path")
 OPERATION_FACTS = (
     "flavor",
     "window",

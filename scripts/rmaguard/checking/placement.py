@@ -17,8 +17,17 @@ from rmaguard.mpi.families.family import DEFAULT, LOOPBACK, NETWORK_DEVICES, Con
 from rmaguard.mpi.installation import Installation
 from rmaguard.mpi.launchers.srun import Srun, is_srun
 from rmaguard.system.errors import Refusal
-from rmaguard.system.paths import cache_root
-from rmaguard.system.simulated_hosts import DEVICE, REMOTE_SHELL, SimulatedHosts, host_names, simulated_hosts
+from rmaguard.system.paths import cache_root, fresh_folder_in
+from rmaguard.system.simulated_hosts import (
+    DEVICE,
+    EACH_HOST,
+    REMOTE_SHELL,
+    SimulatedHosts,
+    directories_of,
+    host_names,
+    mount_on_each,
+    simulated_hosts,
+)
 
 IN_BLOCKS = "distribution=block"
 MOST_SIMULATED = 8  # as many as the largest case has ranks
@@ -99,13 +108,22 @@ class Placement:
 
 
 @contextmanager
-def simulation_of(placement: Placement, *shared: Path | None) -> Iterator[SimulatedHosts | None]:
-    """Sets up the placement's simulated hosts, if it has any. They all see the cache, and these paths."""
-    if not placement.is_simulated:
-        yield None
-        return
-    with simulated_hosts(len(placement.hosts), [cache_root(), *filter(None, shared)]) as hosts:
-        yield hosts
+def premises(
+    placement: Placement, io_directory: Path | None, *shared: Path | None
+) -> Iterator[tuple[Path | None, SimulatedHosts | None]]:
+    """A fresh folder in --io-dir, and the placement's simulated hosts, which see that and these paths."""
+    pattern = io_directory if placement.is_simulated and EACH_HOST in str(io_directory) else None
+    with fresh_folder_in(directories_of(pattern, 1)[0] if pattern else io_directory) as folder:
+        if not placement.is_simulated:
+            yield folder, None
+            return
+        for own in directories_of(pattern, len(placement.hosts)) if pattern and folder else ():
+            if folder and not (own / folder.name).is_dir():
+                raise Refusal(f"--io-dir: {own} is not another mount of {folder.parent}")
+        with simulated_hosts(len(placement.hosts), [cache_root(), *filter(None, (folder, *shared))]) as hosts:
+            if pattern:
+                mount_on_each(hosts, pattern)
+            yield folder, hosts
 
 
 def simulated_network(installation: Installation) -> dict[str, str]:

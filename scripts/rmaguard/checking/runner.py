@@ -167,6 +167,7 @@ class Runner:
     def _around(self, case: Case, setup: Setup) -> Circumstances:
         probe, release = self._probe_for(setup), self._testbed.installation.release
         facts = {("probe_osc", osc) for osc in probe.served.values() if osc}
+        facts |= {("forced", "=".join(pair)) for pair in setup.configuration.components.items()}
         facts |= {("hosts", word) for word in self._testbed.placement.words_for(case)}
         return Circumstances(release, frozenset(facts), f"{release} configuration: {probe.components}")
 

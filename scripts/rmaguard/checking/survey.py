@@ -13,7 +13,7 @@ from rmaguard.catalogue.defects import Catalogue
 from rmaguard.checking.cure_trials import try_cures
 from rmaguard.checking.harm import confirm_harm, mark_harm
 from rmaguard.checking.judging import is_ruled_out
-from rmaguard.checking.placement import Placement, parse_placement, simulation_of
+from rmaguard.checking.placement import Placement, parse_placement, premises
 from rmaguard.checking.plan import (
     PROBE,
     Case,
@@ -38,7 +38,6 @@ from rmaguard.results.result import Result
 from rmaguard.system.errors import Interrupted, Refusal
 from rmaguard.system.interruption import stop_if_interrupted
 from rmaguard.system.memo import stamps_of
-from rmaguard.system.paths import fresh_folder_in
 from rmaguard.system.tools import answer_of
 
 
@@ -203,9 +202,9 @@ def survey(installation: Installation, request: Request, catalogue: Catalogue, p
             )
         launcher, hosts = shlex.join(installation.site_launcher), ",".join(request.placement.hosts)
         request = replace(request, placement=parse_placement(launcher, hosts or None))
-    with (
-        fresh_folder_in(request.io_directory) as io_directory,
-        simulation_of(request.placement, io_directory, installation.launcher) as simulation,
+    with premises(request.placement, request.io_directory, installation.launcher) as (
+        io_directory,
+        simulation,
     ):
         build, hdf5 = build_for(installation, request, progress)
         usual_jobs = 2 if request.placement.launcher else min(max(6, len(os.sched_getaffinity(0)) // 8), 8)

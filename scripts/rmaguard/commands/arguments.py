@@ -310,6 +310,8 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
         "--window-size", metavar="SIZE", type=size, default=0, help="of all of one rank's windows, as in 512M"
     )
 
+    doctor.add_argument("--io-dir", metavar="DIR", type=Path, help="also what its file system gives MPI-IO")
+
     clean = command("clean", "list your stale segments and session directories")
     clean.add_argument("--yes", action="store_true", help="remove them")
     clean.add_argument(

@@ -9,6 +9,7 @@ from argparse import Namespace
 from rmaguard.node.diagnosis import Check, Demand, diagnose
 from rmaguard.node.resources import read_node
 from rmaguard.node.stale import find_leftovers, usual_places
+from rmaguard.node.storage import diagnose_mount, look_at_mount
 from rmaguard.system.sizes import show_size
 from rmaguard.system.terminal import paragraph, printable, show
 
@@ -40,5 +41,10 @@ def main(options: Namespace) -> int:
     demand = Demand(options.ranks_per_node or len(os.sched_getaffinity(0)), options.window_size)
     checks = [*diagnose(read_node(os.environ), demand), _check_leftovers()]
     title = f"For {demand.ranks} ranks on this node, each with {show_size(demand.window_size)} of windows:"
-    show("\n".join([title, *map(_describe, checks)]), sys.stdout)
+    lines = [title, *map(_describe, checks)]
+    if options.io_dir:
+        of_files = diagnose_mount(look_at_mount(options.io_dir))
+        lines += [printable(f"For files in {options.io_dir}:"), *map(_describe, of_files)]
+        checks += of_files
+    show("\n".join(lines), sys.stdout)
     return 1 if any(check.cure for check in checks) else 0

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rmaguard.catalogue.defects import load_catalogue
-from rmaguard.checking.placement import parse_placement, simulation_of
+from rmaguard.checking.placement import parse_placement, premises
 from rmaguard.checking.plan import Setup
 from rmaguard.checking.progress import Progress
 from rmaguard.checking.testbed import Testbed
@@ -31,7 +31,7 @@ from rmaguard.results.result_file import (
 )
 from rmaguard.system.errors import Refusal
 from rmaguard.system.interruption import deferred_signals
-from rmaguard.system.paths import fresh_folder_in, require_writable, temporary_root
+from rmaguard.system.paths import require_writable, temporary_root
 from rmaguard.system.terminal import paragraph, show
 
 LARGEST_PROGRAM = 1 << 20
@@ -104,8 +104,10 @@ def main(options: Namespace) -> int:
     with (
         deferred_signals(),
         tempfile.TemporaryDirectory(prefix="rmaguard-", dir=temporary_root(os.environ)) as scratch,
-        fresh_folder_in(options.io_dir) as folder,
-        simulation_of(placement, folder, Path(scratch), options.replay, installation.launcher) as simulation,
+        premises(placement, options.io_dir, Path(scratch), options.replay, installation.launcher) as (
+            folder,
+            simulation,
+        ),
     ):
         testbed = Testbed(
             installation,

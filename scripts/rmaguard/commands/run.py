@@ -181,7 +181,7 @@ def main(options: Namespace) -> int:
     mpi, place = _find_mpi(command, options.mpi)
     if library := _library_of_standard_abi(command, mpi):
         mpi, place = _find_mpi(command, str(library))
-    choice = find_guard(mpi, options.observe, options.only, options.without, options.require_guard)
+    choice = find_guard(mpi, options.observe, options.only, options.without, options.require_guard, command)
     guard, wraps_calls = choice.guard, len(choice.guard.libraries) > 1
     if options.require_guard and not wraps_calls:
         raise Refusal("--require-guard needs the mends that wrap MPI calls, so the job was not started")

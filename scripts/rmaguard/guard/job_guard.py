@@ -15,6 +15,7 @@ from rmaguard.catalogue.prescriptions import load_prescriptions
 from rmaguard.guard.choice import ON_TRIAL, Guard, Treatment, guard_for, reason_to_treat, treatments_for
 from rmaguard.guard.job_libraries import JobLibraries
 from rmaguard.guard.preload import preloading
+from rmaguard.guard.programs import programs_exposed
 from rmaguard.guard.saved_check import CHOICE, SavedCheck, read_saved_check
 from rmaguard.guard.selection import Selection, key_of, read_selection
 from rmaguard.guard.variables import complaints
@@ -94,12 +95,22 @@ def _as_applied(selection: Selection, guard: Guard) -> Selection:
     return replace(selection, enabled=selection.enabled - unapplied)
 
 
+def _for_program(defect: Prescription, program: str) -> Prescription:
+    """Makes the defect's first setting automatic, or else tells the job."""
+    settings = [replace(cure, automatic=True) for cure in defect.cures if cure.kind == "setting"]
+    if not settings:
+        advice = f"See `rmaguard explain {defect.name}`"
+        tell(f"cannot cure {defect.name} in {program}: it may call a function that has this defect. {advice}")
+    return replace(defect, cures=tuple(settings[:1]))
+
+
 def find_guard(
     mpi: JobMpi,
     observe: bool,
     only: Sequence[str] = (),
     without: Sequence[str] = (),
     wrap_calls: bool = False,
+    command: Sequence[str] = (),
 ) -> Choice:
     if observe and (only or without):
         raise Refusal("--observe applies no cure, so it takes neither --only nor --without")
@@ -126,6 +137,11 @@ def find_guard(
         selection = replace(selection, trusted=frozenset(saved.cured))
         if not saved.is_used:
             tell(f"{release} gets only the cures that `rmaguard check` has seen work, and {saved.remark}")
+    present = [
+        d for d in defects if d.imports and reason_to_treat(d, release, saved) and selection.admits(d.name)
+    ]
+    exposed = programs_exposed(present, command)
+    defects = [_for_program(d, exposed[d.name]) if d.name in exposed else d for d in defects]
     guard = guard_for(release, defects, saved, selection, libraries, wrap_calls)
     elsewhere = mpi.users_settings(list(guard.settings))
     for conflict in guard.conflicts({**os.environ, **elsewhere}):

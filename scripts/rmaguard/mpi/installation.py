@@ -57,7 +57,10 @@ class Installation:
 
 
 def is_launcher(program: str) -> bool:
-    return re.fullmatch(r"(mpiexec|mpirun|orterun)([.-].*)?", os.path.basename(program)) is not None
+    return (
+        re.fullmatch(r"(mpiexec|mpirun|orterun|oshrun|shmemrun)([.-].*)?", os.path.basename(program))
+        is not None
+    )
 
 
 def _remembered_release(program: Path, ask: Callable[[], Iterable[Release | None]]) -> Release | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rmaguard.catalogue.reproducers import Reproducer
-from rmaguard.checking.placement import parse_placement, simulated_network, simulation_of
+from rmaguard.checking.placement import parse_placement, premises, simulated_network
 from rmaguard.checking.testbed import SCHEDULERS
 from rmaguard.patching.sides import Side
 from rmaguard.system.errors import Refusal
@@ -59,7 +59,7 @@ def try_reproducer(reproducer: Reproducer, side: Side) -> ReproducerRun:
 
         *launcher, _, _ = mpi.start(reproducer.ranks, placement.hosts, per_host)  # less its `-n N`
         script = f'mpiexec() {{ command {shlex.join(launcher)} "$@"; }}; {reproducer.launch}'
-        with simulation_of(placement) as hosts:
+        with premises(placement, None) as (_, hosts):
             environment = {
                 **mpi.family.test_settings(mpi.release),
                 **{n: value for n, value in os.environ.items() if not (hosts and n.startswith(SCHEDULERS))},

@@ -23,6 +23,7 @@ from rmaguard.system.interruption import stop_if_interrupted
 from rmaguard.system.paths import text_or_nothing
 
 DEVICE = "eth0"
+EACH_HOST = "{host}"
 PRIVATE = Path("/dev/shm")
 REMOTE_SHELL = PRIVATE / "rmaguard-ssh"
 PACKAGES = {"unshare": "util-linux", "nsenter": "util-linux", "ip": "iproute2"}
@@ -45,6 +46,10 @@ ip link set lo up
 
 def host_names(count: int) -> list[str]:
     return [f"host{number}" for number in range(1, count + 1)]
+
+
+def directories_of(pattern: Path, count: int) -> list[Path]:
+    return [Path(str(pattern).replace(EACH_HOST, name)).resolve() for name in host_names(count)]
 
 
 def _address(index: int) -> str:
@@ -119,6 +124,16 @@ class SimulatedHosts:
     def on_first(self, directory: Path) -> list[str]:
         """The words that run a command on the first host, in this directory."""
         return [*_entering(self.keepers[0], "Unmui"), "env", "-C", str(directory)]
+
+
+def mount_on_each(hosts: SimulatedHosts, pattern: Path) -> None:
+    """Lets each host find its own directory of the pattern at the place of the first one's."""
+    first, *others = directories_of(pattern, len(hosts.keepers))
+    for keeper, own in zip(hosts.keepers[1:], others):
+        command = [*_entering(keeper, "Um"), "mount", "--bind", str(own), str(first)]
+        done = subprocess.run(command, env=_environment(), capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise Refusal(f"cannot give a simulated host {own}: {' '.join(done.stderr.split())}")
 
 
 def _install_remote_shell(hosts: SimulatedHosts) -> None:

@@ -79,6 +79,7 @@ Contents::Contents(MPI_Datatype type) {
         return;
     }
     combiner = envelope.combiner;
+    has_large_counts = envelope.large_counts != 0;
     type_count = envelope.types;
 
     int* const later = small.get() + envelope.integers_before_large_counts();

@@ -17,6 +17,7 @@ public:
 
     // MPI_UNDEFINED if there is no memory left.
     int combiner = MPI_UNDEFINED;
+    bool has_large_counts = false;
     MPI_Count type_count = 0;
     Array<MPI_Count> integers;
     Array<MPI_Aint> addresses;
@@ -52,7 +53,6 @@ struct Run {
 // In the order of the type map.
 class Runs {
 public:
-    Runs() : is_whole_(false) {}
     explicit Runs(MPI_Datatype type);
 
     // False if the type could not be taken apart.

@@ -24,6 +24,12 @@ struct Opened {
     MPI_Comm duplicate;
     const void* ompios;
     const void* romios;
+    const char* path;  // as ompio has got it
+    bool has_opened_others;
+};
+
+struct OmpioOpening {
+    const char* path;
 };
 
 struct FileRemoval {

@@ -106,18 +106,6 @@ bool File::has_hint(const char* key, std::string_view value) const {
     return has_it;
 }
 
-Runs File::runs_of_view() const {
-    MPI_Offset displacement = 0;
-    MPI_Datatype types[2] = {MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};
-    char representation[MPI_MAX_DATAREP_STRING];
-    if (REAL(File_get_view)(handle, &displacement, types, types + 1, representation) != MPI_SUCCESS) {
-        return {};
-    }
-    Runs runs(types[1]);
-    std::for_each(types, types + 2, release_type);
-    return runs;
-}
-
 // The libraries' own MPI_File_get_byte_offset overflows, or is refused in sequential mode.
 MPI_Count File::bytes_in_view(Span part) const {
     const auto bytes_of = [&](const Run& run) {
@@ -133,7 +121,14 @@ MPI_Count File::bytes_in_view(Span part) const {
     if (part.end <= view.displacement) {
         return 0;
     }
-    const Runs runs = runs_of_view();
+    MPI_Offset displacement = 0;
+    MPI_Datatype types[2] = {MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};
+    char representation[MPI_MAX_DATAREP_STRING];
+    if (REAL(File_get_view)(handle, &displacement, types, types + 1, representation) != MPI_SUCCESS) {
+        return unknown;
+    }
+    const Runs runs(types[1]);
+    std::for_each(types, types + 2, release_type);
     MPI_Count bytes = 0;
     for (const Run& run : runs) {
         bytes += bytes_of(run);

@@ -57,6 +57,7 @@ struct File {
     View view;
     bool is_atomic;
     bool has_own_round_size;
+    bool defers_shared_writes;  // under sharedfp/individual, which alone opens files of other names
 
     // Of ompio's last collective call. It is here since an error handler's own calls replace the current one.
     bool is_gathering;
@@ -89,10 +90,8 @@ struct File {
     // Under ompio. It sends nothing.
     bool is_guarded_on_all_ranks() const;
 
-    // The next three ask the library, and so are for a mend that has fired.
+    // The next two ask the library, and so are for a mend that has fired.
     bool has_hint(const char* key, std::string_view value) const;
-
-    Runs runs_of_view() const;
 
     // How many bytes of the view lie in this part of the file, or `unknown`.
     MPI_Count bytes_in_view(Span part) const;

@@ -8,12 +8,13 @@
     /* These see the program's own arguments, and may replace them. */                                \
     KeepColons, TellExternal32, TellMixedRequests, AcceptInternal, FlattenTypes, StartAlone,          \
     CountNothing, JoinBuffer, CountFarOffsets, TellFarOffsets, TellUnevenHints, TellLargePieces,      \
+    TellLongPath, TellDeferredPointer, OmpioCollectivesLeak,                                          \
     /* The end is found in etypes, which the second then converts. */                                 \
     FindTheEnd, CountInEtypes, AllocateInPlace,                                                       \
     /* It writes again once the aggregators are done, which the second waits for. */                  \
     LockAtomicCalls, WaitForAggregators,                                                              \
-    /* These read for the library, and so come before all that go by its reads. */                    \
-    ReadBeforeSieving, FinishLongReads,                                                               \
+    /* These move data for the library, and so come before all that go by its calls. */               \
+    ReadBeforeSieving, FinishLongReads, ServeRefusedRequests,                                         \
     /* These go by what the library does underneath. */                                               \
     WriteWithoutSieve, ReadWithoutSieve, TellUnlockedWrites, TellStrayPointer, PrivateSemaphore,      \
     CountWhatIsThere, StopAtEnd, ReportFailedReads,                                                   \

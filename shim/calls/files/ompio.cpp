@@ -11,11 +11,17 @@ static void note_gathering(bool may_gather) {
 }
 
 // It calls itself for the files of a shared pointer.
-HOOK int mca_common_ompio_file_open(Word communicator, Word path, Word mode, Word info, void* file,
+HOOK int mca_common_ompio_file_open(Word communicator, const char* path, Word mode, Word info, void* file,
                                     Word has_shared_pointer) {
-    static Next<int(Word, Word, Word, Word, void*, Word)> next("mca_common_ompio_file_open");
-    if (current_call.step == Step::open && state_of_call<Opened>().ompios == nullptr) {
-        state_of_call<Opened>().ompios = file;
+    static Next<int(Word, const char*, Word, Word, void*, Word)> next("mca_common_ompio_file_open");
+    if (current_call.step == Step::open) {
+        if (Opened& opened = state_of_call<Opened>(); opened.ompios == nullptr) {
+            opened.ompios = file;
+            opened.path = path;
+            Mends::tell(OmpioOpening{path});
+        } else if (std::strcmp(path, opened.path) != 0) {
+            opened.has_opened_others = true;
+        }
     }
     return next.get()(communicator, path, mode, info, file, has_shared_pointer);
 }

@@ -74,6 +74,16 @@ struct SizeFound {
 // glibc marks each request with its operation, and adds a flag for the 64-bit form.
 inline bool is_a_write(const aiocb& request) { return (request.aio_lio_opcode & 0x7f) == LIO_WRITE; }
 
+// aio_read or aio_write has failed.
+struct RequestRefusal {
+    File& file;
+    aiocb& request;
+    bool writes;
+    int error;
+
+    static int start() { return -1; }
+};
+
 // aio_error has found that a request has failed. No back end copes with that.
 struct RequestFailure {
     File& file;
@@ -97,6 +107,17 @@ struct RequestShortfall {
 
 // The rest of a request, as a blocking call.
 SystemWrite write_in_place_of(File& file, const aiocb& request, iovec& piece);
+
+// Reads until the span is full, the file ends or a read fails, which leaves errno set. Gives how much it has
+// read. The reads go through the hooks, as the library's own would.
+inline std::int64_t read_span(int descriptor, char* bytes, Span span) {
+    std::int64_t done = 0;
+    for (ssize_t more = 1; more > 0 && done < span.size(); done += std::max<ssize_t>(more, 0)) {
+        more = TEMP_FAILURE_RETRY(pread64(descriptor, bytes + done, span.size() - done, span.first + done));
+        errno = more < 0 ? errno : 0;
+    }
+    return done;
+}
 
 struct CloseFailure {};
 

@@ -63,8 +63,12 @@ int submit(int (*next)(aiocb*), aiocb* request, bool writes) {
     }
     const Span span{request->aio_offset,
                     request->aio_offset + static_cast<std::int64_t>(request->aio_nbytes)};
-    const int result = next(request);
-    if (File* const file = writes && files_with_requests != 0 ? file_with_requests_on(descriptor) : nullptr) {
+    int result = next(request);
+    File* const file = files_with_requests != 0 ? file_with_requests_on(descriptor) : nullptr;
+    if (file != nullptr && result != 0) {
+        result = Mends::walk(RequestRefusal{*file, *request, writes, errno});
+    }
+    if (file != nullptr && writes) {
         file->written = file->written.joined_with(span);
         file->bytes_written += span.size();
         if (result != 0) {

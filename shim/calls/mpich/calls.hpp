@@ -90,9 +90,11 @@ struct Accumulate {
     }
 };
 
-struct RequestGet {
+// MPI_Rput, or else MPI_Rget.
+template <bool puts>
+struct WithRequest {
     bool is_large;
-    void* buffer;
+    std::conditional_t<puts, const void*, void*> buffer;
     MPI_Count count;
     MPI_Datatype type;
     int rank;
@@ -103,13 +105,34 @@ struct RequestGet {
     MPI_Request* request;
 
 #define ARGUMENTS buffer, count, type, rank, displacement, target_count, target_type
-    int start() const { return EITHER_WIDTH(Rget, ARGUMENTS, window, request); }
-    int start_without_request() const { return EITHER_WIDTH(Get, ARGUMENTS, window); }
-    int start_as_fetch() const {
-        return Fetch{is_large, nullptr, 0, MPI_BYTE, ARGUMENTS, MPI_NO_OP, window, request}.start();
+    int start() const {
+        if constexpr (puts) {
+            return EITHER_WIDTH(Rput, ARGUMENTS, window, request);
+        } else {
+            return EITHER_WIDTH(Rget, ARGUMENTS, window, request);
+        }
+    }
+
+    int start_without_request() const {
+        if constexpr (puts) {
+            return EITHER_WIDTH(Put, ARGUMENTS, window);
+        } else {
+            return EITHER_WIDTH(Get, ARGUMENTS, window);
+        }
+    }
+
+    int start_as_atomic() const {
+        if constexpr (puts) {
+            return Accumulate{is_large, ARGUMENTS, MPI_REPLACE, window, request}.start();
+        } else {
+            return Fetch{is_large, nullptr, 0, MPI_BYTE, ARGUMENTS, MPI_NO_OP, window, request}.start();
+        }
     }
 #undef ARGUMENTS
 };
+
+using RequestPut = WithRequest<true>;
+using RequestGet = WithRequest<false>;
 
 // NOLINTEND(bugprone-narrowing-conversions)
 

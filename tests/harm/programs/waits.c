@@ -51,6 +51,24 @@ static void request_of_a_derived_type(MPI_Comm comm) {
     close_epoch(comm);
 }
 
+static void put_with_gaps(MPI_Comm comm) {
+    open_epoch(comm, 0);
+    MPI_Datatype type = vector_of(4, 2, MPI_INT64_T);
+    buffer[6] = 42;
+    if (others_compute(comm)) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Rput(buffer, 1, type, busy_rank(), 0, 4, MPI_INT64_T, window.handle, &request);
+        raise_flag("through");
+        MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT: MPI_Rput has started it */
+        MPI_Win_flush(busy_rank(), window.handle);
+        MPI_Get(buffer, 1, MPI_INT64_T, busy_rank(), 24, 1, MPI_INT64_T, window.handle);
+        MPI_Win_flush(busy_rank(), window.handle);
+        EXPECT(buffer[0] == 42);
+    }
+    MPI_Type_free(&type);
+    close_epoch(comm);
+}
+
 static void puts_and_gets(MPI_Comm comm) {
     open_epoch(comm, has_word("nocheck") ? MPI_MODE_NOCHECK : 0);
     if (others_compute(comm)) {
@@ -162,5 +180,5 @@ static void origin_computes(MPI_Comm comm) {
     close_epoch(comm);
 }
 
-PLAY(SCENE(request_of_a_derived_type), SCENE(puts_and_gets), SCENE(many_requests),
+PLAY(SCENE(request_of_a_derived_type), SCENE(put_with_gaps), SCENE(puts_and_gets), SCENE(many_requests),
      SCENE(fetch_under_exclusive_lock), SCENE(two_locks), SCENE(local_calls), SCENE(origin_computes))

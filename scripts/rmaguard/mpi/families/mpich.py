@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from rmaguard.mpi.families.family import Configuration, Family, SourceBuild, siblings
+from rmaguard.mpi.families.family import DEFAULT, Configuration, Family, SourceBuild, siblings
 from rmaguard.mpi.launchers.hydra import Hydra
 from rmaguard.mpi.launchers.launcher import Launcher
 from rmaguard.mpi.library import Library, ask_library, is_library
@@ -102,6 +102,9 @@ class Mpich(Family):
 
     def describe(self, wrapper: Path) -> dict[str, list[str]]:
         return {"device": re.findall(r"Device:\s*(.*\S)", _info(wrapper))}
+
+    def configurations(self, parts: Mapping[str, Sequence[str]] | None = None) -> list[Configuration]:
+        return [DEFAULT, Configuration("driver=nfs", {"ROMIO_FSTYPE_FORCE": "nfs:"}, {"storage": "nfs"})]
 
     def transports(self, wrapper: Path) -> list[Configuration]:
         # Of a device such as "ch4:ucx ofi", the first network module is the default.

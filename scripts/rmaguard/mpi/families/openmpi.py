@@ -29,7 +29,10 @@ COMPONENTS = {
     "shmem": ("mmap", "posix", "sysv"),
     "io": ("ompio", "romio314", "romio321", "romio341"),
     "fcoll": ("vulcan", "dynamic", "dynamic_gen2", "two_phase", "individual"),
+    "sharedfp": ("lockedfile", "individual"),
 }
+# How ompio locks on NFS, and on a file system that it knows to need no locks.
+LOCKING = {"whole_file": "2", "never": "1"}
 
 # UCX stands aside on a machine without a fabric, and the names of these settings vary by release.
 FORCE_UCX = {
@@ -57,9 +60,14 @@ def forcing(**components: str) -> Configuration:
     settings = {f"OMPI_MCA_{framework}": name for framework, name in components.items()}
     if components.get("osc") == "ucx":
         settings.update(FORCE_UCX)
-    if "fcoll" in components:
+    if components.keys() & {"fcoll", "sharedfp"}:
         settings["OMPI_MCA_io"] = "ompio"
     return Configuration(" ".join(map("=".join, components.items())), settings, components)
+
+
+def _locking(way: str) -> Configuration:
+    settings = {"OMPI_MCA_io": "ompio", "OMPI_MCA_fs_ufs_lock_algorithm": LOCKING[way]}
+    return Configuration(f"locks={way}", settings, {"storage": way})
 
 
 @cache
@@ -139,7 +147,7 @@ class OpenMpi(Family):
         }
 
     def configurations(self, parts: Mapping[str, Sequence[str]] | None = None) -> list[Configuration]:
-        osc, shmem, io, fcoll = (
+        osc, shmem, io, fcoll, sharedfp = (
             [name for name in names if parts is None or name in parts.get(key, ())]
             for key, names in COMPONENTS.items()
         )
@@ -149,6 +157,8 @@ class OpenMpi(Family):
             *(forcing(shmem=name) for name in shmem),
             *(forcing(io=name) for name in io),
             *(forcing(fcoll=name) for name in fcoll),
+            *(forcing(sharedfp=name) for name in sharedfp),
+            *(_locking(way) for way in LOCKING if "ompio" in io),
             *(forcing(osc=first, shmem=second) for first in osc for second in shmem),
         ]
 

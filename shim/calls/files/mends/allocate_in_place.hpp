@@ -7,11 +7,10 @@
 // right places.
 #pragma once
 
-#include <utility>
-
 #include "core/array.hpp"
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
+#include "files/system_calls.hpp"
 #include "runtime/kernel.hpp"
 
 namespace shim {
@@ -40,7 +39,7 @@ struct AllocateInPlace : Mend {
             return rest(call);
         }
         count(name);
-        if (is_unsupported(error)) {
+        if (error == EOPNOTSUPP || error == ENOSYS || error == EINVAL) {
             REAL(Barrier)(file.duplicate);  // The zeros must not meet an earlier write.
             error = rank == 0 ? append_zeros(file, call.size) : 0;
             REAL(Bcast)(&error, 1, MPI_INT, 0, file.duplicate);
@@ -60,23 +59,17 @@ struct AllocateInPlace : Mend {
         }
         const KeepErrno keep_errno;
         char* const buffer = reinterpret_cast<char*>(copy.words[1]);
-        const int size = static_cast<int>(copy.words[2]);
+        const Span span{pending.place, pending.place + static_cast<int>(copy.words[2])};
         const int descriptor = pending.file->descriptor();
         if (copy.step == Step::write) {
             if (pending.place == 0) {
                 count(name);
             }
-            const int error = write_whole(descriptor, buffer, {pending.place, pending.place + size});
-            pending.place += size;
+            const int error = write_whole(descriptor, buffer, span);
+            pending.place = span.end;
             return error != 0 ? class_of_failure(error) : MPI_SUCCESS;
         }
-        for (ssize_t done = 0, more = 0; done < size; done += std::max<ssize_t>(more, 0)) {
-            more = pread64(descriptor, buffer + done, size - done, pending.place + done);
-            if (more == 0 || (more < 0 && errno != EINTR)) {
-                return MPI_ERR_IO;
-            }
-        }
-        return MPI_SUCCESS;
+        return read_span(descriptor, buffer, span) == span.size() ? MPI_SUCCESS : MPI_ERR_IO;
     }
 
 private:
@@ -87,10 +80,6 @@ private:
 
     static constexpr std::string_view defect = "ompio-preallocate-overwrites";
     static constexpr int declined = -1;
-
-    static bool is_unsupported(int error) {
-        return error == EOPNOTSUPP || error == ENOSYS || error == EINVAL;
-    }
 
     struct Look {
         bool is_a_file;  // false if the descriptor is none of the kernel's
@@ -108,7 +97,7 @@ private:
         if (goes_wrong && is_a_file) {
             expose_as<AllocateInPlace>(defect, true);
         } else if (goes_wrong) {
-            tell<AllocateInPlace>(defect, file, "its data may be overwritten, or its size be wrong");
+            tell<AllocateInPlace>(defect, file.name(), "its data may be overwritten, or its size be wrong");
         }
         return {is_a_file, goes_wrong};
     }

@@ -4,8 +4,8 @@
 
 #include <climits>
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
 #include "openmpi/abi/ompio.hpp"
 
 namespace shim {
@@ -22,7 +22,7 @@ struct CountFarOffsets : Mend {
         }
         const OmpioView* const view = view_of(file.descriptor_inside);
         if (view == nullptr || (!file.view.is_external32 && view->size != file.view.size)) {
-            tell<CountFarOffsets>(defect, file, "MPI_File_get_byte_offset may give a wrong place");
+            tell<CountFarOffsets>(defect, file.name(), "MPI_File_get_byte_offset may give a wrong place");
             return rest(query);
         }
         MPI_Offset bytes = 0;

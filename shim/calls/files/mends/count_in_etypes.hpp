@@ -2,8 +2,8 @@
 // have reset the shared pointer, since only a collective call in every change of view could do that.
 #pragma once
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -46,7 +46,7 @@ struct CountInEtypes : KeepsForEachFile<HasMovedSharedPointer> {
 
     static int follow(const ViewChange& change, Rest<ViewChange> rest) {
         if (state_of(change.file) != nullptr) {
-            tell<CountInEtypes>("ompio-pointers-in-bytes", change.file,
+            tell<CountInEtypes>("ompio-pointers-in-bytes", change.file.name(),
                                 "the shared pointer keeps its place from the view before");
         }
         return rest(change);

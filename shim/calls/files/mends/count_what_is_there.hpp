@@ -9,9 +9,9 @@
 #include <cstring>
 
 #include "core/head_count.hpp"
+#include "core/telling.hpp"
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -113,7 +113,7 @@ private:
     }
 
     static void tell_of(const File& file) {
-        tell<CountWhatIsThere>(defect_in(file), file,
+        tell<CountWhatIsThere>(defect_in(file), file.name(),
                                "a read has passed the end, and its status may count all that was asked for");
     }
 

@@ -2,9 +2,9 @@
 // the library would.
 #pragma once
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -42,7 +42,7 @@ struct FindTheEnd : Mend {
         if (!is_right_by_itself(seek, cures ? size : current_call.end_of_file)) {
             constexpr std::string_view defect = "ompio-seeks-wrong-end";
             bytes != unknown ? (count(name), expose_as<FindTheEnd>(defect, true))
-                             : tell<FindTheEnd>(defect, file, "the pointer is not at the end");
+                             : tell<FindTheEnd>(defect, file.name(), "the pointer is not at the end");
         }
         return code;
     }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "files/system_calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -19,11 +18,8 @@ struct FinishLongReads : Mend {
         const aiocb& request = fall.request;
         char* const buffer = static_cast<char*>(const_cast<void*>(request.aio_buf));
         const auto size = static_cast<ssize_t>(request.aio_nbytes);
-        ssize_t done = fall.result;
-        for (ssize_t more = 1; done < size && (more > 0 || (more < 0 && errno == EINTR));) {
-            more = pread64(request.aio_fildes, buffer + done, size - done, request.aio_offset + done);
-            done += std::max<ssize_t>(more, 0);
-        }
+        const Span rest_of_it{request.aio_offset + fall.result, request.aio_offset + size};
+        const ssize_t done = fall.result + read_span(request.aio_fildes, buffer + fall.result, rest_of_it);
         return done == size ? done : rest({fall.file, fall.request, done, 0});
     }
 };

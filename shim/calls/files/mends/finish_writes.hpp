@@ -12,9 +12,9 @@
 
 #include <utility>
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
 #include "files/ledger.hpp"
-#include "files/telling.hpp"
 #include "runtime/kernel.hpp"
 
 namespace shim {

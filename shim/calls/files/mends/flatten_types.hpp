@@ -1,5 +1,5 @@
 // Gives ROMIO a flat list of bytes in place of a view's or a buffer's datatype that it would take apart
-// wrongly.
+// wrongly, or not at all.
 //
 // ROMIO marks the bounds of a subarray, a distributed array and the outermost resized type with empty entries
 // in its list of pieces, and miscounts those when it repeats them for an indexed type. It also moves the data
@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -28,14 +28,17 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
     static bool triggers(const ViewChange& change) {
         return change.file.back_end == BackEnd::romio &&
                std::strcmp(change.representation, "external32") != 0 && !is_named(change.filetype) &&
-               shape_of(change.filetype, false).is_misread;
+               goes_wrong(change.filetype);
     }
+
+    static std::string_view defect_of(const ViewChange& change) { return defect_in(change.filetype); }
+    static std::string_view defect_of(const FileTransfer& call) { return defect_in(call.type); }
 
     static int act(const ViewChange& change, Rest<ViewChange> rest) {
         Flat flat = flatten(change.filetype);
         if (flat.type == MPI_DATATYPE_NULL || flat.shift < 0 || change.displacement < 0) {
             release_type(flat.type);
-            tell<FlattenTypes>(defect, change.file, "data may go to the wrong places in this view");
+            tell<FlattenTypes>(defect, change.file.name(), "data may go to the wrong places in this view");
             return follow(change, rest);
         }
         ViewChange flattened = change;
@@ -81,7 +84,8 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
         Study* const kept = kept_with(call.type);
         Flat flat = kept != nullptr && kept->is_flattened ? kept->flat : flatten(call.type);
         if (flat.type == MPI_DATATYPE_NULL) {
-            tell<FlattenTypes>(defect, call.file, "data may go to the wrong places in a buffer of this type");
+            tell<FlattenTypes>(defect, call.file.name(),
+                               "data may go to the wrong places in a buffer of this type");
             return rest(call);
         }
         const bool is_kept = kept != nullptr && (kept->is_flattened || kept->keep(flat));
@@ -103,10 +107,13 @@ private:
     static constexpr bool is_older = is_open_mpi && release < version(4, 1);
 
     static constexpr std::string_view defect = "romio-misreads-datatypes";
+    static constexpr std::string_view defect_of_large_counts = "romio-large-count-types";
+    static constexpr bool refuses_large_counts = is_catalogued(defect_of_large_counts);
 
     struct Shape {
         bool has_marks = false;  // of its bounds
         bool is_misread = false;
+        bool has_large_counts = false;
     };
 
     struct Flat {
@@ -153,6 +160,7 @@ private:
         const MPI_Count* const numbers = contents.integers.get();
         const bool is_resized = contents.combiner == MPI_COMBINER_RESIZED;
         bool has_marks = false;
+        bool has_large_counts = contents.has_large_counts;
         bool is_inner_contiguous = true;
         for (MPI_Count member = 0; member < contents.type_count; ++member) {
             MPI_Datatype inner = contents.types[member];
@@ -165,6 +173,7 @@ private:
                 return {false, true};
             }
             has_marks = has_marks || part.has_marks;
+            has_large_counts = has_large_counts || part.has_large_counts;
             is_inner_contiguous = is_inner_contiguous && is_contiguous(inner);
         }
         const bool minds_no_size =
@@ -181,7 +190,17 @@ private:
         }
         has_marks = has_marks || (is_resized && (!is_inside_resized || is_older)) ||
                     contents.combiner == MPI_COMBINER_SUBARRAY || contents.combiner == MPI_COMBINER_DARRAY;
-        return {has_marks && !is_new, is_misread};
+        return {has_marks && !is_new, is_misread, has_large_counts};
+    }
+
+    // ROMIO does not take a contiguous type apart.
+    static bool goes_wrong(MPI_Datatype type) {
+        const Shape shape = shape_of(type, false);
+        return shape.is_misread || (shape.has_large_counts && refuses_large_counts && !is_contiguous(type));
+    }
+
+    static std::string_view defect_in(MPI_Datatype type) {
+        return !refuses_large_counts || shape_of(type, false).is_misread ? defect : defect_of_large_counts;
     }
 
     // A key does not outlive a session.
@@ -211,7 +230,7 @@ private:
         if (const Study* const kept = kept_with(type)) {
             return kept->is_misread;
         }
-        const bool is_misread = shape_of(type, false).is_misread;
+        const bool is_misread = goes_wrong(type);
         if (!has_world() || is_attaching.exchange(true)) {
             return is_misread;
         }

@@ -6,9 +6,9 @@
 // on some file systems are held to the end too, since to release one would cut a hole in ours.
 #pragma once
 
+#include "core/telling.hpp"
 #include "files/sieve.hpp"
 #include "files/system_calls.hpp"
-#include "files/telling.hpp"
 #include "runtime/kernel.hpp"
 
 namespace shim {
@@ -73,7 +73,7 @@ struct LockAtomicCalls : Mend {
             if (set_lock(current_call.step == Step::write ? F_WRLCK : F_RDLCK, state().held)) {
                 state().is_whole = view.is_known() || call.place == unknown;
             } else {
-                tell<LockAtomicCalls>(defect, call.file,
+                tell<LockAtomicCalls>(defect, call.file.name(),
                                       "it cannot be locked, so overlapping writes may be mixed");
             }
         }
@@ -131,7 +131,7 @@ private:
             REAL(Allreduce)(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, file.duplicate);
         }
         if (call.writes && (state().sorted_bytes < bytes || (!cures && state().overlap.size() > 0))) {
-            tell<LockAtomicCalls>(defect, file,
+            tell<LockAtomicCalls>(defect, file.name(),
                                   "where the ranks of a collective write overlap, their data may be mixed");
         }
         if (cures && call.writes && code == MPI_SUCCESS && state().overlap.size() > 0) {

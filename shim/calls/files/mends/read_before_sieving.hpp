@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
-#include "files/telling.hpp"
 #include "openmpi/abi/ompio.hpp"
 
 namespace shim {
@@ -35,7 +35,7 @@ struct ReadBeforeSieving : Mend {
         const Span range{write.place, write.place + write.size};
         const OmpioPieces all = pieces_under_way(write.file.descriptor_inside);
         if (all.first == nullptr) {
-            tell<ReadBeforeSieving>(defect, write.file, "bytes between the pieces may be overwritten");
+            tell<ReadBeforeSieving>(defect, write.file.name(), "bytes between the pieces may be overwritten");
         } else if (const OmpioPieces pieces = starting_in(range, all); is_sieved_with_gaps(range, pieces)) {
             expose_as<ReadBeforeSieving>(defect, true);
             if (is_on<ReadBeforeSieving>() && (count(name), !fill_anew(write, pieces))) {
@@ -82,16 +82,15 @@ private:
         return has_gap && end == range.end;
     }
 
-    // The read goes through the hooks, as the library's own would.
     static bool fill_anew(const SystemWrite& write, const OmpioPieces& pieces) {
+        const int before = errno;
         char* const buffer = static_cast<char*>(write.pieces->iov_base);
-        ssize_t done = 0;
-        for (ssize_t more = 1; more != 0 && done < write.size; done += std::max<ssize_t>(more, 0)) {
-            more = pread64(write.descriptor, buffer + done, write.size - done, write.place + done);
-            if (more < 0 && errno != EINTR) {
-                return false;
-            }
+        const std::int64_t done =
+            read_span(write.descriptor, buffer, {write.place, write.place + write.size});
+        if (done < write.size && errno != 0) {
+            return false;
         }
+        errno = before;
         std::memset(buffer + done, 0, write.size - done);
         for (const OmpioPiece& piece : pieces) {
             if (lies_in({write.place, write.place + write.size}, piece)) {

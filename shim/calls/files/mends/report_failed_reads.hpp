@@ -5,9 +5,9 @@
 
 #include <cstring>
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
-#include "files/telling.hpp"
 #include "runtime/kernel.hpp"
 
 namespace shim {
@@ -25,14 +25,18 @@ struct ReportFailedReads : KeepsForEachFile<OwesAnError> {
         const KeepErrno keep_errno;
         if (current_call.gathers() && !is_intel_mpi) {
             tell<ReportFailedReads>(
-                defect_in(fall.call.file), fall.call.file,
+                defect_in(fall.call.file), fall.call.file.name(),
                 "the storage has failed a collective read, and the other ranks may wait for ever");
         }
-        // Intel MPI would take -1 for a count. The read ends as at the end of the file.
-        if (is_intel_mpi && !current_call.gathers() && is_on<ReportFailedReads>()) {
+        // Intel MPI and the NFS driver would take -1 for a count. The read ends as at the end of the file.
+        const bool may_step_back =
+            is_intel_mpi || (fall.call.file.back_end == BackEnd::romio && current_call.has_locked);
+        if (may_step_back && !current_call.gathers() && is_on<ReportFailedReads>()) {
             return 0;
         }
-        is_intel_mpi ? expose_as<ReportFailedReads>(defect_in(fall.call.file), false) : void();
+        if (is_intel_mpi || (is_in_nfs_driver(fall.call.file) && !current_call.gathers())) {
+            expose_as<ReportFailedReads>(defect_in(fall.call.file), false);
+        }
         return result;
     }
 
@@ -92,11 +96,19 @@ struct ReportFailedReads : KeepsForEachFile<OwesAnError> {
     }
 
 private:
+    // Only that one locks for every read.
+    static bool is_in_nfs_driver(const File& file) {
+        return file.back_end == BackEnd::romio && current_call.step == Step::read &&
+               current_call.has_locked && !file.is_atomic;
+    }
+
     static std::string_view defect_in(const File& file) {
         if (is_intel_mpi) {
             return "intel-failed-read-aborts";
         }
-        return file.back_end == BackEnd::ompio ? "ompio-failed-read" : "romio-failed-read-hangs";
+        return file.back_end == BackEnd::ompio ? "ompio-failed-read"
+               : is_in_nfs_driver(file)        ? "romio-nfs-failed-read"
+                                               : "romio-failed-read-hangs";
     }
 };
 

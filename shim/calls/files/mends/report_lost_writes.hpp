@@ -7,9 +7,9 @@
 #include <cstring>
 
 #include "any/calls.hpp"
+#include "core/telling.hpp"
 #include "files/calls.hpp"
 #include "files/ledger.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 

@@ -3,8 +3,8 @@
 // To convert it rightly would turn each file that the library has written by itself into junk.
 #pragma once
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -30,15 +30,15 @@ struct TellExternal32 : Mend {
         if (goes_wrong(call)) {
             tell_of(call.file);
         } else if (is_catalogued(staged) && !call.is_blocking()) {
-            tell<TellExternal32>(staged, call.file, "the status may count more than was moved");
+            tell<TellExternal32>(staged, call.file.name(), "the status may count more than was moved");
         }
         return rest(call);
     }
 
 private:
     static void tell_of(const File& file) {
-        tell<TellExternal32>(file.back_end == BackEnd::ompio ? "ompio-external32" : "romio-external32", file,
-                             "values may be stored or read in another form than external32");
+        tell<TellExternal32>(file.back_end == BackEnd::ompio ? "ompio-external32" : "romio-external32",
+                             file.name(), "values may be stored or read in another form than external32");
     }
 
     // From 4.1 on ompio gets only a few types wrong. From 4.0 on ROMIO's plain blocking calls convert most

@@ -4,8 +4,8 @@
 
 #include <climits>
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -35,7 +35,8 @@ private:
         const MPI_Count etypes = view.etype_size > 0 ? view.size / view.etype_size : 0;
         if (file.back_end == BackEnd::ompio && view.size != view.data_end && etypes > 0 &&
             offset % etypes * view.etype_size > INT_MAX) {
-            tell<TellFarOffsets>("ompio-large-view-misplaces", file, "data may be moved at a wrong place");
+            tell<TellFarOffsets>("ompio-large-view-misplaces", file.name(),
+                                 "data may be moved at a wrong place");
         }
     }
 };

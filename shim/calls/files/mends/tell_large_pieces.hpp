@@ -6,8 +6,8 @@
 
 #include <climits>
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -19,7 +19,7 @@ struct TellLargePieces : Mend {
         if (current_call.step == Step::write && current_call.file->view.size > INT_MAX &&
             std::any_of(sorted.pieces, sorted.pieces + sorted.count,
                         [](const iovec& piece) { return piece.iov_len > 1U << 31U; })) {
-            tell<TellLargePieces>("ompio-large-piece-crash", *current_call.file,
+            tell<TellLargePieces>("ompio-large-piece-crash", current_call.file->name(),
                                   "a collective write with a piece of over 2 GiB may crash");
         }
     }

@@ -3,8 +3,8 @@
 // No rank knows whether the writes overlap, and alone each would lock and sieve its whole range.
 #pragma once
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -17,7 +17,7 @@ struct TellMixedRequests : Mend {
     static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
         if (concerns(call) && call.writes && call.file.is_atomic && call.file.ranks > 1) {
             tell<TellMixedRequests>(
-                "mpich-request-mixes-atomic-writes", call.file,
+                "mpich-request-mixes-atomic-writes", call.file.name(),
                 "where the ranks of a nonblocking collective write overlap, their data may be mixed");
         }
         return rest(call);

@@ -7,8 +7,8 @@
 
 #include <utility>
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -67,7 +67,7 @@ struct TellStrayPointer : KeepsForEachFile<LastTransfer> {
             last->sieves =
                 !file.has_hint("romio_ds_write", "disable") && !file.has_hint("romio_ds_read", "disable");
             if (!last->sieves) {
-                tell<TellStrayPointer>("romio-pointer-at-block-end", file,
+                tell<TellStrayPointer>("romio-pointer-at-block-end", file.name(),
                                        "a collective call may have moved bytes outside its view");
             }
         }

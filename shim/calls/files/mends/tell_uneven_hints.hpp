@@ -3,8 +3,8 @@
 // No rank knows which hints the others pass, so to drop one could make a call hang that was right.
 #pragma once
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -17,7 +17,7 @@ struct TellUnevenHints : Mend {
         if (changed.file.back_end == BackEnd::romio && changed.file.descriptor() < 0 &&
             changed.hints != MPI_INFO_NULL && has_entry(changed.hints, "striping_unit", "0") &&
             has_entry(changed.hints, "romio_lustre_start_iodevice", "0")) {
-            tell<TellUnevenHints>("romio-hangs-on-own-hints", changed.file,
+            tell<TellUnevenHints>("romio-hangs-on-own-hints", changed.file.name(),
                                   "the ranks may pass different hints, and wait for ever");
         }
     }

@@ -11,8 +11,8 @@
 
 #include <utility>
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -94,7 +94,7 @@ struct TellUnlockedWrites : KeepsForEachFile<Sieving> {
             kept->gathers_overlaps = !file.has_hint("romio_cb_write", "disable");
         }
         if (!kept->is_off && !(call.is_collective() && kept->gathers_overlaps)) {
-            tell<TellUnlockedWrites>("romio-sieve-loses-writes", file,
+            tell<TellUnlockedWrites>("romio-sieve-loses-writes", file.name(),
                                      "a write may be undone by another rank's strided one around it");
         }
         return code;

@@ -2,9 +2,9 @@
 // ROMIO does the same.
 #pragma once
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -58,7 +58,7 @@ struct WaitForAggregators : KeepsForEachFile<Unsettled> {
         const Unsettled* const last =
             concerns(call) && current_call.is_on_own_data ? state_of(call.file) : nullptr;
         if (last != nullptr && last->range.within({call.place, call.place + call.size}).size() > 0) {
-            tell<WaitForAggregators>("ompio-write-returns-early", call.file,
+            tell<WaitForAggregators>("ompio-write-returns-early", call.file.name(),
                                      "a call may have overtaken the data of the collective write before it");
         }
         return rest(call);

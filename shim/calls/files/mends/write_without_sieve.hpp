@@ -7,10 +7,10 @@
 // pieces of every aggregator, which shows where that gap is.
 #pragma once
 
+#include "core/telling.hpp"
 #include "files/calls.hpp"
 #include "files/damage.hpp"
 #include "files/system_calls.hpp"
-#include "files/telling.hpp"
 
 namespace shim {
 
@@ -58,7 +58,7 @@ struct WriteWithoutSieve : Mend {
         }
         if (digest_of_others(write) != state().digest) {
             if (!state().is_locked) {
-                tell<WriteWithoutSieve>(defect, write.file,
+                tell<WriteWithoutSieve>(defect, write.file.name(),
                                         "one aggregator may have undone what another wrote");
             }
             return rest(write);

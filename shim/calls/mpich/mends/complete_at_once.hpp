@@ -1,9 +1,8 @@
-// Sends an `MPI_Rget` of a noncontiguous type as a fetch with `MPI_NO_OP`, whose request is right. With mixed
-// element types it flushes instead.
+// Sends an `MPI_Rget` of a noncontiguous type as a fetch with `MPI_NO_OP`, whose request is right, and over
+// libfabric an `MPI_Rput` as an accumulate with `MPI_REPLACE`. With mixed element types it flushes instead.
 //
-// ch4 loses the request of a get with gaps, over UCX and over libfabric. A fetch with MPI_NO_OP is a
-// message with a request that is right, and still returns at once. A type of mixed elements cannot be
-// fetched, so there the get is flushed, and the request is complete.
+// ch4 loses the request of a get with gaps, over UCX and over libfabric. The atomic call is a message, and
+// still returns at once. It cannot move a type of mixed elements.
 #pragma once
 
 #include <utility>
@@ -46,11 +45,21 @@ struct CompleteAtOnce : Mend {
         return rest(call);
     }
 
-    static bool concerns(const RequestGet& call) {
+    template <bool puts>
+    static bool concerns(const WithRequest<puts>& call) {
         return !is_known_contiguous(call.target_type) || !is_known_contiguous(call.type);
     }
 
-    static bool triggers(const RequestGet& call) {
+    template <bool puts>
+    static std::string_view defect_of(const WithRequest<puts>& /*call*/) {
+        return puts ? defect_of_puts : "mpich-request-completes-early";
+    }
+
+    template <bool puts>
+    static bool triggers(const WithRequest<puts>& call) {
+        if (puts && (has_ucx || !(loses_puts || asked_once([] { return is_added<CompleteAtOnce>(); })))) {
+            return false;
+        }
         const int* own_rank = own_ranks.find(call.window);
         if (own_rank == nullptr || call.rank == *own_rank || call.rank == MPI_PROC_NULL || call.count <= 0 ||
             call.type == MPI_DATATYPE_NULL || call.target_type == MPI_DATATYPE_NULL) {
@@ -59,11 +68,12 @@ struct CompleteAtOnce : Mend {
         return !is_contiguous(call.target_type) || !is_contiguous(call.type);
     }
 
-    static int act(const RequestGet& call, Rest<RequestGet> /*rest*/) {
+    template <bool puts>
+    static int act(const WithRequest<puts>& call, Rest<WithRequest<puts>> /*rest*/) {
         const Anatomy target = anatomy_of(call.target_type);
         if (target.element != MPI_DATATYPE_NULL && target.element != MPI_PACKED &&
             !target.has_awkward_element() && target.element == anatomy_of(call.type).element) {
-            return call.start_as_fetch();
+            return call.start_as_atomic();
         }
         int code = call.start_without_request();
         code = code == MPI_SUCCESS ? REAL(Win_flush_local)(call.rank, call.window) : code;
@@ -73,6 +83,9 @@ struct CompleteAtOnce : Mend {
     }
 
 private:
+    static constexpr std::string_view defect_of_puts = "mpich-ofi-request-with-gaps";
+    static constexpr bool loses_puts = is_catalogued(defect_of_puts);
+
     enum class Registration { none, awaited, seen };
     static inline PER_THREAD Registration registration = Registration::none;
     static inline HandleTable<int> own_ranks;

@@ -64,7 +64,7 @@ private:
             Dl_info found{};
             const std::string_view file = dladdr(caller, &found) != 0 ? name_in(found.dli_fname) : "";
             const bool is_inside =
-                (file.rfind("libmpifort", 0) == 0 || file.rfind("libmpichfort", 0) == 0) &&
+                (starts_with(file, "libmpifort") || starts_with(file, "libmpichfort")) &&
                 (found.dli_sname == nullptr || std::strstr(found.dli_sname, "cdesc") != nullptr);
             slot = answer = address | (is_inside ? yes : 0);
         }

@@ -7,6 +7,7 @@
 
 #include <cstring>
 
+#include "core/telling.hpp"
 #include "openmpi/abi/rank_map.hpp"
 #include "openmpi/window_state.hpp"
 
@@ -37,9 +38,13 @@ struct MapEachRank : KeepsForEachWindow<char* /* the table */> {
             say_standing_aside(made.communicator,
                                "map-each-rank, since the layout of osc/rdma's windows is not the known one");
         } else if (ranks_in_a_part(*map, ranks) * map->nodes - ranks >= 2) {
-            const bool is_cured = is_on<MapEachRank>() && all_are_guarded(made.communicator) &&
-                                  replace_table(made.window, *map, ranks);
-            report(is_cured);
+            if (is_on<MapEachRank>() && all_are_guarded(made.communicator) &&
+                replace_table(made.window, *map, ranks)) {
+                count(name);
+                expose_as<MapEachRank>(defect, true);
+            } else {
+                tell<MapEachRank>(defect, "a window", "a transfer may reach another rank than its target");
+            }
         }
     }
 
@@ -77,20 +82,6 @@ private:
         }
         REAL(Barrier)(map.communicator);
         return true;
-    }
-
-    static void report(bool is_cured) {
-        static std::atomic<bool> has_told{false};
-        if (switch_of<MapEachRank>() != Switch::cures) {
-            count_exposure(defect, is_cured, describe_current_call);
-        }
-        if (is_on<MapEachRank>()) {
-            count(name);
-        }
-        if (is_on<MapEachRank>() && !is_cured && !has_told.exchange(true)) {
-            warn({"cannot cure ", defect, " in a window: a transfer may reach another rank than its target. ",
-                  "See `rmaguard explain ", defect, "`"});
-        }
     }
 };
 

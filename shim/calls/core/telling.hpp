@@ -1,9 +1,7 @@
-// For what a mend cannot cure within its rules, and for a job that has lost data.
+// For a mend that counts by itself, and for what it cannot cure within its rules.
 #pragma once
 
-#include <initializer_list>
-
-#include "files/file.hpp"
+#include "core/mend.hpp"
 
 namespace shim {
 
@@ -15,17 +13,16 @@ void expose_as(std::string_view defect, bool is_cured) {
     }
 }
 
-// A guarded process also says so on stderr, once for each mend.
+// A guarded process also says so on stderr, once for each mend. `where` is a file's name, or "a window".
 template <typename M>
-void tell(std::string_view defect, const File& file, std::string_view consequence) {
+void tell(std::string_view defect, std::string_view where, std::string_view consequence) {
     static std::atomic<bool> has_told{false};
     expose_as<M>(defect, false);
     if (is_on<M>()) {
         count(M::name);
     }
     if (is_on<M>() && !has_told.exchange(true)) {
-        warn({"cannot cure ", defect, " in ", file.name(), ": ", consequence, ". See `rmaguard explain ",
-              defect, "`"});
+        warn({"cannot cure ", defect, " in ", where, ": ", consequence, ". See `rmaguard explain ", defect, "`"});
     }
 }
 

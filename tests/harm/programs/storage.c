@@ -1,0 +1,125 @@
+/* Jobs on storage that lacks something, with long paths, and with many calls. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "harm.h"
+
+enum { usual_mode = MPI_MODE_CREATE | MPI_MODE_RDWR };
+
+static int failing_reads;
+
+ssize_t pread(int descriptor, void* bytes, size_t size, off_t place) {
+    if (failing_reads > 0) {
+        --failing_reads;
+        errno = EIO;
+        return -1;
+    }
+    return syscall(SYS_pread64, descriptor, bytes, size, place);
+}
+
+static void refuse(unsigned call, unsigned error) {
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
+    EXPECT(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+}
+
+static MPI_File open_as(MPI_Comm comm, const char* name, int mode) {
+    MPI_File file = MPI_FILE_NULL;
+    EXPECT(MPI_File_open(comm, name, mode, MPI_INFO_NULL, &file) == MPI_SUCCESS);
+    return file;
+}
+
+static long size_of(MPI_File file) {
+    MPI_Offset size = 0;
+    MPI_File_get_size(file, &size);
+    return size;
+}
+
+/* ompio has room for 244 characters. */
+static void long_path(MPI_Comm comm) {
+    char path[400] = "";
+    const size_t length = has_word("too_long") ? 300 : 244;
+    memset(path, '/', length);
+    path[0] = '.';
+    path[length - 1] = 'f';
+    MPI_File file = open_as(comm, path, usual_mode);
+    MPI_File_close(&file);
+}
+
+static void logs_records(MPI_Comm comm) {
+    MPI_File file = open_as(comm, "log", usual_mode);
+    MPI_File_write_shared(file, "own ", 4, MPI_CHAR, MPI_STATUS_IGNORE);
+    MPI_File_write_ordered(file, "all ", 4, MPI_CHAR, MPI_STATUS_IGNORE);
+    MPI_File_sync(file);
+    MPI_File_close(&file);
+    file = open_as(comm, "log", MPI_MODE_RDONLY);
+    EXPECT(size_of(file) == 8L * ranks);
+    MPI_File_close(&file);
+}
+
+/* glibc then has no thread for its requests. */
+static void at_the_limit_of_processes(MPI_Comm comm) {
+    MPI_File file = open_as(comm, "data", usual_mode);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Status status;
+    const int own = rank + 7;
+    int found = 0;
+    int count = 0;
+    refuse(SYS_clone3, EAGAIN);
+    refuse(SYS_clone, EAGAIN);
+    MPI_File_iwrite_at(file, 4L * rank, &own, 1, MPI_INT, &request);
+    EXPECT(MPI_Wait(&request, &status) == MPI_SUCCESS); /* NOLINT: the call above has started it */
+    MPI_File_iread_at(file, 4L * rank, &found, 1, MPI_INT, &request);
+    EXPECT(MPI_Wait(&request, &status) == MPI_SUCCESS); /* NOLINT */
+    MPI_Get_count(&status, MPI_INT, &count);
+    EXPECT(MPI_File_close(&file) == MPI_SUCCESS && found == own && count == 1);
+}
+
+static void read_fails_once(MPI_Comm comm) {
+    MPI_File file = open_as(comm, "data", usual_mode);
+    char buffer[] = "....";
+    int class = 0;
+    MPI_File_write_at(file, 0, "abcdef", 6, MPI_CHAR, MPI_STATUS_IGNORE);
+    failing_reads = 1;
+    MPI_Error_class(MPI_File_read_at(file, 3, buffer + 1, 2, MPI_CHAR, MPI_STATUS_IGNORE), &class);
+    EXPECT(class == MPI_ERR_IO && buffer[0] == '.');
+    MPI_File_close(&file);
+}
+
+static void preallocates(MPI_Comm comm) {
+    MPI_File file = open_as(comm, "data", usual_mode);
+    char found[4] = "";
+    if (has_word("without_fallocate")) {
+        refuse(SYS_fallocate, EOPNOTSUPP);
+    }
+    if (has_word("written")) {
+        MPI_File_write_at(file, 3L * rank, "old", 3, MPI_CHAR, MPI_STATUS_IGNORE);
+    }
+    MPI_Barrier(comm);
+    EXPECT(MPI_File_preallocate(file, 40 << 20) == MPI_SUCCESS);
+    MPI_Barrier(comm);
+    MPI_File_read_at(file, 3L * rank, found, 3, MPI_CHAR, MPI_STATUS_IGNORE);
+    EXPECT(size_of(file) == 40 << 20 && (!has_word("written") || strcmp(found, "old") == 0));
+    MPI_File_close(&file);
+}
+
+static void gathers_again_and_again(MPI_Comm comm) {
+    MPI_File file = open_as(comm, "data", usual_mode);
+    for (int call = 0; call < (has_word("for_long") ? 1010 : 990); ++call) {
+        MPI_File_write_at_all(file, 4L * rank, &call, 1, MPI_INT, MPI_STATUS_IGNORE);
+    }
+    MPI_File_close(&file);
+}
+
+PLAY(SCENE(long_path), SCENE(logs_records), SCENE(at_the_limit_of_processes), SCENE(read_fails_once),
+     SCENE(preallocates), SCENE(gathers_again_and_again))
