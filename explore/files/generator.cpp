@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::size_t usual_steps = 10;
 constexpr int most_proposals = 60;
-constexpr Offset past_four_gibibytes = (Offset{1} << 32) - 200;  // so that accesses cross that line
+// Accesses then cross the line at 4 GiB, or at 2.
+constexpr Offset far_leads[12] = {(Offset{1} << 32) - 200, (Offset{1} << 31) - 200};
 
 Names words_of(const Facts& facts) {
     Names words;
@@ -53,7 +54,7 @@ private:
                 program.hints.push_back(static_cast<Hint>(hint));
             }
         }
-        program.lead = random_.one_in(12) ? past_four_gibibytes : 0;
+        program.lead = far_leads[random_.below(std::size(far_leads))];
         program.size = Offset{8} * random_.pick({0, 3, 40, 400, 2000});
         program.appends = random_.one_in(12);
         program.is_slow = random_.one_in(25);

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
-from driving import ROOT, execute, fired, rmaguard
+from driving import ROOT, check, execute, fired, rmaguard
 
 SOURCES = ROOT / "tests/programs/languages"
 FORTRAN = ["mpif90.openmpi", SOURCES / "swap.F90"]
@@ -107,6 +107,12 @@ def test_an_openshmem_program_that_uses_teams_is_told(build, flags, tmp_path):
     job, options = openshmem_job(build, tmp_path, *flags)
     done = rmaguard("run", "--dry-run", "--", *job, **options)
     assert ("cannot cure openshmem-teams-missing in ./program" in done.stderr) == bool(flags)
+
+
+def test_the_cases_notice_wrong_values_from_openshmem(compiled):
+    plant = compiled("planted_openshmem_bug", "-shared", "-fPIC")
+    _, document = check(DEBIAN_OPENMPI, "--quick", "--only", "OpenShmemJob", "--env", f"LD_PRELOAD={plant}")
+    assert [(result["symptom"], result["defect"]) for result in document["results"]] == [("wrong data", None)]
 
 
 def on_mpich(directory, *source):
