@@ -4,7 +4,7 @@
 namespace harness {
 namespace {
 
-// Each takes the first and the third of three words.
+// Each takes the first and the third of three words, or all of them.
 struct LargeCountType {
     const char* name;
     int (*make)(MPI_Datatype* made);
@@ -63,7 +63,8 @@ class LargeCountTypes : public Topic<LargeCountType> {};
 
 CASE_P(LargeCountTypes, ServeAsViewsAndBuffers, Needs().ranks(4).full()) { write_with(parameter()); }
 
-PARAMETERS(LargeCountTypes, one_of(TYPE(hvector, create_hvector, 2, 1, 16, MPI_UINT64_T),
+PARAMETERS(LargeCountTypes, one_of(TYPE(contiguous, contiguous, 3, MPI_UINT64_T),
+                                   TYPE(hvector, create_hvector, 2, 1, 16, MPI_UINT64_T),
                                    TYPE(indexed, indexed, 2, ones, in_words, MPI_UINT64_T),
                                    TYPE(hindexed, create_hindexed, 2, ones, in_bytes, MPI_UINT64_T),
                                    TYPE(indexed_block, create_indexed_block, 2, 1, in_words, MPI_UINT64_T),

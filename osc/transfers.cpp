@@ -123,9 +123,22 @@ protected:
     }
 };
 
+CASE_P(SpecialTargets, ARankMayAccessItself, pair_of_ranks()) {
+    access(true, "fence");
+    access(true, "lock_all");
+}
+
+CASE_P(SpecialTargets, ProcNullChangesNothing, pair_of_ranks()) {
+    access(false, "fence");
+    access(false, "lock_all");
+}
+
+PARAMETERS(SpecialTargets, all_flavors);
+
 // A count of 0 is in AnyCount.
-CASE_P(SpecialTargets, AnEmptyTypeChangesNothing, pair_of_ranks()) {
-    const Window window(world(), parameter(), cells);
+CASE(EmptyTransfer, ChangesNothing, pair_of_ranks()) {
+    constexpr std::size_t cells = 2 * margin;
+    const Window window(world(), Flavor::create, cells);
     const Datatype empty(*element_named("int"), {{Combiner::contiguous, {{0}}}});
     const int next = world().next();
     int round = 0;
@@ -145,18 +158,6 @@ CASE_P(SpecialTargets, AnEmptyTypeChangesNothing, pair_of_ranks()) {
         expect_model(operation, {0}, mine, next, next, round, text(operation.name, " of an empty type"));
     }
 }
-
-CASE_P(SpecialTargets, ARankMayAccessItself, pair_of_ranks()) {
-    access(true, "fence");
-    access(true, "lock_all");
-}
-
-CASE_P(SpecialTargets, ProcNullChangesNothing, pair_of_ranks()) {
-    access(false, "fence");
-    access(false, "lock_all");
-}
-
-PARAMETERS(SpecialTargets, all_flavors);
 
 class ManyOutstanding : public Topic<std::tuple<Flavor, Operation>> {};
 

@@ -59,6 +59,14 @@ ROWS = [
     Cured("complete-at-once", "waits put_with_gaps create", builds("mpich-4.2"), OVER_OFI, hosts=2),
     Spared(
         "complete-at-once",
+        "waits puts_that_are_right create",
+        builds("mpich-4.2"),
+        OVER_OFI,
+        hosts=2,
+        promise=Promise.WAIT,
+    ),
+    Spared(
+        "complete-at-once",
         "waits request_of_a_derived_type create",
         builds("conda-mpich-5"),
         OVER_OFI,

@@ -1,5 +1,6 @@
 """The mends reach a job whatever it is written in."""
 
+import os
 import re
 import shutil
 import sys
@@ -86,33 +87,35 @@ def openshmem_job(build, directory, *flags):
     return job, {"env": {**build.settings(), **SETTINGS}, "cwd": directory}
 
 
-@pytest.mark.parametrize("flags", [[], ["-DSWAP"]])
-def test_an_openshmem_program_gets_the_settings_that_its_calls_need(flags, tmp_path):
-    job, options = openshmem_job(DEBIAN_OPENMPI, tmp_path, *flags)
+def test_an_openshmem_program_alone_gets_the_setting_that_lets_it_end(tmp_path):
+    job, options = openshmem_job(DEBIAN_OPENMPI, tmp_path)
     assert execute(*job, **options).returncode != 0
     done = rmaguard("run", "--", *job, **options)
     assert (done.returncode, done.stdout) == (0, "right\nright\n"), done.stderr
-    plans = [
-        rmaguard("run", "--dry-run", "--", *words, **options).stdout for words in (job, [*job[:-1], "true"])
-    ]
-    assert [("OMPI_MCA_memory" in plan, "OMPI_MCA_atomic" in plan) for plan in plans] == [
-        (True, bool(flags)),
-        (False, False),
-    ]
+    assert "cannot cure" not in done.stderr and "going on without" not in done.stderr
+    os.mkfifo(tmp_path / "pipe", 0o700)
+    other = rmaguard("run", "--dry-run", "--", *job[:-1], "cat", "./pipe", **options)
+    assert (other.returncode, "OMPI_MCA_memory" in other.stdout) == (0, False)
 
 
-@on(OPENMPI_5)
-@pytest.mark.parametrize("flags", [[], ["-DTEAM"]])
-def test_an_openshmem_program_that_uses_teams_is_told(build, flags, tmp_path):
-    job, options = openshmem_job(build, tmp_path, *flags)
+@pytest.mark.parametrize(
+    ("build", "flag", "told"),
+    [
+        (DEBIAN_OPENMPI, "-DSWAP", ["openshmem-narrow-swap"]),
+        pytest.param(OPENMPI_5, "-DTEAM", ["openshmem-teams-missing"], marks=on(OPENMPI_5).args[1][0].marks),
+        pytest.param(OPENMPI_5, "-DSWAP", [], marks=on(OPENMPI_5).args[1][0].marks),
+    ],
+)
+def test_an_openshmem_program_is_told_of_the_calls_that_have_no_cure(build, flag, told, tmp_path):
+    job, options = openshmem_job(build, tmp_path, flag, "-rdynamic")
     done = rmaguard("run", "--dry-run", "--", *job, **options)
-    assert ("cannot cure openshmem-teams-missing in ./program" in done.stderr) == bool(flags)
+    assert re.findall(r"cannot cure (\S+) in \./program", done.stderr) == told
 
 
 def test_the_cases_notice_wrong_values_from_openshmem(compiled):
     plant = compiled("planted_openshmem_bug", "-shared", "-fPIC")
-    _, document = check(DEBIAN_OPENMPI, "--quick", "--only", "OpenShmemJob", "--env", f"LD_PRELOAD={plant}")
-    assert [(result["symptom"], result["defect"]) for result in document["results"]] == [("wrong data", None)]
+    _, document = check(DEBIAN_OPENMPI, "--only", "OpenShmemJob", "--env", f"LD_PRELOAD={plant}")
+    assert {(result["symptom"], result["defect"]) for result in document["results"]} == {("wrong data", None)}
 
 
 def on_mpich(directory, *source):

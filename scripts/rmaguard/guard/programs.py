@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -18,9 +19,9 @@ def programs_exposed(defects: Sequence[Prescription], command: Sequence[str]) ->
     patterns = {defect.name: defect.imports.encode() for defect in defects if defect.imports}
     found = {}
     for word in command if patterns else ():
-        with suppress(OSError):
-            path = None if is_launcher(word) else shutil.which(word)
-            with open(path or "", "rb") as file:
+        path = None if is_launcher(word) else shutil.which(word)
+        if path and os.path.isfile(path):  # A pipe would lose what is read from it.
+            with suppress(OSError), open(path, "rb") as file:
                 head = file.read(HEAD) if file.read(4) == b"\x7fELF" else b""
-            found.update({name: word for name, pattern in patterns.items() if re.search(pattern, head)})
+                found.update({name: word for name, pattern in patterns.items() if re.search(pattern, head)})
     return found

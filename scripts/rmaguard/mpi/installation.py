@@ -153,8 +153,11 @@ def _named_by(choice: str) -> Path:
     if not found:
         raise Refusal(f"no MPI at {choice}: it is neither a directory nor a program")
     program = Path(found).absolute()
+    # OpenSHMEM's launcher is a link to mpirun, and on Debian only that name says which MPI it is.
+    if program.name in ("oshrun", "shmemrun") and program.is_symlink():
+        program = program.parent / os.readlink(program)
     # Any of an installation's programs will do to name it.
-    if program.name.startswith("mpi") and not program.name.startswith("mpicc"):
+    if is_launcher(program.name) or (program.name.startswith("mpi") and not program.name.startswith("mpicc")):
         return next(siblings(program, "mpicc"), library_beside(program) or program)
     return program
 

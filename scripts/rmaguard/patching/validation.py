@@ -65,7 +65,7 @@ class Validator:
         done = survey(side.installation, replace(request, settings=settings), self._catalogue, self._progress)
         return as_result_file(done)
 
-    def _run_unpatched(self, side: Side, request: Request) -> ResultFile:
+    def _run_unpatched(self, side: Side, request: Request, defects: Sequence[str]) -> ResultFile:
         """The unpatched results, cached until the MPI, its settings or rmaguard itself changes."""
         if not side.identity:
             return self._run(side, request)
@@ -74,8 +74,10 @@ class Validator:
         place = cache_root() / "sources" / "unpatched-results" / f"{name}.json"
         with suppress(Refusal):
             (saved,) = read_installations(place)
-            self._progress.say("Taking the unpatched results from an earlier validation")
-            return saved
+            # A race that did not show then may show now.
+            if set(defects) <= {cause for result in saved.results for cause in result.causes}:
+                self._progress.say("Taking the unpatched results from an earlier validation")
+                return saved
         saved = self._run(side, request)
         place.parent.mkdir(exist_ok=True)
         write_document(place, saved.document)
@@ -111,7 +113,7 @@ class Validator:
         self, sides: Sides, request: Request, title: str, defects: Sequence[str]
     ) -> tuple[ResultFile, ResultFile, list[Change]]:
         self._progress.say(f"{title}, without the patch")
-        before = self._run_unpatched(sides.before, request)
+        before = self._run_unpatched(sides.before, request, defects)
         self._progress.say(f"{title}, with the patch")
         after = self._run(sides.after, request)
         races = {d.name for d in self._catalogue if d.is_intermittent and d.name not in defects}

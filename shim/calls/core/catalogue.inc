@@ -106,6 +106,7 @@
 {"rdma-dynamic-window-deadlock", "", {version(4, 1, 1), version(4, 1, 5)}},
 {"rdma-empty-group-epoch", "close-empty-epoch", {version(0, 0, 0), version(4, 0, 7)}},
 {"rdma-empty-group-epoch", "close-empty-epoch", {version(4, 1, 0), version(4, 1, 2)}},
+{"rdma-empty-type-hangs", "", {version(5, 0, 0)}},
 {"rdma-flush-all-skips-locks", "flush-each-lock", {}},
 {"rdma-own-unit-unset", "set-own-unit", {}},
 {"rdma-request-freed-early", "complete-at-once", {version(3, 1, 6), version(4, 0, 5)}},

@@ -26,9 +26,11 @@ struct Opened {
     const void* romios;
     const char* path;  // as ompio has got it
     bool has_opened_others;
+    bool has_found_data;  // as it looked for the end, to append
 };
 
 struct OmpioOpening {
+    MPI_Comm communicator;
     const char* path;
 };
 

@@ -57,6 +57,7 @@ struct File {
     View view;
     bool is_atomic;
     bool has_own_round_size;
+    bool appends_to_data;
     bool defers_shared_writes;  // under sharedfp/individual, which alone opens files of other names
 
     // Of ompio's last collective call. It is here since an error handler's own calls replace the current one.

@@ -27,6 +27,7 @@ int FileOpening::start() const {
         file->descriptor_inside = is_ompio ? &ompios->descriptor : &romios->descriptor;
         file->duplicate = opened.duplicate;
         file->defers_shared_writes = opened.has_opened_others;
+        file->appends_to_data = opened.has_found_data;
         REAL(Comm_size)(communicator, &file->ranks);
         if (int length = 0, is_there = 0; is_ompio && info != MPI_INFO_NULL) {
             REAL(Info_get_valuelen)(info, "cb_buffer_size", &length, &is_there);

@@ -18,7 +18,7 @@ HOOK int mca_common_ompio_file_open(Word communicator, const char* path, Word mo
         if (Opened& opened = state_of_call<Opened>(); opened.ompios == nullptr) {
             opened.ompios = file;
             opened.path = path;
-            Mends::tell(OmpioOpening{path});
+            Mends::tell(OmpioOpening{opened.communicator, path});
         } else if (std::strcmp(path, opened.path) != 0) {
             opened.has_opened_others = true;
         }

@@ -44,6 +44,9 @@ bool is_the_librarys(int descriptor) {
 }
 
 std::int64_t after_seek(int descriptor, int whence, std::int64_t place) {
+    if (current_call.step == Step::open && whence == SEEK_END && place > 0) {
+        state_of_call<Opened>().has_found_data = true;
+    }
     if (!is_the_librarys(descriptor)) {
         return place;
     }

@@ -113,13 +113,7 @@ struct WithRequest {
         }
     }
 
-    int start_without_request() const {
-        if constexpr (puts) {
-            return EITHER_WIDTH(Put, ARGUMENTS, window);
-        } else {
-            return EITHER_WIDTH(Get, ARGUMENTS, window);
-        }
-    }
+    int start_without_request() const { return EITHER_WIDTH(Get, ARGUMENTS, window); }
 
     int start_as_atomic() const {
         if constexpr (puts) {

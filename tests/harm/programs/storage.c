@@ -57,10 +57,11 @@ static void long_path(MPI_Comm comm) {
 }
 
 static void logs_records(MPI_Comm comm) {
-    MPI_File file = open_as(comm, "log", usual_mode);
+    MPI_File file = open_as(comm, "log", usual_mode | MPI_MODE_APPEND);
     MPI_File_write_shared(file, "own ", 4, MPI_CHAR, MPI_STATUS_IGNORE);
     MPI_File_write_ordered(file, "all ", 4, MPI_CHAR, MPI_STATUS_IGNORE);
     MPI_File_sync(file);
+    MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
     MPI_File_close(&file);
     file = open_as(comm, "log", MPI_MODE_RDONLY);
     EXPECT(size_of(file) == 8L * ranks);

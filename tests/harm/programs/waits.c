@@ -69,6 +69,30 @@ static void put_with_gaps(MPI_Comm comm) {
     close_epoch(comm);
 }
 
+/* A put may be shorter than its target's type, and a struct without gaps needs no flush. */
+static void puts_that_are_right(MPI_Comm comm) {
+    open_epoch(comm, 0);
+    MPI_Datatype types[] = {vector_of(8, 2, MPI_INT64_T), MPI_DATATYPE_NULL};
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 8}, (MPI_Datatype[]){MPI_INT64_T, MPI_DOUBLE},
+                           types + 1);
+    MPI_Type_commit(types + 1);
+    memset(buffer, 1, 8 * sizeof *buffer);
+    if (others_compute(comm)) {
+        MPI_Request requests[2];
+        MPI_Rput(buffer, 1, types[1], busy_rank(), 256, 1, types[1], window.handle, requests);
+        MPI_Rput(buffer, 4, MPI_INT64_T, busy_rank(), 0, 1, types[0], window.handle, requests + 1);
+        raise_flag("through");
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); /* NOLINT: MPI_Rput has started them */
+        MPI_Win_flush(busy_rank(), window.handle);
+        MPI_Get(buffer, 1, MPI_INT64_T, busy_rank(), 64, 1, MPI_INT64_T, window.handle);
+        MPI_Win_flush(busy_rank(), window.handle);
+        EXPECT(buffer[0] == 0);
+    }
+    MPI_Type_free(types);
+    MPI_Type_free(types + 1);
+    close_epoch(comm);
+}
+
 static void puts_and_gets(MPI_Comm comm) {
     open_epoch(comm, has_word("nocheck") ? MPI_MODE_NOCHECK : 0);
     if (others_compute(comm)) {
@@ -180,5 +204,6 @@ static void origin_computes(MPI_Comm comm) {
     close_epoch(comm);
 }
 
-PLAY(SCENE(request_of_a_derived_type), SCENE(put_with_gaps), SCENE(puts_and_gets), SCENE(many_requests),
-     SCENE(fetch_under_exclusive_lock), SCENE(two_locks), SCENE(local_calls), SCENE(origin_computes))
+PLAY(SCENE(request_of_a_derived_type), SCENE(put_with_gaps), SCENE(puts_that_are_right), SCENE(puts_and_gets),
+     SCENE(many_requests), SCENE(fetch_under_exclusive_lock), SCENE(two_locks), SCENE(local_calls),
+     SCENE(origin_computes))

@@ -2,6 +2,9 @@
 #include <shmem.h>
 #include <stdio.h>
 
+/* Its name only looks like one of OpenSHMEM's. */
+void own_shmem_sum_reduce(void) {}
+
 int main(void) {
     static int cell = 7;
     int is_right = 1;

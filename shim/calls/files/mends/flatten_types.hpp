@@ -28,7 +28,7 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
     static bool triggers(const ViewChange& change) {
         return change.file.back_end == BackEnd::romio &&
                std::strcmp(change.representation, "external32") != 0 && !is_named(change.filetype) &&
-               goes_wrong(change.filetype);
+               goes_wrong(change.filetype, true);
     }
 
     static std::string_view defect_of(const ViewChange& change) { return defect_in(change.filetype); }
@@ -193,10 +193,12 @@ private:
         return {has_marks && !is_new, is_misread, has_large_counts};
     }
 
-    // ROMIO does not take a contiguous type apart.
-    static bool goes_wrong(MPI_Datatype type) {
+    // ROMIO does not take a contiguous buffer apart, which is what large counts are mostly for.
+    static bool goes_wrong(MPI_Datatype type, bool is_view) {
         const Shape shape = shape_of(type, false);
-        return shape.is_misread || (shape.has_large_counts && refuses_large_counts && !is_contiguous(type));
+        return shape.is_misread ||
+               (shape.has_large_counts && refuses_large_counts &&
+                (is_view || !is_contiguous(type) || Contents(type).combiner != MPI_COMBINER_CONTIGUOUS));
     }
 
     static std::string_view defect_in(MPI_Datatype type) {
@@ -230,7 +232,7 @@ private:
         if (const Study* const kept = kept_with(type)) {
             return kept->is_misread;
         }
-        const bool is_misread = goes_wrong(type);
+        const bool is_misread = goes_wrong(type, false);
         if (!has_world() || is_attaching.exchange(true)) {
             return is_misread;
         }

@@ -9,7 +9,13 @@
 
 namespace shim {
 
-struct TellDeferredPointer : KeepsForEachFile<bool /* whether records wait for their copy */> {
+// Of a file that has had a write at the shared pointer.
+struct Deferrals {
+    bool has_waiting_records;
+    bool has_new_view;  // which should have set the pointer back
+};
+
+struct TellDeferredPointer : KeepsForEachFile<Deferrals> {
     static constexpr std::string_view name = "tell-deferred-pointer";
     static constexpr bool is_possible = is_open_mpi && knows_the_insides;
 
@@ -20,9 +26,9 @@ struct TellDeferredPointer : KeepsForEachFile<bool /* whether records wait for t
         if (concerns(call) && call.pointer != Pointer::shared) {
             tell_if(!call.writes && has_waiting_records(file), file);
         } else if (concerns(call) && call.writes) {
-            tell_if((file.mode & MPI_MODE_APPEND) != 0 || file.view.etype_size != 1, file);
-            if (bool* const waits = state_of(file) != nullptr ? state_of(file) : new_state_of(file)) {
-                *waits = !call.is_collective();
+            if (Deferrals* const kept = state_of(file) != nullptr ? state_of(file) : new_state_of(file)) {
+                tell_if(file.appends_to_data || file.view.etype_size != 1 || kept->has_new_view, file);
+                kept->has_waiting_records = !call.is_collective();
             }
         }
         return rest(call);
@@ -37,7 +43,10 @@ struct TellDeferredPointer : KeepsForEachFile<bool /* whether records wait for t
     }
 
     static int follow(const ViewChange& change, Rest<ViewChange> rest) {
-        tell_if(change.file.defers_shared_writes && state_of(change.file) != nullptr, change.file);
+        if (Deferrals* const kept = change.file.defers_shared_writes ? state_of(change.file) : nullptr) {
+            tell_if(kept->has_waiting_records, change.file);
+            kept->has_new_view = true;
+        }
         return rest(change);
     }
 
@@ -47,7 +56,9 @@ struct TellDeferredPointer : KeepsForEachFile<bool /* whether records wait for t
     }
 
 private:
-    static bool has_waiting_records(const File& file) { return state_of(file) != nullptr && *state_of(file); }
+    static bool has_waiting_records(const File& file) {
+        return state_of(file) != nullptr && state_of(file)->has_waiting_records;
+    }
 
     static void tell_if(bool goes_wrong, const File& file) {
         if (goes_wrong) {

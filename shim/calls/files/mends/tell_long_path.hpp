@@ -18,8 +18,15 @@ struct TellLongPath : Mend {
 
     // A component that the job has excluded has no settings.
     static void note(const OmpioOpening& opening) {
-        constexpr std::size_t room = 256;
-        if (std::strlen(opening.path) + sizeof ".locktest.0" > room &&
+        constexpr std::size_t room = 256 - sizeof ".locktest.";
+        constexpr std::size_t most_digits = 10;
+        const std::size_t length = std::strlen(opening.path);
+        if (length + most_digits <= room) {
+            return;
+        }
+        int rank = 0;
+        REAL(Comm_rank)(opening.communicator, &rank);
+        if (length + (Text() << static_cast<std::uint64_t>(rank)).size() > room &&
             ompio_setting<int>("sharedfp_lockedfile_priority") != nullptr) {
             tell<TellLongPath>("ompio-long-path-crash", opening.path,
                                "the path is too long for ompio's buffer");

@@ -1,8 +1,9 @@
-// Sends an `MPI_Rget` of a noncontiguous type as a fetch with `MPI_NO_OP`, whose request is right, and over
-// libfabric an `MPI_Rput` as an accumulate with `MPI_REPLACE`. With mixed element types it flushes instead.
+// Sends an `MPI_Rget` of a noncontiguous type as a fetch with `MPI_NO_OP`, whose request is right, or with
+// mixed element types flushes it. Over libfabric it sends an `MPI_Rput` with gaps as an accumulate with
+// `MPI_REPLACE`.
 //
-// ch4 loses the request of a get with gaps, over UCX and over libfabric. The atomic call is a message, and
-// still returns at once. It cannot move a type of mixed elements.
+// ch4 loses the request of such a transfer. The atomic call is a message, and still returns at once. A put
+// that cannot become one is left alone, since many are right and a flush would make them wait.
 #pragma once
 
 #include <utility>
@@ -65,14 +66,16 @@ struct CompleteAtOnce : Mend {
             call.type == MPI_DATATYPE_NULL || call.target_type == MPI_DATATYPE_NULL) {
             return false;
         }
+        if constexpr (puts) {
+            return (has_gaps(call.type) || has_gaps(call.target_type)) && can_be_atomic(call);
+        }
         return !is_contiguous(call.target_type) || !is_contiguous(call.type);
     }
 
-    template <bool puts>
-    static int act(const WithRequest<puts>& call, Rest<WithRequest<puts>> /*rest*/) {
-        const Anatomy target = anatomy_of(call.target_type);
-        if (target.element != MPI_DATATYPE_NULL && target.element != MPI_PACKED &&
-            !target.has_awkward_element() && target.element == anatomy_of(call.type).element) {
+    static int act(const RequestPut& call, Rest<RequestPut> /*rest*/) { return call.start_as_atomic(); }
+
+    static int act(const RequestGet& call, Rest<RequestGet> /*rest*/) {
+        if (can_be_atomic(call)) {
             return call.start_as_atomic();
         }
         int code = call.start_without_request();
@@ -90,6 +93,22 @@ private:
     static inline PER_THREAD Registration registration = Registration::none;
     static inline HandleTable<int> own_ranks;
     static inline std::atomic<bool> has_ucx{false};
+
+    // Unlike a put or a get, an atomic call moves all of the target's type, whatever the other side holds.
+    template <bool puts>
+    static bool can_be_atomic(const WithRequest<puts>& call) {
+        const Anatomy target = anatomy_of(call.target_type);
+        return target.element != MPI_DATATYPE_NULL && target.element != MPI_PACKED &&
+               !target.has_awkward_element() && target.element == anatomy_of(call.type).element &&
+               call.count * size_of(call.type) == call.target_count * size_of(call.target_type);
+    }
+
+    static bool has_gaps(MPI_Datatype type) {
+        MPI_Count lower = 0;
+        MPI_Count extent = 0;
+        REAL(Type_get_extent_x)(type, &lower, &extent);
+        return size_of(type) != extent;
+    }
 
     // Decoding a type costs more than a transfer. An attribute says when its handle may become another
     // type's.
