@@ -168,6 +168,19 @@ CASE_P(AtomicMode, KeepsOverlappingWritesWhole, on_files()) {
 
 PARAMETERS(AtomicMode, one_of(alone, together));
 
+// Rank 1's buffer has gaps, so it writes piece by piece, and on slow storage rank 0 comes between two of
+// those.
+CASE(AtomicWithoutGathering, KeepsOverlappingWritesWhole, Needs().ranks(4).across("io")) {
+    const Parts parts = each([](int rank) {
+        return rank == 1 ? Part{0, 6, {{Combiner::resized, 0, 1}}} : Part{0, rank == 0 ? 6 : 0};
+    });
+    const Step delay = writes(alone, each([](int rank) { return Part{200, rank == 0 ? 1 : 0}; }));
+    Program program = on_slow_storage(
+        400, {sets(Act::set_atomicity, 1), delay, at_once(writes(together, parts))}, 4 * rounds);
+    program.hints = {Hint::no_sieving, Hint::never_gather};
+    expect_to_follow_the_model(program);
+}
+
 CASE(AtomicRequests, KeepOverlappingWritesWhole, Needs().ranks(4).full()) {
     const Step same_bytes =
         writes(way(Pointer::explicit_offset, Manner::nonblocking_collective), all({0, 16}));

@@ -27,7 +27,18 @@ def is_only_told(catalogue):
     names = {
         defect.name for defect in catalogue if any(cure.mends and cure.is_partial for cure in defect.cures)
     }
-    return lambda result: result["defect"] in names or "external32" in result["evidence"][0].split()
+
+    def is_told(result):
+        uses = set(result["evidence"][0].split())
+        # The trigger of romio-sieve-loses-writes asks for slow storage, but busy cores can do the same.
+        sieves = (
+            {"io=romio"} <= {*result["evidence"]}
+            and {"write", "strided_view"} <= uses
+            and uses & {"plain_view", "dense_view"}
+        )
+        return result["defect"] in names or "external32" in uses or sieves
+
+    return is_told
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +143,7 @@ def test_a_short_guarded_run_finds_only_what_is_not_wholly_cured(build, is_only_
 
 
 @pytest.mark.full
+@pytest.mark.apart
 @on(*(build for build in BUILDS if re.search(r"debian|5\.0\.(11|2)", build.name)))
 def test_ten_guarded_minutes_find_no_other_wrong_data(build, is_only_told, tmp_path):
     found = explore(build, tmp_path, "--guarded", "--seed", "1", "--seconds", "600")

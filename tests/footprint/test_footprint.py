@@ -106,6 +106,7 @@ def test_the_delicate_programs_leave_no_trace(build, tmp_path):
 
 
 @pytest.mark.full
+@pytest.mark.apart
 @on(*FOUR)
 def test_ten_minutes_of_generated_programs_leave_no_trace(build):
     done = execute(ROOT / "scripts/footprint", "--mpi", build.wrapper, "--seconds", 600, timeout=1800)
@@ -113,6 +114,7 @@ def test_ten_minutes_of_generated_programs_leave_no_trace(build):
 
 
 @pytest.mark.full
+@pytest.mark.apart
 @on(*FOUR)
 @pytest.mark.parametrize("folder", ["io", "osc", "shmem", "vader"])
 @pytest.mark.parametrize("size", ["usual", "large"])
@@ -129,6 +131,7 @@ def test_the_cases_leave_no_trace(build, folder, size, catalogue, tmp_path):
 
 
 @pytest.mark.full
+@pytest.mark.apart
 @on(*FOUR)
 def test_the_explorers_programs_on_windows_leave_no_trace(build, catalogue, tmp_path):
     installation = find_installation(str(build.wrapper))

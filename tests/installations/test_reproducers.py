@@ -61,6 +61,7 @@ AFFECTED_AND_SOUND = {
     "rdma-short-accumulate": (DEBIAN_OPENMPI, OPENMPI_4_0),
     "rdma-uneven-nodes": (DEBIAN_OPENMPI, OPENMPI_5),
     "request-cut-at-2-gib": (DEBIAN_MPICH, DEBIAN_OPENMPI),
+    "romio-atomic-write-unlocked": (DEBIAN_MPICH, None),
     "romio-counts-past-end": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-end-before-view": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-external32": (DEBIAN_MPICH, DEBIAN_OPENMPI),
@@ -102,7 +103,7 @@ UNFORCED = {"ompio-split-semaphore", "ucx-emulated-transfers-unfinished"}
 LARGE = {"request-cut-at-2-gib"}
 # No mend can cure these within its rules.
 TOLD = {
-    *("ompio-large-view-misplaces", "ompio-deferred-pointer"),
+    *("ompio-large-view-misplaces", "ompio-deferred-pointer", "romio-atomic-write-unlocked"),
     *("ompio-counts-past-end", "ompio-external32", "ompio-staged-count-unset", "romio-external32"),
     *("romio-pointer-at-block-end", "romio-sieve-loses-writes", "mpich-request-mixes-atomic-writes"),
 }

@@ -17,7 +17,7 @@
     ReadBeforeSieving, FinishLongReads, ServeRefusedRequests,                                         \
     /* These go by what the library does underneath. */                                               \
     WriteWithoutSieve, ReadWithoutSieve, TellUnlockedWrites, TellStrayPointer, PrivateSemaphore,      \
-    CountWhatIsThere, StopAtEnd, ReportFailedReads,                                                   \
+    TellUnlockedAtomics, CountWhatIsThere, StopAtEnd, ReportFailedReads,                              \
     /* One unit, around the ledger. What the last has made good, the others need not report. */       \
     CloseErrorLost, FailAtExit, ReportLostWrites, FinishWrites
 // clang-format on
