@@ -168,15 +168,14 @@ CASE_P(AtomicMode, KeepsOverlappingWritesWhole, on_files()) {
 
 PARAMETERS(AtomicMode, one_of(alone, together));
 
-// Rank 1's buffer has gaps, so it writes piece by piece, and on slow storage rank 0 comes between two of
-// those.
+// Rank 1's buffer has gaps, so it writes piece by piece. On slow storage, the last of the others comes
+// between two of those pieces in most rounds.
 CASE(AtomicWithoutGathering, KeepsOverlappingWritesWhole, Needs().ranks(4).across("io")) {
     const Parts parts = each([](int rank) {
-        return rank == 1 ? Part{0, 6, {{Combiner::resized, 0, 1}}} : Part{0, rank == 0 ? 6 : 0};
+        return Part{0, 6, rank == 1 ? Layout{{Combiner::resized, 0, 1}} : Layout{}};
     });
-    const Step delay = writes(alone, each([](int rank) { return Part{200, rank == 0 ? 1 : 0}; }));
-    Program program = on_slow_storage(
-        400, {sets(Act::set_atomicity, 1), delay, at_once(writes(together, parts))}, 4 * rounds);
+    Program program =
+        on_slow_storage(400, {sets(Act::set_atomicity, 1), writes(together, parts)}, 5 * rounds);
     program.hints = {Hint::no_sieving, Hint::never_gather};
     expect_to_follow_the_model(program);
 }

@@ -24,15 +24,12 @@ void in_other_threads(const std::function<void(int thread)>& work) {
     std::for_each(all.begin(), all.end(), [](std::thread& each) { each.join(); });
 }
 
-class ThreadsOnAFile : public Topic<Way> {};
-
 // A pointer leaves the order of the records open, so they are sorted before they are compared.
-CASE_P(ThreadsOnAFile, GiveEachRecordItsOwnPlace, with_threads()) {
+void write_records(const Way& how) {
     constexpr int records = 20;
     constexpr int length = 3;
     constexpr int words = threads * records * length;
     require_threads();
-    const Way& how = parameter();
     const ScratchPath path(world());
     const FactScope facts(Facts{{"call", "write"},
                                 {"pointer", name_in(pointer_names, how.pointer)},
@@ -61,15 +58,25 @@ CASE_P(ThreadsOnAFile, GiveEachRecordItsOwnPlace, with_threads()) {
     }
 }
 
-std::vector<Way> independent_ways() {
-    std::vector<Way> ways;
-    for (const Pointer pointer : every_pointer) {
-        ways.insert(ways.end(), {way(pointer, Manner::independent), way(pointer, Manner::nonblocking)});
-    }
-    return ways;
+auto through_each_pointer(Manner manner) {
+    return one_of(way(Pointer::explicit_offset, manner), way(Pointer::individual, manner),
+                  way(Pointer::shared, manner));
 }
 
-PARAMETERS(ThreadsOnAFile, independent_ways());
+class ThreadsOnAFile : public Topic<Way> {};
+
+CASE_P(ThreadsOnAFile, GiveEachRecordItsOwnPlace, with_threads()) { write_records(parameter()); }
+
+PARAMETERS(ThreadsOnAFile, through_each_pointer(Manner::independent));
+
+class RequestsOfThreads : public Topic<Way> {};
+
+// It can meet a race that it cannot force.
+CASE_P(RequestsOfThreads, GiveEachRecordItsOwnPlace, with_threads().taints().full()) {
+    write_records(parameter());
+}
+
+PARAMETERS(RequestsOfThreads, through_each_pointer(Manner::nonblocking));
 
 // The threads of rank 0 overwrite a record just when rank 1 has read its first piece. The pieces lie too far
 // apart for a sieve.

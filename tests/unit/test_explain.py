@@ -142,6 +142,7 @@ WITHOUT_A_LOG = {
     "romio-external32": "it corrupts the heap, and the rank dies in some later call",
     "romio-misreads-datatypes": "it corrupts the heap, and the rank dies in some later call",
     "romio-nfs-failed-read": "its message is that of intel-failed-read-aborts, which names it",
+    "ompio-threads-share-requests": "it is a rare race, which mostly ends in a hang",
     "no-window-component": "its message is that of lone-rank-window, which names it",
     "intel-window-needs-communicator": "the rank dies of a signal, and Intel MPI prints no stack",
     "rdma-own-unit-unset": "its message is that of window-misused, which names it",

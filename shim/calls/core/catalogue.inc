@@ -93,6 +93,7 @@
 {"ompio-staged-count-unset", "tell-external32", {version(6, 0, 0)}},
 {"ompio-stale-semaphore", "private-semaphore", {}},
 {"ompio-sync-refused", "", {}},
+{"ompio-threads-share-requests", "", {}},
 {"ompio-two-phase-buffers", "join-buffer", {version(0, 0, 0), version(5, 0, 0)}},
 {"ompio-write-returns-early", "wait-for-aggregators", {}},
 {"openshmem-crashes-at-end", "", {version(4, 1, 0), version(4, 1, 6)}},
