@@ -19,7 +19,6 @@
 {"mpich-unsigned-compared-signed", "", {version(4, 0, 0), version(4, 1, 0)}},
 {"mpich-window-base-rounded", "exact-base", {version(3, 4, 0), version(4, 0, 3)}},
 {"request-cut-at-2-gib", "finish-long-reads finish-writes fail-at-exit", {}},
-{"romio-atomic-write-unlocked", "tell-unlocked-atomics", {}},
 {"romio-colon-in-name", "keep-colons", {version(0, 0, 0), version(4, 1, 0)}},
 {"romio-counts-past-end", "count-what-is-there", {}},
 {"romio-end-before-view", "find-the-end", {}},
@@ -36,6 +35,7 @@
 #if !defined(OPEN_MPI) && !defined(INTEL_RELEASE)
 {"mpich-spawned-shared-window", "refuse-unshared-window split-by-job", {}},
 {"mpich-threads-meet-in-first-access", "", {version(4, 1, 0)}},
+{"romio-atomic-write-unlocked", "tell-unlocked-atomics", {}},
 {"romio-hangs-on-own-hints", "tell-uneven-hints", {version(0, 0, 0), version(4, 2, 0)}},
 {"romio-nfs-failed-read", "report-failed-reads", {}},
 #endif
