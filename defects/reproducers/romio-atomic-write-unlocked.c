@@ -1,7 +1,7 @@
 /*
- * In atomic mode both ranks overwrite one record, and it ends with values of both. Rank 0's buffer has gaps,
- * so it writes piece by piece under a lock. Rank 1 writes once that has begun, and takes no lock. Launch:
- * mpiexec -n 2 ./reproducer
+ * In atomic mode both ranks overwrite one record, and it ends with values of both. Rank 0's buffer has
+ * gaps, so it writes piece by piece under a lock. Rank 1 writes once that has begun, and takes no lock.
+ * Launch: mpiexec -n 2 ./reproducer
  */
 #include <mpi.h>
 #include <stdio.h>

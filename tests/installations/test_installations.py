@@ -15,12 +15,14 @@ from measured import MEASURED, neither_cured_nor_told, was_told, wrong_in_silenc
 from namespaces import needs_namespaces
 from rmaguard.catalogue.signatures import CASE_FACTS, FAILURE_FACTS, OPERATION_FACTS
 
+NARROWLY = "^(osc|io|harness)/"
+
 
 @pytest.fixture(scope="module")
 def narrowing(pytestconfig):
-    """Without --full, only Debian's builds are checked in every configuration."""
-    full = pytestconfig.getoption("--full")
-    return lambda build: [] if full or build.name.startswith("debian") else ["--configuration", "default"]
+    """Without --full, only Debian's builds get every configuration, and the cases that launch jobs."""
+    full, narrowly = pytestconfig.getoption("--full"), ["--configuration", "default", "--only", NARROWLY]
+    return lambda build: [] if full or build.name.startswith("debian") else narrowly
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +60,11 @@ def assert_shows(build, document, expected, catalogue):
 @on(*BUILDS)
 def test_defects_are_the_measured_ones(build, catalogue, narrowing, whole_check):
     done, document = whole_check(build)
-    expected = {row for row in measured_on(build) if row[1] == "default" or not narrowing(build)}
+    expected = measured_on(build)
+    if narrowing(build):
+        cases = {result["case"] for result in document["results"]}
+        reached = {defect.name for defect in catalogue if any(map(defect.has_case, cases))}
+        expected = {row for row in expected if row[1] == "default" and row[0] in reached}
     assert_shows(build, document, expected, catalogue)
     assert done.returncode == 0, done.stdout
 
