@@ -60,14 +60,14 @@ public:
 }  // namespace harness
 
 // The class `topic` derives from a Topic.
-#define CASE_P(topic, name, needs)                                                \
-    DECLARE_NEEDS(topic, name, needs);                                            \
-    struct topic##_##name : topic {                                               \
-        void TestBody() override;                                                 \
-        static testing::Test* new_case() { return new topic##_##name; }           \
-    };                                                                            \
-    [[maybe_unused]] static const bool topic##_##name##_added =                   \
-        harness::add_to_topic(#topic, #name, __FILE__, topic##_##name::new_case); \
+#define CASE_P(topic, name, needs)                                                  \
+    DECLARE_NEEDS(topic, name, needs);                                              \
+    struct topic##_##name : topic { /* NOLINT: a base class takes no parentheses */ \
+        void TestBody() override;                                                   \
+        static testing::Test* new_case() { return new topic##_##name; }             \
+    };                                                                              \
+    [[maybe_unused]] static const bool topic##_##name##_added =                     \
+        harness::add_to_topic(#topic, #name, __FILE__, topic##_##name::new_case);   \
     void topic##_##name::TestBody()
 
 // Takes a list, as one_of() and combined() give them.

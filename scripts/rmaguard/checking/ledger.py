@@ -53,9 +53,12 @@ class Ledger:
             self._creators.add(pid)
             for path in open_files(pid):
                 with suppress(OSError):
+                    # Other storage may not answer while a process that uses it is stopped.
+                    if not path.startswith("/dev/shm/"):
+                        continue
                     status = os.lstat(f"/proc/{pid}/root{path}")
                     just_made = status.st_size == 0 and status.st_ctime >= self._started
-                    if path.startswith("/dev/shm/") and just_made and status.st_uid == os.geteuid():
+                    if just_made and status.st_uid == os.geteuid():
                         self._files.add((path, status.st_ino))
 
     def remove_segments(self) -> list[str]:

@@ -22,7 +22,8 @@ void tell(std::string_view defect, std::string_view where, std::string_view cons
         count(M::name);
     }
     if (is_on<M>() && !has_told.exchange(true)) {
-        warn({"cannot cure ", defect, " in ", where, ": ", consequence, ". See `rmaguard explain ", defect, "`"});
+        warn({"cannot cure ", defect, " in ", where, ": ", consequence, ". See `rmaguard explain ", defect,
+              "`"});
     }
 }
 
