@@ -26,6 +26,10 @@ void require_a_fit_file_system(const Communicator& communicator) {
     if (communicator.any(is_unfit)) {
         unsupported("the file system lacks what MPI-IO needs");
     }
+    if (std::getenv("RMAGUARD_IO_DIR") != nullptr && is_spread() &&
+        communicator.any(misses_a_new_size(communicator))) {
+        unsupported("the hosts do not see each other's synced writes to a file that they have open");
+    }
 }
 
 std::string describe_word(FileWord word) {
@@ -155,6 +159,33 @@ std::vector<FileWord> stored_words(const char* path, std::uint64_t first, std::s
         .seekg(static_cast<long>(first * sizeof(FileWord)))
         .read(reinterpret_cast<char*>(words.data()), static_cast<long>(count * sizeof(FileWord)));
     return words;
+}
+
+bool holds_after_first_rank(const Communicator& communicator, bool (*action)(int), bool (*question)(int)) {
+    const std::string path = io_directory() + '/' + unique_name(communicator);
+    const bool is_first = communicator.rank() == 0;
+    int descriptor = is_first ? open(path.c_str(), O_RDWR | O_CREAT, 0600) : -1;
+    communicator.barrier();
+    descriptor = is_first ? descriptor : open(path.c_str(), O_RDWR);
+    if (communicator.any(descriptor < 0 || lseek(descriptor, 0, SEEK_END) != 0)) {
+        broken("the ranks do not all see a new file");
+    }
+    if (communicator.any(is_first && !action(descriptor))) {
+        unsupported("the file system lacks what MPI-IO needs");
+    }
+    const bool holds = !is_first && question(descriptor);
+    communicator.barrier();
+    close(descriptor);
+    if (is_first) {
+        unlink(path.c_str());
+    }
+    return holds;
+}
+
+bool misses_a_new_size(const Communicator& communicator) {
+    return holds_after_first_rank(
+        communicator, [](int descriptor) { return try_sync(descriptor).empty(); },
+        [](int descriptor) { return lseek(descriptor, 0, SEEK_END) == 0; });
 }
 
 std::string refusal_of(const std::string& feature) {

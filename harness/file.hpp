@@ -63,6 +63,14 @@ std::string difference_in(const char* path, std::uint64_t count,
 void store_words(const char* path, std::uint64_t first, const std::vector<FileWord>& words);
 std::vector<FileWord> stored_words(const char* path, std::uint64_t first, std::size_t count);
 
+// All ranks open a new file without MPI, and the first acts on it. Each other one then gets the answer to
+// `question`, and the first gets false.
+bool holds_after_first_rank(const Communicator& communicator, bool (*action)(int descriptor),
+                            bool (*question)(int descriptor));
+
+// Whether this rank goes by a cached size of a file that the first has extended. It is collective.
+bool misses_a_new_size(const Communicator& communicator);
+
 // Why the file system cannot do one of "random writes", "locks" and "sync"; empty if it can.
 std::string refusal_of(const std::string& feature);
 

@@ -60,16 +60,32 @@ def test_the_hosts_directories_must_be_one_file_system(build, tmp_path):
     assert verdicts(check(build, *arguments, "--configuration", "default")[1], True) == {("pass", None)}
 
 
+def on_glusterfs(build, folder, only, *options):
+    if os.getuid() != 0 or not shutil.which("glusterd"):
+        pytest.skip("it takes GlusterFS, and root")
+    arguments = ["--simulate-hosts", "--io-dir", "../{host}", "--only", only, "--configuration", "default"]
+    arguments += ["--mpi", build.wrapper, "--json", folder / "found.json"]
+    execute(ROOT / "scripts/on-gluster", *options, *RMAGUARD, "check", *arguments, timeout=3000)
+    return [
+        r for r in json.loads((folder / "found.json").read_text())["results"] if r["case"].startswith("io/")
+    ]
+
+
 @pytest.mark.full
-@pytest.mark.skipif(os.getuid() != 0 or not shutil.which("glusterd"), reason="it takes GlusterFS, and root")
+@on(DEBIAN_OPENMPI)
+def test_the_caches_of_glusterfs_are_not_blamed_on_the_mpi(build, tmp_path):
+    results = on_glusterfs(build, tmp_path, "SharedFileSystem|AppendMode")
+    assert {(r["verdict"], r["defect"]) for r in results} == {
+        ("pass", None),
+        ("hazard", "file-size-cached"),
+        ("unsupported", None),
+    }
+
+
+@pytest.mark.full
 @on(DEBIAN_OPENMPI, DEBIAN_MPICH, OPENMPI_5)
 def test_on_glusterfs_with_a_client_for_each_host(build, catalogue, tmp_path):
-    arguments = ["--simulate-hosts", "--io-dir", "../{host}", "--only", "^io/", "--configuration", "default"]
-    arguments += ["--fail-on", "new", "--json", tmp_path / "found.json"]
-    done = execute(
-        ROOT / "scripts/on-gluster", *RMAGUARD, "check", "--mpi", build.wrapper, *arguments, timeout=3000
-    )
-    results = json.loads((tmp_path / "found.json").read_text())["results"]
-    assert {"file-size-cached"} == {r["defect"] for r in results if "FileSystem" in r["case"]} - {None}
-    assert [r for r in results if r["harmed"]] + wrong_in_silence(results, catalogue) == []
-    assert done.returncode == 0, done.stdout
+    results = on_glusterfs(build, tmp_path, "^io/", "--no-caches")
+    assert sum(r["verdict"] == "pass" for r in results) > len(results) / 2
+    assert [r for r in results if r["harmed"] or (r["verdict"] == "fail" and not r["defect"])] == []
+    assert wrong_in_silence(results, catalogue) == []
