@@ -8,7 +8,7 @@ import shutil
 import pytest
 from hypothesis import given, strategies
 
-from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
+from builds import DEBIAN_OPENMPI, OPENMPI_5, on
 from driving import RMAGUARD, ROOT, check, execute, rmaguard, verdicts, words
 from measured import wrong_in_silence
 from namespaces import needs_namespaces
@@ -82,8 +82,9 @@ def test_the_caches_of_glusterfs_are_not_blamed_on_the_mpi(build, tmp_path):
     }
 
 
+# Under MPICH a client of GlusterFS stops answering: see docs/files.md.
 @pytest.mark.full
-@on(DEBIAN_OPENMPI, DEBIAN_MPICH, OPENMPI_5)
+@on(DEBIAN_OPENMPI, OPENMPI_5)
 def test_on_glusterfs_with_a_client_for_each_host(build, catalogue, tmp_path):
     results = on_glusterfs(build, tmp_path, "^io/", "--no-caches")
     assert sum(r["verdict"] == "pass" for r in results) > len(results) / 2
