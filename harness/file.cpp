@@ -26,10 +26,11 @@ void require_a_fit_file_system(const Communicator& communicator) {
     if (communicator.any(is_unfit)) {
         unsupported("the file system lacks what MPI-IO needs");
     }
-    if (std::getenv("RMAGUARD_IO_DIR") != nullptr && is_spread() &&
-        communicator.any(misses_a_new_size(communicator))) {
+    static bool needs_no_look = std::getenv("RMAGUARD_IO_DIR") == nullptr || !is_spread();
+    if (communicator.any(!needs_no_look) && communicator.any(misses_a_new_size(communicator))) {
         unsupported("the hosts do not see each other's synced writes to a file that they have open");
     }
+    needs_no_look = needs_no_look || communicator.size() == world().size();
 }
 
 std::string describe_word(FileWord word) {
@@ -73,6 +74,28 @@ std::string try_sync(int descriptor) {
         return failure_of("a write");
     }
     return fsync(descriptor) == 0 ? "" : failure_of("fsync");
+}
+
+// Whether `question` holds on this rank for a new file, after the first rank has done `action` on it.
+bool holds_after_first_rank(const Communicator& communicator, bool (*action)(int), bool (*question)(int)) {
+    const std::string path = io_directory() + '/' + unique_name(communicator);
+    const bool is_first = communicator.rank() == 0;
+    int descriptor = is_first ? open(path.c_str(), O_RDWR | O_CREAT, 0600) : -1;
+    communicator.barrier();
+    descriptor = is_first ? descriptor : open(path.c_str(), O_RDWR);
+    if (communicator.any(descriptor < 0 || lseek(descriptor, 0, SEEK_END) != 0)) {
+        broken("the ranks do not all see a new file");
+    }
+    if (communicator.any(is_first && !action(descriptor))) {
+        unsupported("the file system lacks what MPI-IO needs");
+    }
+    const bool holds = !is_first && question(descriptor);
+    communicator.barrier();
+    close(descriptor);
+    if (is_first) {
+        unlink(path.c_str());
+    }
+    return holds;
 }
 
 }  // namespace
@@ -161,25 +184,9 @@ std::vector<FileWord> stored_words(const char* path, std::uint64_t first, std::s
     return words;
 }
 
-bool holds_after_first_rank(const Communicator& communicator, bool (*action)(int), bool (*question)(int)) {
-    const std::string path = io_directory() + '/' + unique_name(communicator);
-    const bool is_first = communicator.rank() == 0;
-    int descriptor = is_first ? open(path.c_str(), O_RDWR | O_CREAT, 0600) : -1;
-    communicator.barrier();
-    descriptor = is_first ? descriptor : open(path.c_str(), O_RDWR);
-    if (communicator.any(descriptor < 0 || lseek(descriptor, 0, SEEK_END) != 0)) {
-        broken("the ranks do not all see a new file");
-    }
-    if (communicator.any(is_first && !action(descriptor))) {
-        unsupported("the file system lacks what MPI-IO needs");
-    }
-    const bool holds = !is_first && question(descriptor);
-    communicator.barrier();
-    close(descriptor);
-    if (is_first) {
-        unlink(path.c_str());
-    }
-    return holds;
+bool shares_a_lock(const Communicator& communicator) {
+    const auto locks = [](int descriptor) { return try_locks(descriptor).empty(); };
+    return holds_after_first_rank(communicator, locks, locks);
 }
 
 bool misses_a_new_size(const Communicator& communicator) {

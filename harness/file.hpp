@@ -63,10 +63,8 @@ std::string difference_in(const char* path, std::uint64_t count,
 void store_words(const char* path, std::uint64_t first, const std::vector<FileWord>& words);
 std::vector<FileWord> stored_words(const char* path, std::uint64_t first, std::size_t count);
 
-// All ranks open a new file without MPI, and the first acts on it. Each other one then gets the answer to
-// `question`, and the first gets false.
-bool holds_after_first_rank(const Communicator& communicator, bool (*action)(int descriptor),
-                            bool (*question)(int descriptor));
+// Whether this rank gets a lock that the first holds. It is collective.
+bool shares_a_lock(const Communicator& communicator);
 
 // Whether this rank goes by a cached size of a file that the first has extended. It is collective.
 bool misses_a_new_size(const Communicator& communicator);

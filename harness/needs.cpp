@@ -63,12 +63,13 @@ bool set_parameters(const char* topic, NamedParameters (*list)()) {
 }
 
 void register_topics(const std::string& filter) {
+    const std::string chosen = ':' + filter;
     for (const CaseOfTopic& each : cases_of_topics()) {
         if (parameter_lists().count(each.topic) == 0) {
             std::cerr << each.topic << " has no PARAMETERS\n";
             std::exit(2);
         }
-        if (!filter.empty() && (':' + filter).find(text(':', each.topic, '.')) == std::string::npos) {
+        if (!filter.empty() && chosen.find(text(':', each.topic, '.')) == std::string::npos) {
             continue;
         }
         for (const auto& [name, parameter] : parameter_lists()[each.topic]()) {

@@ -1,6 +1,4 @@
 // The file system under test can do what MPI-IO and HDF5 need of it. No MPI call touches these files.
-#include <fcntl.h>
-
 #include "harness.hpp"
 
 namespace harness {
@@ -23,15 +21,8 @@ CASE_P(FileSystem, Supports, Needs().ranks(2)) {
 PARAMETERS(FileSystem, one_of(FileSystemFeature{"random_writes", "random writes"},
                               FileSystemFeature{"locks", "locks"}, FileSystemFeature{"sync", "sync"}));
 
-bool lock_first_byte(int descriptor) {
-    struct flock range {};
-    range.l_type = F_WRLCK;
-    range.l_len = 1;
-    return fcntl(descriptor, F_SETLK, &range) == 0;
-}
-
 CASE(SharedFileSystem, HoldsALockAgainstEveryRank, Needs().ranks(4)) {
-    if (holds_after_first_rank(world(), lock_first_byte, lock_first_byte)) {
+    if (shares_a_lock(world())) {
         hazard("wrong data", text("rank ", world_rank(), " gets a lock that rank 0 holds"),
                {{"problem", "local_lock"}});
     }

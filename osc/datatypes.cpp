@@ -73,7 +73,9 @@ void try_every_layout(const Placement& placement, bool is_in_another_thread) {
     int round = 0;
     for (const int count : {12, most}) {
         const std::vector<Layout> layouts = layouts_of(count);
-        for (std::size_t index = 0; index < layouts.size(); ++index) {
+        // A thread's large transfers add little to its small ones and to those of the main thread.
+        const std::size_t stride = is_in_another_thread && count == most ? 8 : 1;
+        for (std::size_t index = 0; index < layouts.size(); index += stride) {
             // Where several sides are derived, each has another layout.
             const auto layout = [&](bool derived, std::size_t shift) {
                 return derived

@@ -5,6 +5,7 @@ tests/harm/test_harm.py does the same for its rows.
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from cases import Metered, compare_cases, compare_explorers_programs
@@ -93,7 +94,7 @@ def test_some_generated_programs_leave_no_trace(build, tmp_path):
     assert search.compared >= 8 and search.fired
 
 
-@on(*FOUR)
+@on(*(replace(build, full="debian" not in build.name) for build in FOUR))
 def test_the_delicate_programs_leave_no_trace(build, tmp_path):
     search, worlds = Search(build, Guard(build.wrapper), tmp_path, default_storage()), {}
     for text in (HERE / "delicate.txt").read_text().split("\nend\n")[:-1]:

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 from contextlib import ExitStack
+from dataclasses import replace
 
 import jsonschema
 import pytest
@@ -15,19 +16,13 @@ from measured import MEASURED, neither_cured_nor_told, was_told, wrong_in_silenc
 from namespaces import needs_namespaces
 from rmaguard.catalogue.signatures import CASE_FACTS, FAILURE_FACTS, OPERATION_FACTS
 
-NARROWLY = "^(osc|io|harness)/"
+# Without --full, only Debian's builds get a whole check.
+whole = on(*(build if build.name.startswith("debian") else replace(build, full=True) for build in BUILDS))
 
 
 @pytest.fixture(scope="module")
-def narrowing(pytestconfig):
-    """Without --full, only Debian's builds get every configuration, and the cases that launch jobs."""
-    full, narrowly = pytestconfig.getoption("--full"), ["--configuration", "default", "--only", NARROWLY]
-    return lambda build: [] if full or build.name.startswith("debian") else narrowly
-
-
-@pytest.fixture(scope="module")
-def whole_check(narrowing):
-    return functools.cache(lambda build: check(build, "--fail-on", "new", *narrowing(build)))
+def whole_check():
+    return functools.cache(lambda build: check(build, "--fail-on", "new"))
 
 
 def shown_in(document):
@@ -57,23 +52,14 @@ def assert_shows(build, document, expected, catalogue):
 
 
 @needs_namespaces
-@on(*BUILDS)
-def test_defects_are_the_measured_ones(build, catalogue, narrowing, whole_check):
+@whole
+def test_defects_are_the_measured_ones(build, catalogue, whole_check):
     done, document = whole_check(build)
-    expected = measured_on(build)
-    if narrowing(build):
-        cases = {result["case"] for result in document["results"]}
-        reached = {defect.name for defect in catalogue if any(map(defect.has_case, cases))}
-        expected = {row for row in expected if row[1] == "default" and row[0] in reached}
-    assert_shows(build, document, expected, catalogue)
+    assert_shows(build, document, measured_on(build), catalogue)
     assert done.returncode == 0, done.stdout
 
 
-@pytest.mark.parametrize(
-    "build",
-    [DEBIAN_OPENMPI, *(pytest.param(b, marks=pytest.mark.full) for b in BUILDS if b != DEBIAN_OPENMPI)],
-    ids=lambda build: build.name,
-)
+@on(*(replace(build, full=build not in (DEBIAN_OPENMPI, OPENMPI_5)) for build in BUILDS))
 def test_the_quick_check_shows_every_defect_of_the_default_configuration(build, catalogue):
     done, document = check(build, "--quick", "--fail-on", "new")
     assert_shows(build, document, {row for row in measured_on(build) if row[1] == "default"}, catalogue)
@@ -125,7 +111,7 @@ def test_every_case_on_files_is_catalogued_and_right_guarded_under_every_algorit
     assert done.returncode == 0, done.stdout
 
 
-@on(*BUILDS)
+@whole
 def test_the_guard_makes_no_case_worse(build, catalogue, whole_check):
     results = whole_check(build)[1]["results"]
     unguarded = {(r["case"], r["configuration"]): r["verdict"] for r in results if not r["guarded"]}
@@ -151,7 +137,7 @@ def test_the_guard_makes_no_case_worse(build, catalogue, whole_check):
     assert [result for result in worse if result["defect"] not in races] == []
 
 
-@on(*BUILDS)
+@whole
 def test_no_guarded_case_gets_wrong_data_in_silence(build, catalogue, whole_check):
     results = whole_check(build)[1]["results"]
     assert any(r["symptom"] == "wrong data" and not r["guarded"] for r in results)
@@ -165,7 +151,7 @@ def test_run_follows_the_saved_check(build, whole_check):
     assert "compare-and-swap-crash swap-under-lock: the check showed it" in words(done.stdout)
 
 
-@on(*BUILDS)
+@whole
 def test_each_finding_with_a_cure_to_try_has_one_that_works(build, whole_check):
     document = whole_check(build)[1]
     told = {r["defect"] for r in document["results"] if was_told(r)}
@@ -173,7 +159,7 @@ def test_each_finding_with_a_cure_to_try_has_one_that_works(build, whole_check):
         assert not finding["cures"] or any(cure["verified"] for cure in finding["cures"]), finding
 
 
-@on(*BUILDS)
+@whole
 def test_the_result_file_keeps_its_contract(build, whole_check):
     document = whole_check(build)[1]
     assert document["format"] == 1
@@ -187,14 +173,14 @@ def test_the_result_file_keeps_its_contract(build, whole_check):
         assert result["verdict"] == "pass" or result["detail"]
 
 
-@on(*BUILDS)
+@whole
 def test_the_summary_fits_a_screen_and_has_the_line_for_a_job_script(build, whole_check):
     lines = whole_check(build)[0].stdout.splitlines()
     assert len(lines) <= 41
     assert [line for line in lines if line.endswith("rmaguard run -- mpirun ...")]
 
 
-@on(*BUILDS)
+@whole
 def test_the_cases_report_only_facts_that_a_signature_can_name(build, whole_check):
     keys = {key for result in whole_check(build)[1]["results"] for key in result["facts"]}
     assert {"problem", "in_call", "element"} <= keys <= {*CASE_FACTS, *OPERATION_FACTS, *FAILURE_FACTS}

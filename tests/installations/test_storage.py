@@ -8,11 +8,13 @@ import shutil
 import pytest
 from hypothesis import given, strategies
 
-from builds import DEBIAN_OPENMPI, OPENMPI_5, on
+from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
 from driving import RMAGUARD, ROOT, check, execute, rmaguard, verdicts, words
 from measured import wrong_in_silence
 from namespaces import needs_namespaces
 from rmaguard.node.storage import Mount, diagnose_mount, kind_and_options
+from rmaguard.system import io_folders
+from rmaguard.system.errors import Refusal
 
 MOUNTINFO = r"""
 36 35 98:0 / /a\040-\040b rw,noatime master:1 - ext4 /dev/root rw
@@ -44,6 +46,15 @@ def test_doctor_tries_a_lock_and_leaves_nothing(compiled, tmp_path):
     assert list(tmp_path.iterdir()) == []
     missing = rmaguard("doctor", "--io-dir", tmp_path / "none")
     assert (missing.returncode, "No such file" in missing.stderr) == (2, True)
+
+
+def test_storage_that_stops_answering_ends_the_check(tmp_path, monkeypatch):
+    (tmp_path / "rm").write_text("#!/bin/sh\nexec sleep 1000\n")
+    (tmp_path / "rm").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    with pytest.raises(Refusal, match="has not answered"), io_folders.fresh_folder_in(tmp_path) as folder:
+        assert folder.is_dir()
+        monkeypatch.setattr(io_folders, "SECONDS_TO_ANSWER", 0.1)
 
 
 @needs_namespaces
@@ -82,9 +93,8 @@ def test_the_caches_of_glusterfs_are_not_blamed_on_the_mpi(build, tmp_path):
     }
 
 
-# Under MPICH a client of GlusterFS stops answering: see docs/files.md.
 @pytest.mark.full
-@on(DEBIAN_OPENMPI, OPENMPI_5)
+@on(DEBIAN_OPENMPI, DEBIAN_MPICH, OPENMPI_5)
 def test_on_glusterfs_with_a_client_for_each_host(build, catalogue, tmp_path):
     results = on_glusterfs(build, tmp_path, "^io/", "--no-caches")
     assert sum(r["verdict"] == "pass" for r in results) > len(results) / 2

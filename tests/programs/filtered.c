@@ -1,7 +1,7 @@
 /* usage: filtered refuse|kill|allow COMMAND... */
 #include <unistd.h>
 
-#include "single_copy_filter.h"
+#include "call_filter.h"
 
 int main(int argc, char** argv) {
     const int first = argc > 2 ? argv[1][0] : 0;

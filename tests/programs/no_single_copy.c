@@ -5,7 +5,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-#include "single_copy_filter.h"
+#include "call_filter.h"
 
 enum { cells = 1 << 17 };
 static _Alignas(16) long own[cells], fetched[cells], received[cells];

@@ -1,6 +1,6 @@
 """The installations that the catalogue's measured rows name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -16,7 +16,7 @@ from rmaguard.system.paths import cache_root
 class MpiBuild:
     name: str
     wrapper: Path
-    full: bool = False
+    full: bool = field(default=False, compare=False)
 
     def launch(self, ranks, hosts=()):
         return find_installation(str(self.wrapper)).start(ranks, hosts)

@@ -33,6 +33,14 @@ def test_no_automatic_cure_replaces_the_sites_components(catalogue):
     assert names.isdisjoint(f"OMPI_MCA_{framework}" for framework in ("pml", "btl", "osc", "mtl", "shmem"))
 
 
+def test_a_program_that_imports_a_defects_functions_gets_its_first_setting_beside_its_mends(catalogue):
+    mended = defect_named(catalogue, "window-name-collision")
+    defects, release = [replace(mended, imports="shmem_")], Release("openmpi", "Open MPI", "4.1.4")
+    for exposed, kinds in ((frozenset(), ["mend"]), (frozenset([mended.name]), ["setting", "mend"])):
+        treatments = treatments_for(release, defects, SavedCheck(""), Selection(exposed=exposed), True)
+        assert [treatment.cure.kind for treatment in treatments] == kinds
+
+
 def test_a_saved_check_adds_and_removes_cures(catalogue):
     def treated(version, **found):
         release = Release("openmpi", "Open MPI", version)

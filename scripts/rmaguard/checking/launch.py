@@ -19,6 +19,7 @@ from rmaguard.checking.testbed import Testbed
 from rmaguard.checking.watchdog import Watchdog
 from rmaguard.system.errors import Refusal
 from rmaguard.system.interruption import stop_if_interrupted
+from rmaguard.system.io_folders import fresh_folder_in
 from rmaguard.system.paths import cache_root, temporary_root
 from rmaguard.system.processes import ProcessTree, read_proc
 
@@ -74,16 +75,9 @@ def _private_directory(testbed: Testbed) -> Iterator[Path]:
 @contextmanager
 def _io_folder(testbed: Testbed, batch: Batch) -> Iterator[dict[str, str]]:
     """Makes a folder under --io-dir if the batch has I/O cases, and yields the variable that names it."""
-    if testbed.io_directory is None or not any(
-        case.name.startswith(("io/", "explore/")) for case in batch.cases
-    ):
-        yield {}
-        return
-    folder = tempfile.mkdtemp(dir=testbed.io_directory)
-    try:
-        yield {"RMAGUARD_IO_DIR": folder}
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+    has_files = any(case.name.startswith(("io/", "explore/")) for case in batch.cases)
+    with fresh_folder_in(testbed.io_directory if has_files else None) as folder:
+        yield {"RMAGUARD_IO_DIR": str(folder)} if folder else {}
 
 
 def _patience(journals: Sequence[Journal], case: Case, startup_seconds: float, is_elsewhere: bool) -> float:

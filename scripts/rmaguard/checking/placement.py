@@ -17,7 +17,8 @@ from rmaguard.mpi.families.family import DEFAULT, LOOPBACK, NETWORK_DEVICES, Con
 from rmaguard.mpi.installation import Installation
 from rmaguard.mpi.launchers.srun import Srun, is_srun
 from rmaguard.system.errors import Refusal
-from rmaguard.system.paths import cache_root, fresh_folder_in
+from rmaguard.system.io_folders import fresh_folder_in
+from rmaguard.system.paths import cache_root
 from rmaguard.system.simulated_hosts import (
     DEVICE,
     EACH_HOST,
@@ -112,17 +113,19 @@ def premises(
     placement: Placement, io_directory: Path | None, *shared: Path | None
 ) -> Iterator[tuple[Path | None, SimulatedHosts | None]]:
     """A fresh folder in --io-dir, and the placement's simulated hosts, which see that and these paths."""
-    pattern = io_directory if placement.is_simulated and EACH_HOST in str(io_directory) else None
-    with fresh_folder_in(directories_of(pattern, 1)[0] if pattern else io_directory) as folder:
+    has_own_mounts = placement.is_simulated and EACH_HOST in str(io_directory)
+    mounts = directories_of(io_directory, len(placement.hosts)) if io_directory and has_own_mounts else []
+    first = mounts[0] if mounts else io_directory
+    with fresh_folder_in(first and first.resolve()) as folder:
         if not placement.is_simulated:
             yield folder, None
             return
-        for own in directories_of(pattern, len(placement.hosts)) if pattern and folder else ():
+        for own in mounts:
             if folder and not (own / folder.name).is_dir():
                 raise Refusal(f"--io-dir: {own} is not another mount of {folder.parent}")
         with simulated_hosts(len(placement.hosts), [cache_root(), *filter(None, (folder, *shared))]) as hosts:
-            if pattern:
-                mount_on_each(hosts, pattern)
+            if io_directory and mounts:
+                mount_on_each(hosts, io_directory)
             yield folder, hosts
 
 

@@ -89,12 +89,16 @@ def treatments_for(
         reason = reason_to_treat(defect, release, saved)
         is_foreign = release is not None and defect.spans and not defect.affects(release) and not reason
         is_trusted = selection.trusted is None or defect.name in selection.trusted
+        for_program = [c for c in defect.cures if c.kind == "setting" and defect.name in selection.exposed][
+            :1
+        ]
         for cure in (cure for cure in defect.cures if selection.admits(defect.name, cure.mends)):
             # A setting that goes with mends may be unsafe without any one of them.
             off = disabled.intersection(cure.mends) if cure.settings else disabled.issuperset(cure.mends)
             if cure.mends and (not has_shim or "all" in disabled or off):
                 continue
-            if reason and is_trusted and (cure.automatic or (cure.without_shim and not has_shim)):
+            is_due = cure.automatic or cure in for_program or (cure.without_shim and not has_shim)
+            if reason and is_trusted and is_due:
                 treatments.append(Treatment(defect.name, cure, reason))
             elif selection.asks_for(defect, cure) and not (is_foreign and selection.only):
                 treatments.append(Treatment(defect.name, cure, NAMED))

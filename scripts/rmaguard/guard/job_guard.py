@@ -95,15 +95,6 @@ def _as_applied(selection: Selection, guard: Guard) -> Selection:
     return replace(selection, enabled=selection.enabled - unapplied)
 
 
-def _for_program(defect: Prescription, program: str) -> Prescription:
-    """Makes the defect's first setting automatic, or else tells the job."""
-    settings = [replace(cure, automatic=True) for cure in defect.cures if cure.kind == "setting"]
-    if not settings:
-        advice = f"See `rmaguard explain {defect.name}`"
-        tell(f"cannot cure {defect.name} in {program}: it may call a function that has this defect. {advice}")
-    return replace(defect, cures=tuple(settings[:1]))
-
-
 def find_guard(
     mpi: JobMpi,
     observe: bool,
@@ -141,8 +132,11 @@ def find_guard(
         d for d in defects if d.imports and reason_to_treat(d, release, saved) and selection.admits(d.name)
     ]
     exposed = programs_exposed(present, command)
-    defects = [_for_program(d, exposed[d.name]) if d.name in exposed else d for d in defects]
+    selection = replace(selection, exposed=frozenset(exposed))
     guard = guard_for(release, defects, saved, selection, libraries, wrap_calls)
+    for name in exposed.keys() - {treatment.defect for treatment in guard.treatments}:
+        advice = f"See `rmaguard explain {name}`"
+        tell(f"cannot cure {name} in {exposed[name]}: it may call a function that has this defect. {advice}")
     elsewhere = mpi.users_settings(list(guard.settings))
     for conflict in guard.conflicts({**os.environ, **elsewhere}):
         tell(conflict)

@@ -44,6 +44,7 @@ class Selection:
     enabled: frozenset[str] = frozenset()
     disabled: frozenset[str] = frozenset()
     trusted: frozenset[str] | None = None  # the only defects to cure unasked, where not every one is
+    exposed: frozenset[str] = frozenset()  # the defects whose functions the job's program imports
 
     def admits(self, defect: str, mends: Sequence[str] = ()) -> bool:
         """Whether a cure of that defect, with those mends, may be applied."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 
 from rmaguard.system.errors import Refusal
@@ -90,28 +89,6 @@ def write_atomically(path: Path, text: str) -> None:
         if draft != path:
             draft.unlink(missing_ok=True)
         raise Refusal(f"cannot write {path}: {problem.strerror}") from None
-
-
-@contextmanager
-def fresh_folder_in(directory: Path | None) -> Iterator[Path | None]:
-    """A temporary folder in the directory of --io-dir. rmaguard touches nothing else there."""
-    import shutil
-    import tempfile
-
-    if directory is None:
-        yield None
-        return
-    # ROMIO takes what stands before a colon for the name of a file system.
-    if ":" in str(directory.resolve()):
-        raise Refusal(f"--io-dir {directory} has a colon in its path, which MPI-IO misreads")
-    try:
-        folder = tempfile.mkdtemp(prefix="rmaguard-io-", dir=directory.resolve())
-    except OSError as problem:
-        raise Refusal(f"cannot make a folder in --io-dir {directory}: {problem.strerror}") from None
-    try:
-        yield Path(folder)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def text_or_nothing(path: Path) -> str:

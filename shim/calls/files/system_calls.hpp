@@ -108,13 +108,15 @@ struct RequestShortfall {
 // The rest of a request, as a blocking call.
 SystemWrite write_in_place_of(File& file, const aiocb& request, iovec& piece);
 
-// Reads until the span is full, the file ends or a read fails, which leaves errno set. Gives how much it has
-// read. The reads go through the hooks, as the library's own would.
+// Reads until the span is full or the file ends, and gives how much that was, or -1 if a read fails. The
+// reads go through the hooks, as the library's own would.
 inline std::int64_t read_span(int descriptor, char* bytes, Span span) {
     std::int64_t done = 0;
-    for (ssize_t more = 1; more > 0 && done < span.size(); done += std::max<ssize_t>(more, 0)) {
+    for (ssize_t more = 1; more > 0 && done < span.size(); done += more) {
         more = TEMP_FAILURE_RETRY(pread64(descriptor, bytes + done, span.size() - done, span.first + done));
-        errno = more < 0 ? errno : 0;
+        if (more < 0) {
+            return -1;
+        }
     }
     return done;
 }

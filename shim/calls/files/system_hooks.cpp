@@ -67,7 +67,7 @@ int submit(int (*next)(aiocb*), aiocb* request, bool writes) {
     const Span span{request->aio_offset,
                     request->aio_offset + static_cast<std::int64_t>(request->aio_nbytes)};
     int result = next(request);
-    File* const file = files_with_requests != 0 ? file_with_requests_on(descriptor) : nullptr;
+    File* const file = writes || result != 0 ? file_with_requests_on(descriptor) : nullptr;
     if (file != nullptr && result != 0) {
         result = Mends::walk(RequestRefusal{*file, *request, writes, errno});
     }

@@ -1,11 +1,5 @@
 /* Jobs on storage that lacks something, with long paths, and with many calls. */
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-
+#include "../../programs/call_filter.h"
 #include "harm.h"
 
 enum { usual_mode = MPI_MODE_CREATE | MPI_MODE_RDWR };
@@ -21,16 +15,8 @@ ssize_t pread(int descriptor, void* bytes, size_t size, off_t place) {
     return syscall(SYS_pread64, descriptor, bytes, size, place);
 }
 
-static void refuse(unsigned call, unsigned error) {
-    struct sock_filter filter[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    const struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
-    EXPECT(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+static void fail_call(unsigned call, unsigned error) {
+    EXPECT(filter_call(call, any_command, SECCOMP_RET_ERRNO | error) == 0);
 }
 
 static MPI_File open_as(MPI_Comm comm, const char* name, int mode) {
@@ -76,8 +62,8 @@ static void at_the_limit_of_processes(MPI_Comm comm) {
     const int own = rank + 7;
     int found = 0;
     int count = 0;
-    refuse(SYS_clone3, EAGAIN);
-    refuse(SYS_clone, EAGAIN);
+    fail_call(SYS_clone3, EAGAIN);
+    fail_call(SYS_clone, EAGAIN);
     MPI_File_iwrite_at(file, 4L * rank, &own, 1, MPI_INT, &request);
     EXPECT(MPI_Wait(&request, &status) == MPI_SUCCESS); /* NOLINT: the call above has started it */
     MPI_File_iread_at(file, 4L * rank, &found, 1, MPI_INT, &request);
@@ -101,7 +87,7 @@ static void preallocates(MPI_Comm comm) {
     MPI_File file = open_as(comm, "data", usual_mode);
     char found[4] = "";
     if (has_word("without_fallocate")) {
-        refuse(SYS_fallocate, EOPNOTSUPP);
+        fail_call(SYS_fallocate, EOPNOTSUPP);
     }
     if (has_word("written")) {
         MPI_File_write_at(file, 3L * rank, "old", 3, MPI_CHAR, MPI_STATUS_IGNORE);

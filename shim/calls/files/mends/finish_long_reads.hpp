@@ -19,7 +19,8 @@ struct FinishLongReads : Mend {
         char* const buffer = static_cast<char*>(const_cast<void*>(request.aio_buf));
         const auto size = static_cast<ssize_t>(request.aio_nbytes);
         const Span rest_of_it{request.aio_offset + fall.result, request.aio_offset + size};
-        const ssize_t done = fall.result + read_span(request.aio_fildes, buffer + fall.result, rest_of_it);
+        const ssize_t more = read_span(request.aio_fildes, buffer + fall.result, rest_of_it);
+        const ssize_t done = fall.result + std::max<ssize_t>(more, 0);
         return done == size ? done : rest({fall.file, fall.request, done, 0});
     }
 };

@@ -83,14 +83,12 @@ private:
     }
 
     static bool fill_anew(const SystemWrite& write, const OmpioPieces& pieces) {
-        const int before = errno;
         char* const buffer = static_cast<char*>(write.pieces->iov_base);
         const std::int64_t done =
             read_span(write.descriptor, buffer, {write.place, write.place + write.size});
-        if (done < write.size && errno != 0) {
+        if (done < 0) {
             return false;
         }
-        errno = before;
         std::memset(buffer + done, 0, write.size - done);
         for (const OmpioPiece& piece : pieces) {
             if (lies_in({write.place, write.place + write.size}, piece)) {

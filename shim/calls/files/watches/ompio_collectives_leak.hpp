@@ -10,7 +10,8 @@ struct OmpioCollectivesLeak : Watch {
     static constexpr bool is_possible = is_open_mpi;
 
     static bool concerns(const FileTransfer& call) {
-        return call.may_gather() && (!call.writes || release < version(5, 0, 6));
+        return call.may_gather() && (!call.writes || release < version(5, 0, 6)) &&
+               is_awake<OmpioCollectivesLeak>();
     }
 
     static int follow(const FileTransfer& call, Rest<FileTransfer> rest) {
