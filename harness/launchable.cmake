@@ -1,4 +1,4 @@
-# What the runner launches: the program `cases`, the injector, and a note of the MPI that they are for.
+# What the runner launches: the program `cases`, and the injector.
 set(harness_folder "${CMAKE_CURRENT_LIST_DIR}")
 
 function(add_launchable)
@@ -20,8 +20,4 @@ function(add_launchable)
     target_link_options(cases PRIVATE LINKER:--disable-new-dtags)
     set_target_properties(cases PROPERTIES ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
     add_dependencies(cases rmaguard rmaguard-calls rmaguard-injector)
-
-    # The wrapper, then the libraries that the cases must load.
-    string(REPLACE ";" "\n" libraries "${MPI_C_LIBRARIES}")
-    file(WRITE "${CMAKE_BINARY_DIR}/built-for.txt" "${MPI_C_COMPILER}\n${libraries}\n")
 endfunction()

@@ -42,6 +42,9 @@ target_compile_definitions(rmaguard PRIVATE MEND_NAMES="all:${mends}")
 # The mends that wrap MPI calls depend on one installation's mpi.h, but do not link its library.
 if(MPI_C_COMPILER)
     include(find_mpi.cmake)
+    # The wrapper, then the libraries that a job must load.
+    string(REPLACE ";" "\n" libraries "${MPI_C_LIBRARIES}")
+    file(WRITE "${CMAKE_BINARY_DIR}/built-for.txt" "${MPI_C_COMPILER}\n${libraries}\n")
     file(GLOB_RECURSE calls CONFIGURE_DEPENDS calls/core/*.cpp calls/any/*.cpp calls/${mpi_family}/*.cpp)
     file(GLOB for_files CONFIGURE_DEPENDS calls/files/*.cpp)
     add_preload_library(rmaguard-calls ${calls} ${for_files} $<TARGET_OBJECTS:rmaguard-runtime>)

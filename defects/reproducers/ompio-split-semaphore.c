@@ -36,6 +36,7 @@ int main(void) {
     MPI_File file;
     MPI_File_open(pair, path, MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL,
                   &file);
+    MPI_File_write_shared(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
     unsigned long inodes[4];
     MPI_Allgather(&inode, 1, MPI_UNSIGNED_LONG, inodes, 1, MPI_UNSIGNED_LONG, MPI_COMM_WORLD);
     const int wrong = inodes[2] != inodes[3];

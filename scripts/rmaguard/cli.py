@@ -13,7 +13,7 @@ from rmaguard.commands.arguments import build_parsers, overridden, with_values_a
 from rmaguard.system.errors import Interrupted, Refusal
 from rmaguard.system.inheritance import recover_inheritance
 
-ANYWHERE = ("explain", "env", "report", "diff", "completion")
+ANYWHERE = ("explain", "env", "report", "diff", "jobs", "completion")
 
 
 def main(arguments: Sequence[str]) -> int:

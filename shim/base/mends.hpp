@@ -48,9 +48,8 @@ const char* comma_free(const char* temporary_directory);
 // retry_fallocate.cpp: whether to repeat a posix_fallocate that was interrupted.
 bool retry_fallocate(int descriptor);
 
-// observe.cpp. `observe` counts a call that meets a defect: one that is mended, unless the job is only
-// observed.
-void observe(std::string_view defect, std::string_view words, const char* path);
+// observe.cpp. `observe` counts a call that meets a defect of a mend, if that is on or only observes.
+void observe(std::string_view mend, std::string_view defect, std::string_view words, const char* path);
 void observe_creation(const char* path);
 void observe_missing(const char* path_that_could_not_be_unlinked);
 

@@ -9,6 +9,7 @@
 #include "runtime/kernel.hpp"
 #include "runtime/log.hpp"
 #include "runtime/mpi_paths.hpp"
+#include "runtime/record.hpp"
 #include "runtime/switches.hpp"
 
 namespace shim {
@@ -17,8 +18,8 @@ namespace {
 constexpr std::string_view window_name_collision = "window-name-collision";
 
 // Only for the report of `rmaguard run`. A log keeps to the line below.
-void count_collision(std::string_view defect, const char* path) {
-    count_exposure(defect, false, [&](FirstCall& first) {
+void count_collision(std::string_view defect, const char* path, Certainty certainty) {
+    count_exposure({defect, false, certainty}, [&](FirstCall& first) {
         first.call << "two creators of " << path;
         first.is_logged = false;
     });
@@ -32,8 +33,10 @@ void report_collision(PathKind kind, const char* path) {
     add_job_to(line);
     line << " file=" << path << " ";
     add_executable_to(line);
-    write_to_log(line);
-    count_collision(defect, path);
+    if (has_log() || !keeps_records()) {
+        write_to_log(line);
+    }
+    count_collision(defect, path, Certainty::seen);
 }
 
 // Whether another process of this job has made a window of that name. Only the timing has kept the two apart.
@@ -53,15 +56,16 @@ bool has_had_another_creator(const char* path) {
 
 }  // namespace
 
-void observe(std::string_view defect, std::string_view words, const char* path) {
-    if (is_counting()) {
-        count_exposure(defect, !only_observes(), [&](FirstCall& first) { first.call << words << path; });
+void observe(std::string_view mend, std::string_view defect, std::string_view words, const char* path) {
+    if (is_counting() && (only_observes(mend) || is_on(mend))) {
+        count_exposure({defect, is_on(mend), Certainty::seen},
+                       [&](FirstCall& first) { first.call << words << path; });
     }
 }
 
 void observe_creation(const char* path) {
     constexpr time_t seconds_to_be_stale = 60;  // An older file is what a dead job left, and hurts nobody.
-    if (!only_observes()) {
+    if (!only_observes("unique-names")) {
         return;
     }
     const KeepErrno keep_errno;
@@ -71,12 +75,12 @@ void observe_creation(const char* path) {
         time(nullptr) - file.st_ctime < seconds_to_be_stale) {
         report_collision(kind, path);
     } else if (kind == PathKind::window && has_had_another_creator(path)) {
-        count_collision(window_name_collision, path);
+        count_collision(window_name_collision, path, Certainty::could);
     }
 }
 
 void observe_missing(const char* path_that_could_not_be_unlinked) {
-    if (only_observes() && kind_of(path_that_could_not_be_unlinked) == PathKind::window) {
+    if (kind_of(path_that_could_not_be_unlinked) == PathKind::window && only_observes("unique-names")) {
         const KeepErrno keep_errno;
         report_collision(PathKind::window, path_that_could_not_be_unlinked);
     }

@@ -4,6 +4,7 @@
 
 #include "base/mends.hpp"
 #include "runtime/log.hpp"
+#include "runtime/site.hpp"
 #include "runtime/switches.hpp"
 
 namespace shim {
@@ -17,15 +18,14 @@ void check_typed_names() {
         const char* value = getenv(variable);
         for (std::string_view list = value != nullptr ? value : ""; !list.empty();) {
             if (const std::string_view word = take_word(list);
-                !word.empty() && !is_one_of(word, MEND_NAMES)) {
+                !word.empty() && !is_one_of(word, MEND_NAMES) && cures_of(word).data() == nullptr) {
                 warn({variable, " names ", word,
-                      ", which is no mend. `rmaguard explain NAME` gives a defect's"});
+                      ", which is neither a defect nor a mend. `rmaguard explain` lists them"});
             }
         }
     }
     const char* enabled = getenv("RMAGUARD_ENABLE");
-    const char* disabled = getenv("RMAGUARD_DISABLE");
-    if (enabled != nullptr && enabled[0] != '\0' && disabled != nullptr && list_names(disabled, "all")) {
+    if (enabled != nullptr && enabled[0] != '\0' && spells_out("RMAGUARD_DISABLE", "all")) {
         warn({"RMAGUARD_ENABLE has no effect beside RMAGUARD_DISABLE=all"});
     }
 }

@@ -3,36 +3,32 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <utility>
 
 #include "log.hpp"
+#include "policy.hpp"
+#include "record.hpp"
+#include "site.hpp"
 #include "switches.hpp"
 
 namespace shim {
 namespace {
 
-constexpr std::size_t most_defects = 24;
+constexpr std::size_t most_defects = 32;
 constexpr std::size_t size_of_table = most_defects * sizeof(Exposure);
 
 Exposure* table = nullptr;
-std::pair<std::string_view, bool> defects[most_defects];  // each with whether it is cured
+Alarm alarms[most_defects];
 std::size_t used = 0;
 Exposure discarded;
 bool is_in_a_file = false;
 pid_t owner = 0;
 
-std::string_view host() {
-    static utsname system;
-    return uname(&system) == 0 ? system.nodename : "-";
-}
-
 void add_new_path_to(Text& path, const char* folder) {
-    path << folder << "/exposures." << host() << "." << static_cast<std::uint64_t>(getpid()) << "."
+    path << folder << "/exposures." << host_name() << "." << static_cast<std::uint64_t>(getpid()) << "."
          << kernel::nanoseconds(CLOCK_REALTIME);
 }
 
@@ -69,12 +65,40 @@ void make_table() {
     owner = getpid();
 }
 
-Exposure* exposure_for(std::string_view defect, bool is_cured, const FirstCall& first) {
-    if (const auto* known = std::find(defects, defects + used, std::pair(defect, is_cured));
-        known != defects + used) {
-        return table + (known - defects);
+std::string_view word_for(Certainty certainty) { return certainty == Certainty::seen ? "seen" : "could"; }
+
+void add_to_record(const Alarm& alarm, const FirstCall& first) {
+    const bool is_guarded = mode_of(alarm.defect) == Mode::guard;
+    Json item;
+    item << R"({"defect":")" << alarm.defect << "\"";
+    item.field("outcome", alarm.is_cured ? "cured" : is_guarded ? "told" : "observed");
+    const std::size_t telling = item.field("certainty", word_for(alarm.certainty)).size();
+    item.field("call", first.call.c_str()).field("subject", first.subject.c_str());
+    item.field("site", first.site.c_str()).field("through", first.through.c_str()) << "}";
+    record_event("met", item, telling);
+}
+
+void add_line_for(const Alarm& alarm, const FirstCall& first, Text& line) {
+    add_process_to(line);
+    line << (alarm.is_cured ? "guarded " : "observed ") << alarm.defect << " ";
+    add_job_to(line);
+    line << " host=" << host_name() << " ranks=" << (world_size() != nullptr ? world_size() : "-")
+         << " call=\"" << first.call.c_str() << "\" site=" << first.site.c_str()
+         << " callers=" << first.callers.c_str() << " through=" << first.through.c_str()
+         << " certainty=" << word_for(alarm.certainty) << " subject=" << first.subject.c_str()
+         << " script=" << (ShortText() << script()).c_str() << " ";
+    add_executable_to(line);
+}
+
+Exposure* exposure_for(const Alarm& alarm, const FirstCall& first) {
+    const auto is_this = [&](const Alarm& other) {
+        return other.defect == alarm.defect && other.is_cured == alarm.is_cured &&
+               other.certainty == alarm.certainty;
+    };
+    if (const Alarm* known = std::find_if(alarms, alarms + used, is_this); known != alarms + used) {
+        return table + (known - alarms);
     }
-    if (const char* absent = getenv("RMAGUARD_RULED_OUT"); absent != nullptr && list_names(absent, defect)) {
+    if (is_one_of(alarm.defect, variable("RMAGUARD_RULED_OUT")) || mode_of(alarm.defect) == Mode::leave) {
         return &discarded;
     }
     if (table == nullptr) {
@@ -83,19 +107,16 @@ Exposure* exposure_for(std::string_view defect, bool is_cured, const FirstCall& 
     if (table == nullptr || used == most_defects) {
         return &discarded;
     }
-    const char* ranks = first_set({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+    add_to_record(alarm, first);
     Text line;
-    add_process_to(line);
-    line << (is_cured ? "guarded " : "observed ") << defect << " ";
-    add_job_to(line);
-    line << " host=" << host() << " ranks=" << (ranks != nullptr ? ranks : "-") << " call=\""
-         << first.call.c_str() << "\" site=" << first.site.c_str() << " ";
-    add_executable_to(line);
+    add_line_for(alarm, first, line);
 
     Exposure& exposure = table[used];
     std::memcpy(exposure.text, line.c_str(), std::min(line.size(), sizeof exposure.text - 1));
-    exposure.next_line = (has_log() || !is_in_a_file) && first.is_logged ? 1 : 0;
-    defects[used++] = {defect, is_cured};
+    const bool needs_lines =
+        has_log() || (!is_in_a_file && (getenv("RMAGUARD_ROLL") != nullptr || !keeps_records()));
+    exposure.next_line = needs_lines && first.is_logged ? 1 : 0;
+    alarms[used++] = alarm;
     // A link takes no descriptor and has no size. It tells of the first call, where the count cannot be kept.
     if (const char* folder = getenv("RMAGUARD_ROLL"); folder != nullptr && !is_in_a_file) {
         Text path;
@@ -117,23 +138,29 @@ __attribute__((destructor)) void write_exposures() {
 }  // namespace
 
 bool is_counting() {
-    return asked_once([] { return only_observes() || has_log(); });
+    return asked_once([] {
+        bool observes = mode_of_job() == Mode::observe;
+        for_each_exception([](Mode mode, std::string_view /*defect*/,
+                              void* any) { *static_cast<bool*>(any) |= mode == Mode::observe; },
+                           &observes);
+        return observes || has_log() || keeps_records();
+    });
 }
 
 // The last entry stays empty, and so ends every search.
-Exposure* add_exposure(std::string_view defect, bool is_cured, const FirstCall& first) {
+Exposure* add_exposure(const Alarm& alarm, const FirstCall& first) {
     static std::atomic<bool> is_taken{false};
     static std::size_t keys = 0;
     while (is_taken.exchange(true)) {
         sched_yield();
     }
-    Exposure* const exposure = exposure_for(defect, is_cured, first);
-    const char* const key = defect.data() + (is_cured ? 1 : 0);
-    const auto is_this = [&](const KnownExposure& known) { return known.defect == key; };
+    Exposure* const exposure = exposure_for(alarm, first);
+    const char* const key = alarm.key();
+    const auto is_this = [&](const KnownExposure& known) { return known.key == key; };
     if (keys + 1 < std::size(known_exposures) &&
         std::none_of(known_exposures, known_exposures + keys, is_this)) {
         known_exposures[keys].exposure = exposure;
-        known_exposures[keys++].defect = key;
+        known_exposures[keys++].key = key;
     }
     is_taken = false;
     return exposure;
@@ -148,15 +175,10 @@ void write_exposure(Exposure& exposure, std::uint64_t calls) {
 }
 
 void add_job_to(Text& line) {
-    const char* job =
-        first_set({"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "JOB_ID", "FLUX_JOB_ID", "PMIX_NAMESPACE"});
-    line << "job=" << (job != nullptr ? job : "-") << " uid=" << static_cast<std::uint64_t>(getuid());
+    line << "job=" << (job_id() != nullptr ? job_id() : "-")
+         << " uid=" << static_cast<std::uint64_t>(getuid());
 }
 
-void add_executable_to(Text& line) {
-    char executable[PATH_MAX] = "?";
-    syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable, sizeof executable - 1);
-    line << "executable=" << executable;
-}
+void add_executable_to(Text& line) { line << "executable=" << executable(); }
 
 }  // namespace shim

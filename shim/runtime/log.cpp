@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "kernel.hpp"
+#include "appending.hpp"
 #include "switches.hpp"
 
 namespace shim {
@@ -31,7 +31,7 @@ void write_line(const char* file, Text& line) {
     const int descriptor =
         file != nullptr ? kernel::open(file, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK, 0600)
                         : -1;
-    const bool is_written = descriptor >= 0 && syscall(SYS_write, descriptor, line.c_str(), line.size()) > 0;
+    const bool is_written = descriptor >= 0 && write_quietly(descriptor, line.c_str(), line.size()) > 0;
     const auto error = static_cast<std::uint64_t>(errno);
     if (descriptor >= 0) {
         kernel::close(descriptor);
@@ -43,7 +43,7 @@ void write_line(const char* file, Text& line) {
         warn({"cannot write to RMAGUARD_LOG=", file, " (errno ", number.c_str(), "), so the log comes here"});
     }
     if (!is_written) {
-        syscall(SYS_write, STDERR_FILENO, line.c_str(), line.size());
+        write_quietly(STDERR_FILENO, line.c_str(), line.size());
     }
 }
 

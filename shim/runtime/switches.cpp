@@ -1,39 +1,32 @@
 #include "switches.hpp"
 
-#include <algorithm>
 #include <cstdlib>
+
+#include "kernel.hpp"
+#include "lines.hpp"
+#include "policy.hpp"
+#include "site.hpp"
 
 namespace shim {
 namespace {
 
-char folded(char letter) {
-    if (letter >= 'A' && letter <= 'Z') {
-        return static_cast<char>(letter - 'A' + 'a');
-    }
-    return letter == '_' ? '-' : letter;
+bool is_named_in(const char* list, std::string_view mend) {
+    return spells_out(list, mend) || spells_out(list, "all");
 }
 
-bool same_name(std::string_view typed, std::string_view name) {
-    return std::equal(typed.begin(), typed.end(), name.begin(), name.end(),
-                      [](char left, char right) { return folded(left) == right; });
+void apply_settings_among(std::string_view cures) {
+    while (!cures.empty()) {
+        std::string_view value = take_field(cures);
+        if (value.find('=') != value.npos) {
+            const ShortText name = ShortText() << take_until(value, "=");
+            setenv(name.c_str(), (Text() << value).c_str(), 0);
+        }
+    }
 }
 
 }  // namespace
 
-std::string_view take_word(std::string_view& list) {
-    const std::string_view word(list.data(), std::min(list.find_first_of(",: \t\r\n"), list.size()));
-    list.remove_prefix(std::min(word.size() + 1, list.size()));
-    return word;
-}
-
-bool list_names(std::string_view list, std::string_view mend) {
-    while (!list.empty()) {
-        if (const std::string_view word = take_word(list); same_name(word, mend) || same_name(word, "all")) {
-            return true;
-        }
-    }
-    return false;
-}
+std::string_view take_word(std::string_view& list) { return take_until(list, ",: \t\r\n"); }
 
 bool is_one_of(std::string_view typed, std::string_view names) {
     while (!names.empty()) {
@@ -44,33 +37,52 @@ bool is_one_of(std::string_view typed, std::string_view names) {
     return false;
 }
 
-bool spells_out(const char* variable, std::string_view name) {
-    const char* const value = getenv(variable);
+bool spells_out(const char* name_of_list, std::string_view name) {
+    // Only the user writes the other lists, and only they have defects in them.
+    if (std::string_view(name_of_list) == "RMAGUARD_NEEDED") {
+        return is_one_of(name, variable(name_of_list));
+    }
+    const char* const value = getenv(name_of_list);
     for (std::string_view list = value != nullptr ? value : ""; !list.empty();) {
-        if (same_name(take_word(list), name)) {
+        if (stands_for(take_word(list), name)) {
             return true;
         }
     }
     return false;
 }
 
-bool only_observes() {
-    return asked_once([] { return number_in("RMAGUARD_OBSERVE", 0) == 1; });
-}
+bool only_observes(std::string_view mend) { return mode_of(mend) == Mode::observe && !is_on(mend); }
 
+// In a job that is guarded, a mend that the user names is on whatever the policy says of its defect.
 bool is_on(std::string_view mend) {
-    const char* disabled = getenv("RMAGUARD_DISABLE");
-    return !only_observes() && (disabled == nullptr || !list_names(disabled, mend));
+    return !is_named_in("RMAGUARD_DISABLE", mend) &&
+           (mode_of(mend) == Mode::guard ||
+            (spells_out("RMAGUARD_ENABLE", mend) && mode_of_job() == Mode::guard));
 }
 
 bool is_needed(std::string_view mend) {
-    const char* needed = getenv("RMAGUARD_NEEDED");
-    return ((needed == nullptr || list_names(needed, mend)) && is_on(mend)) || is_opted_into(mend);
+    const bool is_listed =
+        variable("RMAGUARD_NEEDED").data() == nullptr || is_named_in("RMAGUARD_NEEDED", mend);
+    return (is_listed && is_on(mend)) || is_opted_into(mend);
 }
 
-bool is_opted_into(std::string_view mend) {
-    const char* enabled = getenv("RMAGUARD_ENABLE");
-    return enabled != nullptr && list_names(enabled, mend) && is_on(mend);
+bool is_opted_into(std::string_view mend) { return is_named_in("RMAGUARD_ENABLE", mend) && is_on(mend); }
+
+void apply_settings() {
+    const KeepErrno keep_errno;
+    for (std::string_view lines = getenv("RMAGUARD_NEEDED") == nullptr ? lines_of_site() : "";
+         !lines.empty();) {
+        if (std::string_view line = take_until(lines, "\n");
+            take_field(line) == "setting" && is_on(take_field(line))) {
+            apply_settings_among(line);
+        }
+    }
+    const char* const enabled = getenv("RMAGUARD_ENABLE");
+    for (std::string_view list = enabled != nullptr ? enabled : ""; !list.empty();) {
+        if (const std::string_view defect = take_word(list); !cures_of(defect).empty() && is_on(defect)) {
+            apply_settings_among(cures_of(defect));
+        }
+    }
 }
 
 std::uint64_t number_in(const char* variable, std::uint64_t fallback) {
@@ -84,19 +96,6 @@ std::uint64_t number_in(const char* variable, std::uint64_t fallback) {
         number = number * 10 + static_cast<std::uint64_t>(digit - '0');
     }
     return number;
-}
-
-const char* first_set(std::initializer_list<const char*> variables) {
-    for (const char* variable : variables) {
-        if (const char* value = getenv(variable)) {
-            return value;
-        }
-    }
-    return nullptr;
-}
-
-const char* world_rank() {
-    return first_set({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"});
 }
 
 }  // namespace shim

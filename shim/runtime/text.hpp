@@ -8,11 +8,12 @@
 
 namespace shim {
 
-class Text {
+template <std::size_t room>
+class TextOf {
 public:
-    Text() { letters_[0] = '\0'; }
+    TextOf() { letters_[0] = '\0'; }
 
-    Text& operator<<(std::string_view piece) {
+    TextOf& operator<<(std::string_view piece) {
         for (const char letter : piece) {
             if (size_ + 1 == sizeof letters_) {
                 complete_ = false;
@@ -24,9 +25,9 @@ public:
         return *this;
     }
 
-    Text& operator<<(std::uint64_t number) { return add(number, 10); }
+    TextOf& operator<<(std::uint64_t number) { return add(number, 10); }
 
-    Text& add(std::uint64_t number, unsigned base) {
+    TextOf& add(std::uint64_t number, unsigned base) {
         char digits[20];
         std::size_t first = sizeof digits;
         do {
@@ -42,9 +43,12 @@ public:
     bool complete() const { return complete_; }
 
 private:
-    char letters_[PATH_MAX];
+    char letters_[room];
     std::size_t size_ = 0;
     bool complete_ = true;
 };
+
+using Text = TextOf<PATH_MAX>;
+using ShortText = TextOf<512>;
 
 }  // namespace shim

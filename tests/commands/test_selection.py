@@ -116,7 +116,7 @@ def test_what_has_no_effect_gets_a_warning(options, variables, warning):
     [
         (
             {"RMAGUARD_DISABLE": "Split_Pairs unique-name"},
-            "RMAGUARD_DISABLE names unique-name, which is no mend",
+            "RMAGUARD_DISABLE names unique-name, which is neither a defect nor a mend",
         ),
         ({"RMAGUARD_DISABLE": "all", "RMAGUARD_ENABLE": "keep-session"}, "has no effect beside"),
     ],

@@ -33,9 +33,10 @@ enum Counter { COUNTERS(AS_CONSTANT) counter_count };
 
 /* The arguments of a hook are machine words, which pass unharmed whatever their types. */
 typedef long Word;
-typedef Word Function(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
-#define PARAMETERS Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j
-#define ARGUMENTS a, b, c, d, e, f, g, h, i, j
+typedef Word Function(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
+#define PARAMETERS \
+    Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l
 
 static _Atomic long counts[counter_count];
 static _Thread_local int is_reporting __attribute__((tls_model("initial-exec")));

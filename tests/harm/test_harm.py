@@ -203,7 +203,7 @@ def test_observing_names_a_defect_of_the_mend_and_does_not_cure_it(row, build, l
     done = launch(row, build, True, ["--observe"])()
     defects = {defect.name for defect in catalogue for cure in defect.cures if mends & set(cure.mends)}
     assert (done.returncode != 0, "fired" in done.log) == (True, False)
-    named = set(re.findall(r"(?m)^  ([a-z0-9-]+)  +[\d,]+ call", done.stderr))
+    named = set(re.findall(r"(?m)^  ([a-z0-9-]+)  +(?:could|seen to) go wrong", done.stderr))
     assert bool(defects & named) == row.is_exposed, done.stderr
 
 

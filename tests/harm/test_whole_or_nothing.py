@@ -33,7 +33,7 @@ def job(compiled, tmp_path):
 def test_under_another_release_a_job_that_was_right_stays_right(build, job):
     done = job(build, "cures highest_offset create", guard_of(DEBIAN_OPENMPI))
     assert done.returncode == 0, done.stdout
-    assert done.stderr.count("is not Open MPI 4.1.4, so the mends that wrap MPI calls stand aside") == 2
+    assert done.stderr.count("is not Open MPI 4.1.4, so the mends that wrap MPI calls stand aside") == 1
 
 
 @on(DEBIAN_OPENMPI, DEBIAN_MPICH)

@@ -49,8 +49,11 @@ def test_the_report_names_the_call_and_its_line_and_a_command_that_cures_it(buil
     done, report = run(command)
     cure = ["rmaguard", "run", "--only", "rdma-short-accumulate", "--", *command]
     assert done.stderr.splitlines() == [
-        "Are my results wrong? They may be: this job made calls that Open MPI 4.1.4 gets wrong.",
-        "  rdma-short-accumulate   1,200 calls on 1 of 2 ranks   MPI_Accumulate, MPI_SUM on MPI_C_COMPLEX",
+        "Are my results wrong? They could be: "
+        "with other values or timing Open MPI 4.1.4 gets these calls wrong.",
+        "  rdma-short-accumulate   could go wrong   1,200 calls on 1 of 2 ranks   "
+        "MPI_Accumulate, MPI_SUM on MPI_C_COMPLEX",
+        "                          in a created window of 1024 bytes",
         f"                          first from add_forces (reductions.c:{line})",
         f"  To cure just this:  {shlex.join(cure)}",
     ]
@@ -105,7 +108,7 @@ def test_under_env_a_clean_job_is_silent_and_explain_lists_the_others(build, job
     assert (start(1, HARMLESS).stderr, log.exists()) == ("", False)
     start(2, COMPLEX_SUM, "kill")
     start(3, COMPLEX_SUM)
-    listed = re.findall(r"job (\d) .*\n +(\S+) +([\d,]+) calls", rmaguard("explain", "--log", log).stdout)
+    listed = re.findall(r"job (\d) .*\n +(\S+) .* ([\d,]+) calls", rmaguard("explain", "--log", log).stdout)
     assert listed == [("3", "rdma-short-accumulate", "1,200"), ("2", "rdma-short-accumulate", "1,000")]
 
 
@@ -114,7 +117,7 @@ def test_a_guarded_job_with_a_log_reports_in_the_same_words(build, job, run, tmp
     done, report = run(job(COMPLEX_SUM), options=(), RMAGUARD_LOG=tmp_path / "log")
     log = (tmp_path / "log").read_text()
     assert (
-        "gets wrong, and the guard cured them.\n  rdma-short-accumulate   1,200 calls on 1 of 2 ranks" in log
+        "gets wrong, and the guard cured them.\n  rdma-short-accumulate   could go wrong   1,200 calls" in log
     )
     assert (done.stderr, report["exposures"][0]["cured"], report["cure"]) == ("", True, None)
 
@@ -169,6 +172,6 @@ def test_ompios_leak_is_counted_once_it_has_grown(build, length, compiled, tmp_p
     program = compiled("../harm/programs/storage", "-w", build=build, output="storage")
     job = [*build.launch(3), program, "gathers_again_and_again", length]
     done = rmaguard("run", "--observe", "--", *job, env=build.settings(), cwd=tmp_path)
-    assert bool(re.search(r"ompio-collectives-leak +30 calls", done.stderr)) == (length == "for_long"), (
+    assert bool(re.search(r"ompio-collectives-leak .* 30 calls", done.stderr)) == (length == "for_long"), (
         done.stderr
     )

@@ -162,7 +162,7 @@ def test_observing_names_a_reproducers_defect_and_the_guard_cures_it_or_tells(na
     with prepared(name, build, tmp_path) as run:
         done = run(*RMAGUARD, "run", "--mpi", build.wrapper, "--observe", "--", "sh", "-c", launch_line(name))
         assert re.search(r"(?m)^WRONG: .*expected .*found ", done.stdout), done.stdout + done.stderr
-        assert re.search(rf"(?m)^  {name} +[\d,]+ call", done.stderr), done.stderr
+        assert re.search(rf"(?m)^  {name} +(could|seen to) go wrong", done.stderr), done.stderr
         if name in TOLD:
             guarded = run(*RMAGUARD, "run", "--mpi", build.wrapper, "--", "sh", "-c", launch_line(name))
             assert f"cannot cure {name} in " in guarded.stderr

@@ -20,6 +20,8 @@ PARTS = {
     "repeats": r"test_forced_races|test_many_launches",
     "advice": r"test_advice",
     "reproducers": r"test_reproducers",
+    "applications": r"test_applications",
+    "rollout": r"test_rollout",
     "storage": r"test_storage",
     "hosts": r"test_across_hosts|test_other_hosts|test_sites",
     "old-releases": r"test_installations.*(openmpi-[34]|mpich-[34])",

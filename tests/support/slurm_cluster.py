@@ -23,8 +23,8 @@ PartitionName=all Nodes=first Default=YES State=UP
 
 
 @contextmanager
-def slurm_cluster(home):
-    """Gives the words that run a command on its node."""
+def slurm_cluster(home, mounts="true"):
+    """Gives the words that run a command on its node. `mounts` is a line of shell that prepares that."""
     (home / "slurm.conf").write_text(SLURM_CONF.format(home=home))
     (home / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # It is loaded, but never used.
     (home / "spool").mkdir()
@@ -41,6 +41,7 @@ def slurm_cluster(home):
     node = (
         f"hostname first && mount -t tmpfs node /dev/shm && mount --bind '{home}/hosts' /etc/hosts"
         " && mount -t sysfs node /sys && ip link set lo up && ip address add 10.77.0.1/24 dev lo"
+        f" && {mounts}"
     )
     with kept("-nmui", node) as pid, ExitStack() as daemons:
         enter = ["nsenter", "-t", pid, "-n", "-m", "-u", "-i", "env", f"SLURM_CONF={home}/slurm.conf"]

@@ -34,13 +34,14 @@ def test_a_sites_logs_give_the_exposed_executables_and_jobs_worst_first(tmp_path
     assert shown[3:-1] == [
         "/opt/app",
         "  job 1 of user 1000: its results may be wrong",
-        "    rdma-short-accumulate   30 calls on 2 of 4 ranks   MPI_Accumulate",
+        "    rdma-short-accumulate   could go wrong   30 calls on 2 of 4 ranks   MPI_Accumulate",
         "/opt/my app",
         "  job 9 of user 1000: its results may be wrong",
-        "    window-name-collision   2 calls on 1 rank   two creators of /dev/shm/osc_rdma.node7.2cf60001.4",
+        "    window-name-collision   seen to go wrong   2 calls on 1 rank   "
+        "two creators of /dev/shm/osc_rdma.node7.2cf60001.4",
         "/opt/polls",
         "  job 1 of user 1000: it can hang, crash or fail",
-        "    flush-makes-no-progress   9,000 calls on 1 of 4 ranks   MPI_Accumulate",
+        "    flush-makes-no-progress   could go wrong   9,000 calls on 1 of 4 ranks   MPI_Accumulate",
     ]
 
 

@@ -4,10 +4,8 @@ import copy
 import html
 import io
 import json
-import os
 import re
 import shlex
-import shutil
 from contextlib import suppress
 from xml.etree import ElementTree
 
@@ -16,6 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from browser import seen_in_chromium
 from driving import ROOT, execute, rmaguard, words
 from rmaguard.checking.plan import Batch, Case, Setup
 from rmaguard.checking.progress import progress_display
@@ -355,26 +354,6 @@ seen.push(document.querySelector("details").innerText, document.querySelector("t
 seen.push(document.documentElement.scrollWidth - innerWidth, document.title, document.images.length);
 document.body.textContent = JSON.stringify(seen);
 </script>"""
-
-
-def seen_in_chromium(page, script, width=1400):
-    """What the script, which acts as a user, has noted."""
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
-    assert not re.search(r"""(src|href)=["'](?!#)|@import|url\(""", page.read_text())
-    page.write_text(page.read_text().replace("</body>", script))
-    quiet = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--no-first-run",
-    ]
-    offline = ["--host-resolver-rules=MAP * ~NOTFOUND", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
-    options = ["--headless", "--disable-gpu", f"--user-data-dir={page.parent}/profile", *quiet, *offline]
-    dom = execute(
-        "chromium", *options, f"--window-size={width},900", "--dump-dom", page.as_uri(), timeout=120
-    ).stdout
-    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
 
 
 @pytest.mark.full

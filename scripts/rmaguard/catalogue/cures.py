@@ -51,6 +51,14 @@ class Prescription:
         return any(span.holds(release) for span in self.spans)
 
     @property
+    def named_cures(self) -> list[Cure]:
+        """What naming it asks for: the cures that `run` applies anyway, or else one that it leaves out."""
+        runnable = [cure for cure in self.cures if cure.kind in ("setting", "mend")]
+        return [cure for cure in runnable if cure.automatic] or sorted(runnable, key=lambda c: not c.mends)[
+            :1
+        ]
+
+    @property
     def is_mended(self) -> bool:
         """Whether `run` claims to cure this defect."""
         return any(cure.automatic and not cure.is_partial for cure in self.cures)

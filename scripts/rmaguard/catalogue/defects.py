@@ -49,6 +49,7 @@ class Message:
 class Defect(Prescription):
     title: str
     layer: str  # whose fault it is, if not the MPI's
+    met_by: tuple[str, ...]  # real software that is known to meet it
     verdict: str
     effect: str
     results: str
@@ -154,6 +155,7 @@ def read_defect(path: Path) -> Defect:
         imports=table.pattern("imports").pattern if table.has("imports") else "",
         title=table.prose("title"),
         layer=table.prose("layer", ""),
+        met_by=table.texts("met_by"),
         verdict=table.choice("verdict", ("fail", "hazard"), "fail"),
         effect=table.choice("effect", EFFECTS),
         results=table.prose("results"),

@@ -1,6 +1,8 @@
-"""The catalogue as the rows that shim/calls/core/catalogue.hpp includes."""
+"""The catalogue as the rows that shim/calls/core/catalogue.hpp and shim/runtime/site.cpp include."""
 
 from __future__ import annotations
+
+import json
 
 from rmaguard.catalogue.cures import Prescription
 from rmaguard.catalogue.defects import Catalogue
@@ -36,3 +38,17 @@ def shim_table(catalogue: Catalogue) -> str:
         "\n".join([f"#if {condition}", *rows, "#endif"]) for condition, rows in sorted(sections.items())
     )
     return "\n".join([OPENING, *blocks, ""])
+
+
+def line_of_cures(defect: Prescription) -> str:
+    """The defect's name, with the mends and the settings that this stands for."""
+    cures = defect.named_cures
+    settings = (
+        f"{n}={value}" for cure in cures for n, value in cure.settings.items() if n != "RMAGUARD_ENABLE"
+    )
+    words = [*(mend for cure in cures for mend in cure.mends), *(s for s in settings if len(s.split()) == 1)]
+    return " ".join(["-".join(defect.name.split()), *dict.fromkeys(words)])
+
+
+def table_of_cures(catalogue: Catalogue) -> str:
+    return "\n".join([OPENING, *(json.dumps(f"{line_of_cures(defect)}\n") for defect in catalogue), ""])

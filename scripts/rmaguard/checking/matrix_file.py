@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rmaguard.guard.preload import foreign_entries
+from rmaguard.mpi.discovery import find_modules, find_wrappers
 from rmaguard.mpi.families import MPI_VARIABLES
 from rmaguard.system.errors import Refusal
 from rmaguard.system.toml_table import Table
@@ -19,7 +20,7 @@ FORMAT = 1
 # What a loaded MPI, its module or a guard has left in the caller's environment.
 LEFT_BY_AN_MPI = re.compile(
     rf"{'|'.join(MPI_VARIABLES)}|OMPI_|PMIX_|PMI_|I_MPI_|MVP_|HYDRA_|MPI_(HOME|ROOT|DIR)$|MPI(CC|CXX|RUN)$"
-    r"|RMAGUARD_(NEEDED|WHOLE_JOB)$|LOADEDMODULES|_LMFILES_|_ModuleTable|__LMOD_|__MODULES_|LMOD_FAMILY_"
+    r"|RMAGUARD_(NEEDED|WHOLE_JOB|SITE)$|LOADEDMODULES|_LMFILES_|_ModuleTable|__LMOD_|__MODULES_|LMOD_FAMILY_"
 )
 SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 
@@ -33,6 +34,14 @@ class Entry:
     modules: Sequence[str] = ()
     settings: Mapping[str, str] = field(default_factory=dict)
     options: Sequence[str] = ()
+
+    def is_of(self, other: Entry) -> bool:
+        """Whether both mean one installation."""
+        return (self.mpi, [*self.modules]) == (other.mpi, [*other.modules])
+
+    @property
+    def details(self) -> object:
+        return dict(self.settings), [*self.options]
 
 
 def _entry(table: Table, folder: Path) -> Entry:
@@ -57,6 +66,19 @@ def read_entries(path: Path) -> list[Entry]:
     if not entries:
         raise table.refusal("it has no [[installation]]")
     return entries
+
+
+def named_entries(typed: Sequence[str], file: Path | None) -> list[Entry]:
+    # The clean environment may no longer have it on PATH.
+    places = (
+        os.path.abspath(os.path.expanduser(c)) if "/" in c else shutil.which(c.strip()) or c for c in typed
+    )
+    return [*(Entry("", place) for place in places), *(read_entries(file) if file else ())]
+
+
+def found_entries(environment: Mapping[str, str]) -> list[Entry]:
+    wrappers = (Entry("", str(wrapper)) for wrapper in find_wrappers(environment))
+    return [*wrappers, *(Entry(name, modules=[name]) for name in find_modules(environment))]
 
 
 def _holds_an_mpi(directory: str) -> bool:

@@ -15,6 +15,7 @@ from rmaguard.guard.choice import ON_TRIAL, guard_for
 from rmaguard.guard.preload import foreign_entries, preloading
 from rmaguard.guard.saved_check import CHOICE, read_saved_check
 from rmaguard.guard.selection import read_selection
+from rmaguard.guard.variables import OF_A_SITE
 from rmaguard.mpi.builds import Build
 from rmaguard.mpi.families import launcher_of
 from rmaguard.mpi.families.family import LOOPBACK
@@ -92,7 +93,7 @@ class Testbed:
         settings = family.test_settings(self.installation.release)
         if self.placement.spreads(case):
             settings = {name: value for name, value in settings.items() if value != LOOPBACK}
-        hidden = ("GTEST_", *SCHEDULERS) if self.simulation else ("GTEST_",)
+        hidden = ("GTEST_", *OF_A_SITE, *(SCHEDULERS if self.simulation else ()))
         environment = {
             **settings,
             **{name: value for name, value in os.environ.items() if not name.startswith(hidden)},

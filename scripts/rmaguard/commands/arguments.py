@@ -175,6 +175,34 @@ def add_validation_options(validate: argparse.ArgumentParser) -> None:
     add_suite_options(validate)
 
 
+def add_deployment_options(deploy: argparse.ArgumentParser) -> None:
+    deploy.add_argument(
+        "prefix", type=Path, metavar="PREFIX", help="a folder of its own, which all nodes see"
+    )
+    deploy.add_argument(
+        "file", nargs="?", type=Path, metavar="FILE", help="as for matrix; default: all found"
+    )
+    deploy.add_argument("--mpi", dest="mpis", metavar="X", action="append", default=[], help="repeatable")
+    deploy.add_argument("--mode", type=word, choices=("observe", "guard"), help="at first: observe")
+    deploy.add_argument("--policy", metavar="FILE", type=Path, help="in place of PREFIX/policy")
+    deploy.add_argument("--records", metavar="DIR", type=Path, help="at first: PREFIX/records")
+    deploy.add_argument("--readers", metavar="GROUP", type=str.strip, help="may read every user's records")
+    deploy.add_argument(
+        "--check",
+        dest="checks",
+        action=argparse.BooleanOptionalAction,
+        help="at first, each new MPI is checked",
+    )
+
+
+def add_jobs_options(jobs: argparse.ArgumentParser) -> None:
+    jobs.add_argument("places", nargs="*", type=Path, metavar="PREFIX", help="or folders or files of records")
+    jobs.add_argument("--month", metavar="YYYY-MM", type=word, help="or last, or all; default: this one")
+    jobs.add_argument("--json", metavar="FILE", type=Path, help="write the sums as JSON")
+    jobs.add_argument("--html", metavar="FILE", type=Path, help="write them as one HTML page")
+    jobs.add_argument("--list", action="store_true", help="print each job's record, as a line of JSON")
+
+
 def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
     """The parser of each public command, keyed by its words. The top-level parser has the key ()."""
     parser = argparse.ArgumentParser(
@@ -225,6 +253,15 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
     matrix.add_argument("--out", metavar="DIR", type=Path, help="for each one's result file and log")
     matrix.add_argument("--list", action="store_true", help="print the installations, and check none")
     matrix.add_argument("--restart", action="store_true", help="do not resume an interrupted run")
+
+    add_deployment_options(command("deploy", "check, build and write a module for each MPI of a site", False))
+    stale = command("stale", "exit 1 if a deployed module no longer fits its MPI", False)
+    stale.add_argument("prefix", type=Path, metavar="PREFIX")
+    undeploy = command("undeploy", "take a deployment away", False)
+    undeploy.add_argument("prefix", type=Path, metavar="PREFIX")
+    undeploy.add_argument("--force", action="store_true", help="even if a job may still be running")
+    undeploy.add_argument("--with-records", action="store_true", help="remove the records of jobs too")
+    add_jobs_options(command("jobs", "sum up the records of a month's jobs", False))
 
     report = command("report", "show saved results, or write them in another form")
     report.add_argument(

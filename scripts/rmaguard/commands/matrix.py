@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
-import signal
-import subprocess
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -15,19 +12,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from rmaguard.catalogue.defects import load_catalogue
-from rmaguard.checking.matrix_file import Entry, environment_for, read_entries
+from rmaguard.checking.child_check import check_in_a_child
+from rmaguard.checking.matrix_file import Entry, environment_for, found_entries, named_entries
 from rmaguard.checking.plan import name_filter
 from rmaguard.checking.user_settings import parse_settings
-from rmaguard.mpi.discovery import find_modules, find_wrappers
 from rmaguard.reports.grid import as_table
 from rmaguard.reports.writing import verbose_command, warn_of_unmatched, write_reports
 from rmaguard.results.acceptance import read_acceptances
 from rmaguard.results.exit_status import exit_status
 from rmaguard.results.result_file import ResultFile, matrix_document, read_installations, unchecked
-from rmaguard.system.errors import Interrupted, Refusal
+from rmaguard.system.errors import Refusal
 from rmaguard.system.interruption import deferred_signals, stop_if_interrupted
 from rmaguard.system.memo import digest
-from rmaguard.system.paths import SOURCE_ROOT, cache_root, require_writable
+from rmaguard.system.paths import cache_root, require_writable
 from rmaguard.system.steps import locked
 from rmaguard.system.terminal import paragraph, show
 
@@ -37,15 +34,9 @@ def _say(line: str) -> None:
 
 
 def _entries(options: Namespace) -> list[Entry]:
-    typed = [*filter(None, [options.mpi]), *options.mpis]
-    # The clean environment may no longer have it on PATH.
-    entries = [
-        Entry("", choice if "/" in choice else shutil.which(choice.strip()) or choice) for choice in typed
-    ]
-    entries += read_entries(options.file) if options.file else []
-    if not entries:
-        entries = [Entry("", str(wrapper)) for wrapper in find_wrappers(os.environ)]
-        entries += [Entry(name, modules=[name]) for name in find_modules(os.environ)]
+    entries = named_entries([*filter(None, [options.mpi]), *options.mpis], options.file) or found_entries(
+        os.environ
+    )
     if not entries:
         raise Refusal("no MPI found on PATH, or among the modules, Spack's or conda's: name some with --mpi")
     return entries
@@ -68,40 +59,11 @@ def _check_options(options: Namespace) -> list[str]:
     ]
 
 
-def _run_check(command: Sequence[str], environment: dict[str, str], log: Path) -> int:
-    """Runs `check` as a child and returns its status. If interrupted, it sends the child SIGTERM."""
-    with (
-        log.open("wb") as sink,
-        subprocess.Popen(
-            command, env=environment, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink
-        ) as check,
-    ):
-        try:
-            while True:
-                stop_if_interrupted()
-                with suppress(subprocess.TimeoutExpired):
-                    return check.wait(0.1)
-        except Interrupted:
-            check.send_signal(signal.SIGTERM)
-            raise
-
-
 def _check(entry: Entry, options: Namespace, result_file: Path) -> ResultFile | None:
-    """Checks one installation and returns its results, or None after a successful --build-only."""
-    log = result_file.with_suffix(".log")
-    command = [sys.executable, str(SOURCE_ROOT / "rmaguard"), "check", f"--json={result_file}"]
-    command += [*_check_options(options), *entry.options, *([f"--mpi={entry.mpi}"] if entry.mpi else [])]
-    result_file.unlink(missing_ok=True)
     try:
-        status = _run_check(command, environment_for(entry, os.environ), log)
-        if options.build_only and status == 0:
-            return None
-        if not result_file.exists():
-            said = log.read_text(errors="replace")
-            raise Refusal(
-                said.rpartition("rmaguard: ")[2].strip()[-600:] or f"the check ended with status {status}"
-            )
-        return read_installations(result_file)[0]
+        return check_in_a_child(
+            entry, _check_options(options), environment_for(entry, os.environ), result_file
+        )
     except Refusal as refusal:
         return unchecked(entry.name or entry.mpi, str(refusal))
 

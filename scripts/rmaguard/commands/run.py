@@ -13,7 +13,7 @@ from rmaguard.guard.choice import Guard
 from rmaguard.guard.containers import container_settings
 from rmaguard.guard.job_guard import JobMpi, find_guard, reaching_other_hosts, tell
 from rmaguard.guard.selection import Selection
-from rmaguard.guard.variables import has_log
+from rmaguard.guard.variables import OF_A_SITE, has_log
 from rmaguard.mpi.families import FAMILIES, launcher_of
 from rmaguard.mpi.installation import is_launcher, mpi_in_use, release_started_by
 from rmaguard.mpi.launchers.prefixes import place_of_program
@@ -149,18 +149,20 @@ def _run_and_wait(
     """For a job whose ranks answer a roll call, and leave their counts in the same folder."""
     from rmaguard.guard.child import end_as, run_as_child
     from rmaguard.guard.roll_call import gap_in_the_guard, roll_directory
+    from rmaguard.reports.ending import sizes_of_output
 
     with roll_directory() as roll:
+        sizes = sizes_of_output()
         job = job_with({ROLL: str(roll)})
         try:
-            status = run_as_child(job.command, job.environment, options.signals)
+            status, signals = run_as_child(job.command, job.environment, options.signals)
         except OSError as problem:
             return _cannot_run(job.command, problem)
         missing = gap_in_the_guard(roll) if options.require_guard else ""
         if options.observe or has_log(os.environ):
-            from rmaguard.commands.run_report import report_on
+            from rmaguard.commands.run_report import Run, report_on
 
-            report_on(roll, status, options, mpi.release, guard)
+            report_on(Run(roll, status, signals, sizes), options, mpi.release, guard)
     if missing:
         tell(f"--require-guard: {missing}")
     return end_as(status or (UNGUARDED if missing else 0))
@@ -186,6 +188,9 @@ def main(options: Namespace) -> int:
     if options.require_guard and not wraps_calls:
         raise Refusal("--require-guard needs the mends that wrap MPI calls, so the job was not started")
     cures = {} if options.observe else _cure_node(command, mpi, choice.selection)
+
+    if not options.observe and os.environ.keys() & OF_A_SITE:
+        cures["RMAGUARD_OBSERVE"] = os.environ.get("RMAGUARD_OBSERVE", "0")  # It outranks the site's mode.
 
     def job_with(more: Mapping[str, str]) -> Job:
         return _guarded(command, mpi, place, guard, {**cures, **more})

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from rmaguard.catalogue.defects import load_catalogue
@@ -14,9 +16,20 @@ from rmaguard.guard.job_guard import has_unknown_insides, tell
 from rmaguard.guard.roll_call import absentees, answers_in, standing_aside
 from rmaguard.guard.variables import log_file
 from rmaguard.mpi.release import Release
+from rmaguard.reports.ending import JobEnding, how_it_ended, sightings_since
 from rmaguard.reports.exposure import JobReport, worst_first
 from rmaguard.results.result_file import write_document
 from rmaguard.system.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Run:
+    """What is known of a job that has ended. `sizes` are those of its output before it began."""
+
+    roll: Path
+    status: int
+    signals: Sequence[int]
+    sizes: dict[int, int]
 
 
 def _gap(roll: Path, release: Release | None, guard: Guard) -> str:
@@ -41,19 +54,22 @@ def _add_to_log(text: str) -> None:
         sys.stderr.write(text)
 
 
-def report_on(roll: Path, status: int, options: Namespace, release: Release | None, guard: Guard) -> None:
+def report_on(run: Run, options: Namespace, release: Release | None, guard: Guard) -> None:
     """Whatever goes wrong here, the exit status stays the job's."""
+    roll, status, how = run.roll, run.status, how_it_ended(run.status, run.signals)
     try:
+        catalogue = load_catalogue()
         damaged_file = os.readlink(roll / "lost") if (roll / "lost").is_symlink() else ""
         report = JobReport(
             mpi=str(release or "its MPI"),
             options=["--mpi", options.mpi] if options.mpi else [],
             command=options.job,
             status=128 - status if status < 0 else status,
-            met=worst_first(by_defect(counts_in(roll)), load_catalogue(), bool(damaged_file)),
+            met=worst_first(by_defect(counts_in(roll)), catalogue, bool(damaged_file)),
             gap=_gap(roll, release, guard),
             is_guarded=not options.observe,
             damaged_file=damaged_file,
+            ending=JobEnding(how, sightings_since(run.sizes, catalogue) if how else ()),
         )
         if options.observe:
             print(report.as_text(), end="", file=sys.stderr, flush=True)

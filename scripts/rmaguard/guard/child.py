@@ -59,8 +59,11 @@ def _has_reached(job: int, bystander: subprocess.Popen[bytes], number: int) -> b
     return os.getpgid(job) == os.getpgrp()
 
 
-def run_as_child(command: Sequence[str], environment: Mapping[str, str], signals: Signals) -> int:
-    """Returns the job's status, or minus its signal. Signals stay blocked, so that none can replace that."""
+def run_as_child(
+    command: Sequence[str], environment: Mapping[str, str], signals: Signals
+) -> tuple[int, list[int]]:
+    """The job's status, or minus its signal, and the signals that came here. They stay blocked afterwards."""
+    received: dict[int, None] = {}
     parent, prctl = os.getpid(), ctypes.CDLL(None).prctl
 
     def block() -> None:
@@ -86,9 +89,10 @@ def run_as_child(command: Sequence[str], environment: Mapping[str, str], signals
             job = subprocess.Popen(command, env=environment, close_fds=False, preexec_fn=prepare_job)
             while job.poll() is None:
                 number = signal.sigwait(AWAITED)
+                received[number] = None
                 if number != signal.SIGCHLD and not _has_reached(job.pid, bystander, number):
                     job.send_signal(number)
-            return job.returncode
+            return job.returncode, [*received, *signal.sigpending()]
         finally:
             bystander.kill()
 

@@ -22,6 +22,7 @@ EMPTY = "__RMAGUARD_EMPTY"
 class Heading:
     title: str
     mpi_module: str = ""  # the module that must be loaded first
+    commands: str = ""  # a folder for the end of PATH
 
 
 def _list_entries(guard: Guard) -> list[tuple[str, str]]:
@@ -29,8 +30,9 @@ def _list_entries(guard: Guard) -> list[tuple[str, str]]:
     return [(name, entry) for name, value in lists.items() for entry in value.split(":") if entry]
 
 
-def _module_entries(guard: Guard) -> list[tuple[str, str]]:
-    return _list_entries(guard) + [(name, value) for name, value in guard.facts.items() if name == NEEDED]
+def _module_entries(guard: Guard, heading: Heading) -> list[tuple[str, str]]:
+    more = {NEEDED: guard.facts.get(NEEDED, ""), "PATH": heading.commands}
+    return _list_entries(guard) + [(name, value) for name, value in more.items() if value]
 
 
 def _facts(guard: Guard) -> dict[str, str]:
@@ -39,7 +41,7 @@ def _facts(guard: Guard) -> dict[str, str]:
 
 
 def _missing(library: Path) -> str:
-    return f"rmaguard: jobs are NOT guarded, since {library} is gone. `rmaguard env` builds it again."
+    return f"rmaguard: jobs are NOT guarded, since {library} is gone. `rmaguard env` or `deploy` builds it."
 
 
 def _shell_exports(guard: Guard) -> Iterator[str]:
@@ -90,7 +92,7 @@ def _lua(guard: Guard, heading: Heading) -> Iterator[str]:
         yield "    return"
         yield "end"
     yield f'if mode() == "unload" and os.getenv("{EMPTY}") then setenv("{EMPTY}", "1") return end'
-    for name, entry in _module_entries(guard):
+    for name, entry in _module_entries(guard, heading):
         yield f"append_path({quoted(name)}, {quoted(entry)})"
     for name, value in guard.settings.items():
         yield f"pushenv({quoted(name)}, os.getenv({quoted(name)}) or {quoted(value)})"
@@ -114,7 +116,7 @@ def _tcl(guard: Guard, heading: Heading) -> Iterator[str]:
         yield "    continue"
         yield "}"
     yield f"if {{[module-info mode remove] && [info exists env({EMPTY})]}} {{ setenv {EMPTY} 1; continue }}"
-    for name, entry in _module_entries(guard):
+    for name, entry in _module_entries(guard, heading):
         yield f"append-path {name} {quoted(entry)}"
     # Only Modules 5.1 has pushenv, so a variable of ours says whether the value is ours to take away.
     for name, value in guard.settings.items():

@@ -10,12 +10,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 # As `Exposure` in shim/runtime/exposure.hpp: the count, a word of the shim's own, and the line.
-RECORD_SIZE, TEXT_OFFSET = 2048, 16
+RECORD_SIZE, TEXT_OFFSET = 4096, 16
 
 LINE = re.compile(
     r"rmaguard: rank (?P<rank>\S+) pid (?P<pid>\d+): (?P<word>observed|guarded) (?P<defect>[\w-]+)"
     r" job=(?P<job>\S*) uid=(?P<uid>\d+)"
     r'(?: host=(?P<host>\S*) ranks=(?P<ranks>\S*) call="(?P<call>.*?)" site=(?P<site>.*?)'
+    r"(?: callers=(?P<callers>\S*) through=(?P<through>.*?) certainty=(?P<certainty>\w+)"
+    r" subject=(?P<subject>.*?) script=(?P<script>.*?))?"
     r"| file=(?P<file>.*?))"
     r" executable=(?P<executable>.*?)(?: calls=(?P<calls>[0-9]{1,20}))?\s*$"
 )
@@ -36,11 +38,16 @@ class Count:
     site: str
     executable: str
     calls: int | None  # None for a line that stands for one more call
+    is_seen: bool  # to go wrong. Otherwise it could
+    subject: str  # the file or the window
+    callers: str  # the next addresses in the site's file
+    through: str  # the libraries between the site and MPI, the innermost first
+    script: str
 
 
 @dataclass(frozen=True)
 class Exposure:
-    """The counts of one defect in one job, by rank."""
+    """The counts of one defect in one job, by rank. Those that were seen to go wrong come first."""
 
     counts: tuple[Count, ...]
 
@@ -76,6 +83,8 @@ def count_in(line: str) -> Count | None:
         site=found["site"] or "",
         executable=found["executable"],
         calls=_number(found["calls"]),
+        is_seen=found["certainty"] == "seen" or bool(found["file"]),
+        **{name: found[name] or "" for name in ("subject", "callers", "through", "script")},
     )
 
 
@@ -104,7 +113,7 @@ class LoggedCounts:
     def feed(self, lines: str) -> None:
         for line in re.findall(r"rmaguard: rank .{1,5000}", lines):
             if (count := count_in(line)) and not count.is_cured:
-                key = (count.job, count.executable, count.process, count.defect)
+                key = (count.job, count.executable, count.process, count.defect, count.is_seen)
                 before = (self._latest[key].calls or 0) if key in self._latest else 0
                 self._latest[key] = replace(count, calls=max(before, count.calls or before + 1))
 
@@ -112,12 +121,12 @@ class LoggedCounts:
         """The exposures of each executable, job and user."""
         jobs: dict[tuple[str, str, int], list[Count]] = {}
         for count in self._latest.values():
-            jobs.setdefault((count.executable, count.job, count.uid), []).append(count)
+            jobs.setdefault((count.script or count.executable, count.job, count.uid), []).append(count)
         return {job: by_defect(counts) for job, counts in jobs.items()}
 
 
 def by_defect(counts: Iterable[Count]) -> list[Exposure]:
     groups: dict[tuple[str, bool], list[Count]] = {}
-    for count in sorted(counts, key=lambda count: count.rank or 0):
+    for count in sorted(counts, key=lambda count: (not count.is_seen, count.rank or 0)):
         groups.setdefault((count.defect, count.is_cured), []).append(count)
     return [Exposure(tuple(group)) for group in groups.values()]

@@ -26,6 +26,7 @@ class SavedCheck:
     ruled_out: Collection[str] = ()
     is_used: bool = False
     cured: Collection[str] = ()  # the defects whose automatic cures it saw work
+    place: Path | None = None
 
 
 def mpi_settings(environment: Mapping[str, str]) -> dict[str, str]:
@@ -89,6 +90,7 @@ def read_saved_check(launcher: Path | None, environment: Mapping[str, str], vari
             frozenset(document["ruled_out"]),
             is_used=True,
             cured=frozenset(document.get("cured", ())),
+            place=place,
         )
     except FileNotFoundError:
         return SavedCheck(f"there is no {place}" if chosen else "no check of it is saved")

@@ -23,16 +23,10 @@ def key_of(defect: str) -> str:
     return re.sub(r"[\s_]+", "-", defect.lower())
 
 
-def cures_by_name(defect: Prescription) -> list[Cure]:
-    """What naming a defect asks for: the cures that `run` applies anyway, or else one that it leaves out."""
-    runnable = [cure for cure in defect.cures if cure.kind in ("setting", "mend")]
-    return [cure for cure in runnable if cure.automatic] or sorted(runnable, key=lambda c: not c.mends)[:1]
-
-
 def _mends_of(names: Collection[str], defects: Sequence[Prescription]) -> set[str]:
     """The mends among the names, and those that the defects among them stand for."""
     named = [defect for defect in defects if key_of(defect.name) in names]
-    of_defects = {mend for defect in named for cure in cures_by_name(defect) for mend in cure.mends}
+    of_defects = {mend for defect in named for cure in defect.named_cures for mend in cure.mends}
     return of_defects | {*names} - {key_of(defect.name) for defect in named}
 
 
@@ -52,7 +46,7 @@ class Selection:
         return key_of(defect) not in self.disabled and (self.only is None or bool(names & self.only))
 
     def asks_for(self, defect: Prescription, cure: Cure) -> bool:
-        if key_of(defect.name) in self.enabled and cure in cures_by_name(defect):
+        if key_of(defect.name) in self.enabled and cure in defect.named_cures:
             return True
         return bool(cure.mends) and ("all" in self.enabled or self.enabled.issuperset(cure.mends))
 
@@ -98,7 +92,7 @@ def read_selection(
         for name in sorted(typed[variable] - known - {"all"}):
             tell(_unknown(variable, name, known))
     for defect in defects:
-        if key_of(defect.name) in typed["--only"] and not cures_by_name(defect):
+        if key_of(defect.name) in typed["--only"] and not defect.named_cures:
             raise Refusal(f"no setting or mend cures {defect.name}: see `rmaguard explain {defect.name}`")
 
     wanted, unwanted = typed["--only"] | typed[ENABLE], typed["--without"] | typed[DISABLE]

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Mapping
 
 FOR_USERS = (
     *("DISABLE", "ENABLE", "LOG", "OBSERVE", "GATE_MS", "WHOLE_JOB"),
-    *("SAVED_CHECK", "LIBRARIES", "DEFECTS", "CACHE", "HEADERS"),
+    *("SAVED_CHECK", "LIBRARIES", "DEFECTS", "CACHE", "HEADERS", "RECORDS", "POLICY"),
 )
 PREFIX = "RMAGUARD_"
+# Through these a site decides what the guard does in a job, and hears of it.
+OF_A_SITE = ("RMAGUARD_SITE", "RMAGUARD_POLICY", "RMAGUARD_RECORDS")
 
 
 def log_file(environment: Mapping[str, str]) -> str:

@@ -66,7 +66,8 @@ def _fetch_from_debian(package: str, suite: str, archive: str, into: Path, log: 
     shutil.rmtree(apt)
 
 
-def _debian(suite: str, package: str, announce: Announce) -> tuple[Path, str]:
+def debian_source(suite: str, package: str, announce: Announce) -> tuple[Path, str]:
+    """The tree of a source package, and its name in words. An empty suite is this system's own."""
     listing = answer_of(Path("apt-get"), "indextargets", "--format", "$(LABEL)|$(REPO_URI)|$(CODENAME)")
     archives = re.findall(r"(?m)^Debian\|(\S+)\|([a-z]+)$", listing)
     if not archives:
@@ -97,7 +98,7 @@ def find_source(typed: str, package: str, announce: Announce) -> Source:
     place = Path(os.path.expanduser(typed if os.path.lexists(typed) else typed.strip())).absolute()
     # The word `debian` wins over a folder of that name, which every Debian source tree has.
     if debian := re.fullmatch(r"debian(?::([a-z][a-z-]*))?", typed.strip().lower()):
-        tree, origin = _debian(debian[1] or "", package, announce)
+        tree, origin = debian_source(debian[1] or "", package, announce)
         identity = digest(origin)
     elif place.is_dir() and typed.strip():
         tree, origin, identity = place, f"the tree {place.name}", ""

@@ -32,7 +32,7 @@ def exposed_jobs(counts: LoggedCounts, catalogue: Catalogue) -> tuple[str, str] 
     for (executable, job, uid), met in ranked:
         lines = by_executable.setdefault(executable, [executable])
         lines.append(f"  job {job} of user {uid}: {MEANINGS[met[0].defect.effect]}")
-        lines += [f"    {one.defect.name}   {one.extent}   {one.exposure.first.call}" for one in met]
+        lines += [f"    {one.defect.name}   {one.row}" for one in met]
     lines = [
         "These executables and jobs met known defects, worst first:",
         *(line for lines in by_executable.values() for line in lines),

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import os
-import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 from rmaguard.catalogue.defects import EFFECTS, Catalogue, Defect
-from rmaguard.guard.exposures import Count, Exposure
-from rmaguard.guard.selection import ENABLE, cures_by_name, names_in
+from rmaguard.guard.exposures import Exposure
+from rmaguard.guard.selection import ENABLE, names_in
+from rmaguard.reports.callers import place_of
+from rmaguard.reports.ending import JobEnding
 from rmaguard.system.terminal import printable
-from rmaguard.system.tools import answer_of
 
 FORMAT = 1
 QUESTION = "Are my results wrong?"
@@ -25,17 +23,20 @@ UNSEEN = (
 )
 # By the worst effect, and then as the heading of a lesser one.
 ANSWERS = {
-    "suspect": "They may be: this job made calls that {mpi} gets wrong.",
+    "wrong": "Yes, as far as they rest on these calls: {mpi} was seen to get them wrong.",
+    "suspect": "They could be: with other values or timing {mpi} gets these calls wrong.",
     "stopped": "Not from these, but this job made calls that can make {mpi} hang, crash or fail.",
     "safe": "Not from these: the defects of {mpi} that this job met leave its data alone.",
     "cured": "Not from these: this job made calls that {mpi} gets wrong, and the guard cured them.",
 }
 HEADINGS = {
+    "wrong": "These were seen to go wrong:",
+    "suspect": "These could make them wrong:",
     "stopped": "These can make it hang, crash or fail:",
     "safe": "These leave its data alone:",
     "cured": "The guard cured these:",
 }
-GRADES = (*EFFECTS, "cured")
+GRADES = ("wrong", *EFFECTS, "cured")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,24 @@ class Met:
 
     @property
     def grade(self) -> str:
-        return "cured" if self.exposure.first.is_cured else self.defect.effect
+        first, effect = self.exposure.first, self.defect.effect
+        return "cured" if first.is_cured else "wrong" if first.is_seen and effect == "suspect" else effect
+
+    @property
+    def certainty(self) -> str:
+        return "seen" if self.exposure.first.is_seen else "could"
+
+    @property
+    def row(self) -> str:
+        verdict = "seen to go wrong" if self.exposure.first.is_seen else "could go wrong"
+        return f"{verdict}   {self.extent}   {self.exposure.first.call}"
+
+    def details(self) -> Iterator[str]:
+        own, through = place_of(self.exposure.first)
+        if self.exposure.first.subject:
+            yield f"in {self.exposure.first.subject}"
+        if own or through:
+            yield f"first{own and f' from {own}'}{' through ' * bool(through)}{' and '.join(through)}"
 
     @property
     def extent(self) -> str:
@@ -67,21 +85,8 @@ def worst_first(
     return sorted(met, key=lambda one: (GRADES.index(one.grade), -one.exposure.calls, one.defect.name))
 
 
-def caller_of(count: Count) -> str:
-    """As in "add_forces (forces.c:88)", or as much of that as the program's symbols tell."""
-    path, _, address = count.site.rpartition("+")
-    if not address:
-        return ""
-    path = path or count.executable
-    answer = answer_of(Path("addr2line"), "--functions", "--demangle", f"--exe={path}", address)
-    function, place = [*answer.splitlines(), "", ""][:2]
-    line = re.match(r"(?:.*/)?([^?/]+:[1-9][0-9]*)", place)
-    where = line[1] if line else f"{os.path.basename(path)}+{address}"
-    return f"{function} ({where})" if place and function != "??" else where
-
-
 def is_curable(defect: Defect) -> bool:
-    return not all(cure.only_tells for cure in cures_by_name(defect))
+    return not all(cure.only_tells for cure in defect.named_cures)
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,7 @@ class JobReport:
     gap: str
     is_guarded: bool = False
     damaged_file: str = ""
+    ending: JobEnding = field(default_factory=JobEnding)
 
     @property
     def uncured(self) -> list[Defect]:
@@ -115,35 +121,43 @@ class JobReport:
         words = ["rmaguard", "run", *self.options, "--only", ",".join(names), "--", *self.command]
         return shlex.join(words) if names else ""
 
+    def _answer(self) -> str:
+        if self.damaged_file:
+            return f"Yes: data is missing from {self.damaged_file}."
+        if self.met and (self.met[0].grade in ("wrong", "suspect") or not self.ending.how):
+            return ANSWERS[self.met[0].grade].format(mpi=self.mpi)
+        if self.ending.how:
+            return f"They may be incomplete: the job {self.ending.how}."
+        if self.gap:
+            return f"Observing cannot tell: {self.gap}."
+        return f"No call of this job met a known defect of {self.mpi}. {UNSEEN}"
+
     def _lines(self) -> Iterator[str]:
-        if not self.met and self.damaged_file:
-            yield f"{QUESTION} Yes: data is missing from {self.damaged_file}."
-            return
-        if not self.met:
-            answer = f"No call of this job met a known defect of {self.mpi}. {UNSEEN}"
-            yield f"{QUESTION} Observing cannot tell: {self.gap}." if self.gap else f"{QUESTION} {answer}"
-            return
-        names, extents = (max(map(len, c)) for c in zip(*((m.defect.name, m.extent) for m in self.met)))
-        lost = self.damaged_file and f"Yes: data is missing from {self.damaged_file}."
-        yield f"{QUESTION} {lost or ANSWERS[self.met[0].grade].format(mpi=self.mpi)}"
+        yield f"{QUESTION} {(answer := self._answer())}"
+        yield from self._alarms(answer)
+        if self.ending.how:
+            yield from [f"  The job {self.ending.how}."] * (self.ending.how not in answer)
+            yield from (f"  {line}" for line in self.ending.explanation())
+        if self.gap and self.gap not in answer:
+            yield f"  There may be more: {self.gap}."
+
+    def _alarms(self, answer: str) -> Iterator[str]:
+        width = max((len(one.defect.name) for one in self.met), default=0)
         for grade, group in groupby(self.met, lambda one: one.grade):
-            yield from [HEADINGS[grade]] if grade != self.met[0].grade else []
+            yield from [HEADINGS[grade]] if answer != ANSWERS[grade].format(mpi=self.mpi) else []
             for one in group:
-                yield f"  {one.defect.name:<{names}}   {one.extent:<{extents}}   {one.exposure.first.call}"
-                if caller := caller_of(one.exposure.first):
-                    yield f"  {'':<{names}}   first from {caller}"
+                yield f"  {one.defect.name:<{width}}   {one.row}"
+                yield from (f"  {'':<{width}}   {detail}" for detail in one.details())
         if self.cure:
             yield f"  To cure just {'this' if len(self.uncured) == 1 else 'these'}:  {self.cure}"
         for defect in self.uncured:
             for cure in defect.cures if self.cure else ():
-                if ENABLE in cure.settings or (cure in cures_by_name(defect) and not cure.automatic):
+                if ENABLE in cure.settings or (cure in defect.named_cures and not cure.automatic):
                     yield f"  The risk of its cure for {defect.name}: {cure.risk or 'none is known.'}"
                 if cure.is_partial and not cure.only_tells and cure.text:
                     yield f"  The cure for {defect.name} is not whole. {cure.text}"
             if not is_curable(defect):
                 yield f"  Nothing in rmaguard cures {defect.name}: see `rmaguard explain {defect.name}`."
-        if self.gap:
-            yield f"  There may be more: {self.gap}."
 
     def as_text(self) -> str:
         return "".join(f"{printable(line)}\n" for line in self._lines())
@@ -155,19 +169,25 @@ class JobReport:
                 "title": one.defect.title,
                 "effect": one.defect.effect,
                 "cured": one.exposure.first.is_cured,
+                "certainty": one.certainty,
+                "subject": one.exposure.first.subject or None,
                 "calls": one.exposure.calls,
                 "ranks": one.exposure.ranks,
                 "first_call": one.exposure.first.call,
-                "first_from": caller_of(one.exposure.first) or None,
+                "first_from": own or None,
+                "through": through,
                 "executable": one.exposure.first.executable,
             }
             for one in self.met
+            for own, through in [place_of(one.exposure.first)]
         ]
         return {
             "format": FORMAT,
             "mpi": self.mpi,
             "command": list(self.command),
             "status": self.status,
+            "ended_badly": self.ending.how or None,
+            "output_points_to": self.ending.causes,
             "not_observed": self.gap or None,
             "exposures": exposures,
             "cure": self.cure or None,

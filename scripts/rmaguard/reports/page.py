@@ -44,16 +44,21 @@ def jinja() -> Any:
     return jinja2
 
 
-def as_page(columns: Sequence[ResultFile], catalogue: Catalogue) -> str:
+def filled(template: str, **values: object) -> str:
     templates = jinja().Environment(
         loader=jinja().FileSystemLoader(Path(__file__).parent),
         autoescape=True,
-        finalize=lambda value: printable(value) if isinstance(value, str) else value,
+        finalize=lambda value: printable(value) if type(value) is str else value,  # Markup is a str too.
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    return str(templates.get_template(template).render(**values))
+
+
+def as_page(columns: Sequence[ResultFile], catalogue: Catalogue) -> str:
     rows = rows_of(columns, catalogue)
-    page: str = templates.get_template("page.html").render(
+    return filled(
+        "page.html",
         columns=columns,
         rows=rows[:MOST_ROWS],
         rows_left_out=max(len(rows) - MOST_ROWS, 0),
@@ -70,4 +75,3 @@ def as_page(columns: Sequence[ResultFile], catalogue: Catalogue) -> str:
         command_for=command_for,
         tallies=[Counter(result.verdict for result in saved.results).most_common() for saved in columns],
     )
-    return page

@@ -23,7 +23,7 @@ WRONG_DATA, STOPS, NUISANCES = KINDS = (
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def kind_of(finding: Finding) -> str:

@@ -42,7 +42,11 @@ class Finding:
 
     @property
     def title(self) -> str:
-        return self.defect.title if self.defect else self.example.detail
+        if self.defect is None:
+            return self.example.detail
+        return self.defect.title + (
+            f" (met by {', '.join(self.defect.met_by)})" if self.defect.met_by else ""
+        )
 
     @property
     def verified_cures(self) -> list[Cure]:
@@ -50,16 +54,20 @@ class Finding:
 
 
 def group_by_cause(results: Sequence[Result], catalogue: Catalogue) -> list[Finding]:
-    """One finding for each cause among the failed results, the worst first."""
+    """One finding for each cause: the worst first, and among like ones those that real software meets."""
     by_cause: dict[str, list[Result]] = {}
     for result in results:
         if result.is_red:
             by_cause.setdefault(result.cause, []).append(result)
     by_name = {defect.name: defect for defect in catalogue}
     findings = [Finding(by_name.get(cause), red) for cause, red in by_cause.items()]
-    return sorted(
-        findings, key=lambda f: (f.example.verdict != "fail", SYMPTOMS.index(f.example.symptom or "error"))
-    )
+
+    def order(finding: Finding) -> tuple[bool, int, int]:
+        programs = len(finding.defect.met_by) if finding.defect else 0
+        example = finding.example
+        return example.verdict != "fail", SYMPTOMS.index(example.symptom or "error"), -programs
+
+    return sorted(findings, key=order)
 
 
 def _stored_trial(record: Mapping[str, Any]) -> Trial:

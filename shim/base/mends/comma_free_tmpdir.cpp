@@ -20,8 +20,8 @@ const char* comma_free(const char* temporary_directory) {
     if (temporary_directory == nullptr || std::strchr(temporary_directory, ',') == nullptr) {
         return temporary_directory;
     }
-    if (world_rank() != nullptr && (only_observes() || is_on(mend))) {
-        observe("comma-in-tmpdir", "MPI_Init with TMPDIR=", temporary_directory);
+    if (world_rank() != nullptr) {
+        observe(mend, "comma-in-tmpdir", "MPI_Init with TMPDIR=", temporary_directory);
     }
     if (!is_on(mend)) {
         return temporary_directory;

@@ -18,9 +18,7 @@ bool retry_fallocate(int descriptor) {
     if (readlink(link.c_str(), path, sizeof path - 1) < 0 || kind_of(path) != PathKind::session_file) {
         return false;
     }
-    if (only_observes() || is_on(mend)) {
-        observe("pmix-store-interrupted", "an interrupted posix_fallocate on ", path);
-    }
+    observe(mend, "pmix-store-interrupted", "an interrupted posix_fallocate on ", path);
     if (!is_on(mend)) {
         return false;
     }

@@ -16,8 +16,8 @@ bool tolerate_enoent(const char* path) {
     const bool harmless =
         kind == PathKind::btl_segment || kind == PathKind::session_file || kind == PathKind::unique_window;
     // A launcher removes each segment again after its rank, and expects to find nothing.
-    if (kind == PathKind::btl_segment && has_made_a_segment && (only_observes() || is_on(mend))) {
-        observe("vader-unlink-race", "MPI_Finalize, which did not find ", path);
+    if (kind == PathKind::btl_segment && has_made_a_segment) {
+        observe(mend, "vader-unlink-race", "MPI_Finalize, which did not find ", path);
     }
     if (!harmless || !is_on(mend)) {
         return false;

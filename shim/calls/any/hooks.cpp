@@ -3,10 +3,11 @@
 
 #include <cstdlib>
 
-#include "core/digest.hpp"
 #include "core/roll_call.hpp"
 #include "core/wrap.hpp"
 #include "list.hpp"
+#include "runtime/digest.hpp"
+#include "runtime/record.hpp"
 
 namespace shim {
 
@@ -36,9 +37,19 @@ std::uint64_t digest_of_collective_mends() {
     return digest & ~refuses_pt2pt;
 }
 
+void begin_record(MPI_Group job) {
+    int rank = 0;
+    int size = 0;
+    if (keeps_records() && REAL(Group_rank)(job, &rank) == MPI_SUCCESS && rank == 0) {
+        REAL(Group_size)(job, &size);
+        record_start(name_of_loaded_mpi().c_str(), size);
+    }
+}
+
 // `find_job` gives the group of all ranks once MPI has started.
 template <typename Start, typename FindJob>
 int start_mpi(bool is_session, Start start, FindJob find_job) {
+    apply_settings();
     own_mark |= may_communicate() ? digest_of_collective_mends() : 0;
     prepare_to_start(is_session);
     Mends::say_which_are_missing();
@@ -50,6 +61,7 @@ int start_mpi(bool is_session, Start start, FindJob find_job) {
         static std::atomic<bool> has_counted{false};
         if (MPI_Group job = MPI_GROUP_NULL;
             (!has_counted.exchange(true) || !is_session) && find_job(&job) == MPI_SUCCESS) {
+            begin_record(job);
             count_heads(job);
             REAL(Group_free)(&job);
         }

@@ -84,9 +84,9 @@ void say_who_differs(int size) {
     say_standing_aside(text.c_str());
 }
 
-// The user has switched the mends off, or the job is only observed.
+// The user has switched the mends off, or the job is not guarded.
 bool is_off_on_purpose() {
-    return asked_once([] { return only_observes() || !may_communicate(); });
+    return asked_once([] { return (own_mark == 0 && mode_of_job() != Mode::guard) || !may_communicate(); });
 }
 
 }  // namespace

@@ -6,9 +6,10 @@
 #include <cstring>
 
 #include "core/wrap.hpp"
-#include "runtime/kernel.hpp"
+#include "runtime/appending.hpp"
+#include "runtime/lines.hpp"
 #include "runtime/mpi_paths.hpp"
-#include "runtime/text.hpp"
+#include "runtime/record.hpp"
 
 #if __has_include("identity.hpp")
 #include "identity.hpp"
@@ -79,13 +80,28 @@ void say_that_it_stands_aside() {
     if (REAL(Get_library_version) == nullptr || (any_fits != nullptr && any_fits())) {
         return;
     }
+    // Of several such libraries the first speaks, on the first rank.
+    if (!is_first_rank() ||
+        !in_same_object(reinterpret_cast<void*>(any_fits), reinterpret_cast<void*>(matches))) {
+        return;
+    }
+    ShortText own;
+    own << family << " " << number
+        << (has_standard_abi            ? " with the standard ABI"
+            : has_loaded_standard_abi() ? " with its own ABI"
+                                        : "");
     Text line;
-    line << "rmaguard: this job's MPI is not " << family << " " << number
-         << (has_standard_abi            ? " with the standard ABI"
-             : has_loaded_standard_abi() ? " with its own ABI"
-                                         : "")
-         << ", so the mends that wrap MPI calls stand aside\n";
-    syscall(SYS_write, STDERR_FILENO, line.c_str(), line.size());
+    line << "rmaguard: this job's MPI is not " << own.c_str()
+         << ", so the mends that wrap MPI calls stand aside";
+    if (has_log_file()) {
+        Text copy = line;
+        write_to_log(copy);
+    }
+    line << "\n";
+    write_quietly(STDERR_FILENO, line.c_str(), line.size());
+    const std::uint64_t ranks = number_in("SLURM_STEP_NUM_TASKS", 1);
+    record_start(name_of_loaded_mpi().c_str(),
+                 number_in("OMPI_COMM_WORLD_SIZE", number_in("PMI_SIZE", ranks)), own.c_str());
 }
 
 }  // namespace
@@ -99,6 +115,23 @@ bool is_built_for_this_mpi() {
         say_that_it_stands_aside();
     }
     return known == yes;
+}
+
+// The answers begin as in "Open MPI v4.1.4, package" and "MPICH Version:\t4.0.2".
+ShortText name_of_loaded_mpi() {
+    const Description description;
+    std::string_view rest = description.text;
+    std::string_view line = take_until(rest, ",\n");
+    ShortText name;
+    for (bool has_number = false; !line.empty() && !has_number;) {
+        std::string_view word = take_field(line);
+        word.remove_prefix(fits_pattern(word, "v?.*") ? 1 : 0);
+        has_number = word.find_first_of("0123456789") == 0;
+        if (!same_name(word, "version:") && !same_name(word, "version") && word != ":") {
+            name << (name.size() > 0 ? " " : "") << word;
+        }
+    }
+    return name;
 }
 
 bool library_describes_itself_with(std::string_view text) {

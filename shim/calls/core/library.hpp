@@ -107,6 +107,9 @@ inline constexpr bool knows_the_insides =
 // is another, it says so, once.
 bool is_built_for_this_mpi();
 
+// As in "Open MPI 4.1.4".
+ShortText name_of_loaded_mpi();
+
 // Whether MPI_Get_library_version has this text in its answer.
 bool library_describes_itself_with(std::string_view text);
 

@@ -11,8 +11,8 @@
 //   void note(const Event&)                 for what is no call, such as Started
 //
 // While a job is observed, a call that triggers is counted, and `act` never runs. `follow` and `note` do, and
-// may change something only if is_on(). A guarded job with a log counts the same calls. Two more are
-// optional:
+// may change something only if is_on(). A guarded job with a log or a record counts the same calls. Two more
+// are optional:
 //
 //   bool exposes(const Call&)               which calls to count, where `triggers` errs on the safe side
 //   string_view defect_of(const Call&)      under which name, if the mend cures several defects
@@ -23,6 +23,7 @@
 
 #include "core/catalogue.hpp"
 #include "core/first_call.hpp"
+#include "runtime/policy.hpp"
 
 namespace shim {
 
@@ -43,6 +44,8 @@ struct Mend {
     static constexpr bool is_opt_in = false;
     // False leaves it out of a job that is only observed.
     static constexpr bool can_observe = true;
+    // Of the calls that it counts, unless it says otherwise for one.
+    static constexpr Certainty certainty = Certainty::could;
 };
 
 // Counts the calls that meet a defect which has no mend, or a setting for its cure. Its `name` is the
@@ -78,9 +81,9 @@ __attribute__((noinline, cold)) Switch read_switch() {
         return Switch::off;
     }
     if constexpr (std::is_base_of_v<Watch, M>) {
-        return (only_observes() ? !M::is_cured() : is_counting() && is_on(M::name)) ? Switch::counts
-                                                                                    : Switch::off;
-    } else if (only_observes()) {
+        return (only_observes(M::name) ? !M::is_cured() : is_counting() && is_on(M::name)) ? Switch::counts
+                                                                                           : Switch::off;
+    } else if (only_observes(M::name)) {
         return M::can_observe ? Switch::counts : Switch::off;
     } else if ((M::is_opt_in ? is_opted_into(M::name) : !is_usual<M> || is_needed(M::name)) &&
                (M::reach != Reach::collective || may_communicate())) {
@@ -103,6 +106,11 @@ Switch switch_of() {
 template <typename M>
 bool is_on() {
     return switch_of<M>() >= Switch::cures;
+}
+
+template <typename M>
+bool only_observes() {
+    return switch_of<M>() == Switch::counts;
 }
 
 template <typename M>
@@ -132,12 +140,12 @@ DETECT(names_defects, defect_of, std::declval<const Call&>())
 
 // Counts a call that meets a defect, if the job counts. `follow` calls it where only the outcome tells.
 template <typename M, typename Call>
-void expose(const Call& call) {
-    if (switch_of<M>() == Switch::cures) {
+void expose(const Call& call, Certainty certainty = M::certainty) {
+    if (switch_of<M>() == Switch::cures || is_quiet(path_in(call))) {
         return;
     }
     const auto describe = [&](FirstCall& first) {
-        describe_current_call(first);
+        describe_current_call(first, {path_in(call), window_in(call)});
         add_arguments(first, call);
     };
     bool is_cured = is_on<M>();
@@ -145,12 +153,12 @@ void expose(const Call& call) {
         is_cured = asked_once([] { return M::is_cured(); });
     }
     if constexpr (names_defects<M, Call>) {
-        count_exposure(M::defect_of(call), is_cured, describe);
+        count_exposure({M::defect_of(call), is_cured, certainty}, describe);
     } else {
         constexpr std::string_view defect = only_defect_of(M::name);
         static_assert(!is_built<M> || !is_usual<M> || !defect.empty(),
                       "a mend of several defects needs defect_of");
-        count_exposure(defect, is_cured, describe);
+        count_exposure({defect, is_cured, certainty}, describe);
     }
 }
 
@@ -313,7 +321,7 @@ public:
         const auto say = [](std::string_view name) {
             warn({name, " is off, since it cannot work in this MPI"});
         };
-        if (const char* rank = world_rank(); rank == nullptr || std::string_view(rank) == "0") {
+        if (is_first_rank()) {
             ((!is_built<Mends> && is_added<Mends>() ? say(Mends::name) : void()), ...);
         }
     }

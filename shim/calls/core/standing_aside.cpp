@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "core/digest.hpp"
+#include "runtime/digest.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/text.hpp"
+#include "runtime/record.hpp"
 
 namespace shim {
 namespace {
@@ -36,6 +36,10 @@ void say_standing_aside(std::string_view what_and_why) {
     if (const std::uint64_t digest = digest_of(what_and_why);
         is_new(digest) && is_first_in_the_job(digest, what_and_why)) {
         warn({"goes on without ", what_and_why});
+        if (has_log_file()) {
+            report({"goes on without ", what_and_why});
+        }
+        record_event("aside", Json().string(what_and_why));
     }
 }
 
@@ -46,7 +50,7 @@ void say_standing_aside(MPI_Comm communicator, std::string_view what_and_why) {
 }
 
 void say_job_stands_aside(std::string_view what_and_why) {
-    if (const char* const rank = world_rank(); rank == nullptr || std::string_view(rank) == "0") {
+    if (is_first_rank()) {
         say_standing_aside(what_and_why);
     }
 }

@@ -7,23 +7,26 @@ namespace shim {
 
 // Counts the current call, as `expose` does, but as one that stays uncured unless it `is_cured`.
 template <typename M>
-void expose_as(std::string_view defect, bool is_cured) {
-    if (switch_of<M>() != Switch::cures) {
-        count_exposure(defect, is_cured && is_on<M>(), describe_current_call);
+void expose_as(std::string_view defect, Subject subject, bool is_cured, Certainty certainty = M::certainty) {
+    if (switch_of<M>() != Switch::cures && !is_quiet(subject.path)) {
+        count_exposure({defect, is_cured && is_on<M>(), certainty},
+                       [&](FirstCall& first) { describe_current_call(first, subject); });
     }
 }
 
-// A guarded process also says so on stderr, once for each mend. `where` is a file's name, or "a window".
+void say_uncured(std::string_view defect, Subject subject, std::string_view consequence, Certainty certainty);
+
+// A guarded process also says so on stderr, once for each mend.
 template <typename M>
-void tell(std::string_view defect, std::string_view where, std::string_view consequence) {
+void tell(std::string_view defect, Subject subject, std::string_view consequence,
+          Certainty certainty = M::certainty) {
     static std::atomic<bool> has_told{false};
-    expose_as<M>(defect, false);
+    expose_as<M>(defect, subject, false, certainty);
     if (is_on<M>()) {
         count(M::name);
     }
-    if (is_on<M>() && !has_told.exchange(true)) {
-        warn({"cannot cure ", defect, " in ", where, ": ", consequence, ". See `rmaguard explain ", defect,
-              "`"});
+    if (is_on<M>() && !has_told && !is_quiet(subject.path) && !has_told.exchange(true)) {
+        say_uncured(defect, subject, consequence, certainty);
     }
 }
 

@@ -24,6 +24,7 @@ struct Opened {
     MPI_Comm duplicate;
     const void* ompios;
     const void* romios;
+    const char* given_path;
     const char* path;  // as ompio has got it
     bool has_opened_others;
     bool has_found_data;  // as it looked for the end, to append

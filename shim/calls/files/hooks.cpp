@@ -38,6 +38,11 @@ int FileOpening::start() const {
     return code;
 }
 
+std::string_view path_of_current_call() {
+    const char* const opened = current_call.step == Step::open ? state_of_call<Opened>().given_path : nullptr;
+    return current_call.file != nullptr ? current_call.file->name() : opened != nullptr ? opened : "";
+}
+
 // ompio may fail with half of the new view in place.
 int ViewChange::start() const {
     View view{displacement, std::max<MPI_Count>(size_of(etype), 1), size_of(filetype)};
@@ -73,7 +78,9 @@ int make(Step step, File* file, const Call& call) {
 }
 
 int open_file(MPI_Comm communicator, const char* path, int mode, MPI_Info info, MPI_File* handle) {
-    return make(Step::open, nullptr, FileOpening{communicator, path, mode, info, handle});
+    begin_call(Step::open, nullptr);
+    state_of_call<Opened>().given_path = path;
+    return end_call(Mends::walk(FileOpening{communicator, path, mode, info, handle}));
 }
 
 int close_file(MPI_File* handle) {

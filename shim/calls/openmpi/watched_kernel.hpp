@@ -38,7 +38,7 @@ private:
     static void look(const void* first, const void* second, int count, MPI_Datatype type) {
         if (M::is_for(element_of(type), watched.type) &&
             M::goes_wrong(static_cast<const Number*>(first), static_cast<const Number*>(second), count)) {
-            expose<M>(Reducing{watched.op, element_of(type)});
+            expose<M>(Reducing{watched.op, element_of(type)}, Certainty::seen);
         }
     }
 

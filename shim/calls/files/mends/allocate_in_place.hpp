@@ -95,7 +95,7 @@ private:
         const bool goes_wrong = status.st_size <= call.size &&
                                 (status.st_size > 0 || !file.view.is_dense() || file.view.displacement != 0);
         if (goes_wrong && is_a_file) {
-            expose_as<AllocateInPlace>(defect, true);
+            expose_as<AllocateInPlace>(defect, file.name(), true);
         } else if (goes_wrong) {
             tell<AllocateInPlace>(defect, file.name(), "its data may be overwritten, or its size be wrong");
         }

@@ -40,7 +40,7 @@ struct CountFarOffsets : Mend {
                         static_cast<int>(within) < static_cast<int>(piece->iov_len))) {
             return rest(query);
         }
-        expose_as<CountFarOffsets>(defect, true);
+        expose_as<CountFarOffsets>(defect, file.name(), true);
         if (!is_on<CountFarOffsets>()) {
             return rest(query);  // It may run past the end of its list, so a guarded job does not ask it.
         }

@@ -19,6 +19,11 @@ struct CountNothing : Mend {
                (call.count > 0 || call.may_give_a_status());
     }
 
+    // HDF5 clears the status first, which leaves it right.
+    static bool exposes(const FileTransfer& call) {
+        return triggers(call) && (call.count > 0 || call.status == nullptr || bytes_in(*call.status) != 0);
+    }
+
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
         FileTransfer empty = call;
         empty.count = 0;

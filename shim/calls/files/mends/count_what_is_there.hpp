@@ -31,7 +31,7 @@ struct CountWhatIsThere : Mend {
         if (bytes == unknown) {
             tell_of(read.file);
         } else if (bytes < read.bytes()) {
-            expose_as<CountWhatIsThere>(defect_in(read.file), true);
+            expose_as<CountWhatIsThere>(defect_in(read.file), read.file.name(), true, Certainty::seen);
             return is_on<CountWhatIsThere>() ? (count(name), read.set_count(bytes)) : code;
         }
         return code;
@@ -128,10 +128,10 @@ private:
     }
 
     // A count that is already too low is the library's own, and right. An aggregator that is alone in
-    // knowing of the end speaks for the others.
+    // knowing of the end speaks for the others, unless its own read shows that the program takes no count.
     static bool is_miscounted(const FileTransfer& read) {
         if (current_call.gathers() && is_alone_in_knowing()) {
-            return true;
+            return read.may_give_a_status() || read.bytes() == 0;
         }
         return read.may_give_a_status() && read.bytes() > 0 &&
                (read.status == nullptr || bytes_in(*read.status) == read.bytes());

@@ -9,6 +9,7 @@
 #include "any/calls.hpp"
 #include "files/ledger.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/record.hpp"
 
 namespace shim {
 
@@ -49,6 +50,7 @@ private:
             syscall(SYS_symlinkat, path, AT_FDCWD,
                     (Text() << folder << "/lost").c_str());  // for run's report
         }
+        record_event("lost", Json().string(path));
         warn({"exits with status 74, since data is missing from ", path, " (", name, ")"});
         return EX_IOERR;
     }

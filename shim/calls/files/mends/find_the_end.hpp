@@ -10,6 +10,7 @@ namespace shim {
 
 struct FindTheEnd : Mend {
     static constexpr std::string_view name = "find-the-end";
+    static constexpr Certainty certainty = Certainty::seen;
 
     // ROMIO subtracts the displacement from the size that it finds.
     static bool triggers(const SizeFound& found) {
@@ -41,7 +42,7 @@ struct FindTheEnd : Mend {
             rest(bytes != unknown ? Seek{file, seek.is_shared, end + seek.offset, MPI_SEEK_SET} : seek);
         if (!is_right_by_itself(seek, cures ? size : current_call.end_of_file)) {
             constexpr std::string_view defect = "ompio-seeks-wrong-end";
-            bytes != unknown ? (count(name), expose_as<FindTheEnd>(defect, true))
+            bytes != unknown ? (count(name), expose_as<FindTheEnd>(defect, file.name(), true))
                              : tell<FindTheEnd>(defect, file.name(), "the pointer is not at the end");
         }
         return code;

@@ -8,6 +8,7 @@ namespace shim {
 
 struct FinishLongReads : Mend {
     static constexpr std::string_view name = "finish-long-reads";
+    static constexpr Certainty certainty = Certainty::seen;
 
     static bool triggers(const RequestShortfall& fall) {
         return !is_a_write(fall.request) && fall.is_cut_by_linux();

@@ -21,6 +21,7 @@ namespace shim {
 
 struct FinishWrites : Mend {
     static constexpr std::string_view name = "finish-writes";
+    static constexpr Certainty certainty = Certainty::seen;
 
     static ssize_t follow(const Shortfall<SystemWrite>& fall, Rest<Shortfall<SystemWrite>> rest) {
         const SystemWrite& write = fall.call;
@@ -38,14 +39,14 @@ struct FinishWrites : Mend {
         if (result >= 0) {
             if (is_left_short && (is_ompio || current_call.last_read != unknown)) {
                 expose_as<FinishWrites>(is_ompio ? "ompio-loses-failed-writes" : "intel-short-write-lost",
-                                        result == write.size);
+                                        write.file.name(), result == write.size);
             }
             return result;
         }
         const bool is_lost = !reaches_the_program(write) || leaves_a_round(write);
         if (is_lost || holds_a_lock(write)) {
             expose_as<FinishWrites>(is_ompio ? "ompio-loses-failed-writes" : "romio-failed-write-hangs",
-                                    !is_lost);
+                                    write.file.name(), !is_lost);
         }
         return !is_on<FinishWrites>() ? result
                : hides_failure(write) ? pretend(write)
@@ -113,7 +114,7 @@ struct FinishWrites : Mend {
         const bool hides = is_a_write(failure.request) && is_on<FinishWrites>() && keeps_ledger;
         if (is_a_write(failure.request) && !hides &&
             std::exchange(state().failed_request, &failure.request) != &failure.request) {
-            expose_as<FinishWrites>(defect_of_requests, false);
+            expose_as<FinishWrites>(defect_of_requests, failure.file.name(), false);
         }
         return hides ? 0 : rest(failure);
     }
@@ -129,7 +130,7 @@ struct FinishWrites : Mend {
         const bool may_go_on = fall.result >= 0 || fall.error == EINTR || fall.error == EAGAIN;
         const ssize_t done = may_go_on ? write_rest(write, std::max<ssize_t>(fall.result, 0)) : 0;
         expose_as<FinishWrites>(fall.is_cut_by_linux() ? "request-cut-at-2-gib" : defect_of_requests,
-                                done == write.size);
+                                fall.file.name(), done == write.size);
         const bool is_split =
             is_open_mpi && fall.file.last_request == Manner::split && !fall.file.has_started_writes;
         (is_split && done == 0) ? owe_losses() : hide_losses();

@@ -25,7 +25,7 @@ struct KeepColons : Mend {
     // A rank without the guard fails at once, and would leave the others in the open.
     static bool triggers(const FileOpening& opening) {
         return is_misread(opening.path) && opening.communicator != MPI_COMM_NULL &&
-               (only_observes() || opening.communicator == MPI_COMM_SELF ||
+               (only_observes<KeepColons>() || opening.communicator == MPI_COMM_SELF ||
                 all_are_guarded(opening.communicator));
     }
 

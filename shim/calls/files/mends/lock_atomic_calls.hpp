@@ -28,7 +28,7 @@ struct LockAtomicCalls : Mend {
             return rest(call);
         }
         if (!has_own_lock) {
-            expose_as<LockAtomicCalls>(defect, true);
+            expose_as<LockAtomicCalls>(defect, file.name(), true);
         }
         if (!has_own_lock && is_on<LockAtomicCalls>()) {
             count(name);
@@ -135,7 +135,7 @@ private:
                                   "where the ranks of a collective write overlap, their data may be mixed");
         }
         if (cures && call.writes && code == MPI_SUCCESS && state().overlap.size() > 0) {
-            expose_as<LockAtomicCalls>(defect, true);
+            expose_as<LockAtomicCalls>(defect, file.name(), true);
             code = rest(part_within(state().overlap, again));
         }
         if (cures) {

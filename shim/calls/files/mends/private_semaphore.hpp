@@ -15,10 +15,15 @@
 
 namespace shim {
 
-struct PrivateSemaphore : Mend {
+// Of a file whose ranks may have got different semaphores, while the job is only observed.
+struct MayBeSplit {};
+
+struct PrivateSemaphore : KeepsForEachFile<MayBeSplit> {
     static constexpr std::string_view name = "private-semaphore";
     static constexpr bool is_possible = is_open_mpi && knows_the_insides;
     static constexpr Reach reach = Reach::collective;
+
+    using KeepsForEachFile::note;
 
     // The first rank removes the name after a barrier. An open that has failed may not have come so far.
     static int follow(const FileOpening& opening, Rest<FileOpening> rest) {
@@ -27,7 +32,19 @@ struct PrivateSemaphore : Mend {
             const KeepErrno keep_errno;
             SemaphoreRemoval{Name().c_str()}.start();
         }
+        if (const File* file =
+                code == MPI_SUCCESS && state().has_lost_its_name ? file_of(*opening.handle) : nullptr) {
+            has_split_files = file->ranks > 1 && new_state_of(*file) != nullptr ? true : has_split_files;
+        }
         return code;
+    }
+
+    static bool concerns(const FileTransfer& /*call*/) { return has_split_files; }
+
+    // Only the independent calls at the shared pointer meet each other under the semaphore.
+    static bool exposes(const FileTransfer& call) {
+        return has_split_files && call.pointer == Pointer::shared && !call.is_collective() &&
+               state_of(call.file) != nullptr;
     }
 
     // The pointer's file comes after that of the data.
@@ -57,31 +74,29 @@ struct PrivateSemaphore : Mend {
 
     static sem_t* follow(const SemaphoreOpening& opening, Rest<SemaphoreOpening> rest) {
         sem_t* const semaphore = rest(opening);
-        if (only_observes() && is_opening() && semaphore != SEM_FAILED && is_of_ompio(opening.name)) {
+        if (only_observes<PrivateSemaphore>() && is_opening() && semaphore != SEM_FAILED &&
+            is_of_ompio(opening.name)) {
             const KeepErrno keep_errno;
             int rank = 0;
-            int value = 1;
             state().inode = inode_of(opening.name);
             REAL(Comm_rank)(state_of_call<Opened>().communicator, &rank);
             // The first rank is the only one to take it in an open.
-            if (rank == 0 && read_value(semaphore, &value) == 0 && value == 0) {
-                expose<PrivateSemaphore>(opening);
+            if (rank == 0 && stays_taken(semaphore)) {
+                expose<PrivateSemaphore>(opening, Certainty::seen);
             }
         }
         return semaphore;
     }
 
     static std::string_view defect_of(const SemaphoreOpening& /*opening*/) { return "ompio-stale-semaphore"; }
-    static std::string_view defect_of(const SemaphoreRemoval& /*removal*/) { return "ompio-split-semaphore"; }
+    static std::string_view defect_of(const FileTransfer& /*call*/) { return "ompio-split-semaphore"; }
     static bool concerns(const SemaphoreRemoval& /*removal*/) { return is_opening(); }
-
-    // Another open has removed the name since this one began.
-    static bool exposes(const SemaphoreRemoval& removal) {
-        return only_observes() && is_of_ompio(removal.name) && inode_of(removal.name) != state().inode;
-    }
 
     // Under the shared name, ompio would remove the semaphore of a job that is not guarded.
     static int follow(const SemaphoreRemoval& removal, Rest<SemaphoreRemoval> rest) {
+        if (only_observes<PrivateSemaphore>() && is_opening() && is_of_ompio(removal.name)) {
+            state().has_lost_its_name = inode_of(removal.name) != state().inode;
+        }
         return state().is_renamed && is_of_ompio(removal.name) ? rest({Name().c_str()}) : rest(removal);
     }
 
@@ -93,7 +108,10 @@ private:
         std::uint64_t user;
         std::uint64_t device;
         std::uint64_t inode;
+        bool has_lost_its_name = false;  // Another open has removed it since this one began.
     };
+
+    static inline bool has_split_files = false;
 
     static State& state() { return state_of_call<State>(); }
 
@@ -105,9 +123,14 @@ private:
 
     static bool is_opening() { return current_call.step == Step::open; }
 
-    static int read_value(sem_t* semaphore, int* value) {
-        static Next<int(sem_t*, int*)> next("sem_getvalue");  // Before glibc 2.34 it is not in libc.
-        return next.get()(semaphore, value);
+    // Another open may hold it for a moment. The library is about to wait for it anyway.
+    static bool stays_taken(sem_t* semaphore) {
+        static Next<int(sem_t*, int*)> read_value("sem_getvalue");  // Before glibc 2.34 it is not in libc.
+        int value = 0;
+        for (int look = 0; look < 500 && read_value.get()(semaphore, &value) == 0 && value == 0; ++look) {
+            kernel::sleep(1'000'000);
+        }
+        return value == 0;
     }
 
     static std::uint64_t inode_of(std::string_view semaphore) {

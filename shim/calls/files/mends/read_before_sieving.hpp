@@ -37,7 +37,7 @@ struct ReadBeforeSieving : Mend {
         if (all.first == nullptr) {
             tell<ReadBeforeSieving>(defect, write.file.name(), "bytes between the pieces may be overwritten");
         } else if (const OmpioPieces pieces = starting_in(range, all); is_sieved_with_gaps(range, pieces)) {
-            expose_as<ReadBeforeSieving>(defect, true);
+            expose_as<ReadBeforeSieving>(defect, write.file.name(), true);
             if (is_on<ReadBeforeSieving>() && (count(name), !fill_anew(write, pieces))) {
                 return -1;
             }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "files/sieve.hpp"
+#include "files/system_calls.hpp"
 
 namespace shim {
 
@@ -15,15 +16,57 @@ struct ReadWithoutSieve : Mend {
         if (current_call.step != Step::read || !may_be_cut(sorted)) {
             return;
         }
-        if (const Sieve<false> sieve; sieve.is_chosen()) {
-            expose<ReadWithoutSieve>(sorted);
-            if (is_on<ReadWithoutSieve>() && sieve.switch_off()) {
-                count(name);
+        if (const Sieve<false> sieve; only_observes<ReadWithoutSieve>()) {
+            state_of_call<Doubt>().has_one = sieve.is_chosen();
+            has_had_a_doubt = true;
+        } else if (sieve.switch_off()) {
+            count(name);
+            // ompio does not sieve pieces that all begin together.
+            if (sorted[0].first != sorted[sorted.count - 1].first) {
+                expose<ReadWithoutSieve>(sorted);
             }
         }
     }
 
+    static bool concerns(const SystemRead& /*read*/) {
+        return has_had_a_doubt && state_of_call<Doubt>().has_one;
+    }
+
+    // In a job that is only observed, the aggregator's own read shows whether it does cut a piece short.
+    static ssize_t follow(const SystemRead& read, Rest<SystemRead> rest) {
+        const ssize_t result = rest(read);
+        if (concerns(read) && read.count == 1 && result == read.size) {
+            const OmpioPieces pieces = pieces_under_way(read.file.descriptor_inside);
+            if (pieces.first == nullptr || cuts_one_of(pieces, read)) {
+                expose<ReadWithoutSieve>(read, pieces.first != nullptr ? Certainty::seen : Certainty::could);
+            }
+        }
+        return result;
+    }
+
 private:
+    struct Doubt {
+        bool has_one = false;
+    };
+
+    static inline bool has_had_a_doubt = false;
+
+    // A sieve reads into a buffer of its own, up to the end of its last piece.
+    static bool cuts_one_of(const OmpioPieces& pieces, const SystemRead& read) {
+        const std::int64_t end = read.place + read.size;
+        bool has_passed_a_longer = false;
+        bool cuts = false;
+        for (const OmpioPiece& piece : pieces) {
+            if (piece.memory == read.pieces->iov_base) {
+                return false;
+            }
+            has_passed_a_longer |=
+                read.place <= piece.place && piece.place < end && end < piece.place + piece.size;
+            cuts |= has_passed_a_longer && piece.place + piece.size == end;
+        }
+        return cuts;
+    }
+
     // A list that takes several rounds or several reads may be cut anywhere, even inside a piece, so then any
     // overlap counts.
     static bool may_be_cut(const SortedPieces& sorted) {

@@ -16,6 +16,7 @@ struct OwesAnError {};
 
 struct ReportFailedReads : KeepsForEachFile<OwesAnError> {
     static constexpr std::string_view name = "report-failed-reads";
+    static constexpr Certainty certainty = Certainty::seen;
 
     static ssize_t follow(const Shortfall<SystemRead>& fall, Rest<Shortfall<SystemRead>> rest) {
         const ssize_t result = rest(fall);
@@ -35,7 +36,7 @@ struct ReportFailedReads : KeepsForEachFile<OwesAnError> {
             return 0;
         }
         if (is_intel_mpi || (is_in_nfs_driver(fall.call.file) && !current_call.gathers())) {
-            expose_as<ReportFailedReads>(defect_in(fall.call.file), false);
+            expose_as<ReportFailedReads>(defect_in(fall.call.file), fall.call.file.name(), false);
         }
         return result;
     }
@@ -46,7 +47,7 @@ struct ReportFailedReads : KeepsForEachFile<OwesAnError> {
         if (read.writes || code != MPI_SUCCESS || current_call.read_error == 0) {
             return code;
         }
-        expose_as<ReportFailedReads>(defect_in(read.file), !current_call.gathers());
+        expose_as<ReportFailedReads>(defect_in(read.file), read.file.name(), !current_call.gathers());
         if (!is_on<ReportFailedReads>()) {
             return code;
         }
@@ -66,7 +67,7 @@ struct ReportFailedReads : KeepsForEachFile<OwesAnError> {
         const bool is_in_rounds = file.reads_in_rounds() && file.ranks > 1;
         if (const KeepErrno keep_errno; state_of(file) == nullptr) {
             new_state_of(file);
-            expose_as<ReportFailedReads>(defect_in(file), !is_in_rounds);
+            expose_as<ReportFailedReads>(defect_in(file), file.name(), !is_in_rounds);
             if (is_on<ReportFailedReads>()) {
                 count(name);
                 warn({"a read of a file has failed (", std::strerror(failure.error), "), ",

@@ -13,6 +13,7 @@ namespace shim {
 
 struct TellLargePieces : Mend {
     static constexpr std::string_view name = "tell-large-pieces";
+    static constexpr Certainty certainty = Certainty::seen;
     static constexpr bool is_possible = is_open_mpi && knows_the_insides;
 
     static void note(const SortedPieces& sorted) {

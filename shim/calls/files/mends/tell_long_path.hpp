@@ -14,6 +14,7 @@ namespace shim {
 
 struct TellLongPath : Mend {
     static constexpr std::string_view name = "tell-long-path";
+    static constexpr Certainty certainty = Certainty::seen;
     static constexpr bool is_possible = is_open_mpi && knows_the_insides;
 
     // A component that the job has excluded has no settings.

@@ -95,7 +95,7 @@ private:
 
     static void expose_unless_locked(bool is_cured) {
         if (!state().is_locked) {
-            expose_as<WriteWithoutSieve>(defect, is_cured);
+            expose_as<WriteWithoutSieve>(defect, path_of_current_call(), is_cured);
         }
     }
 

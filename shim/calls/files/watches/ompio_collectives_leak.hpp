@@ -7,6 +7,7 @@ namespace shim {
 // It counts from the call on by which a rank has lost about a megabyte.
 struct OmpioCollectivesLeak : Watch {
     static constexpr std::string_view name = "ompio-collectives-leak";
+    static constexpr Certainty certainty = Certainty::seen;
     static constexpr bool is_possible = is_open_mpi;
 
     static bool concerns(const FileTransfer& call) {

@@ -11,6 +11,7 @@ namespace shim {
 
 struct RefuseDeadWindow : Mend {
     static constexpr std::string_view name = "refuse-dead-window";
+    static constexpr Certainty certainty = Certainty::seen;
     static constexpr bool is_possible = knows_the_insides;
 
     static int follow(const Creation& call, Rest<Creation> rest) {

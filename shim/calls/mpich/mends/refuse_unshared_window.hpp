@@ -10,6 +10,7 @@ namespace shim {
 
 struct RefuseUnsharedWindow : Mend {
     static constexpr std::string_view name = "refuse-unshared-window";
+    static constexpr Certainty certainty = Certainty::seen;
     static constexpr bool is_possible = knows_the_insides;
 
     static int follow(const Creation& call, Rest<Creation> rest) {

@@ -11,6 +11,7 @@ namespace shim {
 
 struct AdmitPt2pt : Mend {
     static constexpr std::string_view name = "admit-pt2pt";
+    static constexpr Certainty certainty = Certainty::seen;
     static constexpr bool is_possible = knows_the_insides && release < version(5, 0);  // as osc/pt2pt
     static constexpr Reach reach = Reach::collective;
 
@@ -35,7 +36,7 @@ private:
         bid = library.query(window, base, size, unit, communicator, info, flavor);
         return bid < 0 && flavor != MPI_WIN_FLAVOR_SHARED &&
                REAL(Comm_size)(communicator, &ranks) == MPI_SUCCESS && ranks > 1 &&
-               (only_observes() || all_are_guarded(communicator));
+               (only_observes<AdmitPt2pt>() || all_are_guarded(communicator));
     }
 
     static int query(MPI_Win window, void** base, std::size_t size, Unit unit, MPI_Comm communicator,

@@ -18,12 +18,14 @@ namespace shim {
 
 struct FailTogether : Mend {
     static constexpr std::string_view name = "fail-together";
+    static constexpr Certainty certainty = Certainty::seen;
     static constexpr bool is_possible = knows_the_insides;
     static constexpr Reach reach = Reach::collective;
 
     static int follow(const Creation& call, Rest<Creation> rest) {
         const bool is_valid = call.communicator != nullptr && call.communicator != MPI_COMM_NULL;
-        stage = call.allocates() && is_valid && (only_observes() || all_are_guarded(call.communicator))
+        stage = call.allocates() && is_valid &&
+                        (only_observes<FailTogether>() || all_are_guarded(call.communicator))
                     ? Stage::allocating
                     : Stage::outside;
         const int code = rest(call);

@@ -32,8 +32,9 @@ struct FinishEmulatedTransfers : Mend {
     static signed char follow(const UcxTransfer& call, Rest<UcxTransfer> rest) {
         constexpr signed char in_progress = 1;
         const signed char status = rest(call);
-        return status != in_progress || remember(call.endpoint) || only_observes() ? status
-                                                                                   : flush(call.endpoint);
+        return status != in_progress || remember(call.endpoint) || only_observes<FinishEmulatedTransfers>()
+                   ? status
+                   : flush(call.endpoint);
     }
 
     static bool concerns(const UcxWorkerFlush& /*call*/) { return has_busy; }
@@ -51,7 +52,7 @@ struct FinishEmulatedTransfers : Mend {
     }
 
     static void* follow(const UcxWorkerFlush& call, Rest<UcxWorkerFlush> rest) {
-        if (only_observes()) {
+        if (only_observes<FinishEmulatedTransfers>()) {
             has_busy = false;
             std::fill(std::begin(busy), std::end(busy), nullptr);
         }

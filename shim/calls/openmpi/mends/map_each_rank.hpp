@@ -41,9 +41,9 @@ struct MapEachRank : KeepsForEachWindow<char* /* the table */> {
             if (is_on<MapEachRank>() && all_are_guarded(made.communicator) &&
                 replace_table(made.window, *map, ranks)) {
                 count(name);
-                expose_as<MapEachRank>(defect, true);
+                expose_as<MapEachRank>(defect, made.window, true);
             } else {
-                tell<MapEachRank>(defect, "a window", "a transfer may reach another rank than its target");
+                tell<MapEachRank>(defect, made.window, "a transfer may reach another rank than its target");
             }
         }
     }

@@ -6,6 +6,7 @@ namespace shim {
 
 struct RefusedAttachKeepsLock : Watch {
     static constexpr std::string_view name = "refused-attach-keeps-lock";
+    static constexpr Certainty certainty = Certainty::seen;
     static constexpr unsigned windows = osc::rdma;
 
     static int follow(const Attach& call, Rest<Attach> rest) {
