@@ -1,4 +1,4 @@
-"""docs/deploying.md from end to end: three MPIs under Lmod and Slurm, two users, and an upgrade underneath."""
+"""docs/deploying.md from end to end: three MPIs under Lmod and Slurm, two users, and an upgrade."""
 
 import json
 import os
@@ -81,7 +81,6 @@ def test_the_page_shows_each_job_of_a_rollout(empty_site, compiled):
 
     with slurm_cluster(folder / "slurm", mounts_for_users(folder)) as enter:
         settings = {**DEBIAN_OPENMPI.settings(), **OPENMPI_5.settings(), **DEBIAN_MPICH.settings()}
-        settings = {name: value for name, value in settings.items() if "oob" not in name}
 
         def shell(script, user=None, status=0):
             become = (
