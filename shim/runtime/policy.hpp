@@ -1,4 +1,4 @@
-// The site's policy, which docs/deploying.md describes. A line with a mistake counts for nothing here;
+// The site's policy, which docs/admins.md describes. A line with a mistake counts for nothing here;
 // deployment/policy.py is what refuses it.
 #pragma once
 

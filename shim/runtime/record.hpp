@@ -1,4 +1,4 @@
-// The job's record, in the folder RMAGUARD_RECORDS. docs/deploying.md has the format, and records/reading.py
+// The job's record, in the folder RMAGUARD_RECORDS. docs/records.md has the format, and records/reading.py
 // reads it. No failure in here reaches the job.
 //
 // The first rank appends the job's line as MPI starts, and writes its exit status into that. Any rank appends

@@ -1,4 +1,4 @@
-"""docs/deploying.md from end to end: three MPIs under Lmod and Slurm, two users, and an upgrade."""
+"""docs/admins.md from end to end: three MPIs under Lmod and Slurm, two users, and an upgrade."""
 
 import json
 import os
@@ -81,6 +81,7 @@ def test_the_page_shows_each_job_of_a_rollout(empty_site, compiled):
 
     with slurm_cluster(folder / "slurm", mounts_for_users(folder)) as enter:
         settings = {**DEBIAN_OPENMPI.settings(), **OPENMPI_5.settings(), **DEBIAN_MPICH.settings()}
+        settings["PRTE_MCA_hwloc_default_binding_policy"] = "none"  # The node has more slots than cores.
 
         def shell(script, user=None, status=0):
             become = (
@@ -106,7 +107,7 @@ def test_the_page_shows_each_job_of_a_rollout(empty_site, compiled):
         def submit(user, mpi, line, status=0):
             load = f"module load {mpi} rmaguard/{mpi.replace('/', '-')}"
             return shell(
-                f"{load}; sbatch --quiet --wait -n 4 -o out --wrap '{line}'; s=$?; cat out; exit $s",
+                f"{load}; sbatch --quiet --wait -t 2 -n 4 -o out --wrap '{line}'; s=$?; cat out; exit $s",
                 user,
                 status,
             )
@@ -121,7 +122,12 @@ def test_the_page_shows_each_job_of_a_rollout(empty_site, compiled):
         assert "wrong" not in submit("ann", "openmpi/4.1", f"srun --mpi=pmix {pnetcdf}")
         assert "wrong" not in submit("bob", "openmpi/4.1", f"mpiexec {h5py}")
         submit("bob", "openmpi/4.1", f"mpiexec {lammps}")
-        submit("bob", "mpich/4.0", f"mpiexec {sums} allocate,allreduce,MAX,UNSIGNED,2,3 kill", status=None)
+        submit(
+            "bob",
+            "mpich/4.0",
+            f"srun --mpi=pmi2 {sums} allocate,allreduce,MAX,UNSIGNED,2,3 kill",
+            status=None,
+        )
         submit("ann", "openmpi/5", f"mpiexec {converts}")
         assert admin(f"stale {prefix}") == ""
         (folder / "openmpi-5").unlink()

@@ -18,7 +18,7 @@ LARGEST = 64 << 10
 MODES = ("guard", "observe", "leave")
 BLANKS = " \t\r"
 EMPTY = f"""format {FORMAT}
-# Each job reads this file as it starts, and the last line that fits wins. docs/deploying.md has examples.
+# Each job reads this file as it starts, and the last line that fits wins. docs/admins.md has examples.
 #   guard|observe|leave [user NAME] [defect NAME] [program PATTERN]
 #   quiet PATTERN
 """
