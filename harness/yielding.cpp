@@ -58,14 +58,12 @@ void stop_yielding() { set_timer(0); }
 // that has work, which waits on another core.
 extern "C" int sched_yield() noexcept {
     constexpr unsigned yields_per_nap = 50;
-    constexpr unsigned yields_of_a_hang =
-        20'000;  // A rank that has waited so long will probably go on waiting.
     thread_local std::uint64_t step = 0;
     thread_local unsigned yields = 0;
     yields = step == harness::steps_taken() ? yields + 1 : 1;
     step = harness::steps_taken();
     if (yields % yields_per_nap == 0 && harness::is_wanted()) {
-        const timespec nap{0, yields < yields_of_a_hang ? 100'000 : 1'000'000};
+        const timespec nap{0, 100'000};
         syscall(SYS_nanosleep, &nap, nullptr);
         return 0;
     }

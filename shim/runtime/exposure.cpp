@@ -21,7 +21,7 @@ constexpr std::size_t most_defects = 32;
 constexpr std::size_t size_of_table = most_defects * sizeof(Exposure);
 
 Exposure* table = nullptr;
-Alarm alarms[most_defects];
+Alarm alarms[most_defects]{};
 std::size_t used = 0;
 Exposure discarded;
 bool is_in_a_file = false;
@@ -34,7 +34,7 @@ void add_new_path_to(Text& path, const char* folder) {
 
 // The file gets its blocks first, since a store into a hole on a full disk would raise SIGBUS. A write past
 // the limit on a file's size would raise SIGXFSZ.
-void* map_file_in(const char* folder) {
+__attribute__((noinline)) void* map_file_in(const char* folder) {
     Text path;
     add_new_path_to(path, folder);
     rlimit limit{};
@@ -68,14 +68,13 @@ void make_table() {
 std::string_view word_for(Certainty certainty) { return certainty == Certainty::seen ? "seen" : "could"; }
 
 void add_to_record(const Alarm& alarm, const FirstCall& first) {
-    const bool is_guarded = mode_of(alarm.defect) == Mode::guard;
-    Json item;
-    item << R"({"defect":")" << alarm.defect << "\"";
-    item.field("outcome", alarm.is_cured ? "cured" : is_guarded ? "told" : "observed");
+    static Json item;
+    item.keep(0) << R"({"defect":")" << alarm.defect << "\"";
+    item.field("outcome", alarm.is_cured ? "cured" : alarm.is_guarded ? "told" : "observed");
     const std::size_t telling = item.field("certainty", word_for(alarm.certainty)).size();
     item.field("call", first.call.c_str()).field("subject", first.subject.c_str());
     item.field("site", first.site.c_str()).field("through", first.through.c_str()) << "}";
-    record_event("met", item, telling);
+    record_event("met", item.c_str(), telling);
 }
 
 void add_line_for(const Alarm& alarm, const FirstCall& first, Text& line) {
@@ -90,6 +89,7 @@ void add_line_for(const Alarm& alarm, const FirstCall& first, Text& line) {
     add_executable_to(line);
 }
 
+// One thread is in here at a time, and keeps little on its stack.
 Exposure* exposure_for(const Alarm& alarm, const FirstCall& first) {
     const auto is_this = [&](const Alarm& other) {
         return other.defect == alarm.defect && other.is_cured == alarm.is_cured &&
@@ -108,20 +108,18 @@ Exposure* exposure_for(const Alarm& alarm, const FirstCall& first) {
         return &discarded;
     }
     add_to_record(alarm, first);
-    Text line;
-    add_line_for(alarm, first, line);
+    static Text line;
+    add_line_for(alarm, first, line.keep(0));
 
     Exposure& exposure = table[used];
     std::memcpy(exposure.text, line.c_str(), std::min(line.size(), sizeof exposure.text - 1));
-    const bool needs_lines =
-        has_log() || (!is_in_a_file && (getenv("RMAGUARD_ROLL") != nullptr || !keeps_records()));
+    const bool needs_lines = has_log() || (!is_in_a_file && has_use_for_counts());
     exposure.next_line = needs_lines && first.is_logged ? 1 : 0;
     alarms[used++] = alarm;
     // A link takes no descriptor and has no size. It tells of the first call, where the count cannot be kept.
     if (const char* folder = getenv("RMAGUARD_ROLL"); folder != nullptr && !is_in_a_file) {
-        Text path;
-        add_new_path_to(path, folder);
-        syscall(SYS_symlinkat, exposure.text, AT_FDCWD, path.c_str());
+        add_new_path_to(line.keep(0), folder);
+        syscall(SYS_symlinkat, exposure.text, AT_FDCWD, line.c_str());
     }
     return &exposure;
 }
@@ -136,6 +134,10 @@ __attribute__((destructor)) void write_exposures() {
 }
 
 }  // namespace
+
+bool has_use_for_counts() {
+    return asked_once([] { return has_log() || getenv("RMAGUARD_ROLL") != nullptr || !keeps_records(); });
+}
 
 bool is_counting() {
     return asked_once([] {

@@ -15,6 +15,9 @@ namespace shim {
 
 bool is_counting();
 
+// A record says only what a job has met, and not how often.
+bool has_use_for_counts();
+
 // `seen` is for a call that has gone wrong in this run, or would have without the cure. `could` is for one
 // that goes wrong with other values or timing.
 enum class Certainty : char { could, seen };
@@ -24,6 +27,7 @@ struct Alarm {
     std::string_view defect;
     bool is_cured;
     Certainty certainty;
+    bool is_guarded = false;  // whether the mend is on, though it cannot cure these
 
     const char* key() const {
         return defect.data() + (is_cured ? 1 : 0) + (certainty == Certainty::seen ? 2 : 0);

@@ -7,6 +7,16 @@
 #include "kernel.hpp"
 
 namespace shim {
+namespace {
+
+__attribute__((noinline)) void add_working_directory(Text& text) {
+    const KeepErrno keep_errno;
+    if (char folder[PATH_MAX]; getcwd(folder, sizeof folder) != nullptr) {
+        text << folder << "/";
+    }
+}
+
+}  // namespace
 
 std::string_view start_of(const char* path, char* buffer, std::size_t size) {
     const KeepErrno keep_errno;
@@ -28,8 +38,10 @@ std::string_view content_of(std::string_view path) {
     if (memory == MAP_FAILED) {
         return {};
     }
-    const std::string_view text =
-        start_of((Text() << path).c_str(), static_cast<char*>(memory), largest_text + 1);
+    // The path lies there first, since a thread's stack may be small.
+    char* const buffer = static_cast<char*>(memory);
+    std::copy_n(path.begin(), std::min(path.size(), largest_text), buffer);
+    const std::string_view text = start_of(buffer, buffer, largest_text + 1);
     return text.size() <= largest_text ? text : std::string_view();
 }
 
@@ -78,9 +90,8 @@ bool fits_pattern(std::string_view text, std::string_view pattern) {
 }
 
 void add_whole_path(Text& text, std::string_view path) {
-    const KeepErrno keep_errno;
-    if (char folder[PATH_MAX]; !path.empty() && path[0] != '/' && getcwd(folder, sizeof folder) != nullptr) {
-        text << folder << "/";
+    if (!path.empty() && path[0] != '/') {
+        add_working_directory(text);
         path.remove_prefix(path.find("./") == 0 ? 2 : 0);
     }
     text << path;

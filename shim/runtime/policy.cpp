@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "digest.hpp"
 #include "lines.hpp"
 #include "mpi_paths.hpp"
 #include "once.hpp"
@@ -101,22 +102,24 @@ void for_each_exception(void (*visit)(Mode, std::string_view, void*), void* stat
     }
 }
 
+// A file may meet a defect in every call, so the last answers are kept, each in the lowest bit of a digest.
 bool is_quiet(std::string_view path) {
+    static std::atomic<std::uint64_t> answers[16]{};
     if (path.empty() || lines_of_policy().empty()) {
         return false;
     }
-    Text whole;
-    for (std::string_view lines = lines_of_policy(); !lines.empty();) {
-        if (std::string_view line = take_line(lines); same_name(take_field(line), "quiet")) {
-            if (whole.size() == 0) {
-                add_whole_path(whole, path);
-            }
-            if (is_path_of(line, whole.c_str())) {
-                return true;
-            }
-        }
+    const std::uint64_t digest = digest_of(path) | 1U;
+    std::atomic<std::uint64_t>& kept = answers[digest / 2 % std::size(answers)];
+    if (const std::uint64_t answer = kept; (answer | 1U) == digest) {
+        return answer == digest;
     }
-    return false;
+    bool fits = false;
+    for (std::string_view lines = lines_of_policy(); !lines.empty() && !fits;) {
+        std::string_view line = take_line(lines);
+        fits = same_name(take_field(line), "quiet") && is_path_of(line, path);
+    }
+    kept = fits ? digest : digest - 1;
+    return fits;
 }
 
 }  // namespace shim

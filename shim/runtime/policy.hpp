@@ -4,8 +4,6 @@
 
 #include <string_view>
 
-#include "text.hpp"
-
 namespace shim {
 
 enum class Mode { guard, observe, leave };

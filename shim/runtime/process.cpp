@@ -17,9 +17,9 @@ namespace {
 constexpr std::string_view zero("\0", 1);
 
 bool is_an_interpreter(std::string_view name) {
-    name.remove_suffix(name.size() - std::min(name.find_first_of("0123456789.-"), name.size()));
-    constexpr std::string_view names[] = {"python", "pypy",   "julia", "R",    "perl",
-                                          "ruby",   "octave", "lua",   "tclsh"};
+    name.remove_suffix(name.size() - (name.find_last_not_of("0123456789.") + 1));
+    constexpr std::string_view names[] = {"python", "pypy",       "julia",           "R",   "perl", "ruby",
+                                          "octave", "octave-cli", "platform-python", "lua", "tclsh"};
     return std::find(std::begin(names), std::end(names), name) != std::end(names);
 }
 
@@ -43,7 +43,23 @@ void add_script_among(std::string_view words, Text& script) {
     }
 }
 
-// Hydra gives its ranks no name of the launch. Its proxies, one on each host, all have the launcher's port.
+__attribute__((noinline)) std::string_view find_script() {
+    static char kept[PATH_MAX];
+    char words[PATH_MAX];
+    Text found;
+    add_script_among(start_of("/proc/self/cmdline", words, sizeof words), found);
+    std::copy_n(found.c_str(), found.size(), kept);
+    return {kept, found.size()};
+}
+
+// A script may change its working directory before it starts MPI. glibc passes on the arguments of main.
+__attribute__((constructor)) void find_script_early(int count, char** words) {
+    if (count > 0 && is_an_interpreter(name_in(words[0]))) {
+        script();
+    }
+}
+
+// No variable of Hydra's names the launch. Its proxies, one on each host, all have the launcher's port.
 std::uint64_t key_of_hydra() {
     ShortText ancestor;
     ancestor << "/proc/" << static_cast<std::uint64_t>(getppid());
@@ -110,20 +126,13 @@ std::string_view executable() {
 }
 
 std::string_view script() {
-    return read_once([] {
-        static char kept[PATH_MAX];
-        Text found;
-        if (char words[PATH_MAX]; is_an_interpreter(name_in(executable()))) {
-            add_script_among(start_of("/proc/self/cmdline", words, sizeof words), found);
-        }
-        std::copy_n(found.c_str(), found.size(), kept);
-        return std::string_view(kept, found.size());
-    });
+    return read_once([] { return is_an_interpreter(name_in(executable())) ? find_script() : ""; });
 }
 
 // Open MPI's namespace has only 16 bits that differ from launch to launch, but its key for PSM is random.
 std::uint64_t key_of_launch() {
     std::uint64_t key = key_from({"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"});
+    key = key != 0 ? key : key_of_store.load();
     key = key != 0 ? key : key_from({"I_MPI_HYDRA_UUID"});
     key = key != 0 || first_set({"PMI_FD", "PMI_PORT"}) == nullptr ? key : key_of_hydra();
     key = key != 0 ? key : key_from({"PALS_APID"});

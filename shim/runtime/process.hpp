@@ -1,6 +1,7 @@
 // What this process is: which rank of which job, and which program.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
@@ -26,6 +27,9 @@ std::string_view executable();
 
 // What an interpreter such as Python was told to run: a whole path, or a module. Otherwise it is empty.
 std::string_view script();
+
+// The digest of the name that a launcher's store has, once a rank has overheard it.
+inline std::atomic<std::uint64_t> key_of_store{0};
 
 // A number that all ranks of one launch work out alike, with no message. Another launch gets another.
 std::uint64_t key_of_launch();

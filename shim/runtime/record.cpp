@@ -67,22 +67,24 @@ int open_if_own(const char* path, int flags) {
 // Each host has its own file, since appends from two hosts can overwrite each other on NFS. A folder that
 // passes on its group lets that group read.
 int open_records(Text& path) {
-    add_whole_path(path, variable("RMAGUARD_RECORDS"));
-    const Text folder = path;
+    add_whole_path(path.keep(0), variable("RMAGUARD_RECORDS"));
+    const std::size_t folder = path.size();
     add_time(path << "/", false);
-    path << "." << static_cast<std::uint64_t>(geteuid()) << "." << host_name();
-    const Text stem = path;
+    const std::size_t stem =
+        (path << "." << static_cast<std::uint64_t>(geteuid()) << "." << host_name()).size();
     int file = open_if_own((path << ".jsonl").c_str(), O_APPEND);
     if (file >= 0) {
         return file;
     }
     if ((file = open_if_own(path.c_str(), O_APPEND | O_CREAT)) < 0) {
-        path = Text(stem) << "." << kernel::nanoseconds(CLOCK_REALTIME) << ".jsonl";
+        path.keep(stem) << "." << kernel::nanoseconds(CLOCK_REALTIME) << ".jsonl";
         file = open_if_own(path.c_str(), O_APPEND | O_CREAT | O_EXCL);
     }
-    if (struct stat status{}; file >= 0 && kernel::status(folder.c_str(), status)) {
+    const ShortText name = ShortText() << path.c_str() + folder;
+    if (struct stat status{}; file >= 0 && kernel::status(path.keep(folder).c_str(), status)) {
         syscall(SYS_fchmod, file, (status.st_mode & S_ISGID) != 0 ? 0640 : 0600);
     }
+    path.keep(folder) << name.c_str();
     return file;
 }
 
@@ -102,11 +104,11 @@ void add_job(Json& line) {
 
 // What the user or the policy has taken out of a job that is guarded.
 void add_exceptions(Json& line) {
-    Text names;
+    ShortText names;
     names << (getenv("RMAGUARD_DISABLE") != nullptr ? getenv("RMAGUARD_DISABLE") : "");
     for_each_exception(
         [](Mode /*mode*/, std::string_view defect, void* list) {
-            Text& text = *static_cast<Text*>(list);
+            auto& text = *static_cast<ShortText*>(list);
             text << (text.size() > 0 ? "," : "") << defect;
         },
         &names);
@@ -205,23 +207,42 @@ void record_start(std::string_view mpi, std::uint64_t ranks, std::string_view bu
     kernel::close(file);
 }
 
-void record_event(std::string_view list, const Json& item, std::size_t telling) {
+// Its memory is not on the stack, which may be a thread's small one. A signal handler may find that in use.
+void record_event(std::string_view list, std::string_view item, std::size_t telling) {
+    static std::atomic<bool> is_busy{false};
     const KeepErrno keep_errno;
-    Text path;
-    const int file = keeps_records() ? open_records(path) : -1;
-    if (file < 0) {
-        return;
+    for (int pauses = 0; !keeps_records() || is_busy.exchange(true); kernel::sleep(1'000'000)) {
+        if (!keeps_records() || ++pauses == 1000) {
+            return;
+        }
     }
-    Json line;
-    begin_line(line);
-    line << ",\"" << list << "\":[";
-    const std::size_t opening = line.size() + std::min(telling, item.size());
-    line << item.c_str() << "]";
-    add_job(line);
-    if (!ends_with_one(file, {line.c_str(), opening}) && (line << "}\n").complete()) {
-        write_quietly(file, line.c_str(), line.size());
+    static Text path;
+    static Json line;
+    if (const int file = open_records(path); file >= 0) {
+        line.keep(0);
+        begin_line(line);
+        line << ",\"" << list << "\":[";
+        const std::size_t opening = line.size() + std::min(telling, item.size());
+        line << item << "]";
+        add_job(line);
+        if (!ends_with_one(file, {line.c_str(), opening}) && (line << "}\n").complete()) {
+            write_quietly(file, line.c_str(), line.size());
+        }
+        kernel::close(file);
     }
-    kernel::close(file);
+    is_busy = false;
+}
+
+void record_a_failing_status() {
+    static std::atomic<pid_t> rank{0};
+    const auto at_exit = [](int status, void* /*unused*/) {
+        if ((status & 0xff) != 0 && rank == getpid()) {
+            record_event("statuses", (ShortText() << static_cast<std::uint64_t>(status & 0xff)).c_str());
+        }
+    };
+    if (keeps_records() && rank.exchange(getpid()) == 0) {
+        on_exit(at_exit, nullptr);
+    }
 }
 
 }  // namespace shim

@@ -17,6 +17,9 @@ bool keeps_records();
 // Under an MPI that the second library was not built for, `built_for` names the one that it was.
 void record_start(std::string_view mpi, std::uint64_t ranks, std::string_view built_for = {});
 
+// For each rank but the first.
+void record_a_failing_status();
+
 // A piece of JSON.
 class Json : public Text {
 public:
@@ -27,8 +30,8 @@ public:
     Json& field(std::string_view name, std::string_view text);
 };
 
-// Adds an item to the list `met`, `aside` or `lost`, unless another rank of this host has just added one that
-// is the same in its first `telling` bytes.
-void record_event(std::string_view list, const Json& item, std::size_t telling = PATH_MAX);
+// Adds an item to the list `met`, `aside`, `lost` or `statuses`, unless another rank of this host has just
+// added one that is the same in its first `telling` bytes.
+void record_event(std::string_view list, std::string_view item, std::size_t telling = PATH_MAX);
 
 }  // namespace shim

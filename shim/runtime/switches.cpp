@@ -4,6 +4,7 @@
 
 #include "kernel.hpp"
 #include "lines.hpp"
+#include "mpi_paths.hpp"
 #include "policy.hpp"
 #include "site.hpp"
 
@@ -14,12 +15,34 @@ bool is_named_in(const char* list, std::string_view mend) {
     return spells_out(list, mend) || spells_out(list, "all");
 }
 
+// A variable would outrank the user's own file of Open MPI's parameters. `deploy` has looked at the site's.
+bool may_be_in_a_file(std::string_view name) {
+    constexpr std::string_view prefix = "OMPI_MCA_";
+    if (!starts_with(name, prefix)) {
+        return false;
+    }
+    name.remove_prefix(prefix.size());
+    const char* const home = getenv("HOME");
+    for (auto lines =
+             content_of((Text() << (home != nullptr ? home : "") << "/.openmpi/mca-params.conf").c_str());
+         !lines.empty();) {
+        if (std::string_view line = take_until(lines, "\n"); starts_with(take_field(line), name)) {
+            return true;
+        }
+    }
+    return first_set({"OMPI_MCA_mca_base_param_files", "OMPI_MCA_mca_param_files",
+                      "OMPI_MCA_mca_base_envar_file_prefix", "OMPI_MCA_mca_base_param_file_prefix"}) !=
+           nullptr;
+}
+
 void apply_settings_among(std::string_view cures) {
     while (!cures.empty()) {
         std::string_view value = take_field(cures);
         if (value.find('=') != value.npos) {
             const ShortText name = ShortText() << take_until(value, "=");
-            setenv(name.c_str(), (Text() << value).c_str(), 0);
+            if (!may_be_in_a_file(name.c_str())) {
+                setenv(name.c_str(), (Text() << value).c_str(), 0);
+            }
         }
     }
 }
@@ -69,7 +92,11 @@ bool is_needed(std::string_view mend) {
 bool is_opted_into(std::string_view mend) { return is_named_in("RMAGUARD_ENABLE", mend) && is_on(mend); }
 
 void apply_settings() {
+    static std::atomic<bool> is_done{false};
     const KeepErrno keep_errno;
+    if (is_done.exchange(true)) {
+        return;
+    }
     for (std::string_view lines = getenv("RMAGUARD_NEEDED") == nullptr ? lines_of_site() : "";
          !lines.empty();) {
         if (std::string_view line = take_until(lines, "\n");

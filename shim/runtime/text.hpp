@@ -37,6 +37,13 @@ public:
         return *this << std::string_view(digits + first, sizeof digits - first);
     }
 
+    // Drops all behind that many letters.
+    TextOf& keep(std::size_t size) {
+        letters_[size_ = size] = '\0';
+        complete_ = true;
+        return *this;
+    }
+
     const char* c_str() const { return letters_; }
     std::size_t size() const { return size_; }
     // False once something did not fit.

@@ -59,7 +59,7 @@ def test_under_the_standard_abi_of_the_same_release_the_mends_stand_aside(build,
     job = [*build.launch(2), "sh", "-c", f"exec {program} repertoire"]
     done = rmaguard("run", "--", *job, env=build.settings(), timeout=300)
     assert (done.returncode, done.stdout.count("done")) == (0, 2), done.stderr
-    assert done.stderr.count("is not MPICH 5.0.2 with its own ABI") == 2
+    assert done.stderr.count("is not MPICH 5.0.2 with its own ABI") == 1
 
 
 @pytest.mark.full

@@ -32,11 +32,9 @@ def test_a_call_that_was_seen_to_go_wrong_gets_a_yes(build, compiled, observe, t
 
 
 @on(DEBIAN_OPENMPI)
-@pytest.mark.parametrize(
-    ("asked", "status", "alarms"), [(20, "status", 1), (8, "status", 0), (20, "no_status", 0)]
-)
-def test_a_read_whose_count_is_right_or_unasked_raises_none(build, compiled, observe, asked, status, alarms):
-    assert len(observe(compiled("reads_past_end", build=build), asked, status, ranks=3)[1]) == alarms
+@pytest.mark.parametrize(("asked", "alarms"), [(20, 1), (8, 0)])
+def test_a_read_whose_count_is_right_raises_none(build, compiled, observe, asked, alarms):
+    assert len(observe(compiled("reads_past_end", build=build), asked, ranks=3)[1]) == alarms
 
 
 @pytest.mark.full
@@ -73,7 +71,7 @@ def test_a_function_is_named_only_if_its_symbol_is_there(build, compiled, observ
 @on(DEBIAN_OPENMPI)
 def test_for_an_interpreter_the_script_is_named(build, observe, tmp_path):
     (tmp_path / "my script.py").write_text(
-        "from mpi4py import MPI\nMPI.Win.Create(bytearray(8), comm=MPI.COMM_SELF)"
+        "import os\nos.chdir('/')\nfrom mpi4py import MPI\nMPI.Win.Create(bytearray(8), comm=MPI.COMM_SELF)"
     )
     said, (alarm,) = observe("/usr/bin/python3", "-W", "ignore", "-m", "mpi4py", "my script.py", ranks=1)
     assert (alarm["first_from"], alarm["through"]) == (f"{tmp_path}/my script.py", ["mpi4py"])

@@ -1,9 +1,8 @@
-/* usage: reads_past_end BYTES status|no_status
+/* usage: reads_past_end BYTES
  *
  * Each rank writes 8 bytes, side by side. Then the last asks for so many of them in a collective read. */
 #include <mpi.h>
 #include <stdlib.h>
-#include <string.h>
 
 int main(int argc, char** argv) {
     static char bytes[64];
@@ -18,8 +17,7 @@ int main(int argc, char** argv) {
     MPI_File_write_at(file, 8L * rank, bytes, 8, MPI_CHAR, MPI_STATUS_IGNORE);
     MPI_File_sync(file);
     MPI_Barrier(MPI_COMM_WORLD);
-    MPI_File_read_at_all(file, 8L * rank, bytes, rank == size - 1 ? atoi(argv[1]) : 8, MPI_CHAR,
-                         strcmp(argv[2], "status") == 0 ? &status : MPI_STATUS_IGNORE);
+    MPI_File_read_at_all(file, 8L * rank, bytes, rank == size - 1 ? atoi(argv[1]) : 8, MPI_CHAR, &status);
     MPI_File_close(&file);
     return MPI_Finalize();
 }

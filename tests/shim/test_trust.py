@@ -22,13 +22,15 @@ def test_the_shim_needs_only_an_old_libc_and_exports_only_its_hooks(shim):
 
 
 def test_the_shim_names_no_path_of_its_own_that_could_be_planted(shim):
-    """It writes only beside what MPI has made, to the user's log, and in the folder that `run` gives it."""
+    """It writes only beside what MPI has made, to the user's log, and in the folders that it is given."""
     paths = set(re.findall(r"(?m)^/\w\S*$", execute("strings", shim).stdout))
-    names_in_that_folder = {"/creator.", "/exposures."}
+    names_in_that_folder = {"/creator.", "/exposures.", "/cmdline", "/stat"}
     assert paths - names_in_that_folder <= {
         "/dev/shm",
         "/dev/shm/",
         "/open_mpi.",
+        "/proc/",
+        "/proc/self/cmdline",
         "/proc/self/exe",
         "/proc/self/fd/",
         "/tmp",

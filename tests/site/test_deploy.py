@@ -80,6 +80,8 @@ def test_stale_notices_each_kind_of_damage_and_deploy_repairs_it(build, empty_si
         assert said in said_by_stale(site)
         site.deploy()
         assert said_by_stale(site) == ""
+    site.set_policy("leave user 0 defect Offset_Compared_Unsigned")
+    assert "line 2 of the policy also leaves these uncured: rdma-short-" in words(site.deploy().stderr)
     site.set_policy("guard", "observe defect romio-extrnal32")
     assert (
         "line 3: no defect or mend is named 'romio-extrnal32'. Did you mean romio-external32"

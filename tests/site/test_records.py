@@ -81,6 +81,47 @@ def test_lost_data_and_mends_that_stood_aside_are_in_the_record(build, compiled,
     assert "since rank 1 has no guard" in site.take_job()["aside"][0]
 
 
+@on(DEBIAN_MPICH)
+def test_launches_that_share_hydras_port_stay_apart(build, program, site):
+    for steps in ([], [UNSIGNED_MAX], [UNSIGNED_MAX]):
+        site.job(build, program, *steps, MPIEXEC_PORT_RANGE="50000:50100")
+    assert [len(met_by(record)) for record in site.jobs()] == [0, 1, 1]
+
+
+@pytest.fixture
+def awkward(build, compiled, site):
+    def run(scene, ranks=2, **settings):
+        done = site.job(build, compiled("awkward", "-pthread", build=build), scene, ranks=ranks, **settings)
+        return done.returncode, site.take_job()
+
+    return run
+
+
+@on(DEBIAN_OPENMPI)
+def test_a_thread_with_a_small_stack_can_meet_a_defect(awkward):
+    status, record = awkward("small_stack")
+    assert (status, met_by(record)) == (0, [("unsigned-long-compared-signed", "cured")])
+
+
+@on(DEBIAN_OPENMPI)
+def test_a_setting_gives_way_to_the_users_own_file(awkward, tmp_path):
+    (tmp_path / ".openmpi").mkdir()
+    (tmp_path / ".openmpi/mca-params.conf").write_text(" osc_rdma_max_attach=4096\n")
+    assert awkward("many_regions", HOME=tmp_path)[0] == 0
+
+
+@on(DEBIAN_MPICH)
+def test_a_setting_comes_before_a_tool_reads_it(awkward):
+    assert awkward("tools_first")[0] == 0
+
+
+@on(DEBIAN_MPICH)
+def test_a_later_ranks_status_and_an_overlap_that_romio_misses_are_recorded(awkward, site):
+    _, record = awkward("atomic_around_an_idle_rank", ranks=3)
+    assert (record["status"], met_by(record)) == (3, [("romio-atomic-write-unlocked", "told")])
+    assert record["met"][0]["subject"] == f"{site.folder}/data"
+
+
 @on(OPENMPI_5)
 def test_under_another_mpi_the_record_and_the_log_say_that_the_module_is_stale(build, program, site):
     done = site.job(build, program, HARMLESS, module="openmpi-4.1", RMAGUARD_LOG=site.folder / "log")

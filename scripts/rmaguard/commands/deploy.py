@@ -13,7 +13,7 @@ from rmaguard.catalogue.cures import SITE_DEFECTS
 from rmaguard.catalogue.defects import load_catalogue
 from rmaguard.checking.matrix_file import Entry, found_entries, named_entries
 from rmaguard.deployment.guards import build_anew, found_installation, texts_for, what_has_changed
-from rmaguard.deployment.policy import EMPTY, read_policy
+from rmaguard.deployment.policy import EMPTY, read_policy, side_effects_of
 from rmaguard.deployment.prefix import Deployment, Prefix, write_if_changed
 from rmaguard.deployment.record_folder import group_named, prepare_records
 from rmaguard.deployment.sources import copy_command
@@ -123,8 +123,11 @@ def main(options: Namespace) -> int:
     prefix, status = Prefix(options.prefix), 0
     deployment = _with_options(prefix, options)
     os.environ[SITE_DEFECTS] = ":".join(deployment.defects)
+    catalogue = load_catalogue()
     source = options.policy or (prefix.policy if prefix.policy.exists() else None)
-    policy = read_policy(source, load_catalogue()) if source else EMPTY.encode()
+    policy = read_policy(source, catalogue) if source else EMPTY.encode()
+    for remark in side_effects_of(policy, catalogue):
+        _say(f"rmaguard: warning: {remark}")
     if not (entries := entries_of(deployment)) and not deployment.installations:
         raise Refusal("no MPI found on PATH, or among the modules, Spack's or conda's: name some with --mpi")
     with deferred_signals(), locked(prefix.path / "deployment", _say):

@@ -79,12 +79,26 @@ def _check_line(line: str, names: list[str]) -> None:
             name_among(names, value, "defect or mend")
 
 
+def _lines_in(content: bytes) -> list[str]:
+    lines = content.decode("utf-8-sig", "replace").split("\n")
+    return [re.split(r"(?:^|[ \t])#", line)[0].strip(BLANKS) for line in lines]
+
+
+def side_effects_of(content: bytes, catalogue: Catalogue) -> Iterator[str]:
+    """For each line that takes away a mend which other defects need too."""
+    mends = {key_of(d.name): {mend for cure in d.named_cures for mend in cure.mends} for d in catalogue}
+    for number, line in enumerate(_lines_in(content), 1):
+        if found := re.match(r"(?i)(?:observe|leave)\s+(?:user\s+\S+\s+)?defect\s+(\S+)", line):
+            name = key_of(found[1])
+            if others := [
+                other for other in mends if other != name and mends[other] & mends.get(name, set())
+            ]:
+                yield f"line {number} of the policy also leaves these uncured: {', '.join(others)}"
+
+
 def mistakes_in(content: bytes, catalogue: Catalogue) -> Iterator[str]:
     names = [key_of(defect.name) for defect in catalogue] + [mend.name for mend in load_mends()]
-    lines = [
-        re.split(r"(?:^|[ \t])#", line)[0].strip(BLANKS)
-        for line in content.decode("utf-8-sig", "replace").split("\n")
-    ]
+    lines = _lines_in(content)
     if not any(line.lower().startswith("format") for line in lines):
         yield f"it lacks the line `format {FORMAT}`"
     for number, line in enumerate(lines, 1):

@@ -26,7 +26,7 @@ LONGEST_LINE = 1 << 18
 SECONDS_APART = 600  # The ranks of a job start within this, and a launcher may use its key again later.
 GUARDS = ("guarded", "observed", "stale", "off", "unknown")
 OUTCOMES = ("cured", "told", "observed")
-LISTS = ("met", "aside", "lost")
+LISTS = ("met", "aside", "lost", "statuses")
 TIME = re.compile(r"\d{4}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d:[0-5]\dZ", re.ASCII)
 NAME_OF_A_FILE = re.compile(r"(\d{4}-\d\d)\.\d+\.")
 
@@ -52,9 +52,10 @@ def _seconds(time: str) -> float:
 
 
 def _has_sound_lists(record: Record) -> bool:
-    met, aside, lost = (record.get(name, []) for name in LISTS)
+    met, aside, lost, statuses = (record.get(name, []) for name in LISTS)
     return (
-        type(met) is type(aside) is type(lost) is list
+        type(met) is type(aside) is type(lost) is type(statuses) is list
+        and all(type(status) is int for status in statuses)
         and all(type(text) is str for text in (*aside, *lost, *(v for one in met for v in one.values())))
         and all(one["defect"] and one["outcome"] in OUTCOMES and one["certainty"] for one in met)
     )
@@ -78,6 +79,7 @@ def _is_sound(record: Record) -> bool:
 
 def _add(record: Record, event: Record) -> None:
     """Of the calls with one defect and outcome it keeps one, and if it can one that was seen to go wrong."""
+    record["status"] = record["status"] or next(iter(event.get("statuses", ())), record["status"])
     for name in ("aside", "lost"):
         if name in event:
             record[name] = list(dict.fromkeys([*record.get(name, ()), *event[name]]))

@@ -40,9 +40,9 @@ std::uint64_t digest_of_collective_mends() {
 void begin_record(MPI_Group job) {
     int rank = 0;
     int size = 0;
-    if (keeps_records() && REAL(Group_rank)(job, &rank) == MPI_SUCCESS && rank == 0) {
-        REAL(Group_size)(job, &size);
-        record_start(name_of_loaded_mpi().c_str(), size);
+    if (keeps_records() && REAL(Group_rank)(job, &rank) == MPI_SUCCESS &&
+        REAL(Group_size)(job, &size) == MPI_SUCCESS) {
+        rank == 0 ? record_start(name_of_loaded_mpi().c_str(), size) : record_a_failing_status();
     }
 }
 
@@ -67,6 +67,7 @@ int start_mpi(bool is_session, Start start, FindJob find_job) {
         }
         Mends::tell(Started{is_session});
         if (!is_session) {
+            prepare_to_describe_calls();
             answer_roll_call();
         }
     }
@@ -83,6 +84,12 @@ int init(int* argc, char*** argv) {
 int init_thread(int* argc, char*** argv, int required, int* provided) {
     return start_mpi(
         false, [&] { return REAL(Init_thread)(argc, argv, required, provided); }, find_world);
+}
+
+// It reads the library's settings, and a profiler may call it before MPI starts.
+int init_tools(int required, int* provided) {
+    apply_settings();
+    return REAL(T_init_thread)(required, provided);
 }
 
 #ifdef MPI_SESSION_NULL
@@ -113,6 +120,7 @@ struct Creating<int(Parameters...), leading...> {
 
 WRAP(Init, 2, shim::always, shim::init)
 WRAP(Init_thread, 4, shim::always, shim::init_thread)
+WRAP(T_init_thread, 2, shim::always, shim::init_tools)
 #ifdef MPI_SESSION_NULL
 WRAP(Session_init, 3, shim::always, shim::init_session)
 #endif

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "runtime/kernel.hpp"
 #include "runtime/lines.hpp"
 #include "runtime/mpi_paths.hpp"
 
@@ -88,11 +89,18 @@ std::string_view name_of_call(const char* symbol) {
 
 }  // namespace
 
+void prepare_to_describe_calls() {
+    int level = MPI_THREAD_SINGLE;
+    if (void* frame = nullptr;
+        is_counting() && REAL(Query_thread)(&level) == MPI_SUCCESS && level > MPI_THREAD_FUNNELED) {
+        const KeepErrno keep_errno;
+        backtrace(&frame, 1);
+    }
+}
+
 void add_subject(ShortText& text, Subject subject) {
     if (subject.window == nullptr) {
-        Text whole;
-        add_whole_path(whole, subject.path);
-        text << whole.c_str();
+        text << subject.path;
         return;
     }
     char name[MPI_MAX_OBJECT_NAME] = {};

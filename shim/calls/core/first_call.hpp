@@ -52,6 +52,10 @@ const MPI_Win* window_in([[maybe_unused]] const Call& call) {
     }
 }
 
+// After MPI_Init_thread. The first walk up a stack loads the unwinder, which a thread's small stack may not
+// bear.
+void prepare_to_describe_calls();
+
 // It reads the call and its place from the stack.
 void describe_current_call(FirstCall& first, Subject subject);
 

@@ -9,6 +9,7 @@
 #include "runtime/appending.hpp"
 #include "runtime/lines.hpp"
 #include "runtime/mpi_paths.hpp"
+#include "runtime/policy.hpp"
 #include "runtime/record.hpp"
 
 #if __has_include("identity.hpp")
@@ -98,7 +99,9 @@ void say_that_it_stands_aside() {
         write_to_log(copy);
     }
     line << "\n";
-    write_quietly(STDERR_FILENO, line.c_str(), line.size());
+    if (mode_of_job() != Mode::leave) {
+        write_quietly(STDERR_FILENO, line.c_str(), line.size());
+    }
     const std::uint64_t ranks = number_in("SLURM_STEP_NUM_TASKS", 1);
     record_start(name_of_loaded_mpi().c_str(),
                  number_in("OMPI_COMM_WORLD_SIZE", number_in("PMI_SIZE", ranks)), own.c_str());

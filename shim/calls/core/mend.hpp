@@ -149,16 +149,18 @@ void expose(const Call& call, Certainty certainty = M::certainty) {
         add_arguments(first, call);
     };
     bool is_cured = is_on<M>();
+    bool is_guarded = is_cured;
     if constexpr (std::is_base_of_v<Watch, M>) {
         is_cured = asked_once([] { return M::is_cured(); });
+        is_guarded = asked_once([] { return is_on(M::name); });
     }
     if constexpr (names_defects<M, Call>) {
-        count_exposure({M::defect_of(call), is_cured, certainty}, describe);
+        count_exposure({M::defect_of(call), is_cured, certainty, is_guarded}, describe);
     } else {
         constexpr std::string_view defect = only_defect_of(M::name);
         static_assert(!is_built<M> || !is_usual<M> || !defect.empty(),
                       "a mend of several defects needs defect_of");
-        count_exposure({defect, is_cured, certainty}, describe);
+        count_exposure({defect, is_cured, certainty, is_guarded}, describe);
     }
 }
 

@@ -39,7 +39,7 @@ void say_standing_aside(std::string_view what_and_why) {
         if (has_log_file()) {
             report({"goes on without ", what_and_why});
         }
-        record_event("aside", Json().string(what_and_why));
+        record_event("aside", Json().string(what_and_why).c_str());
     }
 }
 

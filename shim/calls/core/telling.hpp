@@ -9,7 +9,7 @@ namespace shim {
 template <typename M>
 void expose_as(std::string_view defect, Subject subject, bool is_cured, Certainty certainty = M::certainty) {
     if (switch_of<M>() != Switch::cures && !is_quiet(subject.path)) {
-        count_exposure({defect, is_cured && is_on<M>(), certainty},
+        count_exposure({defect, is_cured && is_on<M>(), certainty, is_on<M>()},
                        [&](FirstCall& first) { describe_current_call(first, subject); });
     }
 }

@@ -136,7 +136,7 @@ struct InnerCopy {
     int start() const { return next(words[0], words[1], words[2], words[3], words[4]); }
 };
 
-// ROMIO calls these three by their PMPI_ names. A C program does not, and so meets no hook.
+// ROMIO calls these four by their PMPI_ names. A C program does not, and so meets no hook.
 struct InnerReduction {
     const void* source;
     void* result;
@@ -164,6 +164,21 @@ struct InnerExchange {
     int start() const {
         ++current_call.exchanges;
         return REAL(Alltoall)(source, count, type, result, result_count, result_type, communicator);
+    }
+};
+
+// Before a collective call the ranks gather where each one's range begins, and then where it ends.
+struct InnerGathering {
+    const void* source;
+    int count;
+    MPI_Datatype type;
+    void* result;
+    int result_count;
+    MPI_Datatype result_type;
+    MPI_Comm communicator;
+
+    int start() const {
+        return REAL(Allgather)(source, count, type, result, result_count, result_type, communicator);
     }
 };
 

@@ -4,7 +4,7 @@
 
 #include "core/head_count.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/text.hpp"
+#include "runtime/lines.hpp"
 
 namespace shim {
 namespace {
@@ -38,13 +38,10 @@ File* add_file(MPI_File handle, const char* path, int mode) {
     file->mode = mode;
     file->key = key;
     file->descriptor_inside = &no_descriptor;
-    // After a close that has failed, only the path leads to the file.
+    // After a close that has failed, only the path leads to the file. An alarm names it too.
     Text whole;
-    if (char folder[PATH_MAX];
-        is_open_mpi && file->is_writable() && path[0] != '/' && getcwd(folder, sizeof folder) != nullptr) {
-        whole << folder << "/";
-    }
-    file->path = strdup((whole << path).c_str());
+    (is_open_mpi && file->is_writable()) || is_counting() ? add_whole_path(whole, path) : void(whole << path);
+    file->path = strdup(whole.c_str());
     return *entry = file;
 }
 

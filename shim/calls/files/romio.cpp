@@ -45,6 +45,7 @@ using namespace shim;
 #if !WATCHES_REDUCTIONS
 WRAP_INNER(Allreduce, 6, walk<InnerReduction>)
 #endif
+WRAP_INNER(Allgather, 7, walk<InnerGathering>)
 WRAP_INNER(Bcast, 5, walk<InnerBroadcast>)
 WRAP_INNER(Alltoall, 7, walk<InnerExchange>)
 

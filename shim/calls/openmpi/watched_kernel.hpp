@@ -36,6 +36,8 @@ private:
     static inline ThreeBufferKernel* apart = nullptr;
 
     static void look(const void* first, const void* second, int count, MPI_Datatype type) {
+        // Where it is cured and only the record hears of it, a glance will do.
+        count = is_on<M>() && !has_use_for_counts() ? std::min(count, 64) : count;
         if (M::is_for(element_of(type), watched.type) &&
             M::goes_wrong(static_cast<const Number*>(first), static_cast<const Number*>(second), count)) {
             expose<M>(Reducing{watched.op, element_of(type)}, Certainty::seen);

@@ -128,10 +128,10 @@ private:
     }
 
     // A count that is already too low is the library's own, and right. An aggregator that is alone in
-    // knowing of the end speaks for the others, unless its own read shows that the program takes no count.
+    // knowing of the end speaks for the others.
     static bool is_miscounted(const FileTransfer& read) {
         if (current_call.gathers() && is_alone_in_knowing()) {
-            return read.may_give_a_status() || read.bytes() == 0;
+            return true;
         }
         return read.may_give_a_status() && read.bytes() > 0 &&
                (read.status == nullptr || bytes_in(*read.status) == read.bytes());

@@ -50,7 +50,7 @@ private:
             syscall(SYS_symlinkat, path, AT_FDCWD,
                     (Text() << folder << "/lost").c_str());  // for run's report
         }
-        record_event("lost", Json().string(path));
+        record_event("lost", Json().string(path).c_str());
         warn({"exits with status 74, since data is missing from ", path, " (", name, ")"});
         return EX_IOERR;
     }

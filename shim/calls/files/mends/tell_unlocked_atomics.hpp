@@ -1,8 +1,11 @@
 // Tells a job whose contiguous collective write in atomic mode takes no lock under ROMIO, as with the hint
 // `romio_cb_write=disable`.
 //
-// Without that hint ROMIO writes so only once it has seen that the ranks' ranges lie apart.
+// Without that hint ROMIO writes so if it takes the ranks' ranges to lie apart. But it compares only
+// neighbours, so it misses an overlap across a rank that writes nothing, and one of a single byte.
 #pragma once
+
+#include <utility>
 
 #include "core/telling.hpp"
 #include "files/calls.hpp"
@@ -15,6 +18,24 @@ struct TellUnlockedAtomics : KeepsForEachFile<bool /* whether the hint is set */
     using KeepsForEachFile::note;
 
     static void note(const HintsChanged& changed) { forget(changed.file); }
+
+    static int follow(const InnerGathering& gathering, Rest<InnerGathering> rest) {
+        const int code = rest(gathering);
+        const File* const file = current_call.file;
+        if (code == MPI_SUCCESS && current_call.step == Step::write && file->is_atomic &&
+            gathering.count == 1 && size_of(gathering.type) == sizeof(std::int64_t)) {
+            const auto* const lasts = static_cast<const std::int64_t*>(gathering.result);
+            const std::int64_t* const firsts = std::exchange(ranges().firsts, lasts);
+            Span earlier;
+            for (int rank = 0; firsts != nullptr && ranges().gatherings == 1 && rank < file->ranks; ++rank) {
+                const Span own{firsts[rank], lasts[rank] + 1};
+                ranges().overlap |= own.within(earlier).size() > 0;
+                earlier = own.size() > 0 ? earlier.joined_with(own) : earlier;
+            }
+            ++ranges().gatherings;
+        }
+        return code;
+    }
 
     static bool concerns(const FileTransfer& call) { return call.file.is_atomic; }
 
@@ -30,12 +51,21 @@ struct TellUnlockedAtomics : KeepsForEachFile<bool /* whether the hint is set */
         if (is_set == nullptr && (is_set = new_state_of(file)) != nullptr) {
             *is_set = file.has_hint("romio_cb_write", "disable");
         }
-        if (is_set != nullptr && *is_set) {
+        if (ranges().overlap || (is_set != nullptr && *is_set)) {
             tell<TellUnlockedAtomics>("romio-atomic-write-unlocked", file.name(),
                                       "where the ranks' writes overlap, their data may be mixed");
         }
         return code;
     }
+
+private:
+    struct Ranges {
+        const std::int64_t* firsts = nullptr;
+        int gatherings = 0;
+        bool overlap = false;
+    };
+
+    static Ranges& ranges() { return state_of_call<Ranges>(); }
 };
 
 }  // namespace shim

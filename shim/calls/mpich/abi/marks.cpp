@@ -5,7 +5,9 @@
 #include <cstring>
 
 #include "mpich/calls.hpp"
+#include "runtime/digest.hpp"
 #include "runtime/mpi_paths.hpp"
+#include "runtime/record.hpp"
 
 namespace shim {
 namespace {
@@ -40,7 +42,8 @@ std::string_view ask(std::string_view command, std::uint64_t rank, std::uint64_t
 }  // namespace
 
 void prepare_to_leave_mark() {
-    if (own_mark != 0 && launcher < 0 && getenv("PMI_FD") != nullptr && getenv("PMI_RANK") != nullptr) {
+    if ((own_mark != 0 || keeps_records()) && launcher < 0 && getenv("PMI_FD") != nullptr &&
+        getenv("PMI_RANK") != nullptr) {
         overheard_descriptor = launcher = static_cast<int>(number_in("PMI_FD", INT_MAX));
     }
 }
@@ -53,7 +56,10 @@ ssize_t overhear(const AnyRead& call) {
         stage == Stage::unmarked && starts_with(line, "cmd=my_kvsname ") && name.size() < sizeof store) {
         char answer[256];
         std::memcpy(store, name.data(), name.size());
-        stage = ask("put", number_in("PMI_RANK", 0), own_mark, answer).empty() ? stage : Stage::marked;
+        key_of_store = digest_of(name);
+        stage = own_mark == 0 || ask("put", number_in("PMI_RANK", 0), own_mark, answer).empty()
+                    ? stage
+                    : Stage::marked;
     } else if (starts_with(line, "cmd=barrier_out")) {
         stage = stage == Stage::marked ? Stage::fenced : stage;
         overheard_descriptor = INT_MIN;

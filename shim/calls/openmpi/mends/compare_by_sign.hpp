@@ -37,11 +37,15 @@ struct CompareBySign : Mend {
 
     // The two orders agree on numbers that have the same highest bit.
     static bool goes_wrong(const std::int64_t* first, const std::int64_t* second, int count) {
-        std::int64_t differences = 0;
-        for (int index = 0; index < count; ++index) {
-            differences |= first[index] ^ second[index];
+        typedef std::int64_t Lanes __attribute__((vector_size(32), aligned(1), may_alias));  // NOLINT
+        Lanes differences{};
+        for (; count >= 4; count -= 4, first += 4, second += 4) {
+            differences |= *reinterpret_cast<const Lanes*>(first) ^ *reinterpret_cast<const Lanes*>(second);
         }
-        return differences < 0;
+        for (int index = 0; index < count; ++index) {
+            differences[0] |= first[index] ^ second[index];
+        }
+        return (differences[0] | differences[1] | differences[2] | differences[3]) < 0;
     }
 
     static bool is_for(MPI_Datatype type, MPI_Datatype watched) { return type == watched; }

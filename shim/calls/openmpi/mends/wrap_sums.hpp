@@ -34,9 +34,20 @@ struct WrapSums : Mend {
     // The kernels add fewer than 16 bytes one by one, which wraps.
     template <typename Number>
     static bool goes_wrong(const Number* first, const Number* second, int count) {
+        typedef std::make_unsigned_t<Number> Lanes
+            __attribute__((vector_size(16), aligned(1), may_alias));  // NOLINT
+        constexpr int lanes = 16 / sizeof(Number);
+        Lanes carries{};
+        for (int index = 0; index + lanes <= count; index += lanes) {
+            const Lanes left = *reinterpret_cast<const Lanes*>(first + index);
+            const Lanes right = *reinterpret_cast<const Lanes*>(second + index);
+            const Lanes sum = left + right;
+            carries |= std::is_signed_v<Number> ? (left ^ sum) & (right ^ sum)
+                                                : (left & right) | ((left | right) & ~sum);
+        }
         bool overflows = false;
-        for (int index = 0; index < count - count % static_cast<int>(16 / sizeof(Number)); ++index) {
-            overflows |= first[index] + second[index] != static_cast<Number>(first[index] + second[index]);
+        for (int lane = 0; lane < lanes; ++lane) {
+            overflows |= static_cast<std::make_signed_t<Number>>(carries[lane]) < 0;
         }
         return overflows;
     }
