@@ -113,8 +113,11 @@ CASE(TwoOpens, LoseNoWriteToASieve, Needs().ranks(4).across("io").one_node()) {
     File file(group, path.c_str());
     if (world_rank() == last) {
         await("a sieve", [] { return board::read("sieved").has_value(); });
-        CHECKED(
-            MPI_File_write_at(file, MPI_Offset{8} * last, words.data(), 1, MPI_UINT64_T, MPI_STATUS_IGNORE));
+        // Whichever aggregator has read first, its part has one of these.
+        for (int row = 0; row < rows; ++row) {
+            const MPI_Offset place = MPI_Offset{8} * (row * world_size() + last);
+            CHECKED(MPI_File_write_at(file, place, &words[row], 1, MPI_UINT64_T, MPI_STATUS_IGNORE));
+        }
         board::post("written");
     } else {
         const Datatype column(*element_named("uint64_t"), {{Combiner::resized, {{0}, {world_size()}}}});
@@ -134,7 +137,12 @@ CASE(TwoOpens, LoseNoWriteToASieve, Needs().ranks(4).across("io").one_node()) {
     }
     require_success("MPI_File_close", file.close());
     world().barrier();
-    if (world_rank() == last && stored_words(path.c_str(), last, 1)[0] != words[0]) {
+    const std::vector<FileWord> stored = stored_words(path.c_str(), 0, std::size_t{rows} * world_size());
+    int undone = 0;
+    for (int row = 0; row < rows && world_rank() == last; ++row) {
+        undone += stored[row * world_size() + last] != words[row] ? 1 : 0;
+    }
+    if (undone > 0) {
         hazard("wrong data", "a write with gaps has undone a write through another open of the file",
                {{"problem", "undone"}});
     }
