@@ -22,6 +22,7 @@ from unittest.mock import patch
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
 
 from rmaguard.mpi.families import FAMILIES
+from rmaguard.mpi.installation import find_installation
 from rmaguard.patching.sources import find_source
 from rmaguard.patching.whole_build import WholeBuild
 from rmaguard.system.paths import SOURCE_ROOT
@@ -59,7 +60,9 @@ def main() -> None:
     if len(sys.argv) < 3 or sys.argv[1] not in ("openmpi", "mpich"):
         sys.exit(__doc__)
     source = find_source(sys.argv[2], sys.argv[1], say)
-    arguments = FAMILIES[source.release.family].source_build.configure_arguments(source.release, {})
+    family = FAMILIES[source.release.family]
+    parts = family.describe(find_installation(f"mpicc.{sys.argv[1]}").wrapper)
+    arguments = family.source_build.configure_arguments(source.release, parts)
     build = WholeBuild(source, arguments, say)
     with locked(build.directory, say):
         build.build_unpatched()

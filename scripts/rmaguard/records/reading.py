@@ -1,6 +1,6 @@
 """Reads the lines that shim/runtime/record.cpp writes, and joins those of each job into one record.
 
-A first pass puts what the ranks have met into a temporary database, so memory does not grow with the jobs.
+A first pass puts what the ranks have met into a temporary database. Memory keeps one byte for each such line.
 """
 
 from __future__ import annotations
@@ -14,19 +14,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from rmaguard.system.errors import Refusal
 
 FORMAT = 1
 OPENING, OWN_LINE = '{"format"', '"status":'
-LONGEST_LINE = 1 << 18
+BLOCK = 1 << 18
 SECONDS_APART = 600  # The ranks of a job start within this, and a launcher may use its key again later.
 GUARDS = ("guarded", "observed", "stale", "off", "unknown")
 OUTCOMES = ("cured", "told", "observed")
 LISTS = ("met", "aside", "lost", "statuses")
+KINDS: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(
+        ("run", "time", "user", "job", "program", "host", "mpi", "guard", "built_for", "without"), str
+    ),
+    **dict.fromkeys(("uid", "ranks"), int),
+    **dict.fromkeys(LISTS, list),
+    "status": (int, type(None)),
+}
 TIME = re.compile(r"\d{4}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d:[0-5]\dZ", re.ASCII)
 NAME_OF_A_FILE = re.compile(r"(\d{4}-\d\d)\.\d+\.")
 
@@ -51,45 +59,57 @@ def _seconds(time: str) -> float:
     return _start_of(time[:10]) + int(time[11:13]) * 3600 + int(time[14:16]) * 60 + int(time[17:19])
 
 
-def _has_sound_lists(record: Record) -> bool:
-    met, aside, lost, statuses = (record.get(name, []) for name in LISTS)
+@lru_cache(maxsize=256)
+def _has_sound_fields(names: tuple[str, ...], kinds: tuple[type, ...]) -> bool:
     return (
-        type(met) is type(aside) is type(lost) is type(statuses) is list
-        and all(type(status) is int for status in statuses)
-        and all(type(text) is str for text in (*aside, *lost, *(v for one in met for v in one.values())))
-        and all(one["defect"] and one["outcome"] in OUTCOMES and one["certainty"] for one in met)
+        {"run", "time", "uid"} <= {*names}
+        and ("status" not in names or "guard" in names)
+        and all(issubclass(kind, KINDS.get(name, object)) for name, kind in zip(names, kinds))
     )
+
+
+def _has_sound_lists(record: Record) -> bool:
+    met, aside, lost, statuses = (record.get(name, ()) for name in LISTS)
+    for one in met:
+        if not (one["defect"] and one["outcome"] in OUTCOMES and one["certainty"] and "".join(one.values())):
+            return False
+    return {*map(type, aside), *map(type, lost)} <= {str} and {*map(type, statuses)} <= {int}
 
 
 def _is_sound(record: Record) -> bool:
     """It raises an error for some kinds of damage."""
-    get = record.get
-    texts = record["run"] + get("user", "") + get("job", "") + get("program", "") + get("host", "")
-    texts += get("mpi", "") + get("built_for", "") + get("without", "")
+    kinds = (*map(type, record.values()),)
     return bool(
-        type(texts) is str
-        and type(record["uid"]) is type(get("ranks", 0)) is int
-        and type(get("status")) in (int, type(None))
+        _has_sound_fields((*record,), kinds)
         and TIME.fullmatch(record["time"])
         and _start_of(record["time"][:10])
-        and ("status" not in record or record["guard"] in GUARDS)
-        and (record.keys().isdisjoint(LISTS) or _has_sound_lists(record))
+        and record.get("guard", "off") in GUARDS
+        and (list not in kinds or _has_sound_lists(record))
     )
+
+
+def _blocks_of(file: TextIO) -> Iterator[list[str]]:
+    """Lists of lines. One that is longer than any record comes in pieces."""
+    while block := file.read(BLOCK):
+        # A line that a full disk has cut short runs into the next.
+        yield (block + file.readline(BLOCK)).replace(OPENING, f"\n{OPENING}").split("\n")
 
 
 def _add(record: Record, event: Record) -> None:
     """Of the calls with one defect and outcome it keeps one, and if it can one that was seen to go wrong."""
-    record["status"] = record["status"] or next(iter(event.get("statuses", ())), record["status"])
+    if event.get("statuses") and not record["status"]:
+        record["status"] = event["statuses"][0]
     for name in ("aside", "lost"):
         if name in event:
             record[name] = list(dict.fromkeys([*record.get(name, ()), *event[name]]))
     for new in event.get("met", ()):
         met = record.setdefault("met", [])
-        old = next((m for m in met if (m["defect"], m["outcome"]) == (new["defect"], new["outcome"])), None)
-        if old is None:
+        for place, old in enumerate(met):
+            if old["defect"] == new["defect"] and old["outcome"] == new["outcome"]:
+                met[place] = new if new["certainty"] == "seen" != old["certainty"] else old
+                break
+        else:
             met.append(new)
-        elif new["certainty"] == "seen" != old["certainty"]:
-            met[met.index(old)] = new
 
 
 class Records:
@@ -126,11 +146,8 @@ class Records:
                 continue
             owner = None if status.st_uid in (0, os.getuid()) else status.st_uid
             with open(descriptor, encoding="utf-8-sig", errors="replace") as file:
-                for whole in iter(partial(file.readline, LONGEST_LINE), ""):
-                    # A line that a full disk has cut short runs into the next.
-                    line = whole[start:] if (start := whole.rfind(OPENING)) > 0 else whole
-                    if (OWN_LINE in line) == own:
-                        self.left_out.damaged_lines += start > 0 and not whole[:start].isspace()
+                for lines in _blocks_of(file):
+                    for line in (line for line in lines if (OWN_LINE in line) == own and line):
                         if (record := self._parsed(line, owner)) and record["time"].startswith(self._month):
                             yield record, line
 
@@ -162,19 +179,25 @@ class Records:
                 yield key, _seconds(event["time"]), line
 
         def with_its_events(record: Record) -> Record:
-            near = "FROM events WHERE key = ? AND abs(time - ?) <= ?"
             values = (key_of(record), _seconds(record["time"]), SECONDS_APART)
-            for (line,) in database.execute(f"SELECT line {near}", values):
-                _add(record, _decode(line)[0])
-            database.execute(f"DELETE {near}", values)
+            for row, line in database.execute(
+                "SELECT rowid, line FROM events WHERE key = ? AND abs(time - ?) <= ?", values
+            ):
+                if not taken[row]:
+                    _add(record, _decode(line)[0])
+                    taken[row] = 1
             return record
 
         with closing(sqlite3.connect("")) as database:
-            database.executescript("PRAGMA journal_mode = OFF; CREATE TABLE events (key, time, line)")
-            database.executemany("INSERT INTO events VALUES (?, ?, ?)", events())
+            database.executescript(
+                "PRAGMA cache_size = -24000; PRAGMA journal_mode = OFF; CREATE TABLE events (key, time, line)"
+            )
+            rows = database.executemany("INSERT INTO events VALUES (?, ?, ?)", events()).rowcount
             database.execute("CREATE INDEX by_key ON events (key)")
+            taken, row = bytearray(max(rows, 0) + 1), 0
             for record, _ in self._lines(own=True):
                 yield with_its_events(record) if sieve[key_of(record) % len(sieve)] else record
             # The first rank of these had no shim, or could not write.
-            while left := database.execute("SELECT line FROM events LIMIT 1").fetchone():
-                yield with_its_events({**_decode(left[0])[0], "guard": "unknown", "status": None})
+            while (row := taken.find(0, row + 1)) > 0:
+                (line,) = database.execute("SELECT line FROM events WHERE rowid = ?", [row]).fetchone()
+                yield with_its_events({**_decode(line)[0], "guard": "unknown", "status": None})

@@ -55,16 +55,18 @@ class Tally:
         self.to_warn: dict[int, UserToWarn] = {}
         self.met: Counter[tuple[str, str]] = Counter()  # by MPI and defect
         self.latest, self.latest_exposed = Latest(), Latest()
+        kinds: dict[tuple[str, str, str, int | None], int] = defaultdict(int)
         for record in records:
-            state, status = state_of(record), record["status"]
-            self.by_day[record["time"][:10], state] += 1
-            self.by_mpi[record.get("mpi", "unknown"), state] += 1
-            if status != 0:
-                self.unfinished += status is None and state != "unknown"
-                self.failed += status is not None
+            status = record["status"]
+            kinds[record["time"][:10], record.get("mpi", "unknown"), state_of(record), status and 1] += 1
             self.latest.add(record)
             if record.get("met") or record.get("lost"):
                 self._add_exposed(record)
+        for (day, mpi, state, status), jobs in kinds.items():
+            self.by_day[day, state] += jobs
+            self.by_mpi[mpi, state] += jobs
+            self.failed += jobs * bool(status)
+            self.unfinished += jobs * (status is None and state != "unknown")
 
     def _add_exposed(self, record: Record) -> None:
         self.latest_exposed.add(record)
