@@ -61,8 +61,8 @@ def main() -> None:
         sys.exit(__doc__)
     source = find_source(sys.argv[2], sys.argv[1], say)
     family = FAMILIES[source.release.family]
-    parts = family.describe(find_installation(f"mpicc.{sys.argv[1]}").wrapper)
-    arguments = family.source_build.configure_arguments(source.release, parts)
+    installed = family.describe(find_installation(f"mpicc.{sys.argv[1]}").wrapper)
+    arguments = family.source_build.configure_arguments(source.release, installed)
     build = WholeBuild(source, arguments, say)
     with locked(build.directory, say):
         build.build_unpatched()

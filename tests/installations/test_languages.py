@@ -128,7 +128,9 @@ def test_a_section_in_a_message_is_named_when_observed_and_right_when_guarded(tm
     job, settings = on_mpich(tmp_path, ROOT / "defects/reproducers/mpich-misreads-array-sections.f90")
     observed = rmaguard("run", "--observe", "--", *job, env=settings)
     assert observed.stdout.startswith("WRONG: element 7: expected 14, found 12\n")
-    assert re.search(r"(?m)^  mpich-misreads-array-sections +1 call", observed.stderr), observed.stderr
+    assert re.search(r"(?m)^  mpich-misreads-array-sections +could go wrong +1 call", observed.stderr), (
+        observed.stderr
+    )
     assert rmaguard("run", "--", *job, env=settings).stdout == "OK\n"
 
 

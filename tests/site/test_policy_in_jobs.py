@@ -71,6 +71,14 @@ def test_run_outranks_the_sites_mode_and_builds_nothing(build, compiled, site, u
     assert not (site.folder / "cache/builds").exists()
 
 
+@on(DEBIAN_OPENMPI)
+def test_a_defects_name_switches_on_its_opt_in_mend_or_its_setting(build, site):
+    script = "import os; from mpi4py import MPI; os.system('ulimit -Sn; printenv OMPI_MCA_osc')"
+    rank = ["prlimit", "--nofile=1000:2000", "/usr/bin/python3", "-c", script]
+    done = site.job(build, *rank, ranks=1, RMAGUARD_ENABLE="rank-out-of-descriptors, UCX_priority_message")
+    assert (done.stdout.split(), done.stderr) == (["2000", "^ucx"], "")
+
+
 @on(DEBIAN_MPICH)
 def test_a_quiet_path_raises_no_alarm_and_hides_no_other(build, compiled, site):
     site.set_policy(f"quiet {site.folder}/*.darshan")

@@ -133,6 +133,17 @@ SITE = (
 )
 
 
+def test_the_summary_and_the_page_lead_with_what_real_software_meets(catalogue, brief):
+    names = ("stride-of-minus-one", "ompio-overlapping-reads")
+    document = checked(*((failure(name, "wrong data"), [cure()]) for name in names))
+    for shown in (words(brief(document)), as_page([from_document(document)], catalogue)):
+        assert (
+            shown.index(names[1])
+            < shown.index("(met by HDF5, netCDF, PnetCDF, h5py)")
+            < shown.index(names[0])
+        )
+
+
 @pytest.fixture
 def brief(catalogue, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
