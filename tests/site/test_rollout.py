@@ -33,6 +33,8 @@ def write_modules(folder):
             (prefix / "bin").mkdir(parents=True)
             for program in ("mpicc", "mpiexec"):
                 (prefix / "bin" / program).symlink_to(build.wrapper.with_name(program + build.wrapper.suffix))
+            # Hydra looks for it beside mpiexec.
+            (prefix / "bin/hydra_pmi_proxy").symlink_to(build.wrapper.with_name("hydra_pmi_proxy"))
         else:
             prefix.symlink_to(EARLIER.wrapper.parents[1])
         (folder / "modules" / name).parent.mkdir(parents=True, exist_ok=True)
