@@ -11,18 +11,16 @@ SOURCE is as for `patch validate --source`, such as debian or debian:trixie.
 
 from __future__ import annotations
 
-import json
 import os
 import subprocess
 import sys
-from collections import defaultdict
 from pathlib import Path
-from unittest.mock import patch
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
 
 from rmaguard.mpi.families import FAMILIES
 from rmaguard.mpi.installation import find_installation
+from rmaguard.patching.line_counts import executed_in
 from rmaguard.patching.sources import find_source
 from rmaguard.patching.whole_build import WholeBuild
 from rmaguard.system.paths import SOURCE_ROOT
@@ -36,24 +34,10 @@ FOLDERS = [
         for part in ("mpi-io", "adio/common", "adio/ad_ufs", "adio/ad_nfs")
     ),
 ]
-Lines = dict[tuple[Path, int], bool]
 
 
 def say(line: str) -> None:
     print(line, file=sys.stderr)
-
-
-def lines_of(folder: Path, tree: Path) -> Lines:
-    """Whether each line with code was reached. An inline function counts once for all files that have it."""
-    reached: Lines = defaultdict(bool)
-    command = ["gcov", "--json-format", "--stdout", *map(str, folder.rglob("*.gcno"))]
-    for line in subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines():
-        unit = json.loads(line)
-        for file in unit["files"]:
-            path = Path(unit["current_working_directory"], file["file"]).resolve()
-            for entry in file["lines"] if path.parent == folder else []:
-                reached[path.relative_to(tree), entry["line_number"]] |= entry["count"] > 0
-    return reached
 
 
 def main() -> None:
@@ -72,11 +56,8 @@ def main() -> None:
         ]
         files = [file.relative_to(tree) for folder in folders for file in folder.glob("*.c")]
         (output / "build").mkdir(parents=True, exist_ok=True)
-        with patch.dict(os.environ, MAKEFLAGS=r"CC=gcc\ -fprofile-arcs\ -ftest-coverage"):
-            originals = [str(file) for file in files if (source.tree / file).exists()]
-            # With a file that is not C, the whole tree is made, which links Open MPI 5 with its ROMIO.
-            originals += [path.name for path in source.tree.glob("README*")]
-            counting = build.build_patched(source.tree, originals, output).after
+        originals = [str(file) for file in files if (source.tree / file).exists()]
+        counting = build.build_patched(source.tree, originals, output).after
         check = [
             SOURCE_ROOT / "rmaguard",
             "check",
@@ -85,13 +66,16 @@ def main() -> None:
             "--fail-on",
             "none",
         ]
-        subprocess.run([*map(str, check), *sys.argv[3:]], stdout=sys.stderr, check=True)
-        parts = {folder.relative_to(tree): lines_of(folder, tree) for folder in folders}
-    for name, lines in parts.items():
-        print(f"{name!s:50} {len(lines):6} lines {sum(lines.values()) / len(lines):5.0%}")
-    missed = (
-        f"{path}:{line}\n" for lines in parts.values() for (path, line), hit in lines.items() if not hit
-    )
+        command = [*map(str, check), *sys.argv[3:]]
+        subprocess.run(command, stdout=sys.stderr, env={**os.environ, **counting.settings}, check=True)
+        counted = executed_in(tree)
+    missed = []
+    for name in (folder.relative_to(tree) for folder in folders):
+        files_of = {path: lines for path, lines in counted.items() if Path(path).parent == name}
+        unreached = [f"{path}:{n}\n" for path, lines in files_of.items() for n in lines if not lines[n]]
+        total = sum(map(len, files_of.values()))
+        print(f"{name!s:50} {total:6} lines {1 - len(unreached) / total:5.0%}")
+        missed += unreached
     (output / "unreached.txt").write_text("".join(missed))
     print(f"The lines that {source.release} did not reach are in {output / 'unreached.txt'}")
 

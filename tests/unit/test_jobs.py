@@ -41,7 +41,7 @@ def test_a_month_of_format_1(summed, text):
     assert [
         (row["user"], row["lost"], row["seen"], row["example"]["job"]) for row in month["users_to_warn"]
     ] == [("bob (61002)", 1, 1, "105")]
-    assert "window-name-collision: 1 job; the patch in patches/openmpi/4.1 or Open MPI 5.0.0" in shown
+    assert "window-name-collision: 1 job; a patch from `rmaguard patch export` or Open MPI 5.0.0" in shown
     assert [record.get("job") for record in month["latest"]] == [None, "105", "104", "103", "102", "101"]
 
 
@@ -83,7 +83,7 @@ def test_any_value_in_any_field_is_shown_or_counted_as_damage(catalogue, tmp_pat
     line[data.draw(strategies.sampled_from(sorted({*line, "met", "lost", "aside", "status"})))] = value
     (path := tmp_path_factory.getbasetemp() / "changed.jsonl").write_text("\n".join(map(json.dumps, lines)))
     records = Records([path], "")
-    month = as_document(Tally(records, {}), "", records.left_out, catalogue, {})
+    month = as_document(Tally(records, {}), "", records.left_out, catalogue)
     assert 6 <= month["jobs"] <= 8
     assert f"{month['jobs']} jobs" in as_text(month)
     assert f"{month['jobs']} jobs" in as_page(month, catalogue)

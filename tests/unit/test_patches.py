@@ -27,6 +27,7 @@ from rmaguard.results.result import Result
 from rmaguard.system.errors import Refusal
 from rmaguard.system.steps import run_step
 
+LONGEST_PATCH = 350  # lines; a maintainer takes a longer one only in parts
 FILE = "ompi/mca/osc/sm/post.c"
 OLD, NEW = "one\n\ntwo\nthree\n", "one\n\ncaf\xe9\nthree\n"
 PLAIN = "--- a/{0}\n+++ b/{0}\n@@ -1,4 +1,4 @@\n one\n \n-two\n+caf\xe9\n three\n"
@@ -274,7 +275,7 @@ def test_components_are_offered_only_if_they_hold_the_whole_patch(names, offered
     build.build_unpatched()
     (tmp_path / "build").mkdir()
     sides = build.build_patched(copies, [f"opal/mca/btl/{name}/a.c" for name in names], tmp_path)
-    assert [path.name for path in sides.components] == offered
+    assert [path.name for path in sides.components()] == offered
 
 
 def test_a_component_of_open_mpi_5_is_not_offered_through_the_search_path(tmp_path):
@@ -290,8 +291,11 @@ def test_each_patch_of_the_project_says_what_it_is_for(catalogue):
     paths = sorted((ROOT / "patches").rglob("*.patch"))
     listing = rmaguard("patch", "list").stdout
     assert len(paths) >= 12
-    for patch in read_patches(paths):
-        assert patch.defects
+    patches = read_patches(paths)
+    for patch in patches:
+        later = (other for other in patches if other.path.parent == patch.path.parent)
+        assert patch.defects or any(patch.name in other.trailers("Needs") for other in later)
         assert set(patch.defects) <= {defect.name for defect in catalogue}
         assert all(patch.trailers(key) for key in ("Rmaguard-Case", "Validated-on", "Upstream-fix"))
         assert patch.path.name in listing
+        assert patch.content.count(b"\n") < LONGEST_PATCH

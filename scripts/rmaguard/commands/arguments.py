@@ -128,15 +128,39 @@ def overridden(arguments: Sequence[str], options: argparse.Namespace) -> list[st
     return [name for name, value in values.items() if value and not isinstance(value, (list, bool))]
 
 
-def add_build_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--source", metavar="X", help="a source tree, a tarball, debian, or debian:SUITE")
+def add_build_options(parser: argparse.ArgumentParser, needs_source: bool = False) -> None:
+    parser.add_argument(
+        "--source",
+        metavar="X",
+        required=needs_source,
+        help="a source tree, a tarball, debian, or debian:SUITE",
+    )
     parser.add_argument(
         "--configure", metavar="ARGUMENTS", action="append", default=[], help="as in --configure='--with-ucx'"
     )
     parser.add_argument("--whole", action="store_true", help="build the whole MPI, and not only components")
-    parser.add_argument("--before", metavar="PREFIX", help="an existing build without the patch")
-    parser.add_argument("--after", metavar="PREFIX", help="an existing build with the patch")
+    parser.set_defaults(before=None, after=None)
+    if not needs_source:
+        parser.add_argument("--before", metavar="PREFIX", help="an existing build without the patch")
+        parser.add_argument("--after", metavar="PREFIX", help="an existing build with the patch")
     add_simulation(parser)
+
+
+def add_export_options(export: argparse.ArgumentParser) -> None:
+    export.add_argument(
+        "--out",
+        metavar="DIR",
+        type=Path,
+        default=Path("rmaguard-patches"),
+        help="a new folder (default: %(default)s)",
+    )
+    export.add_argument(
+        "--validate",
+        action="store_true",
+        help="build them, run the cases, and leave out each patch that fails",
+    )
+    add_build_options(export, needs_source=True)
+    add_suite_options(export)
 
 
 def add_preparation_options(prepare: argparse.ArgumentParser) -> None:
@@ -277,7 +301,7 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
     diff.add_argument("new", metavar="NEW", type=Path)
 
     patch = command(
-        "patch", "list the project's patches, validate any patch, or prepare a report for upstream"
+        "patch", "export patches for a site's build, validate any patch, or prepare a report for upstream"
     )
     actions = patch.add_subparsers(dest="action", metavar="ACTION", required=True)
     purpose = "the project's patches, with their defects"
@@ -292,6 +316,11 @@ def build_parsers() -> dict[tuple[str, ...], argparse.ArgumentParser]:
             "prepare",
             "write what upstream asks for about a defect: report, C file, patch and validation",
             add_preparation_options,
+        ),
+        (
+            "export",
+            "write the patches that a source needs, for EasyBuild, Spack or quilt",
+            add_export_options,
         ),
     ):
         own = actions.add_parser(action, help=purpose, description=purpose, allow_abbrev=False)

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from rmaguard.catalogue.defects import load_catalogue
 from rmaguard.deployment.prefix import Prefix
-from rmaguard.patching.own_patches import PATCHES, every_series
 from rmaguard.records.reading import Records
 from rmaguard.records.tally import Tally
 from rmaguard.reports.month import as_document, as_text
@@ -46,14 +45,6 @@ def _places(typed: list[Path]) -> list[Path]:
     return [Path(Prefix(path).read().records) if Prefix(path).exists() else path for path in typed]
 
 
-def _patched() -> dict[str, list[str]]:
-    series_of: dict[str, list[str]] = {}
-    for series, patches in every_series().items():
-        for defect in {defect for patch in patches for defect in patch.defects}:
-            series_of.setdefault(defect, []).append(str(series.relative_to(PATCHES)))
-    return series_of
-
-
 def main(options: Namespace) -> int:
     month = _month(options.month)
     records = Records(_places(options.places), month)
@@ -67,7 +58,7 @@ def main(options: Namespace) -> int:
         jinja()
     catalogue = load_catalogue()
     tally = Tally(records, {defect.name: defect.effect for defect in catalogue})
-    document = as_document(tally, month, records.left_out, catalogue, _patched())
+    document = as_document(tally, month, records.left_out, catalogue)
     if options.json:
         write_document(options.json, document)
     if options.html:

@@ -5,17 +5,18 @@ from __future__ import annotations
 import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from rmaguard.catalogue.defects import defect_named, load_catalogue
+from rmaguard.catalogue.patch_index import all_series
 from rmaguard.checking.progress import progress_display
-from rmaguard.checking.survey import Request
-from rmaguard.commands import patch_prepare
+from rmaguard.commands import patch_export, patch_prepare
 from rmaguard.commands.patch_options import across_hosts, choice_of, request_of
-from rmaguard.patching.own_patches import every_series
-from rmaguard.patching.patch_files import Patch, read_patches
+from rmaguard.patching.judgement import expected_of
+from rmaguard.patching.own_patches import messages_of
+from rmaguard.patching.patch_files import read_patches
 from rmaguard.patching.reports import as_markdown, as_text, how_to_use, method_of
 from rmaguard.patching.validation import Validator
 from rmaguard.results.result_file import write_document
@@ -26,12 +27,12 @@ from rmaguard.system.terminal import is_terminal, paragraph, show
 
 
 def _list(_: Namespace) -> int:
-    for series, patches in every_series().items():
+    for series in all_series():
         print(series.relative_to(Path.cwd()) if series.is_relative_to(Path.cwd()) else series)
-        for patch in patches:
+        for patch in messages_of(series):
             print(f"  {patch.path.name}")
             facts = {
-                "fixes": patch.defects,
+                "fixes": patch.defects or ["nothing alone; a later patch needs it"],
                 **({"needs": needs} if (needs := patch.trailers("Needs")) else {}),
                 "validated on": patch.trailers("Validated-on"),
                 "upstream": patch.trailers("Upstream-fix"),
@@ -42,23 +43,6 @@ def _list(_: Namespace) -> int:
     return 0
 
 
-def _expected_of(patches: Sequence[Patch], request: Request) -> tuple[list[str], list[str]]:
-    """The patches' defects that this run can show, and a line for each reason why others are left out."""
-    is_spread = bool(request.placement.hosts)
-    conditions: dict[str, Callable[[Patch], bool]] = {
-        f"{'without' if is_spread else 'with'} --simulate-hosts": lambda p: p.needs_hosts == is_spread,
-        "with --full": lambda p: request.full or not p.needs_full,
-        "alone, with the setup that the patch names": lambda p: not p.trailers("Needs-setup"),
-    }
-    lines = []
-    for way, is_met in conditions.items():
-        kept = [patch for patch in patches if is_met(patch)] or patches
-        if names := [name for patch in patches if patch not in kept for name in patch.defects]:
-            lines.append(f"Expected only {way}: {', '.join(names)}")
-        patches = kept
-    return [name for patch in patches for name in patch.defects], lines
-
-
 def _validate(options: Namespace) -> int:
     choice = choice_of(options)
     if choice.source is not None and not options.patches:
@@ -66,12 +50,13 @@ def _validate(options: Namespace) -> int:
     require_writable(options.json, options.markdown)
     catalogue, patches = load_catalogue(), read_patches(options.patches)
     request = request_of(options, catalogue)
-    if patches and all(patch.needs_hosts for patch in patches):
-        request = across_hosts(request)
-    if patches and all(patch.needs_full for patch in patches):
+    fixes = [patch for patch in patches if patch.defects] or patches
+    if fixes and all(patch.needs_hosts for patch in fixes):
+        request = across_hosts(request, max(patch.needs_hosts for patch in fixes))
+    if fixes and all(patch.needs_full for patch in fixes):
         request = replace(request, full=True)
     typed = [name for text in options.expect for name in text.split(",")]
-    expected, left_out = (typed, []) if typed else _expected_of(patches, request)
+    expected, left_out = (typed, []) if typed else expected_of(patches, request)
     defects = list(dict.fromkeys(defect_named(catalogue, name).name for name in expected))
     for patch in patches:
         if not patch.diff:
@@ -85,7 +70,7 @@ def _validate(options: Namespace) -> int:
     with deferred_signals(), display as progress, choice.sides(patches, progress.say) as sides:
         validator = Validator(request, catalogue, progress)
         validation = validator.validate(sides, defects, must_fix=bool(defects) or not options.allow_no_fix)
-        components = [] if validation.objections else _kept(sides.components, output / "components")
+        components = [] if validation.objections else _kept(sides.components(), output / "components")
 
     subjects, facts = [f"Patch: {patch.subject}" for patch in patches], method_of(sides, request) + left_out
     markdown, result_file = options.markdown or output / "summary.md", options.json or output / "results.json"
@@ -96,7 +81,7 @@ def _validate(options: Namespace) -> int:
         show("\n" + as_text(validation, subjects, facts), sys.stdout)
     print(f"\nFor a pull request: {markdown}\nAll results:        {result_file}")
     if components:
-        print("\n" + how_to_use(components, sides.after.installation, bool(sides.after.settings)))
+        print("\n" + how_to_use(components, sides.after.installation, bool(sides.before.settings)))
     return 1 if validation.objections else 0
 
 
@@ -109,4 +94,10 @@ def _kept(components: Sequence[Path], folder: Path) -> list[Path]:
 
 
 def main(options: Namespace) -> int:
-    return {"list": _list, "validate": _validate, "prepare": patch_prepare.main}[options.action](options)
+    actions = {
+        "list": _list,
+        "validate": _validate,
+        "prepare": patch_prepare.main,
+        "export": patch_export.main,
+    }
+    return actions[options.action](options)

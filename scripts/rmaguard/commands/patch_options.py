@@ -1,10 +1,11 @@
-"""The options that `patch validate` and `patch prepare` share."""
+"""The options that `patch validate`, `prepare` and `export` share."""
 
 from __future__ import annotations
 
 import shlex
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from rmaguard.catalogue.defects import Catalogue
 from rmaguard.checking.placement import parse_placement
@@ -13,6 +14,7 @@ from rmaguard.checking.survey import Request
 from rmaguard.checking.user_settings import parse_settings
 from rmaguard.patching.choice import BuildChoice
 from rmaguard.system.errors import Refusal
+from rmaguard.system.paths import require_writable
 
 
 def choice_of(options: Namespace, default_source: str | None = None) -> BuildChoice:
@@ -38,6 +40,14 @@ def request_of(options: Namespace, catalogue: Catalogue) -> Request:
     return Request(only, None, options.full, settings, options.jobs, guarded=False, placement=placement)
 
 
-def across_hosts(request: Request) -> Request:
-    """On two simulated hosts, unless it has hosts already."""
-    return request if request.placement.hosts else replace(request, placement=parse_placement(None, None, 2))
+def across_hosts(request: Request, hosts: int) -> Request:
+    """On that many simulated hosts, unless it has hosts already."""
+    if request.placement.hosts or not hosts:
+        return request
+    return replace(request, placement=parse_placement(None, None, hosts))
+
+
+def require_new_folder(out: Path) -> None:
+    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        raise Refusal(f"{out} exists, and nothing is overwritten: name a new folder with --out")
+    require_writable(out / "file" if out.exists() else out)

@@ -13,7 +13,7 @@ from rmaguard.catalogue.reproducers import Reproducer, read_reproducer
 from rmaguard.checking.progress import Progress, progress_display
 from rmaguard.checking.result_writing import as_result_file
 from rmaguard.checking.survey import Request, survey
-from rmaguard.commands.patch_options import across_hosts, choice_of, request_of
+from rmaguard.commands.patch_options import across_hosts, choice_of, request_of, require_new_folder
 from rmaguard.mpi.installation import find_installation
 from rmaguard.patching.choice import BuildChoice
 from rmaguard.patching.own_patches import first_that_applies, patches_for
@@ -26,7 +26,7 @@ from rmaguard.reports.bug_report import Attachments, as_bug_report
 from rmaguard.results.result_file import ResultFile, write_document
 from rmaguard.system.errors import Refusal
 from rmaguard.system.interruption import deferred_signals
-from rmaguard.system.paths import require_writable, write_atomically
+from rmaguard.system.paths import write_atomically
 from rmaguard.system.terminal import is_terminal, paragraph, show
 
 
@@ -95,8 +95,7 @@ class Preparation:
             ):
                 self.objections.append(f"with the patch, the C file still {trial}")
         for number, patch in enumerate(patches, 1):
-            name = f"{number:04}-{patch.path.name.lstrip('0123456789-').partition('.')[0] or 'fix'}.patch"
-            self._write(name, patch.content, "not signed off")
+            self._write(f"{number:04}-{patch.name or 'fix'}.patch", patch.content, "not signed off")
         subjects = [f"Patch: {patch.subject}" for patch in patches]
         summary = as_markdown(validation, subjects, method_of(sides, self.request))
         self._write("validation.md", summary, "the validation, for the pull request")
@@ -138,9 +137,7 @@ def main(options: Namespace) -> int:
     catalogue = load_catalogue()
     defect = defect_named(catalogue, options.defect)
     out = options.out or Path(defect.name)
-    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
-        raise Refusal(f"{out} exists, and nothing is overwritten: name a new folder with --out")
-    require_writable(out / "report.md" if out.exists() else out)
+    require_new_folder(out)
     source = options.reproducer or (defect.reproducer if defect.reproducer.exists() else None)
     reproducer = read_reproducer(source) if source else None
     request = request_of(options, catalogue)
@@ -150,8 +147,8 @@ def main(options: Namespace) -> int:
 
     with deferred_signals(), progress_display(sys.stderr, is_terminal(sys.stderr)) as progress:
         patches = _patches(options, defect, choice, progress)
-        needs_hosts = bool(reproducer and reproducer.hosts) or any(patch.needs_hosts for patch in patches)
-        request = across_hosts(request) if needs_hosts else request
+        hosts = [(reproducer and reproducer.hosts) or 0, *(patch.needs_hosts for patch in patches)]
+        request = across_hosts(request, max(hosts))
         request = replace(request, full=request.full or any(patch.needs_full for patch in patches))
         preparation = Preparation(defect, reproducer, request, catalogue, progress, out)
         if patches:

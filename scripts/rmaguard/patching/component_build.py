@@ -11,7 +11,8 @@ from pathlib import Path
 
 from rmaguard.mpi.installation import Installation
 from rmaguard.patching.applying import overwrite
-from rmaguard.patching.sides import Side, Sides, does_not_compile
+from rmaguard.patching.line_counts import COUNTERS, QUIET, count_lines
+from rmaguard.patching.sides import DoesNotCompile, Side, Sides
 from rmaguard.patching.sources import PRODUCTS, Source
 from rmaguard.system.memo import digest, stamps_of
 from rmaguard.system.paths import cache_root
@@ -33,11 +34,13 @@ def _copy(folders: Sequence[str], source: Source, directory: Path) -> Path:
     return directory / "tree"
 
 
-def _compile(installed: Mapping[str, Path], source: Source, wrapper: Path, directory: Path) -> list[Path]:
+def _compile(
+    installed: Mapping[str, Path], source: Source, wrapper: Sequence[object], directory: Path
+) -> list[Path]:
     """Builds the components. Paths are relative, so that an untouched file always gives the same bytes."""
     tree, log = directory / "tree", directory / "build.log"
     # The installation's own headers come before the source's: they hold its configuration.
-    compiler = [wrapper, *FLAGS, "-iquote", ".", "-idirafter", source.tree, "-c"]
+    compiler = [*wrapper, *FLAGS, "-iquote", ".", "-idirafter", source.tree, "-c"]
 
     def compile_one(file: Path) -> Path:
         name, own_log = file.relative_to(tree), file.with_suffix(".log")
@@ -53,7 +56,7 @@ def _compile(installed: Mapping[str, Path], source: Source, wrapper: Path, direc
         with ThreadPoolExecutor(cores()) as pool:
             objects = list(pool.map(compile_one, sorted((tree / folder).glob("*.c"))))
         libraries = re.findall(r"=> (/.*) \(0x", answer_of(Path("ldd"), str(original)))
-        link = [wrapper, "-shared", "-Wl,-z,defs,--as-needed", *objects, *libraries, "-lm"]
+        link = [*wrapper, "-shared", "-Wl,-z,defs,--as-needed", *objects, *libraries, "-lm"]
         run_step("Linking", [*link, "-o", directory / "components" / original.name], tree, log)
     return sorted((directory / "components").iterdir())
 
@@ -88,7 +91,7 @@ def build_components(
             announce(f"Building {', '.join(folders)} without the patch")
             _copy(folders, source, unpatched)
             try:
-                _compile(installed, source, wrapper, unpatched)
+                _compile(installed, source, [wrapper], unpatched)
             except StepFailed:
                 announce(f"They cannot be built alone for this installation; see {unpatched / 'build.log'}")
                 return None
@@ -96,18 +99,23 @@ def build_components(
 
     announce(f"Building {', '.join(folders)} with the patch")
     patched = output / "build"
-    overwrite(_copy(folders, source, patched), copies, touched)
-    try:
-        built = _compile(installed, source, wrapper, patched)
-    except StepFailed as failure:
-        raise does_not_compile(failure, patched / "tree", patched / "build.log") from None
+
+    def build_with(flags: Sequence[str]) -> list[Path]:
+        overwrite(_copy(folders, source, patched), copies, touched)
+        try:
+            return _compile(installed, source, [wrapper, *flags], patched)
+        except StepFailed as failure:
+            raise DoesNotCompile(failure, patched / "tree", patched / "build.log") from None
+
+    build_with(COUNTERS)
 
     def settings(directory: Path) -> dict[str, str]:
         return {variable: ":".join(map(str, [directory / "components", *search_path]))}
 
     return Sides(
         Side(installation, settings(unpatched), identity),
-        Side(installation, settings(patched)),
+        Side(installation, {**settings(patched), **QUIET}),
         f"{', '.join(folders)} rebuilt twice, and loaded into the installed {source.release}",
-        built,
+        lambda: build_with([]),
+        lambda: count_lines(source.tree, patched / "tree", touched),
     )

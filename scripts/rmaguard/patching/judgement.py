@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from rmaguard.checking.survey import Request
+from rmaguard.patching.patch_files import Patch
 from rmaguard.results.comparison import BROKE, UNTESTED, Change
 
 
@@ -29,6 +31,24 @@ class Target:
         if not self.green:
             return f"{self.defect} no longer shows, but none of its {self.red_before} red results now passes"
         return f"{self.defect} went from red to green: {self.green} of {self.red_before} red results now pass"
+
+
+def expected_of(patches: Sequence[Patch], request: Request) -> tuple[list[str], list[str]]:
+    """The patches' defects that this run can show, and a line for each reason why others are left out."""
+    hosts = len(request.placement.hosts)
+    conditions: dict[str, Callable[[Patch], bool]] = {
+        f"{'without' if hosts else 'with'} --simulate-hosts": lambda p: bool(p.needs_hosts) == bool(hosts),
+        "on more hosts": lambda p: p.needs_hosts <= hosts,
+        "with --full": lambda p: request.full or not p.needs_full,
+        "alone, with the setup that the patch names": lambda p: not p.trailers("Needs-setup"),
+    }
+    lines, patches = [], [patch for patch in patches if patch.defects]
+    for way, is_met in conditions.items():
+        kept = [patch for patch in patches if is_met(patch)] or patches
+        if names := [name for patch in patches if patch not in kept for name in patch.defects]:
+            lines.append(f"Expected only {way}: {', '.join(names)}")
+        patches = kept
+    return [name for patch in patches for name in patch.defects], lines
 
 
 def target_of(defect: str, changes: Sequence[Change]) -> Target:

@@ -1,4 +1,4 @@
-"""The patches that come with rmaguard: one folder for each series, named FAMILY/RELEASE."""
+"""The patches that come with rmaguard, and what each needs before it."""
 
 from __future__ import annotations
 
@@ -7,39 +7,41 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from rmaguard.catalogue.patch_index import PATCHES, all_series, is_own
 from rmaguard.patching.applying import apply_to_copies
 from rmaguard.patching.patch_files import Patch, read_patches
 from rmaguard.patching.sources import Source
 from rmaguard.system.errors import Refusal
-from rmaguard.system.paths import SOURCE_ROOT
-
-PATCHES = SOURCE_ROOT / "patches"
 
 
-def every_series() -> dict[Path, list[Patch]]:
-    """With their messages alone, which needs no git."""
-    return {
-        series: [Patch(path, path.name, path.read_bytes(), b"") for path in sorted(series.glob("*.patch"))]
-        for series in sorted({path.parent for path in PATCHES.rglob("*.patch")})
-    }
+def messages_of(series: Path) -> list[Patch]:
+    """Its patches with their messages alone, which needs no git."""
+    return [Patch(path, path.name, path.read_bytes(), b"") for path in sorted(series.glob("*.patch"))]
+
+
+def after_its_needs(patch: Patch, series: Sequence[Patch]) -> list[Patch]:
+    """In the order of the series, where a patch stands after those that it needs."""
+    names = {patch.name}
+    for other in reversed(series):
+        if other.name in names:
+            names.update(other.trailers("Needs"))
+    return [other for other in series if other.name in names]
 
 
 def patches_for(defect: str) -> list[list[Patch]]:
     """For each series that fixes the defect, the newest first: its patch, after those that it needs."""
-    found = []
-    for patches in reversed(every_series().values()):
-        own = [patch for patch in patches if defect in patch.defects]
-        needs = {name for patch in own for name in patch.trailers("Needs")}
-        if own:
-            needed = [patch for patch in patches if patch.path.stem.partition("-")[2] in needs]
-            found.append(read_patches([patch.path for patch in (*needed, *own)]))
-    return found
+    return [
+        read_patches([needed.path for needed in after_its_needs(patch, series)])
+        for series in map(messages_of, reversed(all_series()))
+        for patch in series
+        if defect in patch.defects
+    ]
 
 
 def first_that_applies(candidates: Sequence[Sequence[Patch]], source: Source) -> Sequence[Patch]:
     """The source's own series comes first."""
-    own = ".".join(source.release.version.split(".")[:2])
-    for patches in sorted(candidates, key=lambda patches: patches[-1].path.parent.name != own):
+    version = source.release.version
+    for patches in sorted(candidates, key=lambda patches: not is_own(patches[-1].path.parent, version)):
         with tempfile.TemporaryDirectory() as copies, suppress(Refusal):
             apply_to_copies(patches, source.tree, Path(copies))
             return patches

@@ -35,9 +35,14 @@ class Patch:
         return re.findall(rf"(?mi)^{key}[ \t]*:[ \t]*(.*\S)", self.content.decode(errors="replace"))
 
     @property
-    def needs_hosts(self) -> bool:
-        """Whether its defect shows only on several hosts."""
-        return bool(self.trailers("Needs-hosts"))
+    def name(self) -> str:
+        """Without its place in a series."""
+        return re.sub(r"^(rmaguard-)?\d+-", "", self.path.name.partition(".")[0])
+
+    @property
+    def needs_hosts(self) -> int:
+        """The fewest hosts on which its defect shows, or 0 if one node does."""
+        return max((int(text) if text.isdecimal() else 2 for text in self.trailers("Needs-hosts")), default=0)
 
     @property
     def needs_full(self) -> bool:

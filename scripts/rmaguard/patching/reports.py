@@ -9,6 +9,7 @@ from pathlib import Path
 from rmaguard.checking.progress import tally
 from rmaguard.checking.survey import Request
 from rmaguard.mpi.installation import Installation
+from rmaguard.patching.line_counts import LineCounts
 from rmaguard.patching.sides import Sides
 from rmaguard.patching.validation import Validation
 from rmaguard.results.comparison import BROKE, CHANGED, FIXED, SAME, UNTESTED, describe_group, grouped
@@ -29,6 +30,17 @@ def method_of(sides: Sides, request: Request) -> list[str]:
     return [f"Source: {sides.method}", f"Cases: {scope}, unguarded{', with --full' * request.full}{hosts}"]
 
 
+def _lines(counts: LineCounts | None) -> tuple[str, list[str]]:
+    if counts is None:
+        return "Changed lines: not counted, which takes a build from --source with GCC and its gcov", []
+    missed = [f"not executed: {line}" for line in counts.missed]
+    if len(missed) > MOST_LINES:
+        missed[MOST_LINES:] = [f"and {len(missed) - MOST_LINES} more lines, in the JSON file"]
+    share = f"{counts.executed} of {counts.executed + len(counts.missed)}"
+    heading = f"Changed lines with code that the cases executed: {share}"
+    return heading, [*missed, *(f"not part of this build: {path}" for path in counts.unbuilt)]
+
+
 def _sections(validation: Validation) -> list[tuple[str, list[str]]]:
     sections = []
     for kind, heading in HEADINGS.items():
@@ -39,7 +51,7 @@ def _sections(validation: Validation) -> list[tuple[str, list[str]]]:
         if groups or kind in (FIXED, BROKE):
             sections.append((f"{heading}: {sum(map(len, groups)) or 'none'}", lines))
     same = [change.subject for change in validation.changes if change.kind == SAME]
-    return [*sections, (f"Unchanged: {tally(same) or 'none'}", [])]
+    return [*sections, (f"Unchanged: {tally(same) or 'none'}", []), _lines(validation.lines)]
 
 
 def _reasons(validation: Validation) -> list[str]:

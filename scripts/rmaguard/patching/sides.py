@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rmaguard.mpi.installation import Installation
+from rmaguard.patching.line_counts import LineCounts
 from rmaguard.system.errors import Refusal
 from rmaguard.system.steps import StepFailed
 
@@ -23,13 +24,20 @@ class Side:
 
 @dataclass(frozen=True)
 class Sides:
-    """The unpatched and the patched MPI. `components` are the rebuilt files that a site can install."""
+    """The unpatched and the patched MPI. The patched one has gcov's counters.
+
+    `lines` reads those, and `components` then builds the files that a site can install, without counters.
+    """
 
     before: Side
     after: Side
     method: str
-    components: Sequence[Path] = ()
+    components: Callable[[], Sequence[Path]] = lambda: ()
+    lines: Callable[[], LineCounts | None] = lambda: None
 
 
-def does_not_compile(failure: StepFailed, tree: Path, log: Path) -> Refusal:
-    return Refusal(f"the patch does not compile; from {log}:\n{failure.excerpt.replace(f'{tree}/', '')}")
+class DoesNotCompile(Refusal):
+    def __init__(self, failure: StepFailed, tree: Path, log: Path) -> None:
+        super().__init__(
+            f"the patch does not compile; from {log}:\n{failure.excerpt.replace(f'{tree}/', '')}"
+        )

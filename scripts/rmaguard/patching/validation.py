@@ -21,6 +21,7 @@ from rmaguard.checking.survey import Request, survey
 from rmaguard.guard.saved_check import mpi_settings
 from rmaguard.mpi.builds import CASE_FOLDERS, state_of
 from rmaguard.patching.judgement import Target, objections, target_of
+from rmaguard.patching.line_counts import LineCounts
 from rmaguard.patching.patch_files import Patch
 from rmaguard.patching.sides import Side, Sides
 from rmaguard.results.comparison import Change, compare
@@ -40,6 +41,7 @@ class Validation:
     targets: Sequence[Target]
     loaded: Sequence[str]
     objections: Sequence[str]
+    lines: LineCounts | None
 
     def as_document(self, patches: Sequence[Patch], method: str) -> dict[str, Any]:
         """The result file of the patched side, with the rest as its `validation`."""
@@ -48,6 +50,7 @@ class Validation:
             "objections": self.objections,
             "defects": [{**vars(target), "fixed": target.is_fixed} for target in self.targets],
             "loaded": self.loaded,
+            "lines": self.lines and vars(self.lines),
             "before": self.before.document,
             "patches": [str(patch.path) for patch in patches],
             "method": method,
@@ -131,6 +134,5 @@ class Validator:
         self._progress.say("Asking the loader what ran")
         loaded = self._patched_code_loaded(sides, changes, defects)
         targets = [target_of(defect, changes) for defect in defects]
-        return Validation(
-            before, after, changes, targets, loaded, objections(targets, changes, loaded, must_fix)
-        )
+        against = objections(targets, changes, loaded, must_fix)
+        return Validation(before, after, changes, targets, loaded, against, sides.lines())

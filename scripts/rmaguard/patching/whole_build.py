@@ -18,11 +18,12 @@ from pathlib import Path
 from rmaguard.mpi.families import FAMILIES
 from rmaguard.mpi.installation import find_installation
 from rmaguard.patching.applying import overwrite
-from rmaguard.patching.sides import Side, Sides, does_not_compile
+from rmaguard.patching.line_counts import COUNTERS, QUIET, count_lines
+from rmaguard.patching.sides import DoesNotCompile, Side, Sides
 from rmaguard.patching.sources import PRODUCTS, Source
 from rmaguard.system.errors import Refusal
 from rmaguard.system.memo import digest
-from rmaguard.system.paths import cache_root
+from rmaguard.system.paths import cache_root, text_or_nothing
 from rmaguard.system.steps import StepFailed, cores, locked, run_step
 from rmaguard.system.terminal import Announce
 
@@ -78,15 +79,15 @@ class WholeBuild:
     def _configure(self, log: Path) -> None:
         self._run("configure", ["./configure", *self._arguments, f"--prefix={self._prefix}"], log)
 
-    def _make(self, log: Path) -> None:
+    def _make(self, log: Path, variables: Sequence[str] = ()) -> None:
         # A .Tpo file shows that a compiler was interrupted, and may have left half an object.
         for mark in self._tree.rglob("*.Tpo"):
             for suffix in (".o", ".lo"):
                 (mark.parent.parent / (mark.stem + suffix)).unlink(missing_ok=True)
-        self._run("make", ["make", f"-j{cores()}"], log)
+        self._run("make", ["make", f"-j{cores()}", *variables], log)
 
-    def _install(self, log: Path) -> None:
-        self._run("make install", ["make", "install"], log)
+    def _install(self, log: Path, variables: Sequence[str] = ()) -> None:
+        self._run("make install", ["make", "install", *variables], log)
 
     def build_unpatched(self) -> None:
         log = self.directory / "build.log"
@@ -124,23 +125,25 @@ class WholeBuild:
             if self._prefix / name not in changed:
                 shutil.copystat(unpatched / name, self._prefix / name, follow_symlinks=False)
 
-    def _rebuild(self, touched: Sequence[str], log: Path) -> None:
-        if any(BUILD_SYSTEM.search(path) for path in touched):
+    def _rebuild(self, touched: Sequence[str], log: Path, flags: Sequence[str]) -> None:
+        """`flags` reach only what make compiles or links anew."""
+        if changes_build := any(BUILD_SYSTEM.search(path) for path in touched):
             self._announce("The patch changes the build system, so everything is built again")
             self._run("autogen", self._build.autogen, log)
             self._configure(log)
-        elif all(path.endswith(".c") or self._build.component_of(path) for path in touched):
-            # Only the libraries of the folders above such a file can hold its code.
-            above = {folder for path in touched for folder in Path(path).parents}
-            for folder in sorted(above, key=lambda folder: (-len(folder.parts), folder)):
-                if (self._tree / folder / "Makefile").exists():
-                    self._run("make", ["make", f"-j{cores()}", "all-am"], log, self._tree / folder)
-                    self._run("make install", ["make", "install-am"], log, self._tree / folder)
+        compiler = re.findall(r"(?m)^CC = (.*)", text_or_nothing(self._tree / "Makefile"))[:1]
+        variables = [" ".join([f"CC={name}", *flags]) for name in compiler]
+        if not changes_build and (folders := self._build.folders_to_remake(touched)):
+            for folder in (
+                self._tree / name for name in folders if (self._tree / name / "Makefile").exists()
+            ):
+                self._run("make", ["make", f"-j{cores()}", "all-am", *variables], log, folder)
+                self._run("make install", ["make", "install-am", *variables], log, folder)
             # Unless another folder generates its source from this one's, as ext3x does from pmix3x.
             if self._changed_files():
                 return
-        self._make(log)
-        self._install(log)
+        self._make(log, variables)
+        self._install(log, variables)
 
     def build_patched(self, copies: Path, touched: Sequence[str], output: Path) -> Sides:
         log, unpatched, patched = (
@@ -148,25 +151,35 @@ class WholeBuild:
             self._clean / "prefix",
             self.directory / "patched",
         )
-        self._announce("Building what the patch touches")
-        overwrite(self._tree, copies, touched)
-        try:
-            self._rebuild(touched, log)
-        except StepFailed as failure:
-            raise does_not_compile(failure, self._tree, log) from None
-        self._restore_unchanged()
-        _mirror(self._prefix, patched)
 
+        def build_with(flags: Sequence[str]) -> None:
+            overwrite(self._tree, copies, touched)
+            try:
+                self._rebuild(touched, log, flags)
+            except StepFailed as failure:
+                raise DoesNotCompile(failure, self._tree, log) from None
+            self._restore_unchanged()
+            _mirror(self._prefix, patched)
+
+        self._announce("Building what the patch touches")
+        build_with(COUNTERS)
         names = {component.file for component in map(self._build.component_of, touched) if component}
-        components = [patched / p.relative_to(self._prefix) for p in self._changed_files() if p.name in names]
-        # A component that was linked into a library has no file, and the others would be half of the patch.
-        is_all = all(map(self._build.component_of, touched)) and names == {path.name for path in components}
+        files = [patched / p.relative_to(self._prefix) for p in self._changed_files() if p.name in names]
+
+        def components() -> list[Path]:
+            # A component that is part of a library has no file, and the others would be half of the patch.
+            if not all(map(self._build.component_of, touched)) or names != {path.name for path in files}:
+                return []
+            build_with([])
+            return files
+
         installation = find_installation(str(self._prefix))
         return Sides(
             Side(installation, {}, self.identity, lambda: _mirror(unpatched, self._prefix)),
-            Side(installation, {}, "", lambda: _mirror(patched, self._prefix)),
+            Side(installation, QUIET, "", lambda: _mirror(patched, self._prefix)),
             f"all of {self._source.release} built, with `{shlex.join(self._arguments)}`",
-            components if is_all else [],
+            components,
+            lambda: count_lines(self._source.tree, self._tree, touched),
         )
 
 

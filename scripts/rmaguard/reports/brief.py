@@ -12,6 +12,7 @@ from rmaguard.catalogue.defects import Catalogue
 from rmaguard.checking.progress import tally
 from rmaguard.reports.own_fault import describe_harm
 from rmaguard.reports.triage import (
+    EXPORT_LINE,
     JOB_LINE,
     KINDS,
     NO_CURE,
@@ -72,6 +73,13 @@ def cure_line(saved: ResultFile, found: Triage) -> list[str]:
 def observe_line(saved: ResultFile, found: Triage) -> list[str]:
     is_useful = (found.suffered or found.elsewhere) and not saved.harmed
     return [_command("To learn whether a job of yours is affected:", OBSERVE_LINE)] if is_useful else []
+
+
+def export_line(found: Triage) -> list[str]:
+    share = f"{len(found.patched)} of {len(found.suffered)}"
+    return (
+        [_command(f"For a new build, there are patches for {share}:", EXPORT_LINE)] if found.patched else []
+    )
 
 
 def _by_urgency(found: Triage) -> list[tuple[int, str]]:
@@ -173,7 +181,7 @@ def as_brief(
     opening = describe_harm(saved, most=2)
     if found.suffered or found.accepted or found.elsewhere:
         opening += [_prose(f"{saved.name}, {saved.coverage}: {found.total}"), *_notes(saved)]
-        ending = [*observe_line(saved, found), *_elsewhere(found)]
+        ending = [*export_line(found), *observe_line(saved, found), *_elsewhere(found)]
         ending += [_command("Every finding, with its cures and their risks:", details_command)]
     else:
         opening += [_prose(f"{saved.name}, {saved.coverage}"), *_notes(saved), nothing_found(saved)]

@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 
 from rmaguard.catalogue.defects import Catalogue, Defect
+from rmaguard.catalogue.patch_index import patched_defects
 from rmaguard.mpi.families import FAMILIES
 from rmaguard.mpi.release import version_numbers
 from rmaguard.records.reading import LeftOut, Record
@@ -53,19 +54,16 @@ def _user_of(record: Record) -> str:
     return _login_of(record["uid"]) or f"{record.get('user', 'user')} ({record['uid']})"
 
 
-def _ways_to_end(defect: Defect, mpi: str, patched: Sequence[str]) -> list[str]:
-    """`patched` has the series that fix it, as in openmpi/4.1."""
+def _ways_to_end(defect: Defect, mpi: str) -> list[str]:
     family = next((key for key, known in FAMILIES.items() if mpi.startswith(known.name.split()[0])), "")
-    version = version_numbers(re.sub(r"^\D*", "", mpi))
+    version = re.sub(r"^\D*", "", mpi)
+    numbers = version_numbers(version)
     spans = [
-        span for span in defect.spans if span.family == family and version_numbers(span.first) <= version
+        span for span in defect.spans if span.family == family and version_numbers(span.first) <= numbers
     ]
     fixed = spans[-1].fixed if spans else ""
-    own = f"{family}/{version[0]}.{version[1]}"
-    ways = [f"{FAMILIES[family].name} {fixed}"] if fixed and version_numbers(fixed) > version else []
-    if own in patched:
-        return [f"the patch in patches/{own}", *ways]
-    return ways or [f"a port of the patch in patches/{s}" for s in patched if s.startswith(f"{family}/")][-1:]
+    ways = [f"{FAMILIES[family].name} {fixed}"] if fixed and version_numbers(fixed) > numbers else []
+    return ["a patch from `rmaguard patch export`"] * (defect.name in patched_defects(family, version)) + ways
 
 
 def _by_state(counts: Counter[tuple[str, str]]) -> dict[str, dict[str, int]]:
@@ -73,9 +71,7 @@ def _by_state(counts: Counter[tuple[str, str]]) -> dict[str, dict[str, int]]:
     return {key: {state: counts[key, state] for state in STATES if counts[key, state]} for key in keys}
 
 
-def as_document(
-    tally: Tally, month: str, left_out: LeftOut, catalogue: Catalogue, patched: Mapping[str, Sequence[str]]
-) -> Document:
+def as_document(tally: Tally, month: str, left_out: LeftOut, catalogue: Catalogue) -> Document:
     defects = {defect.name: defect for defect in catalogue}
 
     def shown(record: Record) -> Record:
@@ -102,7 +98,7 @@ def as_document(
     rebuilding = [
         {"mpi": mpi, "defect": name, "jobs": jobs, "ended_by": ways}
         for (mpi, name), jobs in tally.met.most_common()
-        if name in defects and (ways := _ways_to_end(defects[name], mpi, patched.get(name, ())))
+        if name in defects and (ways := _ways_to_end(defects[name], mpi))
     ]
     states = {state: sum(n for (_, other), n in tally.by_mpi.items() if other == state) for state in STATES}
     return {

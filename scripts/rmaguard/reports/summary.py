@@ -13,7 +13,7 @@ from rmaguard.catalogue.defects import Catalogue
 from rmaguard.checking.probe import components_text
 from rmaguard.checking.progress import tally
 from rmaguard.checking.survey import Survey
-from rmaguard.reports.brief import cure_line, nothing_found, observe_line
+from rmaguard.reports.brief import cure_line, export_line, nothing_found, observe_line
 from rmaguard.reports.own_fault import describe_harm, of_the_mpi
 from rmaguard.reports.triage import NO_CURE, count, triage
 from rmaguard.results.findings import Finding, stored_findings
@@ -116,4 +116,9 @@ def summarize(saved: ResultFile, catalogue: Catalogue, survey: Survey | None = N
         f"{count(len(every_finding), 'finding')} in {count(len(configurations), 'configuration')}{effort}"
     )
     found = triage(saved, catalogue)
-    return "\n\n".join([*blocks, "\n".join(totals + cure_line(saved, found) + observe_line(saved, found))])
+    return "\n\n".join(
+        [
+            *blocks,
+            "\n".join(totals + cure_line(saved, found) + export_line(found) + observe_line(saved, found)),
+        ]
+    )

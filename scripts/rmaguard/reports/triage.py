@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 from rmaguard.catalogue.cures import Cure
 from rmaguard.catalogue.defects import Catalogue
+from rmaguard.catalogue.patch_index import patched_defects
+from rmaguard.mpi.families import FAMILIES
 from rmaguard.reports.own_fault import of_the_mpi
 from rmaguard.results.exit_status import counts_against
 from rmaguard.results.findings import Finding, stored_findings
@@ -14,6 +16,7 @@ from rmaguard.results.result_file import ResultFile
 
 JOB_LINE = "rmaguard run -- mpirun ..."
 OBSERVE_LINE = "rmaguard run --observe -- mpirun ..."
+EXPORT_LINE = "rmaguard patch export --source TARBALL"
 NO_CURE = "No setting or mend cures it here."
 WRONG_DATA, STOPS, NUISANCES = KINDS = (
     "silent wrong data",
@@ -49,6 +52,7 @@ class Triage:
     elsewhere: Sequence[Finding]  # only under forced components
     unexpected: Sequence[Finding]  # under any configuration: what `--fail-on new` counts
     cures_were_tried: bool
+    patched: Sequence[Finding]  # those of `suffered` that the project has a patch for
 
     @property
     def total(self) -> str:
@@ -92,7 +96,10 @@ def triage(saved: ResultFile, catalogue: Catalogue) -> Triage:
         shows_guarded = any(result.guarded for result in finding.results)
         return any(cure.automatic for cure in finding.verified_cures) and not (shows_guarded or saved.harmed)
 
+    family = next((key for key, known in FAMILIES.items() if known.name == saved.mpi.get("name")), "")
+    patched = patched_defects(family, str(saved.mpi.get("version", "")))
     return Triage(
+        patched=[finding for finding in suffered if finding.example.defect in patched],
         configuration="in the default configuration" if main == "default" else f"under {main}",
         suffered=suffered,
         cured=[finding for finding in suffered if is_cured(finding)],

@@ -65,6 +65,14 @@ class SourceBuild(ABC):
         """The loadable component that this source file is a part of, if there is one."""
         return None
 
+    def folders_to_remake(self, touched: Sequence[str]) -> list[Path]:
+        """Those whose libraries can hold these files' code, in order. Empty if any folder's may."""
+        # No other part includes a header of ROMIO's, or of a component's.
+        if not all(path.endswith(".c") or "/romio" in path or self.component_of(path) for path in touched):
+            return []
+        above = {folder for path in touched for folder in Path(path).parents}
+        return sorted(above, key=lambda folder: (-len(folder.parts), folder))
+
     def component_path(self, wrapper: Path) -> tuple[str, list[Path]]:
         """The variable that says where an installation looks for components, and where it looks now."""
         return "", []

@@ -101,6 +101,15 @@ class OpenMpiSource(SourceBuild):
         )
         return Component(found[1], f"mca_{found[2]}_{found[3]}.so") if found else None
 
+    def folders_to_remake(self, touched: Sequence[str]) -> list[Path]:
+        # Since 5.0 ROMIO lies apart from the component that links it.
+        apart = sorted(
+            {Path(*Path(path).parts[:2]) for path in touched if path.startswith("3rd-party/romio")}
+        )
+        linking = [f"ompi/mca/io/{folder.name}/linked.c" for folder in apart]
+        others = super().folders_to_remake([*touched, *linking])
+        return list(dict.fromkeys([*apart, *others])) if others else []
+
     def component_path(self, wrapper: Path) -> tuple[str, list[Path]]:
         listing = _info(wrapper, "--level", "9", "--param", "mca", "base")
         found = re.search(r':mca_base_component_path:value:"?(.*?)"?$', listing, re.MULTILINE)
