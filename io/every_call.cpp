@@ -68,6 +68,20 @@ CASE_P(EndOfFile, LimitsTheCountOfARead, on_files()) {
 
 PARAMETERS(EndOfFile, combined(one_of(alone, together), one_of(plain, strided)));
 
+// ROMIO has a loop for each kind of view, with and without its sieve.
+class EndOfFileInABufferWithGaps : public Topic<Shape> {};
+
+CASE_P(EndOfFileInABufferWithGaps, LimitsTheCountOfARead, on_files()) {
+    const Parts parts = each([](int rank) { return Part{Offset{12} * rank, 2, strided.layout}; });
+    Program program =
+        on_file_of(100, {view(all({0, 0, parameter().layout})), reads(alone, parts), writes(alone, parts)});
+    expect_to_follow_the_model(program);
+    program.hints = {Hint::no_sieving};
+    expect_to_follow_the_model(program);
+}
+
+PARAMETERS(EndOfFileInABufferWithGaps, one_of(plain, strided));
+
 CASE(EndOfFileInOrder, LimitsTheCountOfTheLastRank, on_files()) {
     const Way ordered = way(Pointer::shared, Manner::collective);
     expect_to_follow_the_model(on_file_of(
@@ -92,6 +106,20 @@ CASE_P(EndOfFileInOtherCalls, LimitsTheirCount, on_files().full()) {
 }
 
 PARAMETERS(EndOfFileInOtherCalls, one_of(way(Pointer::explicit_offset, Manner::split),
+                                         way(Pointer::explicit_offset, Manner::nonblocking_collective)));
+
+class EndOfFileInAtomicMode : public Topic<Way> {};
+
+CASE_P(EndOfFileInAtomicMode, LimitsTheCountOfARequest, on_files().full()) {
+    // A short read would leave the shared pointer's place open, so that one ends with the file.
+    const int count = parameter().pointer == Pointer::shared ? 25 : 40;
+    const Parts only_the_first = each([&](int rank) { return Part{0, rank == 0 ? count : 0}; });
+    expect_to_follow_the_model(
+        on_file_of(100, {view(all({})), sets(Act::set_atomicity, 1), reads(parameter(), only_the_first)}));
+}
+
+PARAMETERS(EndOfFileInAtomicMode, one_of(way(Pointer::explicit_offset, Manner::nonblocking),
+                                         way(Pointer::shared, Manner::nonblocking),
                                          way(Pointer::explicit_offset, Manner::nonblocking_collective)));
 
 class PastFourGibibytes : public Topic<std::tuple<Way, Shape>> {};

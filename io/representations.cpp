@@ -27,6 +27,10 @@ CASE_P(External32Calls, ConvertTheirData, on_files()) { expect_external32(parame
 
 PARAMETERS(External32Calls, ways_with({Pointer::explicit_offset, Pointer::shared}));
 
+CASE(External32CollectiveRequests, ConvertTheirData, on_files().full()) {
+    expect_external32(way(Pointer::explicit_offset, Manner::nonblocking_collective), Element::int32, {});
+}
+
 class External32Types : public Topic<std::tuple<Stored, Shape>> {};
 
 CASE_P(External32Types, HaveTheirStandardSize, on_files()) {
@@ -37,6 +41,30 @@ PARAMETERS(External32Types,
            combined(one_of(Stored{"short", Element::int16}, Stored{"double", Element::real64},
                            Stored{"long", Element::long_int}),
                     one_of(plain, strided)));
+
+// A long has 4 bytes there, as an int has. Displacements that are given in bytes stay as they are.
+CASE(External32Extents, FollowTheSizesInTheFile, on_files()) {
+    const ScratchPath path(world());
+    const File file(world(), path.c_str());
+    const FactScope facts(Facts{{"representation", "external32"}, {"element", "long"}});
+    CHECKED(MPI_File_set_view(file, 0, MPI_LONG, MPI_LONG, "external32", MPI_INFO_NULL));
+    const auto extent_in_file = [&](const char* element, const Recipe& recipe) {
+        MPI_Aint extent = 0;
+        CHECKED(MPI_File_get_type_extent(file, Datatype(*element_named(element), recipe), &extent));
+        return extent;
+    };
+    for (std::size_t number = 0; number < combiner_names.size(); ++number) {
+        const Layout layout{{static_cast<Combiner>(number), 2, 2, 1}};
+        const Offset as_ints = map_of(layout).extent * 4;
+        const Offset found = extent_in_file("long", recipe_of(layout));
+        // Byte displacements are those of longs in memory, so only the last block is shorter.
+        if (is_portable(layout) ? found != as_ints : found <= as_ints || found > 2 * as_ints) {
+            return fail("wrong data",
+                        text("a ", combiner_names[number], " of longs has an extent of ", found),
+                        {{"problem", "extent"}});
+        }
+    }
+}
 
 // The highest byte comes first, and a complex number's real part. A long double has 16 bytes, of which the
 // first two are the sign and the exponent.

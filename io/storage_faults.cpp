@@ -34,8 +34,10 @@ void write_over_failing_storage(const FaultyWrite& parameters, const Interleavin
     note(text("the storage of rank ", failing.rank, " fails: ", fault.name), {{"fault", fault.step}});
     // In a collective write, another rank may well do this one's work.
     const std::string missed = text("rank ", failing.rank, " made no call on the file that was to fail");
-    const Goal fired = call.is_collective && (failing.rank != 0 || is_spread()) ? Goal::if_supported(missed)
-                                                                                : Goal::required(missed);
+    const bool is_anothers = call.is_collective && (failing.rank != 0 || is_spread());
+    // Open MPI's ROMIO queues no request, but does its work at once.
+    const bool may_miss = is_anothers || std::string_view(fault.step) == "queue";
+    const Goal fired = may_miss ? Goal::if_supported(missed) : Goal::required(missed);
     if (world_rank() == failing.rank) {
         INJECTOR(rmaguard_injector_fail_storage)(path.c_str(), fault.step, fault.error);
     }

@@ -142,6 +142,7 @@
 "romio-nfs-failed-read report-failed-reads\n"
 "romio-no-nonblocking-collectives start-alone\n"
 "romio-pointer-at-block-end tell-stray-pointer\n"
+"romio-request-size-cut-to-int tell-cut-requests\n"
 "romio-sieve-loses-writes tell-unlocked-writes\n"
 "romio-status-left-unset count-nothing\n"
 "romio-strided-write-spins OMPI_MCA_io=ompio\n"

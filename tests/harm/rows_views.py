@@ -80,6 +80,16 @@ ROWS = [
     Spared(
         "tell-far-offsets", "ompio-large-view-misplaces", builds("openmpi-4.0"), ranks=1, status=1, fires=True
     ),
+    Spared(
+        "tell-cut-requests",
+        "romio-request-size-cut-to-int",
+        DEBIAN,
+        ROMIO,
+        ranks=1,
+        status=1,
+        fires=True,
+        full=True,
+    ),
     Spared("tell-unlocked-atomics", "romio-atomic-write-unlocked", DEBIANS_MPICH, status=1, fires=True),
     Spared("tell-mixed-requests", "views atomic_request", DEBIANS_MPICH, fires=True),
     Spared("tell-stray-pointer", "romio-pointer-at-block-end", DEBIANS_MPICH, ranks=1, status=1, fires=True),

@@ -67,6 +67,7 @@ AFFECTED_AND_SOUND = {
     "romio-external32": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-misreads-datatypes": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-pointer-at-block-end": (DEBIAN_MPICH, DEBIAN_OPENMPI),
+    "romio-request-size-cut-to-int": (DEBIAN_OPENMPI, OPENMPI_5),
     "romio-sieve-loses-writes": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "romio-status-left-unset": (DEBIAN_MPICH, DEBIAN_OPENMPI),
     "shared-query-rounds-up": (DEBIAN_OPENMPI, DEBIAN_MPICH),
@@ -100,12 +101,13 @@ STOPPED_AND_SOUND = {
 EVERY_PAIR = AFFECTED_AND_SOUND | STOPPED_AND_SOUND
 # A program can make these races likely, but cannot force them.
 UNFORCED = {"ompio-split-semaphore", "ucx-emulated-transfers-unfinished"}
-LARGE = {"request-cut-at-2-gib"}
+LARGE = {"request-cut-at-2-gib", "romio-request-size-cut-to-int"}
 # No mend can cure these within its rules.
 TOLD = {
     *("ompio-large-view-misplaces", "ompio-deferred-pointer", "romio-atomic-write-unlocked"),
     *("ompio-counts-past-end", "ompio-external32", "ompio-staged-count-unset", "romio-external32"),
     *("romio-pointer-at-block-end", "romio-sieve-loses-writes", "mpich-request-mixes-atomic-writes"),
+    "romio-request-size-cut-to-int",
 }
 WITHOUT_REPRODUCER = {
     "mpich-misreads-array-sections": "it is in Fortran, and test_languages.py runs it",

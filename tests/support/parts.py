@@ -7,6 +7,8 @@ PARTS = {
     "patches-openmpi-5": r"source_build.*openmpi/5",
     "patches-mpich-4.2": r"source_build.*mpich/4\.2",
     "patches-others": r"source_build|test_patch_validation",
+    "packages-openmpi": r"test_rebuilt_packages.*openmpi",
+    "packages-mpich": r"test_rebuilt_packages",
     "footprint-search": r"test_ten_minutes_of_generated",
     "footprint-large": r"test_the_cases_leave_no_trace\[large",
     "footprint-cases": r"test_footprint\.py",

@@ -128,6 +128,7 @@
 {"romio-nfs-failed-read", "report-failed-reads", {version(0, 0, 0), version(6, 0, 0)}},
 {"romio-no-nonblocking-collectives", "start-alone", {}},
 {"romio-pointer-at-block-end", "tell-stray-pointer", {}},
+{"romio-request-size-cut-to-int", "tell-cut-requests", {version(0, 0, 0), version(5, 0, 0)}},
 {"romio-sieve-loses-writes", "tell-unlocked-writes", {}},
 {"romio-status-left-unset", "count-nothing", {}},
 {"romio-strided-write-spins", "", {version(4, 0, 0), version(4, 1, 0)}},

@@ -7,7 +7,7 @@
 #define FILE_MENDS                                                                                    \
     /* These see the program's own arguments, and may replace them. */                                \
     KeepColons, TellExternal32, TellMixedRequests, AcceptInternal, FlattenTypes, StartAlone,          \
-    CountNothing, JoinBuffer, CountFarOffsets, TellFarOffsets, TellUnevenHints, TellLargePieces,      \
+    CountNothing, JoinBuffer, CountFarOffsets, TellFarOffsets, TellCutRequests, TellUnevenHints, TellLargePieces,      \
     TellLongPath, TellDeferredPointer, OmpioCollectivesLeak,                                          \
     /* The end is found in etypes, which the second then converts. */                                 \
     FindTheEnd, CountInEtypes, AllocateInPlace,                                                       \

@@ -1,0 +1,70 @@
+"""docs/rebuilding.md from end to end: Debian's packages with the exported patches, in a private root."""
+
+import os
+
+import pytest
+
+from applications import NAMES, command_of
+from builds import DEBIAN_MPICH, DEBIAN_OPENMPI
+from debian_packages import HOUR, built_with_patches, private_root, succeeds
+from driving import RMAGUARD, execute
+from rmaguard.results.comparison import BROKE, UNTESTED, compare, describe_group, grouped
+from rmaguard.results.result_file import read_installations
+
+pytestmark = [pytest.mark.full, pytest.mark.skipif(os.getuid() != 0, reason="installing packages needs root")]
+BUILDS = {"openmpi": DEBIAN_OPENMPI, "mpich": DEBIAN_MPICH}
+# docs/rebuilding.md has the reason for each.
+STILL_WRONG = {
+    "openmpi": {"ompio-deferred-pointer", "ompio-external32", "romio-external32", "sieve-undoes-other-open"},
+    "mpich": {"sieve-undoes-other-open"},
+}
+
+
+@pytest.fixture(scope="module", params=BUILDS)
+def rebuilt(request, tmp_path_factory):
+    """The package's name, and the words that run a command with its patched build."""
+    scratch = tmp_path_factory.mktemp("root")
+    with private_root(built_with_patches(request.param, scratch), scratch) as inside:
+        yield request.param, [*inside, "env", f"RMAGUARD_CACHE={scratch}/cache"]
+
+
+def check_fully(way_in, build, file, *more):
+    arguments = ["check", "--mpi", build.wrapper, "--full", "--json", file, *more]
+    done = execute(*way_in, *RMAGUARD, *arguments, timeout=HOUR)
+    assert done.returncode == 1, done.stderr
+    return read_installations(file)[0]
+
+
+def test_little_is_left_wrong_and_run_needs_fewer_mends(rebuilt, tmp_path):
+    package, inside = rebuilt
+    after = check_fully(inside, BUILDS[package], tmp_path / "after.json")
+    wrong = {r.defect for r in after.results if r.symptom == "wrong data" and not r.guarded}
+    assert (wrong, after.harmed) == (STILL_WRONG[package], [])
+
+    run = [*RMAGUARD, "run", "--mpi", BUILDS[package].wrapper, "--", "printenv", "RMAGUARD_NEEDED"]
+    few, many = (set(succeeds(*way_in, *run).stdout.strip().split(",")) for way_in in (inside, []))
+    assert few < many
+
+
+def test_nothing_regresses_and_the_mends_of_the_release_do_no_harm(rebuilt, catalogue, tmp_path):
+    """A check of named cases is not saved, so it guards as for a user who has made none."""
+    package, inside = rebuilt
+    sides = ([], [*inside, "RMAGUARD_SAVED_CHECK=none"])
+    before, after = (
+        check_fully(way_in, BUILDS[package], tmp_path / "r.json", "--only", "^(osc|io)/") for way_in in sides
+    )
+    changes = compare(before.results, after.results, {d.name for d in catalogue if d.is_intermittent})
+    assert [describe_group(group) for kind in (BROKE, UNTESTED) for group in grouped(changes, kind)] == []
+    assert after.harmed == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_real_software_is_right_unguarded(rebuilt, name, tmp_path):
+    package, inside = rebuilt
+    if package != "openmpi":
+        pytest.skip("Debian builds it for Open MPI")
+    job = [*DEBIAN_OPENMPI.launch(4), *command_of(name, tmp_path, meets_a_defect=True)]
+    before, after = (
+        succeeds(*way_in, *job, env=DEBIAN_OPENMPI.settings(), cwd=tmp_path) for way_in in ([], inside)
+    )
+    assert ("rank 0: wrong" in before.stdout, "wrong\n" in after.stdout) == (name != "LAMMPS", False)
