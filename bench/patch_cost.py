@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """What a series of patches costs in calls that were right: patched against unpatched, in turns, in one run.
 
-Both builds must lie at the same path. --before and --after are the words that run a command where one or the other
-is there, as `nsenter -t PID -m --wd=.` for a private root. It needs strace, and two idle cores.
+Both builds must lie at the same path. --before and --after are the words that run a command where one or the
+other is there, as `nsenter -t PID -m --wd=.` for a private root. It needs strace, and two idle cores.
 """
 
 from __future__ import annotations

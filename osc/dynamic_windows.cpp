@@ -95,6 +95,18 @@ CASE(DynamicWindow, TakesATransferAcrossAdjacentRegions, Needs().ranks(2).taints
         CHECKED(MPI_Put(sent.data(), 2 * cells, MPI_INT, other, theirs, 2 * cells, MPI_INT, window));
     });
     expect_cells(memory, pattern_of(other, memory.size(), 1), "a put across two regions");
+
+    const Cells ones(memory.size(), 1);
+    Cells got(memory.size());
+    Cells sums = sent;
+    std::for_each(sums.begin(), sums.end(), [](Cell& cell) { ++cell; });
+    with_lock_all(window, [&] {
+        CHECKED(MPI_Accumulate(ones.data(), 2 * cells, MPI_INT, other, theirs, 2 * cells, MPI_INT, MPI_SUM,
+                               window));
+        CHECKED(MPI_Win_flush(other, window));
+        CHECKED(MPI_Get(got.data(), 2 * cells, MPI_INT, other, theirs, 2 * cells, MPI_INT, window));
+    });
+    expect_cells(got, sums, "an accumulate and a get across two regions");
     for (const int start : {0, cells}) {
         CHECKED(MPI_Win_detach(window, &memory[start]));
     }

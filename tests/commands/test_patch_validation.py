@@ -10,6 +10,7 @@ import pytest
 
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
 from driving import ROOT, check, execute, rmaguard, verdicts, words
+from rmaguard.patching.own_patches import after_its_needs, messages_of
 from rmaguard.patching.sources import find_source
 
 SERIES = ROOT / "patches/openmpi/4.1"
@@ -32,12 +33,15 @@ def test_a_fix_is_accepted_and_leaves_a_component_that_cures_the_installation(bu
     assert done.returncode == 0, done.stdout + done.stderr
     document = json.loads((tmp_path / "r.json").read_text())
     assert document["validation"]["loaded"] == ["mca_osc_sm.so"]
+    lines = document["validation"]["lines"]
+    assert (lines["executed"] > 0, lines["missed"]) == (True, [])
     assert ("fail", "sm-nocheck-wait-early") in verdicts(document["validation"]["before"], guarded=False)
     assert (
         (tmp_path / "r.md").read_text().startswith("### rmaguard: accepted\n\n- sm-nocheck-wait-early went")
     )
 
     (setting,) = re.findall(r"export (\S+)", done.stdout)
+    assert b".gcda" not in Path(setting.partition("=")[2].partition(":")[0], "mca_osc_sm.so").read_bytes()
     bisect = ["--bisect", "sm-nocheck-wait-early", "--configuration", "default"]
     assert [check(build, *bisect, *more)[0].returncode for more in ([], ["--env", setting])] == [1, 0]
 
@@ -112,6 +116,13 @@ def test_a_c_file_that_does_not_fail_is_not_handed_over(build, tmp_path):
     assert "```c" not in (tmp_path / "out/report.md").read_text()
 
 
+@pytest.mark.parametrize("package", ["openmpi", "mpich"])
+def test_all_of_a_series_is_exported_for_its_own_source(package, tmp_path):
+    source = find_source("debian", package, print)
+    done = rmaguard("patch", "export", "--source", source.tree, "--out", tmp_path)
+    assert (done.returncode, "left out" in done.stdout) == (0, False), done.stdout + done.stderr
+
+
 @on(DEBIAN_MPICH)
 def test_nothing_is_prepared_for_a_defect_that_does_not_show(build, tmp_path):
     done = prepare("stride-of-minus-one", tmp_path / "out", "--no-patch", build=build)
@@ -173,9 +184,8 @@ SOURCES = {
 }
 # Debian's device, ch4:ucx alone, has neither libfabric nor MPICH's own shared memory.
 CONFIGURED = {"mpich/4.2": ["--configure=--with-device=ch4:ucx,ofi"]}
-ALONE = [
-    (series, path.name) for series in SOURCES for path in sorted(Path(ROOT, "patches", series).iterdir())
-]
+MESSAGES = {series: messages_of(ROOT / "patches" / series) for series in SOURCES}
+ALONE = [(series, patch.name) for series in SOURCES for patch in MESSAGES[series] if patch.defects]
 
 
 def recent_ucx(folder):
@@ -189,14 +199,12 @@ def recent_ucx(folder):
 @pytest.mark.full
 @pytest.mark.parametrize(("series", "name"), ALONE)
 def test_source_build_of_one_patch(series, name, tmp_path):
-    patch = ROOT / "patches" / series / name
-    defect = re.findall(r"Rmaguard-Defect: (\S+)", patch.read_text())[0]
-    needs = re.findall(r"(?m)^Needs: (\S+)", patch.read_text())
-    needed = [path for name in needs for path in patch.parent.glob(f"*-{name}.patch")]
-    setup = "".join(re.findall(r"(?m)^Needs-setup: (.*)", patch.read_text()))
+    patch = next(patch for patch in MESSAGES[series] if patch.name == name)
+    setup = "".join(patch.trailers("Needs-setup"))
     more = recent_ucx(tmp_path) if "UCX" in setup else setup.split()
-    more += CONFIGURED.get(series, [])
-    done = validate(*needed, patch, "--only", defect, *more, source=SOURCES[series], timeout=HOUR)
+    more += [*CONFIGURED.get(series, []), "--only", patch.defects[0], "--expect", ",".join(patch.defects)]
+    needed = [other.path for other in after_its_needs(patch, MESSAGES[series])]
+    done = validate(*needed, *more, source=SOURCES[series], timeout=HOUR)
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -1,4 +1,4 @@
-"""Debian's MPI packages, built with the exported patches as docs/rebuilding.md says, and a root to install them in."""
+"""Debian's MPI packages, built with the exported patches as docs/rebuilding.md says, and a root for them."""
 
 import shutil
 from contextlib import contextmanager

@@ -112,6 +112,16 @@ class Validator:
         # A file that is also loaded in its unpatched form may not be the one that ran.
         return sorted(name for name, checksums in after.items() if checksums.isdisjoint(before.get(name, ())))
 
+    def _lines(self, sides: Sides, request: Request, after: ResultFile) -> LineCounts | None:
+        """A rank writes its counts as it exits, so a case that ends a launch loses the others' too."""
+        ending = {result.case for result in after.results if result.symptom in ("crash", "error", "hang")}
+        others = sorted({result.case for result in after.results if result.was_tested} - ending)
+        if (lines := sides.lines()) and lines.missed and ending and others:
+            self._progress.say("Counting lines, without the cases that end their launch")
+            self._run(sides.after, replace(request, only=[f"^({'|'.join(map(re.escape, others))})$"]))
+            return sides.lines()
+        return lines
+
     def _compare(
         self, sides: Sides, request: Request, title: str, defects: Sequence[str]
     ) -> tuple[ResultFile, ResultFile, list[Change]]:
@@ -135,4 +145,4 @@ class Validator:
         loaded = self._patched_code_loaded(sides, changes, defects)
         targets = [target_of(defect, changes) for defect in defects]
         against = objections(targets, changes, loaded, must_fix)
-        return Validation(before, after, changes, targets, loaded, against, sides.lines())
+        return Validation(before, after, changes, targets, loaded, against, self._lines(sides, whole, after))
