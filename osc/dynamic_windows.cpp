@@ -96,6 +96,7 @@ CASE(DynamicWindow, TakesATransferAcrossAdjacentRegions, Needs().ranks(2).taints
     });
     expect_cells(memory, pattern_of(other, memory.size(), 1), "a put across two regions");
 
+    world().barrier();
     const Cells ones(memory.size(), 1);
     Cells got(memory.size());
     Cells sums = sent;
