@@ -17,6 +17,8 @@ Mode mode_of(std::string_view name);
 // Calls `visit(mode, defect)` for each rule that fits this job and names a defect.
 void for_each_exception(void (*visit)(Mode, std::string_view, void*), void* state);
 
+bool has_policy();
+
 // Whether a file raises no alarm.
 bool is_quiet(std::string_view path);
 

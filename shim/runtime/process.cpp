@@ -17,7 +17,10 @@ namespace {
 constexpr std::string_view zero("\0", 1);
 
 bool is_an_interpreter(std::string_view name) {
-    name.remove_suffix(name.size() - (name.find_last_not_of("0123456789.") + 1));
+    // A version may follow, as in python3.6m and julia-1.9. A single letter is too easily another's start.
+    if (const std::size_t digit = name.find_first_of("0123456789"); digit > 1 && digit != name.npos) {
+        name = {name.data(), digit - (name[digit - 1] == '-' ? 1 : 0)};
+    }
     constexpr std::string_view names[] = {"python", "pypy",       "julia",           "R",   "perl", "ruby",
                                           "octave", "octave-cli", "platform-python", "lua", "tclsh"};
     return std::find(std::begin(names), std::end(names), name) != std::end(names);

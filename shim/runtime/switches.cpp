@@ -26,7 +26,8 @@ bool may_be_in_a_file(std::string_view name) {
     for (auto lines =
              content_of((Text() << (home != nullptr ? home : "") << "/.openmpi/mca-params.conf").c_str());
          !lines.empty();) {
-        if (std::string_view line = take_until(lines, "\n"); starts_with(take_field(line), name)) {
+        std::string_view line = take_until(lines, "\n");
+        if (std::string_view key = take_field(line); take_until(key, "=") == name) {
             return true;
         }
     }

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -48,6 +49,15 @@ static void write_around_an_idle_rank(void) {
     is_wrong = rank == 1 ? 3 : is_wrong;
 }
 
+static void write_out_of_order(void) {
+    const int places[] = {2, 0, 0, 1};
+    MPI_File file = MPI_FILE_NULL;
+    MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    MPI_File_set_atomicity(file, 1);
+    MPI_File_write_at_all(file, (MPI_Offset)4 * places[rank], &rank, rank != 1, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+}
+
 int main(int argc, char** argv) {
     int level = 0;
     if (IS("tools_first")) {
@@ -61,6 +71,10 @@ int main(int argc, char** argv) {
         attach_many_regions();
     } else if (IS("atomic_around_an_idle_rank")) {
         write_around_an_idle_rank();
+    } else if (IS("atomic_out_of_order")) {
+        write_out_of_order();
+    } else if (IS("has_an_osc_setting")) {
+        is_wrong = getenv("OMPI_MCA_osc") == NULL;
     } else {
         find_highest(NULL);
     }

@@ -108,6 +108,8 @@ def test_a_setting_gives_way_to_the_users_own_file(awkward, tmp_path):
     (tmp_path / ".openmpi").mkdir()
     (tmp_path / ".openmpi/mca-params.conf").write_text(" osc_rdma_max_attach=4096\n")
     assert awkward("many_regions", HOME=tmp_path)[0] == 0
+    # That line is not one for `osc`, though it starts so.
+    assert awkward("has_an_osc_setting", HOME=tmp_path, RMAGUARD_ENABLE="ucx-priority-message")[0] == 0
 
 
 @on(DEBIAN_MPICH)
@@ -120,6 +122,7 @@ def test_a_later_ranks_status_and_an_overlap_that_romio_misses_are_recorded(awkw
     _, record = awkward("atomic_around_an_idle_rank", ranks=3)
     assert (record["status"], met_by(record)) == (3, [("romio-atomic-write-unlocked", "told")])
     assert record["met"][0]["subject"] == f"{site.folder}/data"
+    assert met_by(awkward("atomic_out_of_order", ranks=4)[1]) == []
 
 
 @on(OPENMPI_5)

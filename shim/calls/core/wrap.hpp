@@ -19,6 +19,10 @@ namespace shim {
 
 inline bool always() { return true; }
 
+// A sieve for calls that the library makes itself, inside one of the program's.
+template <typename Sieve>
+inline constexpr bool is_inner = false;
+
 template <typename Parameter>
 using WordFor = Word;
 
@@ -50,7 +54,9 @@ struct Wrap<int(Parameters...), is_wanted, Sieve, mended, profiling_name> {
     }
 
     static int mend(WordFor<Parameters>... words) {
-        last_hook = profiling_name;
+        if constexpr (!is_inner<Sieve>) {
+            last_hook = profiling_name;
+        }
         return mended((Parameters)words...);
     }
 

@@ -5,6 +5,7 @@
 #include "core/head_count.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/lines.hpp"
+#include "runtime/policy.hpp"
 
 namespace shim {
 namespace {
@@ -38,9 +39,10 @@ File* add_file(MPI_File handle, const char* path, int mode) {
     file->mode = mode;
     file->key = key;
     file->descriptor_inside = &no_descriptor;
-    // After a close that has failed, only the path leads to the file. An alarm names it too.
+    // After a close that has failed, only the path leads to the file. An alarm and a policy name it too.
     Text whole;
-    (is_open_mpi && file->is_writable()) || is_counting() ? add_whole_path(whole, path) : void(whole << path);
+    const bool needs_whole = (is_open_mpi && file->is_writable()) || is_counting() || has_policy();
+    needs_whole ? add_whole_path(whole, path) : void(whole << path);
     file->path = strdup(whole.c_str());
     return *entry = file;
 }

@@ -32,6 +32,10 @@ int walk(Parameters... arguments) {
 }
 
 }  // namespace
+
+template <>
+inline constexpr bool is_inner<InsideACall> = true;
+
 }  // namespace shim
 
 using namespace shim;

@@ -26,11 +26,14 @@ struct TellUnlockedAtomics : KeepsForEachFile<bool /* whether the hint is set */
             gathering.count == 1 && size_of(gathering.type) == sizeof(std::int64_t)) {
             const auto* const lasts = static_cast<const std::int64_t*>(gathering.result);
             const std::int64_t* const firsts = std::exchange(ranges().firsts, lasts);
-            Span earlier;
-            for (int rank = 0; firsts != nullptr && ranges().gatherings == 1 && rank < file->ranks; ++rank) {
-                const Span own{firsts[rank], lasts[rank] + 1};
-                ranges().overlap |= own.within(earlier).size() > 0;
-                earlier = own.size() > 0 ? earlier.joined_with(own) : earlier;
+            if (firsts != nullptr && ranges().gatherings == 1) {
+                int own = 0;
+                REAL(Comm_rank)(gathering.communicator, &own);
+                const Span range{firsts[own], lasts[own] + 1};
+                for (int rank = 0; rank < file->ranks; ++rank) {
+                    ranges().overlap |=
+                        rank != own && range.within({firsts[rank], lasts[rank] + 1}).size() > 0;
+                }
             }
             ++ranges().gatherings;
         }
