@@ -1,6 +1,7 @@
 """docs/rebuilding.md from end to end: Debian's packages with the exported patches, in a private root."""
 
 import os
+import sys
 
 import pytest
 
@@ -8,6 +9,9 @@ from applications import NAMES, command_of
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI
 from debian_packages import HOUR, built_with_patches, private_root, succeeds
 from driving import RMAGUARD, execute
+from rmaguard.checking.progress import Progress
+from rmaguard.checking.survey import Request, survey
+from rmaguard.mpi.installation import find_installation
 from rmaguard.results.comparison import BROKE, UNTESTED, compare, describe_group, grouped
 from rmaguard.results.result_file import read_installations
 
@@ -28,16 +32,21 @@ def rebuilt(request, tmp_path_factory):
         yield request.param, [*inside, "env", f"RMAGUARD_CACHE={scratch}/cache"]
 
 
-def check_fully(way_in, build, file, *more):
-    arguments = ["check", "--mpi", build.wrapper, "--full", "--json", file, *more]
+def checked(way_in, package, file, *more):
+    arguments = ["check", "--mpi", BUILDS[package].wrapper, "--json", file, *more]
     done = execute(*way_in, *RMAGUARD, *arguments, timeout=HOUR)
     assert done.returncode == 1, done.stderr
     return read_installations(file)[0]
 
 
-def test_little_is_left_wrong_and_run_needs_fewer_mends(rebuilt, tmp_path):
+@pytest.fixture(scope="module")
+def after(rebuilt, tmp_path_factory):
     package, inside = rebuilt
-    after = check_fully(inside, BUILDS[package], tmp_path / "after.json")
+    return checked(inside, package, tmp_path_factory.mktemp("check") / "after.json", "--full")
+
+
+def test_little_is_left_wrong_and_run_needs_fewer_mends(rebuilt, after):
+    package, inside = rebuilt
     wrong = {r.defect for r in after.results if r.symptom == "wrong data" and not r.guarded}
     assert (wrong, after.harmed) == (STILL_WRONG[package], [])
 
@@ -46,16 +55,19 @@ def test_little_is_left_wrong_and_run_needs_fewer_mends(rebuilt, tmp_path):
     assert few < many
 
 
-def test_nothing_regresses_and_the_mends_of_the_release_do_no_harm(rebuilt, catalogue, tmp_path):
+def test_nothing_regresses(rebuilt, after, catalogue):
+    installation = find_installation(BUILDS[rebuilt[0]].wrapper)
+    before = survey(installation, Request(full=True, guarded=False), catalogue, Progress(sys.stderr))
+    unguarded = [result for result in after.results if not result.guarded]
+    changes = compare(before.results, unguarded, {d.name for d in catalogue if d.is_intermittent})
+    assert [describe_group(group) for kind in (BROKE, UNTESTED) for group in grouped(changes, kind)] == []
+
+
+def test_the_mends_of_the_release_do_no_harm(rebuilt, tmp_path):
     """A check of named cases is not saved, so it guards as for a user who has made none."""
     package, inside = rebuilt
-    sides = ([], [*inside, "RMAGUARD_SAVED_CHECK=none"])
-    before, after = (
-        check_fully(way_in, BUILDS[package], tmp_path / "r.json", "--only", "^(osc|io)/") for way_in in sides
-    )
-    changes = compare(before.results, after.results, {d.name for d in catalogue if d.is_intermittent})
-    assert [describe_group(group) for kind in (BROKE, UNTESTED) for group in grouped(changes, kind)] == []
-    assert after.harmed == []
+    way_in = [*inside, "RMAGUARD_SAVED_CHECK=none"]
+    assert checked(way_in, package, tmp_path / "r.json", "--only", "^(osc|io)/").harmed == []
 
 
 @pytest.mark.parametrize("name", NAMES)

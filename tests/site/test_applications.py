@@ -5,10 +5,10 @@ import json
 import re
 
 import pytest
-from applications import NAMES, command_of
 from jobs import compare_job
 from metering import Guard, build_meter, under
 
+from applications import NAMES, command_of
 from builds import DEBIAN_OPENMPI
 from driving import RMAGUARD, execute
 from namespaces import kept, needs_namespaces

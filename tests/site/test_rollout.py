@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from applications import command_of
 
+from applications import command_of
 from browser import seen_in_chromium
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, conda
 from driving import RMAGUARD, ROOT, execute, words

@@ -17,6 +17,13 @@ QUICKER = {
 }
 
 
+# MPICH generates 400 files that pack nested types. No patch touches them, and optimizing them takes an hour.
+COMPILER = """#!/bin/sh
+if echo "$*" | grep -Eq 'seqi_pup_((blkhindx|hindexed|hvector|contig|resized)_){2}'; then set -- "$@" -O0; fi
+exec /usr/bin/gcc "$@"
+"""
+
+
 def succeeds(*command, **options):
     done = execute(*command, timeout=HOUR, **options)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
@@ -40,9 +47,10 @@ def built_with_patches(package, scratch):
             series.write((out / "series").read_text())
         # The check of build dependencies would refuse a machine that has an MPI's headers, as this one must.
         build = "dpkg-buildpackage --build=any --no-sign --no-check-builddeps --build-profiles=nojava"
-        succeeds(
-            "sh", "-c", f"{build} >../build.log 2>&1 || ! tail -n 40 ../build.log", cwd=tree, env=QUICKER
-        )
+        (folder / "gcc").write_text(COMPILER)
+        (folder / "gcc").chmod(0o755)
+        script = f'PATH="${{PWD%/*}}:$PATH" {build} >../build.log 2>&1 || ! tail -n 40 ../build.log'
+        succeeds("sh", "-c", script, cwd=tree, env=QUICKER)
     return sorted(folder.glob("*.deb"))
 
 

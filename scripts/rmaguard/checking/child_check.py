@@ -46,8 +46,6 @@ def check_in_a_child(
     if "--build-only" in options and status == 0:
         return None
     if not result_file.exists():
-        said = log.read_text(errors="replace")
-        raise Refusal(
-            said.rpartition("rmaguard: ")[2].strip()[-600:] or f"the check ended with status {status}"
-        )
+        said = log.read_text(errors="replace").rpartition("rmaguard: ")[2].strip().splitlines()
+        raise Refusal("\n".join(said[-8:]) or f"the check ended with status {status}")
     return read_installations(result_file)[0]

@@ -46,7 +46,8 @@ def _apply(patch: Patch, tree: Path, files: Files, *options: str) -> bytes:
 
 def _fitted(chain: Sequence[Patch], tree: Path, files: Files, number: int) -> list[Patch]:
     """All of the chain, as diffs against this source, or none of it."""
-    trial, fitted = dict(files), []
+    trial = dict(files)
+    fitted: list[Patch] = []
     for patch in chain:
         if not (diff := re.sub(rb"(?m)^index .*\n", b"", _apply(patch, tree, trial))):
             return []

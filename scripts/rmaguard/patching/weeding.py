@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -26,15 +25,11 @@ def _regressions(validation: Validation) -> list[Change]:
 
 def _first_bad(patches: Sequence[Patch], is_bad: Callable[[Sequence[Patch]], bool]) -> Patch:
     """The last patch of the shortest start of the series that is bad. The whole series is."""
-
-    class Starts:
-        def __getitem__(self, last: int) -> bool:
-            return is_bad(patches[: last + 1])
-
-        def __len__(self) -> int:
-            return len(patches) - 1
-
-    return patches[bisect_left(Starts(), True)]
+    good, bad = 0, len(patches)
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        good, bad = (good, middle) if is_bad(patches[:middle]) else (middle, bad)
+    return patches[bad - 1]
 
 
 @dataclass
