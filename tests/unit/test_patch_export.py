@@ -66,7 +66,7 @@ def test_a_source_gets_what_it_needs_and_takes_and_its_own_tools_apply_that(tree
         assert (done.returncode, done.stdout) == (0, f"patching file {FILE}\n")
     assert (tree / FILE).read_text() == ".\none by step by on-step\n.\ntwo\n.\nthree by plain\n.\n"
 
-    sums = [{name: hashlib.sha256((out / name).read_bytes()).hexdigest()} for name in files]
+    sums = [hashlib.sha256((out / name).read_bytes()).hexdigest() for name in files]
     additions = ast.parse((out / "easybuild.txt").read_text()).body
     assert {line.target.id: ast.literal_eval(line.value) for line in additions} == {
         "patches": files,

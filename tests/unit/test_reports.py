@@ -141,6 +141,13 @@ def test_the_summary_and_the_page_lead_with_what_real_software_meets(catalogue, 
         assert "(met by HDF5, netCDF, PnetCDF, h5py)" in shown
 
 
+@pytest.mark.parametrize(("name", "has_patch"), [("stride-of-minus-one", True), ("ompio-external32", False)])
+def test_export_is_named_only_where_a_patch_would_end_a_finding(catalogue, brief, name, has_patch):
+    document = checked((failure(name, "wrong data"), [cure()]))
+    for shown in (brief(document), as_page([from_document(document)], catalogue)):
+        assert ("rmaguard patch export" in shown) == has_patch
+
+
 @pytest.fixture
 def brief(catalogue, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")

@@ -15,7 +15,8 @@ def for_quilt(patches: Sequence[Patch], _: Release) -> str:
 
 def for_easybuild(patches: Sequence[Patch], release: Release) -> str:
     names = [f"    {patch.path.name!r}," for patch in patches]
-    sums = [f"    {{{p.path.name!r}:\n     {hashlib.sha256(p.content).hexdigest()!r}}}," for p in patches]
+    # Checksums go by their place in the list. EasyBuild 3 drops one that is given with its file's name.
+    sums = [f"    {hashlib.sha256(patch.content).hexdigest()!r},  # {patch.name}" for patch in patches]
     lines = [
         f"# Append this to the easyconfig of {release}, and put the patches beside it.",
         "# If it has no patches yet, write `patches = [` below. Its checksums must cover all that it has.",

@@ -125,7 +125,7 @@
 {"romio-failed-read-hangs", "report-failed-reads", {}},
 {"romio-failed-write-hangs", "finish-writes report-lost-writes fail-at-exit", {}},
 {"romio-misreads-datatypes", "flatten-types", {}},
-{"romio-nfs-failed-read", "report-failed-reads", {version(0, 0, 0), version(6, 0, 0)}},
+{"romio-nfs-failed-read", "report-failed-reads", {version(5, 0, 0), version(6, 0, 0)}},
 {"romio-no-nonblocking-collectives", "start-alone", {}},
 {"romio-pointer-at-block-end", "tell-stray-pointer", {}},
 {"romio-request-size-cut-to-int", "tell-cut-requests", {version(0, 0, 0), version(5, 0, 0)}},
