@@ -5,13 +5,11 @@ import sys
 
 import pytest
 
+import unguarded_check
 from applications import NAMES, command_of
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI
-from debian_packages import HOUR, built_with_patches, private_root, succeeds
-from driving import RMAGUARD, execute
-from rmaguard.checking.progress import Progress
-from rmaguard.checking.survey import Request, survey
-from rmaguard.mpi.installation import find_installation
+from debian_packages import built_with_patches, private_root, succeeds
+from driving import RMAGUARD, ROOT
 from rmaguard.results.comparison import BROKE, UNTESTED, compare, describe_group, grouped
 from rmaguard.results.result_file import read_installations
 
@@ -33,41 +31,36 @@ def rebuilt(request, tmp_path_factory):
 
 
 def checked(way_in, package, file, *more):
-    arguments = ["check", "--mpi", BUILDS[package].wrapper, "--json", file, *more]
-    done = execute(*way_in, *RMAGUARD, *arguments, timeout=HOUR)
-    assert done.returncode == 1, done.stderr
+    arguments = ["check", "--mpi", BUILDS[package].wrapper, "--json", file, "--fail-on", "new", *more]
+    succeeds(*way_in, *RMAGUARD, *arguments)
     return read_installations(file)[0]
 
 
-@pytest.fixture(scope="module")
-def after(rebuilt, tmp_path_factory):
+def test_little_is_left_wrong_and_nothing_regresses(rebuilt, catalogue, tmp_path):
     package, inside = rebuilt
-    return checked(inside, package, tmp_path_factory.mktemp("check") / "after.json", "--full")
-
-
-def test_little_is_left_wrong_and_run_needs_fewer_mends(rebuilt, after):
-    package, inside = rebuilt
-    wrong = {r.defect for r in after.results if r.symptom == "wrong data" and not r.guarded}
-    assert (wrong, after.harmed) == (STILL_WRONG[package], [])
-
-    run = [*RMAGUARD, "run", "--mpi", BUILDS[package].wrapper, "--", "printenv", "RMAGUARD_NEEDED"]
-    few, many = (set(succeeds(*way_in, *run).stdout.strip().split(",")) for way_in in (inside, []))
-    assert few < many
-
-
-def test_nothing_regresses(rebuilt, after, catalogue):
-    installation = find_installation(BUILDS[rebuilt[0]].wrapper)
-    before = survey(installation, Request(full=True, guarded=False), catalogue, Progress(sys.stderr))
-    unguarded = [result for result in after.results if not result.guarded]
-    changes = compare(before.results, unguarded, {d.name for d in catalogue if d.is_intermittent})
+    script, mpi = [sys.executable, unguarded_check.__file__], BUILDS[package].wrapper
+    succeeds(*inside, *script, mpi, tmp_path / "after.json", env={"PYTHONPATH": ROOT / "scripts"})
+    # Only a case that does not pass can have regressed.
+    after = [r for r in read_installations(tmp_path / "after.json")[0].results if r.verdict != "pass"]
+    assert {result.defect for result in after if result.symptom == "wrong data"} == STILL_WRONG[package]
+    before = unguarded_check.again(mpi, after)
+    changes = compare(before, after, {defect.name for defect in catalogue if defect.is_intermittent})
     assert [describe_group(group) for kind in (BROKE, UNTESTED) for group in grouped(changes, kind)] == []
+
+
+def test_after_a_check_run_needs_fewer_mends(rebuilt, tmp_path):
+    package, inside = rebuilt
+    way_in = [*inside, "RMAGUARD_SAVED_CHECK="]
+    assert checked(way_in, package, tmp_path / "r.json").harmed == []
+    run = [*RMAGUARD, "run", "--mpi", BUILDS[package].wrapper, "--", "printenv", "RMAGUARD_NEEDED"]
+    few, many = (set(succeeds(*words, *run).stdout.strip().split(",")) for words in (way_in, inside))
+    assert few < many
 
 
 def test_the_mends_of_the_release_do_no_harm(rebuilt, tmp_path):
     """A check of named cases is not saved, so it guards as for a user who has made none."""
     package, inside = rebuilt
-    way_in = [*inside, "RMAGUARD_SAVED_CHECK=none"]
-    assert checked(way_in, package, tmp_path / "r.json", "--only", "^(osc|io)/").harmed == []
+    assert checked(inside, package, tmp_path / "r.json", "--only", "^(osc|io)/").harmed == []
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -25,6 +25,7 @@ AFFECTED_AND_SOUND = {
     "intel-packs-padded-pairs": (INTEL, DEBIAN_MPICH),
     "intel-short-write-lost": (INTEL, DEBIAN_MPICH),
     "large-count-cut-to-int": (OPENMPI_6, None),
+    "mpich-large-count-cut-to-int": (DEBIAN_MPICH, MPICH_5),
     "mpich-long-fetch-cut-short": (MPICH_5, DEBIAN_MPICH),
     "mpich-no-communicator-left": (DEBIAN_MPICH, MPICH_3),
     "mpich-request-completes-early": (DEBIAN_MPICH, DEBIAN_OPENMPI),
@@ -101,13 +102,13 @@ STOPPED_AND_SOUND = {
 EVERY_PAIR = AFFECTED_AND_SOUND | STOPPED_AND_SOUND
 # A program can make these races likely, but cannot force them.
 UNFORCED = {"ompio-split-semaphore", "ucx-emulated-transfers-unfinished"}
-LARGE = {"request-cut-at-2-gib", "romio-request-size-cut-to-int"}
+LARGE = {"mpich-large-count-cut-to-int", "request-cut-at-2-gib", "romio-request-size-cut-to-int"}
 # No mend can cure these within its rules.
 TOLD = {
     *("ompio-large-view-misplaces", "ompio-deferred-pointer", "romio-atomic-write-unlocked"),
     *("ompio-counts-past-end", "ompio-external32", "ompio-staged-count-unset", "romio-external32"),
     *("romio-pointer-at-block-end", "romio-sieve-loses-writes", "mpich-request-mixes-atomic-writes"),
-    "romio-request-size-cut-to-int",
+    *("romio-request-size-cut-to-int", "mpich-large-count-cut-to-int"),
 }
 WITHOUT_REPRODUCER = {
     "mpich-misreads-array-sections": "it is in Fortran, and test_languages.py runs it",

@@ -1,8 +1,10 @@
 // scripts/update-docs writes this file from defects/*.toml.
 #if !defined(OPEN_MPI)
 {"mpich-buffered-send-hangs", "drain-buffer", {version(4, 2, 0), version(5, 0, 0)}},
+{"mpich-external32-lacks-types", "", {}},
 {"mpich-failed-request-hangs", "finish-writes report-lost-writes fail-at-exit", {}},
 {"mpich-finalize-unanswered", "answer-in-finalize", {version(0, 0, 0), version(4, 2, 3)}},
+{"mpich-large-count-cut-to-int", "tell-cut-counts", {version(4, 0, 0), version(4, 1, 0)}},
 {"mpich-long-fetch-cut-short", "fetch-as-bytes", {version(4, 1, 0)}},
 {"mpich-misreads-array-sections", "step-over-sections", {}},
 {"mpich-no-communicator-left", "refuse-dead-window", {version(3, 4, 0)}},

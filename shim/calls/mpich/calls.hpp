@@ -5,6 +5,8 @@
 #include "core/below.hpp"
 #include "mpich/abi/internals.hpp"
 
+#define CUTS_LARGE_COUNTS (MPI_VERSION >= 4 && BASE_NUMVERSION < 40100000)
+
 namespace shim {
 
 // MPICH gives a freed window's handle to a later one, so a mend that keeps a state replaces it here.
@@ -123,6 +125,29 @@ struct WithRequest {
         }
     }
 #undef ARGUMENTS
+};
+
+// MPI_Put_c, or else MPI_Get_c.
+template <bool puts>
+struct LargeTransfer {
+    std::conditional_t<puts, const void*, void*> buffer;
+    MPI_Count count;
+    MPI_Datatype type;
+    int rank;
+    MPI_Aint displacement;
+    MPI_Count target_count;
+    MPI_Datatype target_type;
+    MPI_Win window;
+
+#if CUTS_LARGE_COUNTS
+    int start() const {
+        if constexpr (puts) {
+            return REAL(Put_c)(buffer, count, type, rank, displacement, target_count, target_type, window);
+        } else {
+            return REAL(Get_c)(buffer, count, type, rank, displacement, target_count, target_type, window);
+        }
+    }
+#endif
 };
 
 using RequestPut = WithRequest<true>;

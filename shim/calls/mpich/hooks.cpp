@@ -48,6 +48,10 @@ TAKE_BOTH(Get_accumulate, 12, Fetch)
 TAKE_BOTH(Rget_accumulate, 13, Fetch)
 TAKE_BOTH(Accumulate, 9, Accumulate)
 TAKE_BOTH(Raccumulate, 10, Accumulate)
+#if CUTS_LARGE_COUNTS
+TAKE(Put_c, 8, LargeTransfer<true>)
+TAKE(Get_c, 8, LargeTransfer<false>)
+#endif
 
 // It needs its caller, which WRAP does not keep. The arguments are words for the same reason as there.
 HOOK int hook_contiguous(Word count, Word type, Word made) __asm__("PMPI_Type_contiguous");
