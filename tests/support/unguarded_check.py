@@ -1,4 +1,4 @@
-"""The unguarded half of `check --full`. As a script, which runs in another root: unguarded_check.py MPI FILE."""
+"""The unguarded half of `check --full`. In another root it runs as `unguarded_check.py MPI FILE`."""
 
 import re
 import sys

@@ -131,7 +131,7 @@ def _cases_under(
         chosen += runner.cases_named([PROBE])
     for sweep in [case for case in chosen if case.sweep]:
         variants = runner.variants_of(sweep, probe.configuration)
-        if probe.configuration != DEFAULT:
+        if probe.configuration != DEFAULT and DEFAULT.name in runner.probes:
             # Skip the faults that the sweep already injects under the default configuration.
             known = {variant.name for variant in runner.variants_of(sweep, DEFAULT)}
             variants = [variant for variant in variants if variant.name not in known]
