@@ -89,6 +89,22 @@ def test_the_fault_sweep_shows_the_measured_defects(build, catalogue):
 
 @pytest.mark.full
 @on(DEBIAN_OPENMPI)
+def test_the_fault_sweep_runs_under_one_configuration(build):
+    done, _ = check(
+        build,
+        "--full",
+        "--only",
+        "FaultSweep.*shm_open",
+        "--configuration",
+        "shmem=posix",
+        "--fail-on",
+        "new",
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.full
+@on(DEBIAN_OPENMPI)
 def test_the_largest_cases_show_the_measured_defects(build, catalogue):
     only = ["--only", "Gibibytes|SixtyFive|LargeTransfers", "--configuration", "default", "--jobs", "1"]
     done, document = check(build, "--full", *only, "--fail-on", "new")

@@ -24,7 +24,7 @@ struct CountWhatIsThere : Mend {
         const int code = rest(after);
         if (code != MPI_SUCCESS || read.writes ||
             (current_call.end_of_file == unknown && state().end == unknown) || current_call.read_error != 0 ||
-            !is_miscounted(read)) {
+            !is_miscounted(read) || is_patched(read.file)) {
             return code;
         }
         const MPI_Count bytes = bytes_there(read);
@@ -76,7 +76,8 @@ struct CountWhatIsThere : Mend {
         }
         const bool is_ompio = read.file.back_end == BackEnd::ompio;
         if (fall.result < 0 || (done > 0 && !is_ompio) || !read.is_of_current_call() ||
-            current_call.step != Step::read || !current_call.gathers() || !is_on<CountWhatIsThere>()) {
+            current_call.step != Step::read || !current_call.gathers() || !is_on<CountWhatIsThere>() ||
+            is_patched(read.file)) {
             return done;
         }
         count(name);
@@ -107,6 +108,13 @@ private:
     };
 
     static Agreed& state() { return state_of_call<Agreed>(); }
+
+    // The project's patch for ompio adds this function. It must see a read fall short, which zeros would
+    // hide.
+    static bool is_patched(const File& file) {
+        return file.back_end == BackEnd::ompio &&
+               asked_once([] { return find_next_definition("mca_common_ompio_read_for_group") != nullptr; });
+    }
 
     static std::string_view defect_in(const File& file) {
         return file.back_end == BackEnd::ompio ? "ompio-counts-past-end" : "romio-counts-past-end";
