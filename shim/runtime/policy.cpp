@@ -102,9 +102,9 @@ void for_each_exception(void (*visit)(Mode, std::string_view, void*), void* stat
     }
 }
 
-// A file may meet a defect in every call, so the last answers are kept, each in the lowest bit of a digest.
 bool has_policy() { return !lines_of_policy().empty(); }
 
+// A file may meet a defect in every call, so the last answers are kept, each in the lowest bit of a digest.
 bool is_quiet(std::string_view path) {
     static std::atomic<std::uint64_t> answers[16]{};
     if (path.empty() || !has_policy()) {

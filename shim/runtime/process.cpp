@@ -17,10 +17,12 @@ namespace {
 constexpr std::string_view zero("\0", 1);
 
 bool is_an_interpreter(std::string_view name) {
-    // A version may follow, as in python3.6m and julia-1.9. A single letter is too easily another's start.
-    if (const std::size_t digit = name.find_first_of("0123456789"); digit > 1 && digit != name.npos) {
-        name = {name.data(), digit - (name[digit - 1] == '-' ? 1 : 0)};
+    // A version may follow, as in python3.6m and julia-1.9, but julia2d is a program.
+    if (starts_with(name, "python3.") && (name.back() == 'm' || name.back() == 'd' || name.back() == 't')) {
+        name.remove_suffix(1);
     }
+    const std::size_t stem = name.find_last_not_of("0123456789.-") + 1;
+    name.remove_suffix(stem > 1 ? name.size() - stem : 0);
     constexpr std::string_view names[] = {"python", "pypy",       "julia",           "R",   "perl", "ruby",
                                           "octave", "octave-cli", "platform-python", "lua", "tclsh"};
     return std::find(std::begin(names), std::end(names), name) != std::end(names);

@@ -28,7 +28,6 @@ EXCUSED = {
     ("finish-emulated-transfers", "openmpi"): RACE,
     ("wait-for-launcher", "openmpi"): RACE,
     ("finish-long-reads", ""): LARGE,
-    ("tell-cut-counts", "mpich"): LARGE,
     ("tell-cut-requests", ""): LARGE,
     ("tell-large-pieces", ""): LARGE,
     ("narrow-counts", "openmpi"): "only --full has Open MPI 6",

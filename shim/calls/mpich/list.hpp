@@ -9,8 +9,8 @@ namespace shim {
 
 using Ordered =
     List<RefuseUnsharedWindow, ReservePages, ExactBase, KeepSession, DrainBuffer, AnswerInFinalize,
-         DeliverSmallPuts, FILE_MENDS, SplitByJob, MatchPosts, SplitPairs, FetchWholePair, CompleteAtOnce,
-         FetchAsBytes, RefuseDeadWindow, TakeEveryLock, ForgetNocheck>;
+         DeliverSmallPuts, FILE_MENDS, SplitByJob, MatchPosts, TellCutCounts, SplitPairs, FetchWholePair,
+         CompleteAtOnce, FetchAsBytes, RefuseDeadWindow, TakeEveryLock, ForgetNocheck>;
 using Mends = Completed<Ordered, EVERY_MEND>;
 
 }  // namespace shim

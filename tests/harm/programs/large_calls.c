@@ -151,5 +151,27 @@ static void many_elements(MPI_Comm comm) {
     free(result);
 }
 
-PLAY(SCENE(longs_in_external32), SCENE(many_elements))
+/* Every element is the same byte of the window, and of the buffer only a page is touched where the count is
+ * cut. */
+static void many_with_gaps(MPI_Comm comm) {
+    const MPI_Count count = (1LL << 32) + 4;
+    char held = 7;
+    char* fetched = calloc(count, 1);
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Datatype same_byte = MPI_DATATYPE_NULL;
+    MPI_Type_create_resized(MPI_BYTE, 0, 0, &same_byte);
+    MPI_Type_commit(&same_byte);
+    MPI_Win_create(&held, 1, 1, MPI_INFO_NULL, comm, &window);
+    MPI_Win_lock_all(0, window);
+    MPI_Rget_c(fetched, count, MPI_BYTE, 1 - rank, 0, count, same_byte, window, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+    MPI_Type_free(&same_byte);
+    EXPECT(fetched[count - 1] == held);
+    free(fetched);
+}
+
+PLAY(SCENE(longs_in_external32), SCENE(many_elements), SCENE(many_with_gaps))
 #endif

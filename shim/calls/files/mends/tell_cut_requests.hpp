@@ -25,9 +25,8 @@ struct TellCutRequests : Mend {
         }
         // Past 4 GiB the int may be positive again, and so much is moved.
         const bool has_moved = current_call.has_written || current_call.first_read != unknown;
-        const bool may_be_cut = static_cast<int>(call.bytes()) > 0 && !current_call.has_locked &&
-                                current_call.end_of_file == unknown && has_no_gaps(call.type);
-        if (!has_moved || may_be_cut) {
+        const bool may_be_cut = static_cast<int>(call.bytes()) > 0 && current_call.end_of_file == unknown;
+        if ((!has_moved || may_be_cut) && has_no_gaps(call.type)) {
             tell<TellCutRequests>("romio-request-size-cut-to-int", call.file.name(),
                                   "the data of a request is not all moved",
                                   has_moved ? Certainty::could : Certainty::seen);
