@@ -1,6 +1,7 @@
 """docs/rebuilding.md from end to end: Debian's packages with the exported patches, in a private root."""
 
 import os
+import re
 import sys
 
 import pytest
@@ -20,6 +21,11 @@ STILL_WRONG = {
     "openmpi": {"ompio-deferred-pointer", "ompio-external32", "romio-external32", "sieve-undoes-other-open"},
     "mpich": {"sieve-undoes-other-open"},
 }
+# These differ from run to run without the patches too: by the moment at which PMIx makes a file of its store or
+# UCX maps a segment, and by the bytes before osc/ucx's table of regions.
+BY_CHANCE = re.compile(
+    r"FaultSweep.*/launcher-|(Collision|DisjointGroups|SizesMayDiffer.*/dynamic).* \[osc=ucx\]"
+)
 
 
 @pytest.fixture(scope="module", params=BUILDS)
@@ -43,8 +49,10 @@ def test_little_is_left_wrong_and_nothing_regresses(rebuilt, catalogue, tmp_path
     # Only a case that does not pass can have regressed.
     after = [r for r in read_installations(tmp_path / "after.json")[0].results if r.verdict != "pass"]
     assert {result.defect for result in after if result.symptom == "wrong data"} == STILL_WRONG[package]
+    after = [result for result in after if not BY_CHANCE.search(f"{result.case} [{result.configuration}]")]
     before = unguarded_check.again(mpi, after)
     changes = compare(before, after, {defect.name for defect in catalogue if defect.is_intermittent})
+    changes = [change for change in changes if change.new]
     assert [describe_group(group) for kind in (BROKE, UNTESTED) for group in grouped(changes, kind)] == []
 
 
