@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("--mpi")
     parser.add_argument("--before", type=shlex.split, default=[])
     parser.add_argument("--after", type=shlex.split, default=[])
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
     options = parser.parse_args()
     mpi, sides = find_installation(options.mpi), (options.before, options.after)
     environment = {**mpi.family.test_settings(mpi.release), **NO_YIELD, **os.environ}
@@ -53,7 +54,7 @@ def main() -> None:
 
         output(mpi.wrapper, ROOT / "bench/plain_calls.c", "-O2", "-o", "calls")
         seconds: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
-        for turn in range(2 * ROUNDS):
+        for turn in range(2 * options.rounds):
             side = (turn + turn // 2) % 2
             for line in output(*sides[side], *mpi.start(2), "./calls", "time").splitlines():
                 name, taken = line.split()

@@ -21,8 +21,8 @@ STILL_WRONG = {
     "openmpi": {"ompio-deferred-pointer", "ompio-external32", "romio-external32", "sieve-undoes-other-open"},
     "mpich": {"sieve-undoes-other-open"},
 }
-# These differ from run to run without the patches too: by the moment at which PMIx makes a file of its store or
-# UCX maps a segment, and by the bytes before osc/ucx's table of regions.
+# These differ from run to run without the patches too: by the moment at which PMIx makes a file of its store
+# or UCX maps a segment, and by the bytes before osc/ucx's table of regions.
 BY_CHANCE = re.compile(
     r"FaultSweep.*/launcher-|(Collision|DisjointGroups|SizesMayDiffer.*/dynamic).* \[osc=ucx\]"
 )
