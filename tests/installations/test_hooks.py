@@ -39,7 +39,7 @@ def calls_for(build):
 def test_the_manual_lists_every_hook_and_put_get_and_flush_have_none(build, shim):
     hooks = {re.sub("^PMPI_", "MPI_", name) for name in exports_of(shim) | exports_of(calls_for(build))}
     manual = (ROOT / "docs/shim.md").read_text()
-    assert [hook for hook in hooks if f"`{hook.removesuffix('_c')}`" not in manual] == []
+    assert [hook for hook in hooks if not re.search(f"`({hook}|{hook.removesuffix('_c')})`", manual)] == []
     assert [hook for hook in hooks if re.fullmatch(r"MPI_(Put|Get|Win_flush(_local)?)", hook)] == []
     assert re.findall(r"NEEDED +(\S+)", execute("objdump", "-p", calls_for(build)).stdout) == ["libc.so.6"]
 
