@@ -129,7 +129,7 @@
 "rdma-unreachable-peer-crash\n"
 "refused-attach-keeps-lock OMPI_MCA_osc_rdma_max_attach=1024\n"
 "regions-not-joined\n"
-"request-cut-at-2-gib finish-long-reads finish-writes fail-at-exit\n"
+"request-cut-at-2-gib finish-long-reads finish-writes report-lost-writes fail-at-exit\n"
 "romio-atomic-write-unlocked tell-unlocked-atomics\n"
 "romio-colon-in-name keep-colons\n"
 "romio-counts-past-end count-what-is-there\n"

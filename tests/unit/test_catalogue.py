@@ -178,3 +178,10 @@ def test_measured_rows_name_known_builds(catalogue):
 def test_the_manual_explains_every_fact():
     manual = (ROOT / "docs/catalogue.md").read_text()
     assert [key for key in CASE_FACTS + OPERATION_FACTS + FAILURE_FACTS if f"`{key}`" not in manual] == []
+
+
+def test_a_cure_that_takes_over_failed_writes_also_reports_them(catalogue):
+    """A check may leave only one of these defects, and its mends are then the only ones."""
+    cures = [(d.name, cure.mends) for d in catalogue for cure in d.cures if "finish-writes" in cure.mends]
+    assert cures
+    assert [name for name, mends in cures if "report-lost-writes" not in mends] == []
