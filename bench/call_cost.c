@@ -7,22 +7,6 @@
 
 enum { bursts = 9 };
 
-/* The seconds for each call. */
-static double burst(const struct Row* measured, const struct Way* way, int calls) {
-    MPI_Barrier(pair);
-    const double start = MPI_Wtime();
-    for (int done = 0; done < calls && (rank == 0 || measured->epoch == both_ranks); ++done) {
-        measured->call(way);
-    }
-    double seconds = (MPI_Wtime() - start) / calls;
-    MPI_Bcast(&seconds, 1, MPI_DOUBLE, 0, pair);
-    return seconds;
-}
-
-static int by_value(const void* left, const void* right) {
-    return (*(const double*)left > *(const double*)right) - (*(const double*)left < *(const double*)right);
-}
-
 /* Where a window lies in memory changes its speed, so each round makes both anew, in turns. */
 static void measure_round(const struct Row* measured, struct Way ways[2], int round) {
     double seconds[2][bursts];

@@ -159,3 +159,19 @@ static int finish(void) {
     MPI_Comm_free(&pair);
     return access("teardown begins", F_OK) == 0 ? 1 : MPI_Finalize(); /* a mark for strace */
 }
+
+/* The seconds for each call. */
+static inline double burst(const struct Row* measured, const struct Way* way, int calls) {
+    MPI_Barrier(pair);
+    const double start = MPI_Wtime();
+    for (int done = 0; done < calls && (rank == 0 || measured->epoch == both_ranks); ++done) {
+        measured->call(way);
+    }
+    double seconds = (MPI_Wtime() - start) / calls;
+    MPI_Bcast(&seconds, 1, MPI_DOUBLE, 0, pair);
+    return seconds;
+}
+
+static inline int by_value(const void* left, const void* right) {
+    return (*(const double*)left > *(const double*)right) - (*(const double*)left < *(const double*)right);
+}

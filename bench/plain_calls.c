@@ -22,21 +22,6 @@ AT(write_at_all)
 AT(read_at_all)
 ON_FILE(set_view, MPI_File_set_view(file, 0, MPI_BYTE, in_turns, "native", MPI_INFO_NULL))
 
-static int by_value(const void* left, const void* right) {
-    return (*(const double*)left > *(const double*)right) - (*(const double*)left < *(const double*)right);
-}
-
-static double burst(const struct Row* measured, const struct Way* way, int calls) {
-    MPI_Barrier(pair);
-    const double start = MPI_Wtime();
-    for (int done = 0; done < calls && (rank == 0 || measured->epoch == both_ranks); ++done) {
-        measured->call(way);
-    }
-    double seconds = (MPI_Wtime() - start) / calls;
-    MPI_Bcast(&seconds, 1, MPI_DOUBLE, 0, pair);
-    return seconds;
-}
-
 static void measure(const struct Row* measured, const struct Way* way, const char* kind, int counts) {
     char name[99];
     double seconds[bursts];
