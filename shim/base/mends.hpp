@@ -21,7 +21,7 @@ public:
 
 private:
     const char* name_;
-    bool has_claimed_ = false;
+    int folder_ = -1;  // Closing it ends the claim on the name.
     Text unique_;
 };
 

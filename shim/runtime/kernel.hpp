@@ -39,8 +39,8 @@ inline bool status(int descriptor, struct stat& result) {
     return syscall(SYS_fstat, descriptor, &result) == 0;
 }
 
-inline bool status(const char* path, struct stat& result) {
-    return syscall(SYS_newfstatat, AT_FDCWD, path, &result, 0) == 0;
+inline bool status(const char* path, struct stat& result, int flags = 0) {
+    return syscall(SYS_newfstatat, AT_FDCWD, path, &result, flags) == 0;
 }
 
 inline bool is_same_file(const struct stat& first, const struct stat& second) {

@@ -80,8 +80,8 @@ static int is_a_stored_file(Word descriptor, int* is_mpis) {
 /* Open MPI looks at each folder on the way to its segments and to its session directory. */
 static int is_on_mpis_way(const char* path) {
     const char* const top = getenv("TMPDIR") != NULL ? getenv("TMPDIR") : "/tmp";
-    return strcmp(path, "/dev/shm") == 0 || strstr(path, "/ompi.") != NULL ||
-           (path[0] == '/' && strncmp(top, path, strlen(path)) == 0);
+    return strcmp(path, "/dev/shm") == 0 || strcmp(path, "/dev/shm/") == 0 ||
+           strstr(path, "/ompi.") != NULL || (path[0] == '/' && strncmp(top, path, strlen(path)) == 0);
 }
 
 /* A case that waits for another rank polls that one's folder in /proc. How often a semaphore's file is opened
@@ -148,7 +148,7 @@ static void on_write(Word descriptor, Word bytes, Word size) {
 static void on_system_call(Word number, Word a, Word b, Word c) {
     switch (number) {
         case SYS_openat:
-            return on_path(opens, b);
+            return on_path((c & O_DIRECTORY) != 0 ? sizes : opens, b);
         case SYS_newfstatat:
         case SYS_statx:
             return on_path(sizes, b);

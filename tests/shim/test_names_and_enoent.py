@@ -29,6 +29,24 @@ def test_a_btl_segment_is_renamed_only_when_its_name_is_taken(start_rank, tmp_pa
     assert twin.startswith(f"{path}.rmaguard-")
 
 
+def test_a_name_is_taken_while_its_segment_is_being_made_and_no_longer_than_its_maker_lives(
+    start_rank, tmp_path
+):
+    path = tmp_path / "vader_segment.vm.0.2cf60001.3"
+    first, neighbour = start_rank(MOCK_PAUSES="1"), path.with_suffix(".4")
+    assert first.ask("create", path) == "paused"
+    assert start_rank().ask("create", path).startswith(f"{path}.rmaguard-")
+    assert start_rank().ask("create", neighbour) == str(neighbour)
+    first.process.kill()
+    first.process.wait()
+    assert start_rank().ask("create", path) == str(path)
+
+
+def test_a_library_can_still_create_a_segment_exclusively(start_rank, tmp_path):
+    path = tmp_path / "vader_segment.vm.0.2cf60001.3"
+    assert (start_rank(MOCK_IS_PATCHED="1").ask("create", path), path.stat().st_size > 0) == (str(path), True)
+
+
 def test_a_name_with_no_room_to_grow_stays(start_rank, tmp_path):
     path = tmp_path / f"osc_rdma.{'h' * 230}.2cf60001.4"
     assert start_rank().ask("create", path) == str(path)

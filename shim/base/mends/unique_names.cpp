@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "base/mends.hpp"
+#include "runtime/digest.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/log.hpp"
 #include "runtime/mpi_paths.hpp"
@@ -30,6 +31,29 @@ std::uint64_t unguessable() {
     return random ^ static_cast<std::uint32_t>(kernel::nanoseconds(CLOCK_REALTIME));
 }
 
+// Minus one unless a descriptor is left over, since Open MPI needs one for the segment.
+int open_folder_of(std::string_view path) {
+    Text folder;
+    folder << std::string_view(path.data(), path.size() - name_in(path).size());
+    const int first = kernel::open(folder.c_str(), O_RDONLY | O_DIRECTORY);
+    const auto second = static_cast<int>(syscall(SYS_fcntl, first, F_DUPFD_CLOEXEC, 0));
+    kernel::close(first);
+    return second;
+}
+
+// A process that is making a segment locks the byte of the folder that the name's digest gives. Unlike a
+// file, such a claim ends with its process, and lets a library create the segment exclusively. If two claim
+// at once, both may give way.
+bool claim_fails(int folder, std::string_view name) {
+    struct flock byte {};
+    byte.l_type = F_RDLCK;
+    byte.l_start = static_cast<off_t>(digest_of(name) >> 2U);
+    byte.l_len = 1;
+    syscall(SYS_fcntl, folder, F_SETLK, &byte);
+    byte.l_type = F_WRLCK;
+    return syscall(SYS_fcntl, folder, F_GETLK, &byte) == 0 && byte.l_type != F_UNLCK;
+}
+
 }  // namespace
 
 UniqueName::UniqueName(const char* path) : name_(path) {
@@ -39,13 +63,9 @@ UniqueName::UniqueName(const char* path) : name_(path) {
     }
     const KeepErrno keep_errno;
     if (kind == PathKind::btl_segment) {
-        // It is closed at once, since Open MPI may need the last descriptor for the same file.
-        const int claim = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        has_claimed_ = claim >= 0;
-        if (has_claimed_) {
-            kernel::close(claim);
-        }
-        if (has_claimed_ || errno != EEXIST) {
+        folder_ = open_folder_of(path);
+        struct stat entry {};
+        if (!claim_fails(folder_, name_in(path)) && !kernel::status(path, entry, AT_SYMLINK_NOFOLLOW)) {
             return;
         }
     }
@@ -64,15 +84,10 @@ UniqueName::UniqueName(const char* path) : name_(path) {
     log(mend, "named a segment", name_);
 }
 
-// The file stays empty if the segment was not made, or was made elsewhere, as by shmem/sysv.
 UniqueName::~UniqueName() {
-    if (!has_claimed_) {
-        return;
-    }
-    const KeepErrno keep_errno;
-    struct stat claimed {};
-    if (kernel::status(name_, claimed) && claimed.st_size == 0) {
-        kernel::unlink(name_);
+    if (folder_ >= 0) {
+        const KeepErrno keep_errno;
+        kernel::close(folder_);
     }
 }
 
