@@ -297,5 +297,6 @@ def test_each_patch_of_the_project_says_what_it_is_for(catalogue):
         assert patch.defects or any(patch.name in other.trailers("Needs") for other in later)
         assert set(patch.defects) <= {defect.name for defect in catalogue}
         assert all(patch.trailers(key) for key in ("Rmaguard-Case", "Validated-on", "Upstream-fix"))
+        assert any(patch.path.parent.name in source for source in patch.trailers("Validated-on"))
         assert patch.path.name in listing
         assert patch.content.count(b"\n") < LONGEST_PATCH
