@@ -30,7 +30,8 @@ KINDS = {
 
 
 def test_each_declaration_is_a_mends_and_names_what_is_counted():
-    assert set(declarations()) <= {mend.name for mend in load_mends()}
+    watches = {path.stem.replace("_", "-") for path in ROOT.glob("shim/calls/*/watches/*")}
+    assert set(declarations()) <= {mend.name for mend in load_mends()} | watches
     for declaration in declarations().values():
         assert set(declaration) <= {"adds", "guarded", "observed", "worst"}
         occasions = [*declaration.get("guarded", {}).values(), *declaration.get("observed", {}).values()]

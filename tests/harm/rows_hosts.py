@@ -44,7 +44,7 @@ ROWS = [
     Cured("map-each-rank", "rdma-uneven-nodes", DEBIAN, **UNEVENLY),
     Cured("map-each-rank", "outcomes repertoire dynamic", DEBIAN, FORCE_OFI, **UNEVENLY, full=True),
     Cured("map-each-rank", "outcomes repertoire create", DEBIAN, FORCE_OFI, ranks=6, hosts=4, full=True),
-    Spared("map-each-rank", "outcomes repertoire create", DEBIAN, FORCE_OFI, ranks=5, hosts=3, full=True),
+    Spared("map-each-rank", "hosts put_and_get create", DEBIAN, FORCE_OFI, ranks=5, hosts=3, full=True),
     Cured("answer-in-finalize", "hosts late_sender", DEBIAN_MPICH, hosts=2, is_red_without=False),
     Spared("answer-in-finalize", "hosts signals_to_the_end", DEBIAN_MPICH),
     Spared(

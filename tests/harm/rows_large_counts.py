@@ -15,6 +15,7 @@ ROWS = [
     Cured("narrow-counts", "large_calls many_elements derived", OPEN_MPI_6),
     Spared("tell-cut-counts", "large_calls many_elements few", builds("mpich-4.0"), full=True),
     Spared("tell-cut-counts", "large_calls many_with_gaps", builds("mpich-4.0"), fires=True),
+    Spared("tell-cut-counts", "large_calls many_with_gaps of_no_size", builds("mpich-4.0")),
     Spared(
         "tell-cut-counts",
         "mpich-large-count-cut-to-int",

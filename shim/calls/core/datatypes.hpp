@@ -45,6 +45,17 @@ inline MPI_Count size_of(MPI_Datatype type) {
     return size;
 }
 
+// Where the data begins, or 1 if there are gaps in the type or between its copies.
+inline MPI_Count gapless_start_of(MPI_Datatype type) {
+    MPI_Count lower = 0;
+    MPI_Count extent = 0;
+    MPI_Count first = 0;
+    MPI_Count span = 0;
+    REAL(Type_get_extent_x)(type, &lower, &extent);
+    REAL(Type_get_true_extent_x)(type, &first, &span);
+    return span == extent && span == size_of(type) ? first : 1;
+}
+
 struct Run {
     MPI_Aint offset;
     MPI_Aint size;

@@ -127,8 +127,8 @@ struct Closed {
 };
 
 // For a mend that keeps a State for each of its files. It adds the state, and this removes it.
-template <typename State>
-struct KeepsForEachFile : Mend {
+template <typename State, typename Kind = Mend>
+struct KeepsForEachFile : Kind {
     static void note(const Closed& closed) { states.remove(closed.file.key); }
 
 protected:

@@ -160,11 +160,16 @@ static void many_with_gaps(MPI_Comm comm) {
     MPI_Win window = MPI_WIN_NULL;
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Datatype same_byte = MPI_DATATYPE_NULL;
-    MPI_Type_create_resized(MPI_BYTE, 0, 0, &same_byte);
+    MPI_Datatype type = MPI_BYTE;
+    if (has_word("of_no_size")) {
+        MPI_Type_contiguous(0, MPI_BYTE, &type);
+        MPI_Type_commit(&type);
+    }
+    MPI_Type_create_resized(type, 0, 0, &same_byte);
     MPI_Type_commit(&same_byte);
     MPI_Win_create(&held, 1, 1, MPI_INFO_NULL, comm, &window);
     MPI_Win_lock_all(0, window);
-    MPI_Rget_c(fetched, count, MPI_BYTE, 1 - rank, 0, count, same_byte, window, &request);
+    MPI_Rget_c(fetched, count, type, 1 - rank, 0, count, same_byte, window, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);

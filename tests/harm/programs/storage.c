@@ -108,5 +108,35 @@ static void gathers_again_and_again(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
-PLAY(SCENE(long_path), SCENE(logs_records), SCENE(at_the_limit_of_processes), SCENE(read_fails_once),
-     SCENE(preallocates), SCENE(gathers_again_and_again))
+/* All ranks but the last write columns of a table. The last opens the file by itself, and fills in one cell.
+ */
+static void opens_in_two_groups(MPI_Comm comm) {
+    const int is_last = rank == ranks - 1;
+    const int values[100] = {0};
+    MPI_Comm group = MPI_COMM_NULL;
+    MPI_Datatype column = MPI_DATATYPE_NULL;
+    MPI_Comm_split(comm, is_last, rank, &group);
+    MPI_Type_create_resized(MPI_INT, 0, 4L * ranks, &column);
+    MPI_Type_commit(&column);
+    if (is_last && has_word("in_turn")) {
+        MPI_Barrier(comm);
+    }
+    MPI_File file = open_as(group, is_last && has_word("apart") ? "other" : "data", usual_mode);
+    MPI_File_write_at(file, 4L * rank, values, 1, MPI_INT, MPI_STATUS_IGNORE);
+    if (!is_last && !has_word("without_gaps")) {
+        MPI_File_set_view(file, 4L * rank, MPI_INT, column, "native", MPI_INFO_NULL);
+        MPI_File_write_all(file, values, 100, MPI_INT, MPI_STATUS_IGNORE);
+    }
+    if (!has_word("in_turn")) {
+        MPI_Barrier(comm);
+    }
+    MPI_File_close(&file);
+    if (!is_last && has_word("in_turn")) {
+        MPI_Barrier(comm);
+    }
+    MPI_Type_free(&column);
+    MPI_Comm_free(&group);
+}
+
+PLAY(SCENE(opens_in_two_groups), SCENE(long_path), SCENE(logs_records), SCENE(at_the_limit_of_processes),
+     SCENE(read_fails_once), SCENE(preallocates), SCENE(gathers_again_and_again))

@@ -144,15 +144,7 @@ private:
         }
     }
 
-    static bool is_contiguous(MPI_Datatype type) {
-        MPI_Count lower = 0;
-        MPI_Count extent = 0;
-        MPI_Count first = 0;
-        MPI_Count span = 0;
-        REAL(Type_get_extent_x)(type, &lower, &extent);
-        REAL(Type_get_true_extent_x)(type, &first, &span);
-        return first == 0 && span == extent && size_of(type) == extent;
-    }
+    static bool is_contiguous(MPI_Datatype type) { return gapless_start_of(type) == 0; }
 
     // ROMIO gives a block of no length one copy of its type, unless that is contiguous.
     static Shape shape_of(MPI_Datatype type, bool is_inside_resized) {

@@ -26,23 +26,12 @@ struct TellCutRequests : Mend {
         // Past 4 GiB the int may be positive again, and so much is moved.
         const bool has_moved = current_call.has_written || current_call.first_read != unknown;
         const bool may_be_cut = static_cast<int>(call.bytes()) > 0 && current_call.end_of_file == unknown;
-        if ((!has_moved || may_be_cut) && has_no_gaps(call.type)) {
+        if ((!has_moved || may_be_cut) && gapless_start_of(call.type) <= 0) {
             tell<TellCutRequests>("romio-request-size-cut-to-int", call.file.name(),
                                   "the data of a request is not all moved",
                                   has_moved ? Certainty::could : Certainty::seen);
         }
         return code;
-    }
-
-private:
-    static bool has_no_gaps(MPI_Datatype type) {
-        MPI_Count lower = 0;
-        MPI_Count extent = 0;
-        MPI_Count first = 0;
-        MPI_Count span = 0;
-        REAL(Type_get_extent_x)(type, &lower, &extent);
-        REAL(Type_get_true_extent_x)(type, &first, &span);
-        return first <= 0 && span == extent && span == size_of(type);
     }
 };
 

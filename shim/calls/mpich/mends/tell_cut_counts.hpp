@@ -3,6 +3,7 @@
 
 #include <climits>
 
+#include "core/datatypes.hpp"
 #include "core/telling.hpp"
 #include "mpich/calls.hpp"
 
@@ -34,7 +35,8 @@ struct TellCutCounts : Mend {
     // The call may crash, so the line comes first.
     template <typename Call>
     static auto follow(const Call& call, Rest<Call> rest) -> decltype(concerns(call), int{}) {
-        if (concerns(call) && call.rank != MPI_PROC_NULL) {
+        if (concerns(call) && call.rank != MPI_PROC_NULL && is_a_type(call.target_type) &&
+            call.target_count > 0 && size_of(call.target_type) > 0) {
             tell<TellCutCounts>("mpich-large-count-cut-to-int", call.window,
                                 "the call moves only a part of its data, fails or crashes");
         }
