@@ -1,6 +1,7 @@
 #include "segments.hpp"
 
 #include <dirent.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -99,7 +100,15 @@ std::vector<Creation> created_segments() {
     return creations;
 }
 
-void require_memory(std::size_t bytes) {
+Turn require_memory(std::size_t bytes) {
+    const LongStep waiting;
+    Turn turn(world_rank() == 0 ? std::fopen("/proc/self/exe", "re") : nullptr, std::fclose);
+    const auto is_anothers = [&] {
+        return turn && flock(fileno(turn.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    };
+    for (int tenths = 0; tenths < 3000 && world().any(is_anothers()); ++tenths) {
+        usleep(100'000);
+    }
     std::size_t kibibytes = 0;
     std::ifstream memory("/proc/meminfo");
     for (std::string key; memory >> key >> kibibytes && key != "MemAvailable:";) {
@@ -110,6 +119,7 @@ void require_memory(std::size_t bytes) {
     if (world().any(!has_room || kibibytes * 1024 < bytes * 2)) {
         unsupported(text("this machine has no ", bytes >> 30U, " GiB to spare in memory and /dev/shm"));
     }
+    return turn;
 }
 
 std::vector<std::string> names_in(const std::string& directory) {

@@ -1,7 +1,9 @@
 // What the kernel says about this process's shared memory. It proves sharing without comparing data.
 #pragma once
 
+#include <cstdio>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <tuple>
@@ -45,8 +47,10 @@ struct Creation {
 // The segments that this process has created in /dev/shm or System V.
 std::vector<Creation> created_segments();
 
-// Ends the case as unsupported unless both memory and /dev/shm can hold this much. Collective.
-void require_memory(std::size_t bytes);
+// Ends the case as unsupported unless both memory and /dev/shm can hold this much. Collective. Launches take
+// turns for as long as the result lives, so that none finds the memory taken by another.
+using Turn = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+[[nodiscard]] Turn require_memory(std::size_t bytes);
 
 std::vector<std::string> names_in(const std::string& directory);
 

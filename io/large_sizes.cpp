@@ -153,7 +153,7 @@ protected:
         const Way& how = std::get<Way>(parameter());
         const bool has_view = !std::get<Shape>(parameter()).layout.empty();
         start_mpi();
-        require_memory(much * 8);
+        const Turn turn = require_memory(much * 8);
         const LongStep long_step;
         const Offset count = world_rank() == 0 ? much : little;
         const Offset first = world_rank() == 0 ? 0 : much + (world_rank() - 1) * little;

@@ -136,7 +136,7 @@ CASE_P(Geometry, DisplacementsMayBeLarge, pair_of_ranks()) {
 
 CASE_P(Geometry, DisplacementsMayPassTwoAndFourGibibytes, pair_of_ranks().full()) {
     constexpr std::size_t gibibyte = 1024 * mebibyte;
-    require_memory(5 * gibibyte);
+    const Turn turn = require_memory(5 * gibibyte);
     const LongStep touching_every_page;
     const auto offsets = [](const Shape& shape) {
         return shape.bytes == 0 ? std::vector<std::size_t>()
@@ -155,7 +155,7 @@ CASE_P(Geometry, DisplacementsMayPassTwoAndFourGibibytes, pair_of_ranks().full()
 
 CASE_P(Geometry, OneTransferMayPassTwoGibibytes, pair_of_ranks().full()) {
     constexpr int count = (1 << 29) + 1024;
-    require_memory(std::size_t{3} * count * sizeof(Cell));
+    const Turn turn = require_memory(std::size_t{3} * count * sizeof(Cell));
     const LongStep touching_filling_and_copying;
     const Window window(world(), parameter(), world_rank() == 1 ? count : 0);
     Cells sent = pattern_of(0, world_rank() == 0 ? count : 0);

@@ -23,7 +23,7 @@ CASE_P(LargeCount, MovesEveryElement, Needs().ranks(2).full().taints()) {
     constexpr MPI_Count marks[] = {0, count / 3, count / 2, count - 4097, count - 4096, count - 1};
     constexpr std::uint8_t held = 2;
     constexpr std::uint8_t sent = 3;
-    require_memory(3 * count);
+    const Turn turn = require_memory(3 * count);
     const LongStep touching_every_page;
     const RawWindow window(world(), flavor, {world_rank() == 1 ? std::size_t{count} : 0});
     using Bytes = std::unique_ptr<std::uint8_t[], void (*)(void*)>;
