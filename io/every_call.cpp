@@ -73,8 +73,8 @@ class EndOfFileInABufferWithGaps : public Topic<Shape> {};
 
 CASE_P(EndOfFileInABufferWithGaps, LimitsTheCountOfARead, on_files()) {
     const Parts parts = each([](int rank) { return Part{Offset{12} * rank, 2, strided.layout}; });
-    Program program =
-        on_file_of(100, {view(all({0, 0, parameter().layout})), reads(alone, parts), writes(alone, parts)});
+    Program program = on_file_of(100, {view(all({0, 0, parameter().layout})), reads(alone, in_a_row(12)),
+                                       reads(alone, parts), writes(alone, parts)});
     expect_to_follow_the_model(program);
     program.hints = {Hint::no_sieving};
     expect_to_follow_the_model(program);

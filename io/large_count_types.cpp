@@ -59,6 +59,22 @@ CASE(LargeCountVector, ServesAsViewAndBuffer, Needs().ranks(4)) {
     write_with(TYPE(vector, vector, 2, 1, 2, MPI_UINT64_T));
 }
 
+CASE(LargeCountVector, HasItsExtentInExternal32, Needs().ranks(4).full()) {
+#if MPI_VERSION >= 4
+    const ScratchPath path(world());
+    const File file(world(), path.c_str());
+    MPI_Datatype ends = MPI_DATATYPE_NULL;
+    MPI_Count extent = 0;
+    CHECKED(MPI_Type_vector_c(2, 1, 2, MPI_UINT64_T, &ends));
+    CHECKED(MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "external32", MPI_INFO_NULL));
+    CHECKED(MPI_File_get_type_extent_c(file, ends, &extent));
+    CHECKED(MPI_Type_free(&ends));
+    EXPECT_EQ(extent, 24) << finding_mark << "the extent of three words is " << extent;
+#else
+    unsupported("this MPI has no large-count calls");
+#endif
+}
+
 class LargeCountTypes : public Topic<LargeCountType> {};
 
 CASE_P(LargeCountTypes, ServeAsViewsAndBuffers, Needs().ranks(4).full()) { write_with(parameter()); }

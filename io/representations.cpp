@@ -66,6 +66,29 @@ CASE(External32Extents, FollowTheSizesInTheFile, on_files()) {
     }
 }
 
+CASE(External32Views, AreGivenBackAsTheyWereSet, on_files().full()) {
+    const ScratchPath path(world());
+    const File file(world(), path.c_str());
+    const FactScope facts(Facts{{"representation", "external32"}, {"element", "long"}});
+    const Layout pair{{Combiner::contiguous, 2}};
+    const Datatype etype(*element_named("long"), recipe_of(pair));
+    const Datatype filetype(*element_named("long"), recipe_of({pair[0], strided.layout[0]}));
+    CHECKED(MPI_File_set_view(file, 8, etype, filetype, "external32", MPI_INFO_NULL));
+    MPI_Offset displacement = 0;
+    MPI_Datatype types[2] = {};
+    char representation[MPI_MAX_DATAREP_STRING] = {};
+    CHECKED(MPI_File_get_view(file, &displacement, types, types + 1, representation));
+    int sizes[2] = {};
+    for (const int each : {0, 1}) {
+        CHECKED(MPI_Type_size(types[each], sizes + each));
+        CHECKED(MPI_Type_free(types + each));
+    }
+    if (displacement != 8 || sizes[0] != 2 * sizeof(long) || sizes[1] != 12 * sizeof(long)) {
+        fail("wrong data", text("the view comes back with types of ", sizes[0], " and ", sizes[1], " bytes"),
+             {{"problem", "extent"}});
+    }
+}
+
 // The highest byte comes first, and a complex number's real part. A long double has 16 bytes, of which the
 // first two are the sign and the exponent.
 struct Encoding {

@@ -122,6 +122,10 @@ class Validator:
             return sides.lines()
         return lines
 
+    def lines_executed(self, sides: Sides) -> LineCounts | None:
+        """Runs the patched side alone. The counts add to those of earlier runs."""
+        return self._lines(sides, self._request, self._run(sides.after, self._request))
+
     def _compare(
         self, sides: Sides, request: Request, title: str, defects: Sequence[str]
     ) -> tuple[ResultFile, ResultFile, list[Change]]:

@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Which lines of one of the project's series no case executes, over more ways of running than one validation has.
+
+usage: bench/patch_coverage.py SERIES SOURCE [ARGUMENTS FOR configure]
+
+SERIES is a folder of patches/, and SOURCE is as for `patch validate --source`.
+"""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
+
+from rmaguard.catalogue.defects import load_catalogue
+from rmaguard.checking.progress import Progress
+from rmaguard.checking.survey import Request
+from rmaguard.commands.patch_options import across_hosts
+from rmaguard.patching.choice import BuildChoice
+from rmaguard.patching.patch_files import read_patches
+from rmaguard.patching.validation import Validator
+
+UNGUARDED = Request(guarded=False)
+WAYS = [
+    replace(UNGUARDED, only=["^(osc|shmem|vader)/"]),
+    replace(UNGUARDED, only=["^io/"], full=True),
+    across_hosts(replace(UNGUARDED, only=["^osc/"]), 3),
+]
+
+
+def main() -> None:
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    patches, progress = read_patches([Path(sys.argv[1])]), Progress(sys.stderr)
+    with BuildChoice(sys.argv[2], configure=sys.argv[3:], whole=True).sides(patches, progress.say) as sides:
+        for way in WAYS:
+            lines = Validator(way, load_catalogue(), progress).lines_executed(sides)
+            if lines is None:
+                sys.exit("gcov has given no counts")
+            progress.say(f"So far {lines.executed} of {lines.executed + len(lines.missed)} lines")
+        print(*lines.missed, *(f"{path}: not compiled" for path in lines.unbuilt), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
