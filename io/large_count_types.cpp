@@ -66,6 +66,7 @@ CASE(LargeCountVector, HasItsExtentInExternal32, Needs().ranks(4).full()) {
     MPI_Datatype ends = MPI_DATATYPE_NULL;
     MPI_Count extent = 0;
     CHECKED(MPI_Type_vector_c(2, 1, 2, MPI_UINT64_T, &ends));
+    CHECKED(MPI_Type_commit(&ends));
     CHECKED(MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "external32", MPI_INFO_NULL));
     CHECKED(MPI_File_get_type_extent_c(file, ends, &extent));
     CHECKED(MPI_Type_free(&ends));

@@ -93,6 +93,19 @@ PARAMETERS(AsynchronousStorageFaults,
            combined(one_of(no_space), one_of(split_collective_write, nonblocking_write),
                     one_of(FailingRank{"on_aggregator", 0})));
 
+// ROMIO completes a request in another function for this call than for MPI_Wait.
+CASE(AsynchronousStorageFaultsInWaitall, AreReportedOrOvercome, Needs().ranks(2).across("io").full()) {
+    const auto write = [](MPI_File file, MPI_Offset place, const std::vector<FileWord>& words) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Status status;
+        const auto count = static_cast<int>(words.size());
+        const int code =
+            RETURNED(MPI_File_iwrite_at(file, place, words.data(), count, MPI_UINT64_T, &request));
+        return code != MPI_SUCCESS ? code : RETURNED(MPI_Waitall(1, &request, &status));
+    };
+    write_over_failing_storage({no_space, {"nonblocking", false, write}, {"on_aggregator", 0}}, in_one_piece);
+}
+
 class RefusedRequests : public Topic<FaultyWrite> {};
 
 // glibc refuses a request if it cannot start a thread, as at the limit of a job's processes.

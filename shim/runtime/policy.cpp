@@ -115,9 +115,6 @@ bool is_quiet(std::string_view path) {
     if (const std::uint64_t answer = kept; (answer | 1U) == digest) {
         return answer == digest;
     }
-    if (const std::size_t colon = path.find(":/"); colon != path.npos && colon < path.find('/')) {
-        path.remove_prefix(colon + 1);  // It names a driver of ROMIO's, as in ufs:/scratch.
-    }
     bool fits = false;
     for (std::string_view lines = lines_of_policy(); !lines.empty() && !fits;) {
         std::string_view line = take_line(lines);

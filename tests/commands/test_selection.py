@@ -37,6 +37,10 @@ def uncured(done):
         (["--only", " Split_Pairs, STRIDE-of-minus-one\r"], {"split-pairs", "step-in-pairs"}),
         (["--only", "finish-writes", "--only", "reserve-pages"], {"finish-writes", "reserve-pages"}),
         (["--only", "shared-query-rounds-up"], {"drop-noncontig"}),
+        (
+            ["--only", "fetch-by-accumulate"],
+            {"fetch-by-accumulate", "finish-emulated-transfers", "plain-bounds"},
+        ),
         (["--only", "rdma-short-accumulate", "--without", "compare-by-sign"], {"avoid-wrong-atomics"}),
     ],
 )

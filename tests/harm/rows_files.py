@@ -36,6 +36,7 @@ def gathering(algorithm):
 
 ROWS = [
     # The same outcome.
+    Spared("lock-atomic-calls", "right_files recovery atomic split", DEBIAN, fires=True),
     Spared(WRITES, "right_files recovery independent collective split", BEFORE_5 + MPICH),
     Spared(WRITES, "right_files recovery midway independent collective split", BEFORE_5 + MPICH, full=True),
     # Unguarded, 5.0.11 hangs in the close that follows a failed split write.

@@ -97,6 +97,12 @@ ROWS = [
         promise=WAIT,
         fires=True,
     ),
+    Spared(
+        "finish-emulated-transfers",
+        "outcomes replace_in_pairs create",
+        DEBIAN,
+        {**UCX, "RMAGUARD_DISABLE": "plain-bounds"},
+    ),
     Spared("finish-emulated-transfers", "waits puts_and_gets create", WITH_UCX, UCX, promise=WAIT),
     Spared("drop-nocheck", "waits puts_and_gets create nocheck", WITH_PT2PT, PT2PT, promise=WAIT),
     Spared("drop-nocheck", "waits two_locks create nocheck", WITH_PT2PT, PT2PT, ranks=3, promise=WAIT),

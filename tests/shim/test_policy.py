@@ -85,10 +85,6 @@ def test_the_last_line_that_fits_wins(ask, catalogue, rules, is_untidy):
     assert refused == [f"line {number}" for number, rule in enumerate(rules, 2) if rule in MISTAKES]
 
 
-def test_a_quiet_path_may_have_the_prefix_of_a_driver(ask):
-    assert ask(b"quiet /scratch/*", "ufs:/scratch/a", "/home/ufs:/scratch/a")[1:] == ["quiet", "loud"]
-
-
 @settings(max_examples=80)
 @given(strategies.text("ab/*?", max_size=6), strategies.lists(strategies.text("ab/", max_size=6), max_size=9))
 def test_patterns_are_the_shells(ask, pattern, paths):

@@ -83,7 +83,10 @@ def test_a_defects_name_switches_on_its_opt_in_mend_or_its_setting(build, site):
 def test_a_quiet_path_raises_no_alarm_and_hides_no_other(build, compiled, site):
     site.set_policy(f"quiet {site.folder}/*.darshan")
     program = compiled("last_rank_converts", build=build)
-    assert (site.job(build, program, "a.darshan").stderr, site.take_job().get("met")) == ("", None)
-    done = site.job(build, program, "a.darshan", "data")
+    assert (site.job(build, program, "a.darshan", "ufs:b.darshan").stderr, site.take_job().get("met")) == (
+        "",
+        None,
+    )
+    done = site.job(build, program, "a.darshan", "ufs:data")
     assert f"cannot cure romio-external32 in {site.folder}/data (could go wrong): " in done.stderr
     assert [one["subject"] for one in site.take_job()["met"]] == [f"{site.folder}/data"]

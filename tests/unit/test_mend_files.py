@@ -11,6 +11,7 @@ def test_a_mends_file_has_its_name():
     for path, mend in zip(mend_files(), load_mends()):
         assert re.findall(r'string_view (?:mend|name) = "([a-z0-9-]+)"', path.read_text()) == [mend.name]
         assert len(mend.summary.split()) >= 5
+        assert set(mend.relies_on) <= {other.name for other in load_mends()}
 
 
 def test_a_watch_is_named_after_a_defect_whose_releases_are_known(catalogue):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -20,6 +20,7 @@ class Mend:
     is_opt_in: bool
     reach: str  # local, partly collective or collective
     summary: str
+    relies_on: Sequence[str]
 
 
 def mend_files() -> list[Path]:
@@ -42,6 +43,7 @@ def _read_mend(path: Path) -> Mend:
         if (reach := re.search(r"reach = Reach::(\w+)", source))
         else "local",
         summary=" ".join(first_paragraph.replace("// ", "").split()),
+        relies_on="".join(re.findall(r'relies_on = "(.*)"', source)).split(),
     )
 
 
@@ -49,3 +51,8 @@ def _read_mend(path: Path) -> Mend:
 def load_mends() -> Sequence[Mend]:
     """All mends. Names are not unique: Open MPI and MPICH may each have a mend of the same name."""
     return [*map(_read_mend, mend_files())]
+
+
+def relied_on_by(names: Collection[str]) -> set[str]:
+    direct = {other for mend in load_mends() if mend.name in names for other in mend.relies_on}
+    return direct | relied_on_by(direct) if direct else direct

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rmaguard.catalogue.cures import Cure, Prescription
-from rmaguard.catalogue.mends import mend_files, name_of_mend
+from rmaguard.catalogue.mends import mend_files, name_of_mend, relied_on_by
 from rmaguard.system.errors import Refusal
 from rmaguard.system.terminal import Announce
 
@@ -39,11 +39,14 @@ class Selection:
     disabled: frozenset[str] = frozenset()
     trusted: frozenset[str] | None = None  # the only defects to cure unasked, where not every one is
     exposed: frozenset[str] = frozenset()  # the defects whose functions the job's program imports
+    relied_on: frozenset[str] = frozenset()  # the mends that those of `only` cannot do without
 
     def admits(self, defect: str, mends: Sequence[str] = ()) -> bool:
         """Whether a cure of that defect, with those mends, may be applied."""
         names = {key_of(defect), *mends}
-        return key_of(defect) not in self.disabled and (self.only is None or bool(names & self.only))
+        return key_of(defect) not in self.disabled and (
+            self.only is None or bool(names & (self.only | self.relied_on))
+        )
 
     def asks_for(self, defect: Prescription, cure: Cure) -> bool:
         if key_of(defect.name) in self.enabled and cure in defect.named_cures:
@@ -103,4 +106,6 @@ def read_selection(
     enabled, disabled = (names | _mends_of(names, defects) for names in (wanted, unwanted))
     if not typed["--only"]:
         return Selection(None, frozenset(enabled), frozenset(disabled))
-    return Selection(frozenset(wanted), frozenset(enabled), frozenset(disabled | mends - enabled))
+    relied_on = frozenset(relied_on_by(enabled - disabled))
+    disabled |= mends - enabled - relied_on
+    return Selection(frozenset(wanted), frozenset(enabled), frozenset(disabled), relied_on=relied_on)

@@ -37,6 +37,8 @@ inline bool may_communicate() { return number_in("RMAGUARD_WHOLE_JOB", 1) == 1; 
 struct Mend {
     // A mend is built wherever it can work. Unasked, it is on only where the catalogue has a defect of its.
     static constexpr bool is_possible = true;
+    // The mends whose defects the job would meet only through this one's cure. It is off without them.
+    static constexpr std::string_view relies_on = {};
     // Which windows it is for, where the family tells them apart.
     static constexpr unsigned windows = anywhere;
     static constexpr Reach reach = Reach::local;
@@ -73,6 +75,16 @@ __attribute__((noinline, cold)) bool is_added() {
 // Until one that is not usual is on, all of those together cost a call's sieve one instruction.
 inline bool has_unusual_mend = false;
 
+// One that this release needs, and that the user or the policy has switched off. Or else empty.
+inline std::string_view first_off_among(std::string_view mends) {
+    while (!mends.empty()) {
+        if (const std::string_view mend = take_word(mends); is_catalogued(mend) && !is_on(mend)) {
+            return mend;
+        }
+    }
+    return {};
+}
+
 enum class Switch : char { unread, off, counts, cures, cures_and_counts };
 
 template <typename M>
@@ -83,10 +95,12 @@ __attribute__((noinline, cold)) Switch read_switch() {
     if constexpr (std::is_base_of_v<Watch, M>) {
         return (only_observes(M::name) ? !M::is_cured() : is_counting() && is_on(M::name)) ? Switch::counts
                                                                                            : Switch::off;
-    } else if (only_observes(M::name)) {
+    } else if (only_observes(M::name) ||
+               (is_counting() && is_needed(M::name) && !first_off_among(M::relies_on).empty())) {
         return M::can_observe ? Switch::counts : Switch::off;
     } else if ((M::is_opt_in ? is_opted_into(M::name) : !is_usual<M> || is_needed(M::name)) &&
-               (M::reach != Reach::collective || may_communicate())) {
+               (M::reach != Reach::collective || may_communicate()) &&
+               first_off_among(M::relies_on).empty()) {
         if (!is_usual<M>) {
             has_unusual_mend = true;
         }
@@ -318,12 +332,22 @@ public:
         }
     }
 
-    // Says so of each mend that was asked for, and cannot work in this release.
+    // Says so of each mend that was asked for, and cannot work in this release or without what the user has
+    // switched off.
     static void say_which_are_missing() {
         const auto say = [](std::string_view name) {
             warn({name, " is off, since it cannot work in this MPI"});
         };
+        const auto say_if_alone = [](std::string_view name, std::string_view others) {
+            const std::string_view other = first_off_among(others);
+            if (!other.empty() && is_needed(name) && spells_out("RMAGUARD_DISABLE", other)) {
+                warn({name, " is off too, since it relies on ", other});
+            }
+        };
         if (is_first_rank()) {
+            ((is_usual<Mends> && !Mends::relies_on.empty() ? say_if_alone(Mends::name, Mends::relies_on)
+                                                           : void()),
+             ...);
             ((!is_built<Mends> && is_added<Mends>() ? say(Mends::name) : void()), ...);
         }
     }

@@ -21,9 +21,15 @@ std::atomic<Word> open_files{0};
 Word key_of(MPI_File handle) { return is_open_mpi ? (Word)handle : (Word)handle / alignof(void*); }
 Word key_of(Word number) { return (number + 1) << (is_open_mpi ? 6U : 0U); }
 
+const char* without_driver(const char* path) {
+    const char* const colon = std::strchr(path, ':');
+    const std::string_view prefix(path, colon != nullptr ? colon - path : 0);
+    return is_one_of(prefix, "ufs nfs xfs lustre gpfs panfs") ? colon + 1 : path;
+}
+
 }  // namespace
 
-File* add_file(MPI_File handle, const char* path, int mode) {
+File* add_file(MPI_File handle, BackEnd back_end, const char* path, int mode) {
     static std::atomic<Word> opened{0};
     const KeepErrno keep_errno;
     // No key comes twice, but a file gets the bucket, and so the memory, of one that was closed.
@@ -36,13 +42,15 @@ File* add_file(MPI_File handle, const char* path, int mode) {
         return nullptr;
     }
     file->handle = handle;
+    file->back_end = back_end;
     file->mode = mode;
     file->key = key;
     file->descriptor_inside = &no_descriptor;
     // After a close that has failed, only the path leads to the file. An alarm and a policy name it too.
     Text whole;
     const bool needs_whole = (is_open_mpi && file->is_writable()) || is_counting() || has_policy();
-    needs_whole ? add_whole_path(whole, path) : void(whole << path);
+    needs_whole ? add_whole_path(whole, back_end == BackEnd::romio ? without_driver(path) : path)
+                : void(whole << path);
     file->path = strdup(whole.c_str());
     return *entry = file;
 }

@@ -72,6 +72,7 @@ struct File {
     // What the call that ends a split one is to count, and whether the library knows of no such call.
     MPI_Count count_at_end = unknown;
     bool has_ended_early;
+    bool fails_at_end;
 
     // For a failed sync or close, which does not say what it has lost.
     Span written;
@@ -110,7 +111,7 @@ inline int class_of_failure(int error) {
 }
 
 // Null if there is no memory left. A record's memory is never freed, so a stale pointer finds no descriptor.
-File* add_file(MPI_File handle, const char* path, int mode);
+File* add_file(MPI_File handle, BackEnd back_end, const char* path, int mode);
 File* file_of(MPI_File handle);
 
 // Comes before the library can give the handle or the descriptor to another thread.

@@ -22,8 +22,7 @@ int FileOpening::start() const {
     const bool is_ompio = ompios != nullptr && ompios->handle == *handle && opened.duplicate != MPI_Comm{};
     if (!knows_the_insides || !(is_ompio || (romios != nullptr && romios->cookie == RomioFile::valid))) {
         say_standing_aside(communicator, "the mends of files, since their back end is not as it knows it");
-    } else if (File* const file = add_file(*handle, path, mode)) {
-        file->back_end = is_ompio ? BackEnd::ompio : BackEnd::romio;
+    } else if (File* const file = add_file(*handle, is_ompio ? BackEnd::ompio : BackEnd::romio, path, mode)) {
         file->descriptor_inside = is_ompio ? &ompios->descriptor : &romios->descriptor;
         file->duplicate = opened.duplicate;
         file->defers_shared_writes = opened.has_opened_others;

@@ -216,6 +216,14 @@ int settle_losses(int code) {
     return code;
 }
 
+void strike_losses_of_call(const File& file) {
+    revise([&](Entry& entry) {
+        if (entry.file == file.key && entry.call == number_of_call) {
+            entry.missing = {};
+        }
+    });
+}
+
 void hide_losses() { settle_losses(MPI_SUCCESS); }
 
 void owe_losses() {

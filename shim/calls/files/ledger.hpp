@@ -23,6 +23,9 @@ void note_failure(File& file, const char* action, Span lost);
 // program's own to deal with. Otherwise it stands, and gets a line on stderr. Gives `code`.
 int settle_losses(int code);
 
+// For a call that a mend has made in place of one which the library would have failed.
+void strike_losses_of_call(const File& file);
+
 // The library will not learn of the losses in doubt, so they stand whatever it returns.
 void hide_losses();
 

@@ -1,5 +1,7 @@
 #include "files/transfer.hpp"
 
+#include "files/ledger.hpp"
+
 namespace shim {
 namespace {
 
@@ -53,10 +55,18 @@ int carry_out_alone(const FileTransfer& call, Rest<FileTransfer> rest) {
     alone.manner = Manner::independent;
     alone.status = &status;
     const int code = rest(alone);
+    // Where a blocking write gives a low count, a request fails.
+    const bool fails = code == MPI_SUCCESS && call.writes && bytes_in(status) < call.bytes();
     if (call.manner == Manner::split) {
         call.file.has_ended_early = true;
+        call.file.fails_at_end = fails;
+        fails ? strike_losses_of_call(call.file) : void();
         call.file.count_at_end = bytes_in(status);
         return code;
+    }
+    if (fails) {
+        *call.request = MPI_REQUEST_NULL;
+        return call.file.raise(MPI_ERR_IO);
     }
     return code == MPI_SUCCESS ? make_complete_request(bytes_in(status), call.request) : code;
 }

@@ -85,7 +85,7 @@ __attribute__((noinline)) int end_split(const FileTransfer& call) {
     if (count != unknown && call.status != nullptr) {
         set_bytes(*call.status, count);
     }
-    return code;
+    return std::exchange(call.file.fails_at_end, false) ? call.file.raise(MPI_ERR_OTHER) : code;
 }
 
 // These have the signature of the library's call.

@@ -203,6 +203,22 @@ static void vectors(MPI_Comm comm) {
     }
 }
 
+static void replace_in_pairs(MPI_Comm comm) {
+    const int64_t sent[4] = {1, 2, 3, 4};
+    int64_t found[4] = {0};
+    struct Window window = make_window(comm);
+    MPI_Datatype pair = vector_of(2, 1, MPI_INT64_T);
+    MPI_Win_fence(0, window.handle);
+    MPI_Get_accumulate(sent, 4, MPI_INT64_T, found, 4, MPI_INT64_T, 1 - rank, 0, 2, pair, MPI_REPLACE,
+                       window.handle);
+    MPI_Win_fence(0, window.handle);
+    MPI_Get(found, 4, MPI_INT64_T, rank, 0, 4, MPI_INT64_T, window.handle);
+    MPI_Win_fence(0, window.handle);
+    EXPECT(memcmp(found, sent, sizeof sent) == 0);
+    MPI_Type_free(&pair);
+    free_window(&window, comm);
+}
+
 static void* lock_and_unlock(void* window) {
     const int64_t one = 1;
     for (int round = 0; round < 3000; ++round) {
@@ -294,4 +310,4 @@ static void fails_alone(MPI_Comm comm) {
 
 PLAY(SCENE(repertoire), SCENE(errors), SCENE(one_variable), SCENE(election), SCENE(narrow_sums),
      SCENE(pairs_into_a_vector), SCENE(vectors), SCENE(flush_beside_unlock), SCENE(wildcard),
-     SCENE(neighbours), SCENE(fails_alone))
+     SCENE(replace_in_pairs), SCENE(neighbours), SCENE(fails_alone))

@@ -23,6 +23,9 @@ static void recover(MPI_Comm comm, const char* way, enum Recovery recovery) {
     const struct Name name = new_name(comm);
     MPI_File file = open_named(comm, name.text);
     view_own_block(file);
+    if (has_word("atomic")) {
+        MPI_File_set_atomicity(file, 1);
+    }
     fill_storage_at(has_word("midway") ? block + block / 2 : block);
     const int failure = write_carefully(file, way);
     EXPECT(on_how_many(failure, comm) > 0);

@@ -10,6 +10,7 @@ namespace shim {
 
 struct FindTheEnd : Mend {
     static constexpr std::string_view name = "find-the-end";
+    static constexpr std::string_view relies_on = "count-in-etypes";
     static constexpr Certainty certainty = Certainty::seen;
 
     // ROMIO subtracts the displacement from the size that it finds.

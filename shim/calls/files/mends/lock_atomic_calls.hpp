@@ -15,6 +15,7 @@ namespace shim {
 
 struct LockAtomicCalls : Mend {
     static constexpr std::string_view name = "lock-atomic-calls";
+    static constexpr std::string_view relies_on = "finish-writes report-lost-writes fail-at-exit";
     static constexpr bool is_possible = is_open_mpi;
     static constexpr Reach reach = Reach::partly_collective;
 

@@ -8,6 +8,7 @@ namespace shim {
 
 struct ServeRefusedRequests : Mend {
     static constexpr std::string_view name = "serve-refused-requests";
+    static constexpr std::string_view relies_on = "finish-writes report-lost-writes fail-at-exit";
     static constexpr Certainty certainty = Certainty::seen;
     static constexpr bool is_possible = is_open_mpi;
 

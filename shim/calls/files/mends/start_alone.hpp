@@ -8,6 +8,7 @@ namespace shim {
 
 struct StartAlone : Mend {
     static constexpr std::string_view name = "start-alone";
+    static constexpr std::string_view relies_on = "tell-external32 tell-cut-requests";
     static constexpr bool is_possible = is_open_mpi;
 
     static bool concerns(const FileTransfer& call) { return call.manner == Manner::nonblocking_collective; }

@@ -3,20 +3,16 @@
 // is closed.
 #pragma once
 
-#include <utility>
-
 #include "any/calls.hpp"
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
-#include "runtime/digest.hpp"
-#include "runtime/mpi_paths.hpp"
 
 namespace shim {
 
 struct Marks {
     std::uint64_t group;  // its size, and its first rank
     std::uint64_t file;
-    bool has_done[2];
+    std::uint64_t times[2];
     bool has_made[2][2];
 };
 
@@ -36,17 +32,23 @@ struct SieveUndoesOtherOpen : KeepsForEachFile<Marks, Watch> {
             begin_to_watch(call.file);
         }
         const int code = rest(call);
-        if (concerns(call) && current_call.has_written && !current_call.has_locked &&
+        if (concerns(call) &&
+            (current_call.has_written ? !current_call.has_locked
+                                      : !is_open_mpi && call.manner == Manner::nonblocking_collective) &&
             meets_another(call.file, takes_no_lock)) {
             expose<SieveUndoesOtherOpen>(call);
         }
         return code;
     }
 
-    static bool concerns(const SystemRead& /*read*/) { return current_call.step == Step::write; }
+    static bool concerns(const SystemRead& read) {
+        return read.is_of_current_call()
+                   ? current_call.step == Step::write
+                   : read.file.may_sieve_in_a_request() && !read.file.last_request_reads;
+    }
 
     static ssize_t follow(const SystemRead& read, Rest<SystemRead> rest) {
-        if (concerns(read) && read.is_of_current_call() && meets_another(read.file, sieves)) {
+        if (concerns(read) && meets_another(read.file, sieves)) {
             expose<SieveUndoesOtherOpen>(read);
         }
         return rest(read);
@@ -98,21 +100,22 @@ private:
                std::string_view(other) != group.c_str();
     }
 
-    // Each deed has two slots, so that a group which does both still sees a second group.
+    // Each deed has two slots, so that a group which does both still sees a second group. A third may find
+    // them taken, and so each tries again, ever more seldom.
     static bool meets_another(const File& file, int deed) {
         Marks* const marks = state_of(file);
-        if (marks == nullptr || std::exchange(marks->has_done[deed], true)) {
+        if (marks == nullptr || __builtin_popcountll(++marks->times[deed]) != 1) {
             return false;
         }
         const KeepErrno keep_errno;
-        // The number of a device differs from host to host, so the name stands in for it.
+        // The number of a device differs from host to host.
         if (struct stat status{}; marks->file == 0 && kernel::status(file.descriptor(), status)) {
-            marks->file = digest_of(name_in(file.name()), status.st_ino);
+            marks->file = status.st_ino;
         }
         const ShortText group = ShortText() << marks->group;
         for (const int slot : {0, 1}) {
             const ShortText place = place_of(*marks, deed, slot);
-            marks->has_made[deed][slot] = symlink(group.c_str(), place.c_str()) == 0;
+            marks->has_made[deed][slot] |= symlink(group.c_str(), place.c_str()) == 0;
             if (marks->has_made[deed][slot] || !is_anothers(place, group)) {
                 break;
             }

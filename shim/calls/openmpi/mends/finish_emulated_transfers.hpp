@@ -18,6 +18,7 @@ namespace shim {
 
 struct FinishEmulatedTransfers : Mend {
     static constexpr std::string_view name = "finish-emulated-transfers";
+    static constexpr std::string_view relies_on = "plain-bounds";
     static constexpr bool is_possible = OMPI_MAJOR_VERSION == 4;  // as its hooks
     static constexpr unsigned windows = osc::ucx;
 

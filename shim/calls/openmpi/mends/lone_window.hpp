@@ -16,6 +16,7 @@ struct LoneMemory {
 
 struct LoneWindow : KeepsForEachWindow<LoneMemory> {
     static constexpr std::string_view name = "lone-window";
+    static constexpr std::string_view relies_on = "drop-nocheck";
     static constexpr Certainty certainty = Certainty::seen;
     static constexpr unsigned windows = osc::lone;
     using KeepsForEachWindow::note;

@@ -17,6 +17,7 @@ namespace shim {
 
 struct NarrowCounts : Mend {
     static constexpr std::string_view name = "narrow-counts";
+    static constexpr std::string_view relies_on = "plain-bounds";
     static constexpr bool is_possible = MPI_VERSION >= 4;  // as large counts
 
     static bool concerns(const LargeTransfer& call) {
