@@ -1,4 +1,6 @@
 // A view or a buffer may have any datatype, and each rank its own.
+#include <malloc.h>
+
 #include "steps.hpp"
 
 namespace harness::files {
@@ -80,6 +82,17 @@ CASE_P(NestedFileTypes, ServeAsViewsAndBuffers, on_files().taints().full()) {
 }
 
 PARAMETERS(NestedFileTypes, every_pair_of_constructors());
+
+// A library that counts more pieces than it lists would often find zeros behind them by chance.
+CASE(StructWithoutGaps, ServesInsideAVector, Needs().ranks(4).fully_across("io").taints()) {
+    const Shape shape{
+        "",
+        {{Combiner::indexed_block, 1, 1, 1}, {Combiner::structure, 2, 1, 0}, {Combiner::vector, 30, 1, 1}}};
+    mallopt(M_PERTURB, 1);
+    expect_as_buffer(shape);
+    expect_as_view(shape);
+    mallopt(M_PERTURB, 0);
+}
 
 CASE(FileViews, MayDifferOnEachRankAndBeEmpty, on_files()) {
     const Layout layouts[] = {{{Combiner::contiguous, 0}}, {}, strided.layout, part_of_a_plane.layout};

@@ -39,6 +39,7 @@
 "mpich-finalize-unanswered answer-in-finalize\n"
 "mpich-large-count-cut-to-int tell-cut-counts\n"
 "mpich-long-fetch-cut-short fetch-as-bytes\n"
+"mpich-miscounts-pieces flatten-types\n"
 "mpich-misreads-array-sections step-over-sections\n"
 "mpich-no-communicator-left refuse-dead-window\n"
 "mpich-no-op-fetch-hangs MPIR_CVAR_CH3_RMA_OP_PIGGYBACK_LOCK_DATA_SIZE=-1\n"

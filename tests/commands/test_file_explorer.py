@@ -32,7 +32,8 @@ def is_only_told(catalogue):
         uses = set(result["evidence"][0].split())
         # The trigger of romio-sieve-loses-writes asks for slow storage, but busy cores can do the same.
         sieves = (
-            {"io=romio"} <= {*result["evidence"]}
+            result["symptom"] == "wrong data"
+            and "io=romio" in result["evidence"]
             and {"write", "strided_view"} <= uses
             and uses & {"plain_view", "dense_view"}
         )

@@ -35,6 +35,7 @@
 {"sieve-undoes-other-open", "", {}},
 #endif
 #if !defined(OPEN_MPI) && !defined(INTEL_RELEASE)
+{"mpich-miscounts-pieces", "flatten-types", {version(4, 1, 0)}},
 {"mpich-spawned-shared-window", "refuse-unshared-window split-by-job", {}},
 {"mpich-threads-meet-in-first-access", "", {version(4, 1, 0)}},
 {"romio-atomic-write-unlocked", "tell-unlocked-atomics", {}},

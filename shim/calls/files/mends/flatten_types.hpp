@@ -3,7 +3,8 @@
 //
 // ROMIO marks the bounds of a subarray, a distributed array and the outermost resized type with empty entries
 // in its list of pieces, and miscounts those when it repeats them for an indexed type. It also moves the data
-// of a resized type by its lower bound, and loses the place of a block of no length.
+// of a resized type by its lower bound, and loses the place of a block of no length. Since MPICH 4.1 it gets
+// its list from the library, which miscounts some structs.
 #pragma once
 
 #include <algorithm>
@@ -71,7 +72,7 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
     }
 
     static bool concerns(const FileTransfer& call) {
-        return !is_new && call.file.back_end == BackEnd::romio && may_be_derived(call.type);
+        return call.file.back_end == BackEnd::romio && may_be_derived(call.type);
     }
 
     static bool triggers(const FileTransfer& call) {
@@ -100,7 +101,7 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
     }
 
 private:
-    // It only refuses some views that are resized to a lower bound.
+    // Of the marks' faults, it only refuses some views that are resized to a lower bound.
     static constexpr bool is_new = !is_open_mpi && release >= version(5, 0);
     static constexpr bool is_old = is_open_mpi && release < version(5, 0);
     // It miscounts marks in any type, and gets a distributed array wrong by itself.
@@ -109,11 +110,15 @@ private:
     static constexpr std::string_view defect = "romio-misreads-datatypes";
     static constexpr std::string_view defect_of_large_counts = "romio-large-count-types";
     static constexpr bool refuses_large_counts = is_catalogued(defect_of_large_counts);
+    static constexpr std::string_view defect_of_structs = "mpich-miscounts-pieces";
+    static constexpr bool miscounts_structs = is_catalogued(defect_of_structs);
 
     struct Shape {
         bool has_marks = false;  // of its bounds
         bool is_misread = false;
         bool has_large_counts = false;
+        bool is_miscounted = false;
+        bool is_miscounted_inside = false;  // another type
     };
 
     struct Flat {
@@ -146,6 +151,13 @@ private:
 
     static bool is_contiguous(MPI_Datatype type) { return gapless_start_of(type) == 0; }
 
+    static bool is_one_run_off_the_start(MPI_Datatype type) {
+        MPI_Count first = 0;
+        MPI_Count span = 0;
+        REAL(Type_get_true_extent_x)(type, &first, &span);
+        return first != 0 && span == size_of(type);
+    }
+
     // ROMIO gives a block of no length one copy of its type, unless that is contiguous.
     static Shape shape_of(MPI_Datatype type, bool is_inside_resized) {
         const Contents contents(type);
@@ -154,6 +166,9 @@ private:
         bool has_marks = false;
         bool has_large_counts = contents.has_large_counts;
         bool is_inner_contiguous = true;
+        bool is_misread = false;
+        bool has_derived = false;
+        bool is_miscounted = false;
         for (MPI_Count member = 0; member < contents.type_count; ++member) {
             MPI_Datatype inner = contents.types[member];
             const bool is_left_out = contents.combiner == MPI_COMBINER_STRUCT && numbers[1 + member] == 0;
@@ -162,17 +177,19 @@ private:
             }
             const Shape part = shape_of(inner, is_inside_resized || is_resized);
             if (part.is_misread || (is_left_out && (is_old || part.has_marks || !is_contiguous(inner)))) {
-                return {false, true};
+                is_misread = true;
             }
+            has_derived = true;
+            is_miscounted = is_miscounted || part.is_miscounted || part.is_miscounted_inside;
             has_marks = has_marks || part.has_marks;
             has_large_counts = has_large_counts || part.has_large_counts;
             is_inner_contiguous = is_inner_contiguous && is_contiguous(inner);
         }
         const bool minds_no_size =
             !is_inner_contiguous || (is_old && contents.combiner != MPI_COMBINER_CONTIGUOUS);
-        bool is_misread = (minds_no_size && size_of(type) == 0) ||
-                          (is_resized && contents.addresses[0] != 0) ||
-                          (is_older && (has_marks || contents.combiner == MPI_COMBINER_DARRAY));
+        is_misread = is_misread || (minds_no_size && size_of(type) == 0) ||
+                     (is_resized && contents.addresses[0] != 0) ||
+                     (is_older && (has_marks || contents.combiner == MPI_COMBINER_DARRAY));
         if (!is_new &&
             (contents.combiner == MPI_COMBINER_INDEXED || contents.combiner == MPI_COMBINER_HINDEXED)) {
             const MPI_Count* const lengths = numbers + 1;
@@ -182,19 +199,25 @@ private:
         }
         has_marks = has_marks || (is_resized && (!is_inside_resized || is_older)) ||
                     contents.combiner == MPI_COMBINER_SUBARRAY || contents.combiner == MPI_COMBINER_DARRAY;
-        return {has_marks && !is_new, is_misread, has_large_counts};
+        const bool is_odd_struct = miscounts_structs && contents.combiner == MPI_COMBINER_STRUCT &&
+                                   has_derived && numbers[0] > 1 && is_one_run_off_the_start(type);
+        return {has_marks && !is_new, is_misread, has_large_counts, is_miscounted, is_odd_struct};
     }
 
     // ROMIO does not take a contiguous buffer apart, which is what large counts are mostly for.
     static bool goes_wrong(MPI_Datatype type, bool is_view) {
         const Shape shape = shape_of(type, false);
-        return shape.is_misread ||
+        return (shape.is_misread && (is_view || !is_new)) || shape.is_miscounted ||
                (shape.has_large_counts && refuses_large_counts &&
                 (is_view || !is_contiguous(type) || Contents(type).combiner != MPI_COMBINER_CONTIGUOUS));
     }
 
     static std::string_view defect_in(MPI_Datatype type) {
-        return !refuses_large_counts || shape_of(type, false).is_misread ? defect : defect_of_large_counts;
+        const Shape shape = shape_of(type, false);
+        if (shape.is_miscounted) {
+            return defect_of_structs;
+        }
+        return !refuses_large_counts || shape.is_misread ? defect : defect_of_large_counts;
     }
 
     // A key does not outlive a session.
