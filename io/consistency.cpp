@@ -83,15 +83,19 @@ CASE_P(HintedAggregators, KeepToTheirOwnBytes, on_files().full()) { expect_recor
 PARAMETERS(HintedAggregators, every_pair_of_hints());
 
 // The odd ranks write the two ends of a stretch, and the even ones its middle.
-CASE(MixedViews, LoseNoIndependentWrite, on_files()) {
+void write_ends_and_middles(const Way& how) {
     const Step views = view(each([](int rank) {
         return rank % 2 == 0 ? Part{Offset{200} * rank + 4}
                              : Part{Offset{200} * (rank - 1), 0, {{Combiner::vector, 2, 1, 50}}};
     }));
-    const Step ends_and_middles = writes(alone, each([](int rank) {
-                                             return Part{0, rank % 2 == 0 ? 50 : 2};
-                                         }));
+    const Step ends_and_middles = writes(how, each([](int rank) { return Part{0, rank % 2 == 0 ? 50 : 2}; }));
     expect_to_follow_the_model(on_slow_storage(1000, {views, ends_and_middles}, rounds));
+}
+
+CASE(MixedViews, LoseNoIndependentWrite, on_files()) { write_ends_and_middles(alone); }
+
+CASE(MixedViews, LoseNoNonblockingWrite, on_files().full()) {
+    write_ends_and_middles(way(Pointer::explicit_offset, Manner::nonblocking));
 }
 
 // The last rank has opened the file by itself, and writes its column just when another has read the table to

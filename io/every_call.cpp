@@ -102,7 +102,10 @@ PARAMETERS(EndOfFileInARequest, one_of(way(Pointer::explicit_offset, Manner::non
 class EndOfFileInOtherCalls : public Topic<Way> {};
 
 CASE_P(EndOfFileInOtherCalls, LimitsTheirCount, on_files().full()) {
-    expect_to_follow_the_model(reads_at_the_end(parameter(), strided));
+    Program program = reads_at_the_end(parameter(), strided);
+    expect_to_follow_the_model(program);
+    program.hints = {Hint::always_gather};
+    expect_to_follow_the_model(program);
 }
 
 PARAMETERS(EndOfFileInOtherCalls, one_of(way(Pointer::explicit_offset, Manner::split),
