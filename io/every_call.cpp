@@ -45,6 +45,13 @@ CASE_P(NoData, GivesACountOfZero, on_files()) {
 
 PARAMETERS(NoData, ways_with({Pointer::explicit_offset, Pointer::shared}));
 
+CASE(NoDataWithoutSieving, GivesACountOfZero, on_files().full()) {
+    Program program = on_file_of(
+        40, {view(all({0, 0, strided.layout})), writes(alone, all({0, 0})), reads(alone, all({0, 0}))});
+    program.hints = {Hint::no_sieving};
+    expect_to_follow_the_model(program);
+}
+
 class EmptyType : public Topic<Way> {};
 
 CASE_P(EmptyType, GivesACountOfZero, on_files()) {

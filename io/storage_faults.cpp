@@ -83,6 +83,25 @@ PARAMETERS(StorageFaults, combined(one_of(no_space, StorageFault{"short_write", 
                                           StorageFault{"close_EIO", "close", EIO}),
                                    blocking_writes, either_rank));
 
+// With two ranks ompio gathers nothing. In 80 MiB its aggregator takes rounds, and writes by requests.
+class GatheredStorageFaults : public Topic<Interleaving> {};
+
+CASE_P(GatheredStorageFaults, AreReportedOrOvercome,
+       Needs().ranks(4).across("io").fully_across("fcoll").full()) {
+    write_over_failing_storage({no_space, collective_write, {"on_aggregator", 0}}, parameter());
+}
+
+PARAMETERS(GatheredStorageFaults, one_of(Interleaving{"write_ENOSPC_at_once", 512, 4},
+                                         Interleaving{"write_ENOSPC_in_rounds", 65536, 40}));
+
+class OnePieceStorageFaults : public Topic<StorageFault> {};
+
+CASE_P(OnePieceStorageFaults, AreReportedOrOvercome, Needs().ranks(2).across("io").full()) {
+    write_over_failing_storage({parameter(), independent_write, {"on_aggregator", 0}}, in_one_piece);
+}
+
+PARAMETERS(OnePieceStorageFaults, one_of(StorageFault{"short_write", "short", 0}));
+
 class AsynchronousStorageFaults : public Topic<FaultyWrite> {};
 
 CASE_P(AsynchronousStorageFaults, AreReportedOrOvercome, Needs().ranks(2).across("io")) {
