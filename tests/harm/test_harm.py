@@ -189,8 +189,9 @@ def test_a_job_that_was_right_has_the_same_footprint(row, build, scale, launch, 
         options = ["--observe"] * (mode == OBSERVED)
         return launch(row, build, mode != UNGUARDED, options, meter, scale, **settings, **log)()
 
-    # The collective mends say that they are off.
-    told = {"lines: 0 unguarded, 1 guarded"} if row.without_guard or "stripped" in row.job else set()
+    # The collective mends say that they are off, and one may then tell of a call that it cannot cure.
+    lines = (1, 2) if row.without_guard else (1,) if "stripped" in row.job else ()
+    told = {f"lines: 0 unguarded, {count} guarded" for count in lines}
     assert set(compare_job(run, libraries_of(build), outcome)) <= told
 
 
