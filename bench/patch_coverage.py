@@ -28,6 +28,17 @@ WAYS = [
     replace(UNGUARDED, only=["^io/"], full=True),
     across_hosts(replace(UNGUARDED, only=["^osc/"]), 3),
 ]
+# These paths no configuration of `check` takes in Open MPI 5.0.7, which hands ROMIO no hints.
+SETTINGS = {
+    "io/(EndOfFile|NoData|EveryCall)": {
+        "ROMIO_HINTS": str(Path(__file__).resolve().with_name("romio.hints"))
+    },
+    "io/ReadFaults.*independent": {"ROMIO_FSTYPE_FORCE": "nfs:"},
+    r"osc/DerivedDatatypes\..*/create_(get_)?accumulate": {
+        "OMPI_MCA_osc_ucx_enable_nonblocking_accumulate": "1"
+    },
+}
+WAYS += [replace(UNGUARDED, only=[only], full=True, settings=more) for only, more in SETTINGS.items()]
 
 
 def main() -> None:

@@ -128,7 +128,7 @@ CASE_P(EndOfFileInAtomicMode, LimitsTheCountOfARequest, on_files().full()) {
         on_file_of(100, {view(all({})), sets(Act::set_atomicity, 1), reads(parameter(), only_the_first)}));
 }
 
-PARAMETERS(EndOfFileInAtomicMode, one_of(way(Pointer::explicit_offset, Manner::nonblocking),
+PARAMETERS(EndOfFileInAtomicMode, one_of(together, way(Pointer::explicit_offset, Manner::nonblocking),
                                          way(Pointer::shared, Manner::nonblocking),
                                          way(Pointer::explicit_offset, Manner::nonblocking_collective)));
 

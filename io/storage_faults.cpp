@@ -20,6 +20,7 @@ struct FailingRank {
 
 constexpr Interleaving in_one_piece{"", 2048, 1};
 constexpr Interleaving in_four_pieces{"", 512, 4};
+constexpr Interleaving in_rounds{"write_ENOSPC_in_rounds", 65536, 40};
 
 using FaultyWrite = std::tuple<StorageFault, WriteCall, FailingRank>;
 
@@ -91,8 +92,7 @@ CASE_P(GatheredStorageFaults, AreReportedOrOvercome,
     write_over_failing_storage({no_space, collective_write, {"on_aggregator", 0}}, parameter());
 }
 
-PARAMETERS(GatheredStorageFaults, one_of(Interleaving{"write_ENOSPC_at_once", 512, 4},
-                                         Interleaving{"write_ENOSPC_in_rounds", 65536, 40}));
+PARAMETERS(GatheredStorageFaults, one_of(Interleaving{"write_ENOSPC_at_once", 512, 4}, in_rounds));
 
 class OnePieceStorageFaults : public Topic<StorageFault> {};
 
@@ -134,6 +134,11 @@ CASE_P(RefusedRequests, AreReportedOrOvercome, Needs().ranks(2).across("io").ful
 
 PARAMETERS(RefusedRequests, combined(one_of(StorageFault{"queue_EAGAIN", "queue", EAGAIN}),
                                      one_of(nonblocking_write), one_of(FailingRank{"on_aggregator", 0})));
+
+CASE(GatheredRefusedRequests, AreReportedOrOvercome, Needs().ranks(4).across("io").full()) {
+    write_over_failing_storage({{"queue_EAGAIN", "queue", EAGAIN}, collective_write, {"on_aggregator", 0}},
+                               in_rounds);
+}
 
 class OtherStorageFaults : public Topic<FaultyWrite> {};
 

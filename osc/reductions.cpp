@@ -35,6 +35,13 @@ int get_accumulate(const Operands& b, MPI_Win window) {
                                        b.displacement, b.count, b.type, b.op, window));
 }
 
+int rget_accumulate(const Operands& b, MPI_Win window) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    const int code = RETURNED(MPI_Rget_accumulate(b.origin, b.count, b.type, b.result, b.count, b.type, 1,
+                                                  b.displacement, b.count, b.type, b.op, window, &request));
+    return code != MPI_SUCCESS ? code : RETURNED(MPI_Wait(&request, MPI_STATUS_IGNORE));
+}
+
 int fetch_and_op(const Operands& b, MPI_Win window) {
     return RETURNED(MPI_Fetch_and_op(b.origin, b.result, b.type, 1, b.displacement, b.op, window));
 }
@@ -171,6 +178,7 @@ CASE_P(PaddedPairs, GiveTheModelsValues, pair_of_ranks().own_job()) {
             abandon_launch();
         }
     }
+    try_reductions(window, {"rget_accumulate_few", true, 3, rget_accumulate}, padded_pairs);
 }
 
 PARAMETERS(PaddedPairs, all_flavors);
