@@ -70,10 +70,10 @@ public:
     ~Polling();
 };
 
-// While one lives, the watchdog allows a step a minute, as for a copy of gigabytes.
+// While one lives, the watchdog allows a step so long, as for a copy of gigabytes.
 class LongStep {
 public:
-    LongStep() { record("patience", "60"); }
+    explicit LongStep(int seconds = 60) { record("patience", std::to_string(seconds)); }
     LongStep(const LongStep&) = delete;
     LongStep& operator=(const LongStep&) = delete;
     ~LongStep() { record("patience", "0"); }

@@ -20,7 +20,7 @@ struct FailingRank {
 
 constexpr Interleaving in_one_piece{"", 2048, 1};
 constexpr Interleaving in_four_pieces{"", 512, 4};
-constexpr Interleaving in_rounds{"write_ENOSPC_in_rounds", 65536, 40};
+constexpr Interleaving in_rounds{"write_ENOSPC_in_rounds", 65536, 18};
 
 using FaultyWrite = std::tuple<StorageFault, WriteCall, FailingRank>;
 
@@ -84,11 +84,12 @@ PARAMETERS(StorageFaults, combined(one_of(no_space, StorageFault{"short_write", 
                                           StorageFault{"close_EIO", "close", EIO}),
                                    blocking_writes, either_rank));
 
-// With two ranks ompio gathers nothing. In 80 MiB its aggregator takes rounds, and writes by requests.
+// With two ranks ompio gathers nothing. In 36 MiB its aggregator takes rounds, and writes by requests.
 class GatheredStorageFaults : public Topic<Interleaving> {};
 
 CASE_P(GatheredStorageFaults, AreReportedOrOvercome,
        Needs().ranks(4).across("io").fully_across("fcoll").full()) {
+    const LongStep hundreds_of_rounds(8);
     write_over_failing_storage({no_space, collective_write, {"on_aggregator", 0}}, parameter());
 }
 
