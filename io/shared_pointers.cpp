@@ -58,17 +58,30 @@ CASE(SharedPointer, ServesAPairOfRanks, Needs().ranks(2).across("io").canary()) 
     append_records(world(), ScratchPath(world()));
 }
 
-CASE(SharedPointer, OrdersCollectiveWritesByRank, Needs().ranks(4).across("io").fully_across("sharedfp")) {
+void write_in_order(bool is_split) {
     const ScratchPath path(world());
     const std::vector<FileWord> mine = words_of(world_rank(), records.words_per_rank());
     {
         const File file(world(), path.c_str());
         for (int round = 0; round < records.rounds; ++round) {
-            CHECKED(MPI_File_write_ordered(file, record_in(mine, round), records.block, MPI_UINT64_T,
-                                           MPI_STATUS_IGNORE));
+            const auto* const record = record_in(mine, round);
+            if (MPI_Status status; is_split) {
+                CHECKED(MPI_File_write_ordered_begin(file, record, records.block, MPI_UINT64_T));
+                CHECKED(MPI_File_write_ordered_end(file, record, &status));
+            } else {
+                CHECKED(MPI_File_write_ordered(file, record, records.block, MPI_UINT64_T, MPI_STATUS_IGNORE));
+            }
         }
     }
     expect_no_difference(world(), [&] { return records.difference_in_file(path.c_str(), world_size()); });
+}
+
+CASE(SharedPointer, OrdersCollectiveWritesByRank, Needs().ranks(4).across("io").fully_across("sharedfp")) {
+    write_in_order(false);
+}
+
+CASE(SharedPointer, OrdersSplitWritesByRank, Needs().ranks(4).across("io").fully_across("sharedfp").full()) {
+    write_in_order(true);
 }
 
 // Disjoint groups have one context id. Both files are open before either is written.
