@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Which lines of one of the project's series no case executes, over more ways of running than one validation has.
+"""Which lines of a series no case executes, over more ways of running than one validation has.
 
 usage: bench/patch_coverage.py SERIES SOURCE [ARGUMENTS FOR configure]
 
@@ -52,7 +52,8 @@ def main() -> None:
             if lines is None:
                 sys.exit("gcov has given no counts")
             progress.say(f"So far {lines.executed} of {lines.executed + len(lines.missed)} lines")
-        print(*lines.missed, *(f"{path}: not compiled" for path in lines.unbuilt), sep="\n")
+            left = [*lines.missed, *(f"{path}: not compiled" for path in lines.unbuilt)]
+        print(*left, sep="\n")
 
 
 if __name__ == "__main__":

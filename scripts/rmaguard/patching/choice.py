@@ -16,7 +16,7 @@ from rmaguard.patching.component_build import build_components
 from rmaguard.patching.patch_files import Patch
 from rmaguard.patching.sides import Side, Sides
 from rmaguard.patching.sources import Source, find_source
-from rmaguard.patching.whole_build import whole_build
+from rmaguard.patching.whole_build import WholeBuild
 from rmaguard.system.errors import Refusal
 from rmaguard.system.memo import digest
 from rmaguard.system.paths import cache_root
@@ -46,6 +46,8 @@ class BuildChoice:
     whole: bool = False
     before: str | None = None
     after: str | None = None
+    # Without counters, which a whole build can leave out, the two sides can be timed.
+    counts_lines: bool = True
 
     def folder_for(self, patches: Sequence[Patch]) -> Path:
         return cache_root() / "validations" / digest([patch.diff for patch in patches], self)
@@ -94,5 +96,7 @@ class BuildChoice:
             return
         parts = installed.family.describe(installed.wrapper) if installed else {}
         usual = FAMILIES[source.release.family].source_build.configure_arguments(source.release, parts)
-        with whole_build(source, [*usual, *self.configure], copies, touched, folder, announce) as sides:
-            yield sides
+        build = WholeBuild(source, [*usual, *self.configure], announce)
+        with locked(build.directory, announce):
+            build.build_unpatched()
+            yield build.build_patched(copies, touched, folder, self.counts_lines)

@@ -11,8 +11,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rmaguard.mpi.families import FAMILIES
@@ -24,7 +23,7 @@ from rmaguard.patching.sources import PRODUCTS, Source
 from rmaguard.system.errors import Refusal
 from rmaguard.system.memo import digest
 from rmaguard.system.paths import cache_root, text_or_nothing
-from rmaguard.system.steps import StepFailed, cores, locked, run_step
+from rmaguard.system.steps import StepFailed, cores, run_step
 from rmaguard.system.terminal import Announce
 
 BUILD_SYSTEM = re.compile(r"(^|/)(Makefile\.[\w.-]+|autogen\.\w+|VERSION|[^/]*\.(ac|m4|am|mk))$")
@@ -145,7 +144,7 @@ class WholeBuild:
         self._make(log, variables)
         self._install(log, variables)
 
-    def build_patched(self, copies: Path, touched: Sequence[str], output: Path) -> Sides:
+    def build_patched(self, copies: Path, touched: Sequence[str], output: Path, counts: bool = True) -> Sides:
         log, unpatched, patched = (
             output / "build/build.log",
             self._clean / "prefix",
@@ -162,7 +161,7 @@ class WholeBuild:
             _mirror(self._prefix, patched)
 
         self._announce("Building what the patch touches")
-        build_with(COUNTERS)
+        build_with(COUNTERS if counts else [])
         names = {component.file for component in map(self._build.component_of, touched) if component}
         files = [patched / p.relative_to(self._prefix) for p in self._changed_files() if p.name in names]
 
@@ -181,18 +180,3 @@ class WholeBuild:
             components,
             lambda: count_lines(self._source.tree, self._tree, touched),
         )
-
-
-@contextmanager
-def whole_build(
-    source: Source,
-    arguments: Sequence[str],
-    copies: Path,
-    touched: Sequence[str],
-    output: Path,
-    announce: Announce,
-) -> Iterator[Sides]:
-    build = WholeBuild(source, arguments, announce)
-    with locked(build.directory, announce):
-        build.build_unpatched()
-        yield build.build_patched(copies, touched, output)
