@@ -14,6 +14,8 @@ TOGETHER = "wait-for-aggregators write-without-sieve allocate-in-place lock-atom
 ROWS = [
     # The same outcome.
     Spared("flatten-types", "views asks_for_its_view", DEBIANS_MPICH, fires=True),
+    Spared("flatten-types", "request_in_a_session", builds("mpich-4.2", "conda-mpich-5"), fires=True),
+    Spared("lock-atomic-calls tell-external32", "views atomic_request_of_longs", DEBIAN, fires=True),
     Spared("accept-internal", "views asks_for_its_view", OPEN_MPI),
     Spared("count-what-is-there read-without-sieve", "views reads_a_neighbours_block", DEBIANS, ranks=3),
     Spared("keep-colons", "views prefix", MPICH),
@@ -64,6 +66,7 @@ ROWS = [
     Cured("count-what-is-there", "views own_pointer_past_the_end", OPEN_MPI),
     Cured("allocate-in-place", "views preallocates_less", OPEN_MPI, is_red_without=False),
     Cured("copy-without-cma", "no_single_copy", DEBIAN, is_red_without=False),
+    Cured("flatten-types", "mpich-miscounts-pieces", builds("mpich-4.2", "conda-mpich-5"), ranks=1),
     Cured("count-nothing", "romio-status-left-unset", DEBIANS_MPICH, ranks=1),
     Cured("find-the-end", "ompio-seeks-wrong-end", DEBIAN, ranks=1),
     Cured("lock-atomic-calls", "ompio-ignores-atomic-mode", DEBIAN),

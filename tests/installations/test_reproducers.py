@@ -85,6 +85,7 @@ AFFECTED_AND_SOUND = {
 # The same for the defects that stop a job: with a crash, an error or a hang.
 STOPPED_AND_SOUND = {
     "mpich-failed-request-hangs": (MPICH_5, OPENMPI_6),
+    "mpich-miscounts-pieces": (MPICH_5, DEBIAN_MPICH),
     "mpich-nocheck-leaks-lock": (MPICH_5, OPENMPI_6),
     "mpich-threads-meet-in-first-access": (MPICH_5, DEBIAN_MPICH),
     "ompio-empty-type-crash": (OPENMPI_6, MPICH_5),
@@ -218,7 +219,7 @@ def test_every_wrong_data_defect_has_a_reproducer_or_a_reason(catalogue):
     files = {path.stem for path in REPRODUCERS.glob("*.c")}
 
     assert files == set(EVERY_PAIR)
-    assert wrong_data - set(AFFECTED_AND_SOUND) == set(WITHOUT_REPRODUCER)
+    assert wrong_data - files == set(WITHOUT_REPRODUCER)
 
 
 def test_every_launch_line_starts_the_reproducer_with_mpiexec():

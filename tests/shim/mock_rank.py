@@ -1,6 +1,7 @@
 """A rank without MPI, driven line by line. It loads OPAL with RTLD_LOCAL, as mpi4py does."""
 
 import ctypes
+import fcntl
 import os
 import sys
 
@@ -16,6 +17,8 @@ for line in sys.stdin:
     elif action == "unlink":
         ctypes.set_errno(77)
         answer = f"{libc.unlink(path.encode() or None)} {ctypes.get_errno()}"
+    elif action == "lock":
+        answer = fcntl.lockf(os.open(path, os.O_RDONLY), fcntl.LOCK_SH)
     elif action == "fork":
         answer = os.fork()
         if answer == 0:

@@ -1,4 +1,6 @@
 import errno
+import re
+from pathlib import Path
 
 import pytest
 
@@ -40,6 +42,13 @@ def test_a_name_is_taken_while_its_segment_is_being_made_and_no_longer_than_its_
     first.process.kill()
     first.process.wait()
     assert start_rank().ask("create", path) == str(path)
+
+
+def test_a_program_keeps_its_lock_on_the_folder_of_a_segment(start_rank, tmp_path):
+    path, rank = tmp_path / "vader_segment.vm.0.2cf60001.3", start_rank()
+    rank.ask("lock", tmp_path)
+    assert rank.ask("create", path) == str(path)
+    assert re.search(rf"READ {rank.process.pid} \S+ 0 EOF", Path("/proc/locks").read_text())
 
 
 def test_a_library_can_still_create_a_segment_exclusively(start_rank, tmp_path):

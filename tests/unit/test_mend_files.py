@@ -4,7 +4,7 @@ import re
 import sys
 
 from driving import ROOT, execute
-from rmaguard.catalogue.mends import load_mends, mend_files
+from rmaguard.catalogue.mends import load_mends, mend_files, relied_on_by
 
 
 def test_a_mends_file_has_its_name():
@@ -12,6 +12,7 @@ def test_a_mends_file_has_its_name():
         assert re.findall(r'string_view (?:mend|name) = "([a-z0-9-]+)"', path.read_text()) == [mend.name]
         assert len(mend.summary.split()) >= 5
         assert set(mend.relies_on) <= {other.name for other in load_mends()}
+        assert relied_on_by(mend.relies_on) <= set(mend.relies_on), "the shim does not follow a chain"
 
 
 def test_a_watch_is_named_after_a_defect_whose_releases_are_known(catalogue):

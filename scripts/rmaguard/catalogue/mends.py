@@ -54,5 +54,4 @@ def load_mends() -> Sequence[Mend]:
 
 
 def relied_on_by(names: Collection[str]) -> set[str]:
-    direct = {other for mend in load_mends() if mend.name in names for other in mend.relies_on}
-    return direct | relied_on_by(direct) if direct else direct
+    return {other for mend in load_mends() if mend.name in names for other in mend.relies_on}

@@ -31,14 +31,22 @@ std::uint64_t unguessable() {
     return random ^ static_cast<std::uint32_t>(kernel::nanoseconds(CLOCK_REALTIME));
 }
 
-// Minus one unless a descriptor is left over, since Open MPI needs one for the segment.
+constexpr off_t first_claim = off_t{1} << 62U;
+
+// Minus one unless a descriptor is left over, since Open MPI needs one for the segment. Closing a descriptor
+// ends all of the process's locks on its file, unless it is only a path. So one of a folder on which some
+// program has a lock stays open, and is not used.
 int open_folder_of(std::string_view path) {
-    Text folder;
-    folder << std::string_view(path.data(), path.size() - name_in(path).size());
-    const int first = kernel::open(folder.c_str(), O_RDONLY | O_DIRECTORY);
-    const auto second = static_cast<int>(syscall(SYS_fcntl, first, F_DUPFD_CLOEXEC, 0));
-    kernel::close(first);
-    return second;
+    Text name;
+    name << std::string_view(path.data(), path.size() - name_in(path).size());
+    const int spare = kernel::open(name.c_str(), O_PATH | O_DIRECTORY);
+    const int folder = kernel::open(name.c_str(), O_RDONLY | O_DIRECTORY);
+    kernel::close(spare);
+    struct flock others {};
+    others.l_type = F_WRLCK;
+    others.l_len = first_claim;
+    constexpr int with_own_locks = 36;  // F_OFD_GETLK, which old headers lack
+    return syscall(SYS_fcntl, folder, with_own_locks, &others) == 0 && others.l_type != F_UNLCK ? -1 : folder;
 }
 
 // A process that is making a segment locks the byte of the folder that the name's digest gives. Unlike a
@@ -47,7 +55,7 @@ int open_folder_of(std::string_view path) {
 bool claim_fails(int folder, std::string_view name) {
     struct flock byte {};
     byte.l_type = F_RDLCK;
-    byte.l_start = static_cast<off_t>(digest_of(name) >> 2U);
+    byte.l_start = first_claim + static_cast<off_t>(digest_of(name) >> 2U);
     byte.l_len = 1;
     syscall(SYS_fcntl, folder, F_SETLK, &byte);
     byte.l_type = F_WRLCK;

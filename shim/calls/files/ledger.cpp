@@ -218,7 +218,7 @@ int settle_losses(int code) {
 
 void strike_losses_of_call(const File& file) {
     revise([&](Entry& entry) {
-        if (entry.file == file.key && entry.call == number_of_call) {
+        if (entry.file == file.key && entry.thread == &number_of_call && entry.call == number_of_call) {
             entry.missing = {};
         }
     });

@@ -55,8 +55,9 @@ int carry_out_alone(const FileTransfer& call, Rest<FileTransfer> rest) {
     alone.manner = Manner::independent;
     alone.status = &status;
     const int code = rest(alone);
-    // Where a blocking write gives a low count, a request fails.
-    const bool fails = code == MPI_SUCCESS && call.writes && bytes_in(status) < call.bytes();
+    // Where a blocking write gives a low count, a request fails. In external32 a whole count may be low.
+    const bool fails = code == MPI_SUCCESS && call.writes && !call.file.view.is_external32 &&
+                       bytes_in(status) < call.bytes();
     if (call.manner == Manner::split) {
         call.file.has_ended_early = true;
         call.file.fails_at_end = fails;

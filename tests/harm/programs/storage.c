@@ -118,7 +118,7 @@ static void opens_in_two_groups(MPI_Comm comm) {
     MPI_Comm_split(comm, is_last, rank, &group);
     MPI_Type_create_resized(MPI_INT, 0, 4L * ranks, &column);
     MPI_Type_commit(&column);
-    if (is_last && has_word("in_turn")) {
+    if (is_last && (has_word("in_turn") || has_word("after_a_sync"))) {
         MPI_Barrier(comm);
     }
     MPI_File file = open_as(group, is_last && has_word("apart") ? "other" : "data", usual_mode);
@@ -126,6 +126,10 @@ static void opens_in_two_groups(MPI_Comm comm) {
     if (!is_last && !has_word("without_gaps")) {
         MPI_File_set_view(file, 4L * rank, MPI_INT, column, "native", MPI_INFO_NULL);
         MPI_File_write_all(file, values, 100, MPI_INT, MPI_STATUS_IGNORE);
+    }
+    if (!is_last && has_word("after_a_sync")) {
+        MPI_File_sync(file);
+        MPI_Barrier(comm);
     }
     if (!has_word("in_turn")) {
         MPI_Barrier(comm);

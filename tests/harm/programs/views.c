@@ -51,6 +51,18 @@ static void asks_for_its_view(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
+/* Each long takes half as many bytes in the file as in memory. */
+static void atomic_request_of_longs(MPI_Comm comm) {
+    const long longs[4] = {1, 2, 3, rank};
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_File file = open_new(comm);
+    MPI_File_set_view(file, 64L * rank, MPI_LONG, MPI_LONG, "external32", MPI_INFO_NULL);
+    MPI_File_set_atomicity(file, 1);
+    EXPECT(MPI_File_iwrite_at(file, 0, longs, 4, MPI_LONG, &request) == MPI_SUCCESS);
+    say("the wait gives %d", MPI_Wait(&request, MPI_STATUS_IGNORE));
+    MPI_File_close(&file);
+}
+
 /* A common slip: there is no sync between the write and the read, nor before the file is cut. */
 static void reads_a_neighbours_block(MPI_Comm comm) {
     MPI_File file = open_new(comm);
@@ -333,9 +345,9 @@ static void gathered_past_the_end(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
-PLAY(SCENE(asks_for_its_view), SCENE(reads_a_neighbours_block), SCENE(far_into_a_strided_view),
-     SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(sieves_again), SCENE(last_ranks_hints),
-     SCENE(collective_calls), SCENE(fails_alone), SCENE(prefix), SCENE(colon), SCENE(internal),
-     SCENE(request_past_the_end), SCENE(preallocates_less), SCENE(own_pointer_past_the_end),
+PLAY(SCENE(asks_for_its_view), SCENE(atomic_request_of_longs), SCENE(reads_a_neighbours_block),
+     SCENE(far_into_a_strided_view), SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(sieves_again),
+     SCENE(last_ranks_hints), SCENE(collective_calls), SCENE(fails_alone), SCENE(prefix), SCENE(colon),
+     SCENE(internal), SCENE(request_past_the_end), SCENE(preallocates_less), SCENE(own_pointer_past_the_end),
      SCENE(atomic_request), SCENE(atomic_part_inside_another), SCENE(strided_past_the_end),
      SCENE(gathered_past_the_end))

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/telling.hpp"
 #include "files/calls.hpp"
@@ -24,7 +25,10 @@ struct GivenView {
 struct FlattenTypes : KeepsForEachFile<GivenView> {
     static constexpr std::string_view name = "flatten-types";
 
-    static void note(const Closed& closed) { forget_view(closed.file); }
+    static void note(const Closed& closed) {
+        forget_view(closed.file);
+        release_lent_types(closed.file);
+    }
 
     static bool triggers(const ViewChange& change) {
         return change.file.back_end == BackEnd::romio &&
@@ -39,7 +43,8 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
         Flat flat = flatten(change.filetype);
         if (flat.type == MPI_DATATYPE_NULL || flat.shift < 0 || change.displacement < 0) {
             release_type(flat.type);
-            tell<FlattenTypes>(defect, change.file.name(), "data may go to the wrong places in this view");
+            tell<FlattenTypes>(defect_of(change), change.file.name(),
+                               "data may go to the wrong places in this view");
             return follow(change, rest);
         }
         ViewChange flattened = change;
@@ -80,12 +85,11 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
                !is_named(call.type) && is_known_as_misread(call.type);
     }
 
-    // The library keeps a type for as long as a request needs it.
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
         Study* const kept = kept_with(call.type);
         Flat flat = kept != nullptr && kept->is_flattened ? kept->flat : flatten(call.type);
         if (flat.type == MPI_DATATYPE_NULL) {
-            tell<FlattenTypes>(defect, call.file.name(),
+            tell<FlattenTypes>(defect_of(call), call.file.name(),
                                "data may go to the wrong places in a buffer of this type");
             return rest(call);
         }
@@ -94,8 +98,10 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
         flattened.buffer = static_cast<char*>(call.buffer) + flat.shift;
         flattened.type = flat.type;
         const int code = rest(flattened);
-        if (!is_kept) {
+        if (!is_kept && call.manner != Manner::nonblocking_collective) {
             release_type(flat.type);
+        } else if (void* const memory = is_kept ? nullptr : std::malloc(sizeof(Lent))) {
+            lend(new (memory) Lent{flat.type, call.file.key, nullptr});
         }
         return code;
     }
@@ -136,6 +142,34 @@ private:
         bool keep(Flat made) { return !is_claimed.exchange(true) && (flat = made, is_flattened = true); }
     };
 
+    // ROMIO's collective requests use a type without holding it, so one that no study keeps lasts until the
+    // close.
+    struct Lent {
+        MPI_Datatype type;
+        Word file;
+        Lent* next;
+    };
+
+    static inline std::atomic<Lent*> all_lent{nullptr};
+
+    static void lend(Lent* lent) {
+        lent->next = all_lent;
+        while (!all_lent.compare_exchange_weak(lent->next, lent)) {
+        }
+    }
+
+    static void release_lent_types(const File& file) {
+        for (Lent* next = all_lent.exchange(nullptr); next != nullptr;) {
+            Lent* const lent = std::exchange(next, next->next);
+            if (lent->file == file.key) {
+                release_type(lent->type);
+                std::free(lent);
+            } else {
+                lend(lent);
+            }
+        }
+    }
+
     static Flat flatten(MPI_Datatype type) {
         const Runs runs(type);
         const MPI_Aint shift = runs.least_offset();
@@ -169,6 +203,7 @@ private:
         bool is_misread = false;
         bool has_derived = false;
         bool is_miscounted = false;
+        bool is_odd_struct = false;
         for (MPI_Count member = 0; member < contents.type_count; ++member) {
             MPI_Datatype inner = contents.types[member];
             const bool is_left_out = contents.combiner == MPI_COMBINER_STRUCT && numbers[1 + member] == 0;
@@ -176,11 +211,13 @@ private:
                 continue;
             }
             const Shape part = shape_of(inner, is_inside_resized || is_resized);
+            const bool is_copy = contents.combiner == MPI_COMBINER_DUP;
+            is_odd_struct = is_copy && part.is_miscounted_inside;
             if (part.is_misread || (is_left_out && (is_old || part.has_marks || !is_contiguous(inner)))) {
                 is_misread = true;
             }
             has_derived = true;
-            is_miscounted = is_miscounted || part.is_miscounted || part.is_miscounted_inside;
+            is_miscounted = is_miscounted || part.is_miscounted || (part.is_miscounted_inside && !is_copy);
             has_marks = has_marks || part.has_marks;
             has_large_counts = has_large_counts || part.has_large_counts;
             is_inner_contiguous = is_inner_contiguous && is_contiguous(inner);
@@ -199,8 +236,8 @@ private:
         }
         has_marks = has_marks || (is_resized && (!is_inside_resized || is_older)) ||
                     contents.combiner == MPI_COMBINER_SUBARRAY || contents.combiner == MPI_COMBINER_DARRAY;
-        const bool is_odd_struct = miscounts_structs && contents.combiner == MPI_COMBINER_STRUCT &&
-                                   has_derived && numbers[0] > 1 && is_one_run_off_the_start(type);
+        is_odd_struct = is_odd_struct || (miscounts_structs && contents.combiner == MPI_COMBINER_STRUCT &&
+                                          has_derived && numbers[0] > 1 && is_one_run_off_the_start(type));
         return {has_marks && !is_new, is_misread, has_large_counts, is_miscounted, is_odd_struct};
     }
 

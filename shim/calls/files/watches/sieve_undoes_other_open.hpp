@@ -1,11 +1,14 @@
 // No rank knows of another group's open of its file. So each open that not all ranks share leaves a mark in
 // the folder of `rmaguard run` before it first sieves, and one after it first writes without a lock, until it
-// is closed.
+// is synced or closed.
 #pragma once
+
+#include <sys/vfs.h>
 
 #include "any/calls.hpp"
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
+#include "runtime/digest.hpp"
 
 namespace shim {
 
@@ -54,14 +57,14 @@ struct SieveUndoesOtherOpen : KeepsForEachFile<Marks, Watch> {
         return rest(read);
     }
 
+    static int follow(const FileSync& sync, Rest<FileSync> rest) {
+        const int code = rest(sync);
+        remove_marks(sync.file);
+        return code;
+    }
+
     static void note(const Closed& closed) {
-        const Marks* const marks = state_of(closed.file);
-        for (int mark = 0; marks != nullptr && mark < 4; ++mark) {
-            if (marks->has_made[mark / 2][mark % 2]) {
-                const KeepErrno keep_errno;
-                kernel::unlink(place_of(*marks, mark / 2, mark % 2).c_str());
-            }
-        }
+        remove_marks(closed.file);
         forget(closed.file);
     }
 
@@ -94,6 +97,28 @@ private:
         return folder != nullptr && place.complete() ? place : ShortText();
     }
 
+    static void remove_marks(const File& file) {
+        if (Marks* const marks = state_of(file)) {
+            const KeepErrno keep_errno;
+            for (int mark = 0; mark < 4; ++mark) {
+                if (marks->has_made[mark / 2][mark % 2]) {
+                    kernel::unlink(place_of(*marks, mark / 2, mark % 2).c_str());
+                }
+            }
+            *marks = {marks->group, marks->file, {}, {}};
+        }
+    }
+
+    // The number of a device differs from host to host, and the id of a shared file system does not.
+    static std::uint64_t identity_of(int descriptor) {
+        struct stat status {};
+        struct statfs system {};
+        kernel::status(descriptor, status);
+        syscall(SYS_fstatfs, descriptor, &system);
+        return status.st_ino +
+               digest_of({reinterpret_cast<const char*>(&system.f_fsid), sizeof system.f_fsid});
+    }
+
     static bool is_anothers(const ShortText& place, const ShortText& group) {
         char other[24] = {};
         return readlink(place.c_str(), other, sizeof other - 1) > 0 &&
@@ -108,15 +133,13 @@ private:
             return false;
         }
         const KeepErrno keep_errno;
-        // The number of a device differs from host to host.
-        if (struct stat status{}; marks->file == 0 && kernel::status(file.descriptor(), status)) {
-            marks->file = status.st_ino;
-        }
+        marks->file = marks->file != 0 ? marks->file : identity_of(file.descriptor());
         const ShortText group = ShortText() << marks->group;
         for (const int slot : {0, 1}) {
             const ShortText place = place_of(*marks, deed, slot);
-            marks->has_made[deed][slot] |= symlink(group.c_str(), place.c_str()) == 0;
-            if (marks->has_made[deed][slot] || !is_anothers(place, group)) {
+            bool& has_made = marks->has_made[deed][slot];
+            has_made = has_made || symlink(group.c_str(), place.c_str()) == 0;
+            if (has_made || !is_anothers(place, group)) {
                 break;
             }
         }

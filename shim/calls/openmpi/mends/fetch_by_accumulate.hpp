@@ -10,7 +10,7 @@ namespace shim {
 
 struct FetchByAccumulate : Mend {
     static constexpr std::string_view name = "fetch-by-accumulate";
-    static constexpr std::string_view relies_on = "finish-emulated-transfers";
+    static constexpr std::string_view relies_on = "finish-emulated-transfers plain-bounds";
     static constexpr unsigned windows = osc::ucx;
 
     static bool concerns(const Accumulation& call) {
