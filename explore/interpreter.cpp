@@ -1,14 +1,10 @@
 #include "interpreter.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <atomic>
 #include <list>
 #include <map>
 #include <mutex>
 #include <set>
-#include <thread>
 #include <utility>
 
 #include "contests.hpp"
@@ -54,32 +50,6 @@ struct Run {
 };
 
 Spelled<int> nocheck_if(bool condition) { return condition ? SPELLED(MPI_MODE_NOCHECK) : Spelled<int>(); }
-
-// Both start at once.
-void in_two_threads(const std::function<void(int thread)>& work) {
-    if (is_transcribing()) {
-        harness::define(
-            "#include <pthread.h>\nstatic _Atomic int ready;\n"
-            "static void meet(void) { for (const int both = (++ready + 1) / 2 * 2; ready < both;) "
-            "sched_yield(); }\n");
-        const auto part_of = [&](int thread) { write_statement("meet();"), work(thread); };
-        const std::string thread = harness::declare("pthread_t", "thread");
-        harness::write_call("pthread_create",
-                            {'&' + thread, "NULL", harness::write_function([&] { part_of(1); }), "NULL"});
-        part_of(0);
-        return harness::write_call("pthread_join", {thread, "NULL"});
-    }
-    std::atomic<int> ready{0};
-    const auto part_of = [&](int thread) {
-        for (++ready; ready < 2;) {
-            sched_yield();
-        }
-        work(thread);
-    };
-    std::thread second(part_of, 1);
-    part_of(0);
-    second.join();
-}
 
 class EpochRun {
 public:
@@ -336,7 +306,7 @@ private:
         for (const Transfer& transfer : transfers_) {
             lock(transfer.operation.target);
         }
-        in_two_threads([&](int thread) {
+        harness::in_two_threads([&](int thread) {
             for (Transfer& transfer : transfers_) {
                 if (transfer.operation.thread == thread) {
                     issue(transfer);

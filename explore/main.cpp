@@ -13,7 +13,7 @@
 //   --features FILE, --part FILE, --c FILE           check a saved one, and print its features, those of its
 //                                                    richest part, or its C program
 //
-// KIND is "files", or else a list that may have "threads" and "busy" for programs on windows.
+// KIND is a list that may have "files", "threads", and for programs on windows "busy".
 #include <cstdio>
 #include <fstream>
 #include <iostream>

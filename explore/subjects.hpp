@@ -53,11 +53,11 @@ struct OnFiles {
     static constexpr auto features_of_one_part = harness::files::features_of;
 
     static Program generate(std::uint64_t seed, std::uint64_t number, int ranks, const Avoidance& avoidance,
-                            Extras /*extras*/) {
-        return harness::files::generate(seed, number, ranks, avoidance);
+                            Extras extras) {
+        return harness::files::generate(seed, number, ranks, avoidance, extras.threads);
     }
 
-    static bool has_threads(const Program& /*program*/) { return false; }
+    static bool has_threads(const Program& program) { return program.has_threads; }
 
     static std::size_t operations_in(const Program& program) { return program.steps.size() * program.ranks; }
 

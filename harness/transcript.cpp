@@ -1,8 +1,12 @@
 #include "transcript.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <map>
+#include <thread>
 #include <utility>
 
 namespace harness {
@@ -169,11 +173,40 @@ std::string declare(const std::string& type, const std::string& stem, const std:
     return "";
 }
 
+namespace {
+
+// Gives the name of a new function for a thread, which has the statements that `body` writes.
 std::string write_function(const std::function<void()>& body) {
     const std::string name = text("second_thread", transcript->stems["second_thread"]++);
     const std::string outer = std::exchange(transcript->function, name);
     body();
     return std::exchange(transcript->function, outer);
+}
+
+}  // namespace
+
+void in_two_threads(const std::function<void(int thread)>& work) {
+    if (is_transcribing()) {
+        define(
+            "#include <pthread.h>\nstatic _Atomic int ready;\n"
+            "static void meet(void) { for (const int both = (++ready + 1) / 2 * 2; ready < both;) "
+            "sched_yield(); }\n");
+        const auto part_of = [&](int thread) { write_statement("meet();"), work(thread); };
+        const std::string thread = declare("pthread_t", "thread");
+        write_call("pthread_create", {'&' + thread, "NULL", write_function([&] { part_of(1); }), "NULL"});
+        part_of(0);
+        return write_call("pthread_join", {thread, "NULL"});
+    }
+    std::atomic<int> ready{0};
+    const auto part_of = [&](int thread) {
+        for (++ready; ready < 2;) {
+            sched_yield();
+        }
+        work(thread);
+    };
+    std::thread second(part_of, 1);
+    part_of(0);
+    second.join();
 }
 
 }  // namespace harness

@@ -25,8 +25,8 @@ void define(const std::string& definition);  // once, before all variables
 // Gives the name of a new variable. `stem` may start with *.
 std::string declare(const std::string& type, const std::string& stem, const std::string& dimension = "");
 
-// Gives the name of a new function for a thread, which has the statements that `body` writes.
-std::string write_function(const std::function<void()>& body);
+// Both start at once. Thread 0 is the caller.
+void in_two_threads(const std::function<void(int thread)>& work);
 
 // An argument, with its form in C. A number needs none.
 template <typename Type>

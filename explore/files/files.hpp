@@ -9,7 +9,8 @@ namespace harness::files {
 inline constexpr const char* heading = "rmaguard-file-program";
 
 // The same on every rank and machine.
-Program generate(std::uint64_t seed, std::uint64_t number, int ranks, const explore::Avoidance& avoidance);
+Program generate(std::uint64_t seed, std::uint64_t number, int ranks, const explore::Avoidance& avoidance,
+                 bool has_threads);
 
 // Programs that are each one step simpler, the boldest steps first. Some are not valid. Following them always
 // ends.

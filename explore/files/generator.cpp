@@ -25,8 +25,8 @@ Names words_of(const Facts& facts) {
 // Each program uses a small random part of all that there is.
 class Generator {
 public:
-    Generator(explore::Random& random, int ranks, const explore::Avoidance& avoidance)
-        : random_(random), avoidance_(avoidance), program_(outline(ranks)), model_(program_) {}
+    Generator(explore::Random& random, int ranks, const explore::Avoidance& avoidance, bool has_threads)
+        : random_(random), avoidance_(avoidance), program_(outline(ranks, has_threads)), model_(program_) {}
 
     Program run() {
         for (int tried = 0; tried < most_proposals && program_.steps.size() < usual_steps; ++tried) {
@@ -45,8 +45,9 @@ private:
         return static_cast<Choice>(random_.below(names.size()));
     }
 
-    Program outline(int ranks) {
+    Program outline(int ranks, bool has_threads) {
         Program program{ranks};
+        program.has_threads = has_threads;
         program.element = random_.one_in(2) ? Element::int32 : any<Element>(element_names);
         program.group = random_.one_in(2) ? Ranks::world : any<Ranks>(ranks_names);
         for (std::size_t hint = 0; hint < hint_names.size(); ++hint) {
@@ -147,6 +148,10 @@ private:
         step.pointer = random_.one_in(2) ? Pointer::explicit_offset : any<Pointer>(pointer_names);
         step.manner = any<Manner>(manner_names);
         step.is_joined = joins_ && random_.one_in(2);
+        if (program_.has_threads) {
+            const bool can_share = step.pointer == Pointer::explicit_offset && !step.is_collective();
+            step.thread = can_share ? Thread::both : random_.one_in(2) ? Thread::first : Thread::second;
+        }
         const bool in_a_row = random_.one_in(2);
         const bool is_near_end = random_.one_in(4);
         Offset next = random_.below(20);
@@ -182,9 +187,10 @@ private:
 
 }  // namespace
 
-Program generate(std::uint64_t seed, std::uint64_t number, int ranks, const explore::Avoidance& avoidance) {
+Program generate(std::uint64_t seed, std::uint64_t number, int ranks, const explore::Avoidance& avoidance,
+                 bool has_threads) {
     explore::Random random(seed * 0x10000019U + number * 16 + ranks);
-    return Generator(random, ranks, avoidance).run();
+    return Generator(random, ranks, avoidance, has_threads).run();
 }
 
 Names features_of(const Program& program) {

@@ -19,6 +19,7 @@ void program_fields(Visitor& visit, Outline& program) {
     visit.number("size", program.size);
     visit.number("appends", program.appends);
     visit.number("slow", program.is_slow);
+    visit.number("threads", program.has_threads);
 }
 
 template <typename Visitor, typename Call>
@@ -29,6 +30,7 @@ void step_fields(Visitor& visit, Call& step) {
     visit.choice("representation", step.representation, representation_names);
     visit.number("amount", step.amount);
     visit.number("joined", step.is_joined);
+    visit.choice("thread", step.thread, thread_names);
 }
 
 template <typename Visitor, typename Arguments>

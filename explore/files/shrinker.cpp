@@ -74,10 +74,14 @@ private:
 
     void simplify_call(std::size_t step) {
         reset([=](Program & program) -> auto& { return program.steps[step].is_joined; });
+        reset([=](Program & program) -> auto& { return program.steps[step].thread; });
         reset([=](Program & program) -> auto& { return program.steps[step].representation; });
         reset([=](Program & program) -> auto& { return program.steps[step].manner; });
         reset([=](Program & program) -> auto& { return program.steps[step].pointer; });
         reset([=](Program & program) -> auto& { return program.steps[step].whence; });
+        if (program_.steps[step].thread == Thread::both) {
+            simpler().steps[step].thread = Thread::second;
+        }
         if (program_.steps[step].manner > Manner::collective) {
             simpler().steps[step].manner = Manner::collective;
         }

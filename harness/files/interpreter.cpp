@@ -208,14 +208,21 @@ private:
                              program_.element == Element::long_int, ");"));
         const auto start = static_cast<Offset>(slack) + margin;
         const Datatype type(element_, recipe_of(part.layout));
-        Spelled<MPI_Status> status;
-        // This shows if the call leaves it alone.
-        CALL(MPI_Status_set_elements, into(status, "MPI_Status", "status"), SPELLED(MPI_BYTE), 7 * 1024);
-        const auto data = spelled<void*>(buffer.data() + start, name, " + ", margin);
-        const Outcome outcome =
-            carry_out(step, {file_, part.offset, data, part.count, type, address_of(status)});
-        call_ = outcome.call;
-        expect_success(outcome.code);
+        const auto call_for = [&](int first, int count, Spelled<MPI_Status>& status) {
+            // This shows if the call leaves it alone.
+            CALL(MPI_Status_set_elements, into(status, "MPI_Status", "status"), SPELLED(MPI_BYTE), 7 * 1024);
+            const Offset skipped = first * map_of(part.layout).extent * element_.extent;
+            const auto data = spelled<void*>(buffer.data() + start + skipped, name, " + ", margin + skipped);
+            const Offset offset = part.offset + first * expected.etypes_of_an_item;
+            return Transfer{file_, offset, data, count, type, address_of(status)};
+        };
+        std::vector<Spelled<MPI_Status>> statuses(step.thread == Thread::both ? 2 : 1);
+        const int rest = step.thread == Thread::both ? part.count / 2 : 0;
+        std::vector<Transfer> calls{call_for(0, part.count - rest, statuses[0])};
+        if (step.thread == Thread::both) {
+            calls.push_back(call_for(part.count - rest, rest, statuses[1]));
+        }
+        make(step, calls);
 
         if (is_transcribing()) {
             write_call("expect", {R"("wrong bytes in or beside the buffer")", "0",
@@ -227,11 +234,31 @@ private:
                      static_cast<Offset>(first) - start),
                 {{"problem", "buffer_bytes"}});
         }
-        Spelled<int> elements;
-        CALL(MPI_Get_elements, address_of(status),
-             map_of(part.layout).size() > 0 ? Spelled<MPI_Datatype>(type) : handle_of(element_),
-             into(elements, "int", "elements"));
-        expect_number("count", "the status's count of elements", expected.elements, elements);
+        Spelled<int> sum;
+        for (Spelled<MPI_Status>& status : statuses) {
+            Spelled<int> elements;
+            CALL(MPI_Get_elements, address_of(status),
+                 map_of(part.layout).size() > 0 ? Spelled<MPI_Datatype>(type) : handle_of(element_),
+                 into(elements, "int", "elements"));
+            sum = spelled(sum.value + elements.value, sum.in_c, sum.in_c.empty() ? "" : " + ", elements.in_c);
+        }
+        expect_number("count", "the status's count of elements", expected.elements, sum);
+    }
+
+    // The second thread, if there is one, makes the first call.
+    void make(const Step& step, const std::vector<Transfer>& calls) {
+        std::vector<Outcome> outcomes(calls.size());
+        const auto make_call = [&](std::size_t number) {
+            if (number < calls.size()) {
+                outcomes[number] = carry_out(step, calls[number]);
+            }
+        };
+        step.thread == Thread::first ? make_call(0)
+                                     : in_two_threads([&](int thread) { make_call(1 - thread); });
+        for (const Outcome& outcome : outcomes) {
+            call_ = outcome.call;
+            expect_success(outcome.code);
+        }
     }
 
     void check_pointer(const Expected& expected) {
@@ -319,7 +346,7 @@ bool interpret(const Program& program, const std::string& path, Telling telling)
 }
 
 std::string as_c(const Program& program) {
-    return transcript_of(program.ranks, 1, false,
+    return transcript_of(program.ranks, program.has_threads ? 200 : 1, program.has_threads,
                          [&](int rank) { Interpreter(program, "", Telling::nothing, rank).run(); });
 }
 

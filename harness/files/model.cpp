@@ -32,7 +32,8 @@ Offset Model::View::etypes_before(Offset place) const {
     return tiles * cells.size() + (rest - cells.places.begin());
 }
 
-Model::Model(const Program& program) : element_(program.element), lead_(program.lead) {
+Model::Model(const Program& program)
+    : element_(program.element), lead_(program.lead), has_threads_(program.has_threads) {
     demand(program.ranks >= 1 && program.ranks <= 16, "it needs 1 to 16 ranks");
     demand(lead_ >= 0 && lead_ <= farthest && program.size >= 0 && program.size <= largest_content,
            "the file's lead or size is out of range");
@@ -112,6 +113,8 @@ void Model::meet() {
 Prediction Model::take(const Step& step) {
     demand(step.parts.size() == views_.size(), "a step lacks the part of some rank");
     demand(!step.is_joined || (may_join_ && step.transfers()), "this step cannot be joined to the last");
+    demand(step.thread == Thread::first || (has_threads_ && step.transfers()),
+           "a second thread needs a program with threads, and a read or write");
     if (step.is_joined) {
         describe("shape", "joined");
     } else {
@@ -240,6 +243,12 @@ void Model::transfer(const Step& step, Prediction& prediction) {
         demand(has_one_view(), "the shared pointer needs the same view on every rank");
         demand(step.manner != Manner::nonblocking_collective, "there is no nonblocking ordered call");
     }
+    const bool is_halved = step.thread == Thread::both;
+    demand(!is_halved || (step.pointer == Pointer::explicit_offset && !step.is_collective()),
+           "two threads at once need independent calls with explicit offsets");
+    if (step.thread != Thread::first) {
+        describe("shape", "second_thread");
+    }
     const int width = width_of(element_);
     const int stored = width_of(element_, representation_);
     const bool swaps =
@@ -254,8 +263,12 @@ void Model::transfer(const Step& step, Prediction& prediction) {
         if (elements == 0 || !part.layout.empty()) {
             describe("shape", elements == 0 ? "no_data" : "derived_buffer");
         }
+        if (is_halved && part.count == 1) {
+            describe("shape", "no_data");
+        }
 
         Expected& expected = prediction.ranks[rank];
+        expected.etypes_of_an_item = cells.size() * stored / views_[rank].etype;
         expected.elements = elements;
         expected.buffer.resize((elements == 0 ? 0 : cells.place_of(elements - 1) + 1) * width + margin +
                                margin);
@@ -277,7 +290,7 @@ void Model::transfer(const Step& step, Prediction& prediction) {
         }
     }
     if (step.act == Act::write) {
-        write(changes, step.is_joined || step.pointer == Pointer::shared);
+        write(changes, step.is_joined || step.pointer == Pointer::shared || is_halved);
     }
 }
 

@@ -18,6 +18,7 @@ struct Expected {
     Offset elements = unknown;
     Offset position = unknown;
     Offset byte_offset = unknown;  // of that position
+    Offset etypes_of_an_item = 0;
 };
 
 struct Prediction {
@@ -84,6 +85,7 @@ private:
 
     Element element_;
     Offset lead_;
+    bool has_threads_;
     Facts lasting_facts_;
     Facts facts_;
     std::size_t steps_taken_ = 0;

@@ -18,6 +18,10 @@ enum class Manner { independent, nonblocking, collective, split, nonblocking_col
 inline const Names manner_names{"independent", "nonblocking", "collective", "split",
                                 "nonblocking_collective"};
 
+// Who makes a transfer. Both threads take half of its items each, at the same time.
+enum class Thread { first, second, both };
+inline const Names thread_names{"first", "second", "both"};
+
 enum class Whence { from_start, from_here, from_end };
 inline const Names whence_names{"from_start", "from_here", "from_end"};
 
@@ -64,6 +68,7 @@ struct Step {
     Representation representation = Representation::native;
     Offset amount = 0;       // the size in bytes, or 1 for atomic mode
     bool is_joined = false;  // to the step before it. Otherwise the ranks sync, meet and sync in between
+    Thread thread = Thread::first;
 
     bool transfers() const { return act == Act::write || act == Act::read; }
     bool is_collective() const { return manner >= Manner::collective; }
@@ -78,7 +83,8 @@ struct Program {
     Offset lead = 0;  // the file begins with a hole of so many bytes, which nothing may write
     Offset size = 0;  // and then has so many, written without MPI
     bool appends = false;
-    bool is_slow = false;  // The storage then takes milliseconds, which makes a lost update certain.
+    bool is_slow = false;      // The storage then takes milliseconds, which makes a lost update certain.
+    bool has_threads = false;  // The job has MPI_THREAD_MULTIPLE.
 };
 
 // The keys and values of the program's info object.

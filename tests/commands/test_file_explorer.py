@@ -57,14 +57,14 @@ def objection_to(ask, tmp_path_factory):
 
 @pytest.mark.parametrize("ranks", [1, 2, 4])
 def test_generated_programs_are_valid_and_use_every_word(ask, ranks):
-    programs = ask("--generate", ranks, 0, 200, ranks, "/dev/null", "files")
+    programs = ask("--generate", ranks, 0, 200, ranks, "/dev/null", "threads files")
     assert programs.count("rmaguard-file-program") == 200
-    assert programs == ask("--generate", ranks, 0, 200, ranks, "/dev/null", "files")
+    assert programs == ask("--generate", ranks, 0, 200, ranks, "/dev/null", "threads files")
     headers = "".join((ROOT / f"harness/{name}.hpp").read_text() for name in ("files/program", "datatypes"))
     later_choices = [
         re.findall(r'"(\w+)"', names)[1:] for names in re.findall(r"_names\{(.*?)\}", headers, re.S)
     ]
-    assert len(later_choices) == 9
+    assert len(later_choices) == 10
     assert {word for words in later_choices for word in words} - set(re.findall(r"\w+", programs)) == set()
 
 
@@ -81,6 +81,7 @@ def test_generated_programs_are_valid_and_use_every_word(ask, ranks):
         ("seek pointer=individual whence=from_end\nrank offset=-41\nrank", "before the view"),
         ("set_view\nrank layout=0/resized,1,0,1\nrank", "negative lower bound"),
         ("read\nrank layout=1/vector,60000,60000,0\nrank", "too many elements"),
+        ("read thread=second\nrank\nrank", "a program with threads"),
         ("read\nrank", "lacks the part"),
         ("read colour=3\nrank\nrank", "line 2: the field `colour` is unknown"),
     ],
@@ -110,11 +111,11 @@ def explore(build, tmp_path, *arguments):
     return json.loads((tmp_path / "found.json").read_text())
 
 
-def run_c(build, source):
+def run_c(build, source, more=()):
     program = source.with_suffix("")
     built = execute(build.wrapper, "-Wall", source, "-o", program)
     assert (built.returncode, built.stderr) == (0, "")
-    settings = {**build.settings(), "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+    settings = {**build.settings(), "OMPI_MCA_odls_base_sigkill_timeout": "0", **dict(more)}
     return execute("timeout", "60", *build.launch(2), program, env=settings, cwd=source.parent).stdout
 
 
@@ -137,6 +138,22 @@ def test_a_seeded_run_finds_shrinks_names_and_hands_over(build, tmp_path):
 
 
 @on(DEBIAN_OPENMPI)
+def test_a_bug_of_threads_is_found_and_its_c_form_shows_it(build, ask, compiled, tmp_path):
+    library = compiled("planted_file_bugs", "-shared", "-fPIC", build=build)
+    planted = {"LD_PRELOAD": library, "PLANTED_BUG": "other-thread-writes-at-the-start"}
+    planting = [word for name, value in planted.items() for word in ("--env", f"{name}={value}")]
+    saved = tmp_path / "halves.program"
+    saved.write_text(
+        HEAD.replace("\n", " threads=1\n") + "write thread=both\nrank layout=2\nrank offset=8 layout=3\n"
+    )
+    (found,) = explore(build, tmp_path, "--replay", saved, *planting)["results"]
+    assert "second_thread" in found["evidence"][0].split()
+    source = tmp_path / "halves.c"
+    source.write_text(ask("--c", saved))
+    assert [run_c(build, source, more)[:2] for more in (planted, {})] == ["WR", "OK"]
+
+
+@on(DEBIAN_OPENMPI)
 def test_a_short_guarded_run_finds_only_what_is_not_wholly_cured(build, is_only_told, tmp_path):
     found = explore(build, tmp_path, "--guarded", "--seed", "1", "--seconds", "3", "--ranks", "3")
     assert [result for result in found["results"] if not is_only_told(result)] == []
@@ -146,6 +163,9 @@ def test_a_short_guarded_run_finds_only_what_is_not_wholly_cured(build, is_only_
 @pytest.mark.full
 @pytest.mark.apart
 @on(*(build for build in BUILDS if re.search(r"debian|5\.0\.(11|2)", build.name)))
-def test_ten_guarded_minutes_find_no_other_wrong_data(build, is_only_told, tmp_path):
-    found = explore(build, tmp_path, "--guarded", "--seed", "1", "--seconds", "600")
+@pytest.mark.parametrize(
+    "how", [["--seconds", "480"], ["--seconds", "120", "--threads"]], ids=["plain", "threads"]
+)
+def test_ten_guarded_minutes_find_no_other_wrong_data(build, how, is_only_told, tmp_path):
+    found = explore(build, tmp_path, "--guarded", "--seed", "1", *how)
     assert all(is_only_told(result) for result in found["results"] if result["symptom"] == "wrong data")

@@ -14,6 +14,7 @@ TOGETHER = "wait-for-aggregators write-without-sieve allocate-in-place lock-atom
 ROWS = [
     # The same outcome.
     Spared("flatten-types", "views asks_for_its_view", DEBIANS_MPICH, fires=True),
+    Spared("flatten-types", "views multiple threads_share_a_new_type", DEBIANS_MPICH, ranks=1, fires=True),
     Spared("flatten-types", "request_in_a_session", builds("mpich-4.2", "conda-mpich-5"), fires=True),
     Spared("lock-atomic-calls tell-external32", "views atomic_request_of_longs", DEBIAN, fires=True),
     Spared("accept-internal", "views asks_for_its_view", OPEN_MPI),

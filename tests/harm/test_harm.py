@@ -157,6 +157,7 @@ def test_a_job_that_was_right_ends_the_same(row, build, launch):
     assert outcome(bare)[1] or row.status != 0, "it prints nothing to compare"
     assert outcome(guarded) == outcome(bare), guarded.stderr
     assert "stand aside" not in guarded.stderr
+    assert "leaked handle" not in guarded.stderr or "leaked handle" in bare.stderr
     assert row.fires or not re.fullmatch(r"tell-\S+", row.mends) or "cannot cure" not in guarded.stderr
     assert [mend for mend in row.mends.split() if row.fires and not has_fired(mend, guarded)] == []
 

@@ -75,7 +75,9 @@ def add_explorer_options(explore: argparse.ArgumentParser) -> None:
         "--io-dir", metavar="DIR", type=Path, help="the same, in a fresh folder of this directory"
     )
     add_simulation(explore)
-    explore.add_argument("--threads", action="store_true", help="let two threads of a rank use each window")
+    explore.add_argument(
+        "--threads", action="store_true", help="let two threads of a rank use each window or file"
+    )
     guard = explore.add_mutually_exclusive_group()
     guard.add_argument("--guarded", action="store_true", help="under what run applies")
     guard.add_argument("--compare", action="store_true", help="run each program unguarded and guarded")

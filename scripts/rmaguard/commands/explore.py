@@ -71,11 +71,8 @@ def _report(campaign: Campaign, closing: str) -> Sequence[Discovery]:
 
 
 def _kind_of_programs(options: Namespace) -> list[str]:
-    if not options.files and options.io_dir is None:
-        return ["threads"] * options.threads + ["busy"] * options.compare
-    if options.threads:
-        raise Refusal("--threads is for windows: the programs on files have one thread")
-    return ["files"]
+    on_files = options.files or options.io_dir is not None
+    return ["threads"] * options.threads + (["files"] if on_files else ["busy"] * options.compare)
 
 
 def main(options: Namespace) -> int:

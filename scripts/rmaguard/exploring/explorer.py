@@ -64,7 +64,7 @@ class Outcome:
 
 class Explorer:
     def __init__(self, testbed: Testbed, setup: Setup, kind: Sequence[str] = ()) -> None:
-        """`kind` is `files`, or any of `threads` and `busy`."""
+        """`kind` has any of `files`, `threads`, and for windows `busy`."""
         self._testbed, self._setup = testbed, setup
         self.on_files = "files" in kind
         self._kind = " ".join(kind) or "windows"

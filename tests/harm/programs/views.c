@@ -51,6 +51,42 @@ static void asks_for_its_view(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
+struct SharedType {
+    MPI_File file;
+    MPI_Datatype type;
+    pthread_barrier_t start;
+};
+
+enum { spaced_bytes = 20000 };
+
+static void* write_the_shared_type(void* argument) {
+    static const char bytes[2 * spaced_bytes + 64];
+    struct SharedType* const shared = argument;
+    pthread_barrier_wait(&shared->start);
+    EXPECT(MPI_File_write_at(shared->file, 0, bytes + 32, 1, shared->type, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+    return NULL;
+}
+
+/* Two threads are the first to use a type that flatten-types takes. All of its data is zero. */
+static void threads_share_a_new_type(MPI_Comm comm) {
+    (void)comm;
+    struct SharedType shared = {.file = open_new(MPI_COMM_SELF)};
+    MPI_Datatype spaced = MPI_DATATYPE_NULL;
+    MPI_Type_vector(spaced_bytes, 1, 2, MPI_BYTE, &spaced);
+    pthread_barrier_init(&shared.start, NULL, 2);
+    for (int round = 0; round < 30; ++round) {
+        pthread_t second;
+        MPI_Type_create_resized(spaced, 1, 2L * spaced_bytes, &shared.type);
+        MPI_Type_commit(&shared.type);
+        EXPECT(pthread_create(&second, NULL, write_the_shared_type, &shared) == 0);
+        write_the_shared_type(&shared);
+        pthread_join(second, NULL);
+        MPI_Type_free(&shared.type);
+    }
+    MPI_Type_free(&spaced);
+    MPI_File_close(&shared.file);
+}
+
 /* Each long takes half as many bytes in the file as in memory. */
 static void atomic_request_of_longs(MPI_Comm comm) {
     const long longs[4] = {1, 2, 3, rank};
@@ -345,9 +381,9 @@ static void gathered_past_the_end(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
-PLAY(SCENE(asks_for_its_view), SCENE(atomic_request_of_longs), SCENE(reads_a_neighbours_block),
-     SCENE(far_into_a_strided_view), SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(sieves_again),
-     SCENE(last_ranks_hints), SCENE(collective_calls), SCENE(fails_alone), SCENE(prefix), SCENE(colon),
-     SCENE(internal), SCENE(request_past_the_end), SCENE(preallocates_less), SCENE(own_pointer_past_the_end),
-     SCENE(atomic_request), SCENE(atomic_part_inside_another), SCENE(strided_past_the_end),
-     SCENE(gathered_past_the_end))
+PLAY(SCENE(asks_for_its_view), SCENE(threads_share_a_new_type), SCENE(atomic_request_of_longs),
+     SCENE(reads_a_neighbours_block), SCENE(far_into_a_strided_view), SCENE(beside_a_busy_rank),
+     SCENE(request_in_a_gap), SCENE(sieves_again), SCENE(last_ranks_hints), SCENE(collective_calls),
+     SCENE(fails_alone), SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end),
+     SCENE(preallocates_less), SCENE(own_pointer_past_the_end), SCENE(atomic_request),
+     SCENE(atomic_part_inside_another), SCENE(strided_past_the_end), SCENE(gathered_past_the_end))

@@ -87,13 +87,14 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
 
     static int act(const FileTransfer& call, Rest<FileTransfer> rest) {
         Study* const kept = kept_with(call.type);
-        Flat flat = kept != nullptr && kept->is_flattened ? kept->flat : flatten(call.type);
+        const bool was_kept = kept != nullptr && kept->is_flattened;
+        Flat flat = was_kept ? kept->flat : flatten(call.type);
         if (flat.type == MPI_DATATYPE_NULL) {
             tell<FlattenTypes>(defect_of(call), call.file.name(),
                                "data may go to the wrong places in a buffer of this type");
             return rest(call);
         }
-        const bool is_kept = kept != nullptr && (kept->is_flattened || kept->keep(flat));
+        const bool is_kept = was_kept || (kept != nullptr && kept->keep(flat));
         FileTransfer flattened = call;
         flattened.buffer = static_cast<char*>(call.buffer) + flat.shift;
         flattened.type = flat.type;
