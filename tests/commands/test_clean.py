@@ -171,6 +171,7 @@ def test_only_what_is_proven_stale_goes(tmp_path):
     top = place / f"ompi.{HOST}.0"
     stale = [
         plant(place / SEGMENT),
+        plant(place / f"{SEGMENT}.new-x7Qa0Z"),
         plant_session(top / f"pid.{DEAD_PID}"),
         plant(place / "open_mpi.0007"),
         plant(place / "open_mpi.0008", OPEN_MPI_5_SEGMENT),
@@ -185,6 +186,7 @@ def test_only_what_is_proven_stale_goes(tmp_path):
         plant(top / f"pid.{DEAD_PID - 1}/1/0/output-0", b"the result"),
         plant(place / f"osc_sm.{HOST}.2cf60001.0.4", b""),
         plant(place / "vader_segment.notes"),
+        plant(place / f"{SEGMENT}.backup"),
         plant(outside / SEGMENT),
         plant_session(outside / f"pid.{DEAD_PID}"),
         plant_session(top / f"pid.{DEAD_PID - 4}"),

@@ -11,9 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 POSIX_SEGMENT = re.compile(r"open_mpi\.0(?:0\d\d|1[01]\d|12[0-7])")  # Open MPI has 128 such names.
+# The guard adds the first suffix to a name, and a patched Open MPI the second.
 SEGMENT = re.compile(
     r"(?:vader_segment|sm_segment|osc_rdma|osc_sm)\.(?P<host>.+?)(?:\.[0-9a-f]+){1,2}(?:\.\d+){1,2}"
-    rf"(?:\.rmaguard-[-\d]+)?|{POSIX_SEGMENT.pattern}"
+    rf"(?:\.rmaguard-[-\d]+)?(?:\.new-\w{{6}})?|{POSIX_SEGMENT.pattern}"
     r"|mpich_shar_tmp\w{6}|mpich_(?:shm|vci)_[0-9a-f]+_\d+|ucx_shm_posix_[0-9a-f]+"
 )
 PAGE = 4096
