@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "segments.hpp"
 #include "writing.hpp"
 
 namespace harness {
@@ -59,9 +60,11 @@ class FilePastTwoGibibytes : public Topic<WriteCall> {};
 
 // One call moves more than Linux takes in one write.
 CASE_P(FilePastTwoGibibytes, IsWrittenWhole, Needs().ranks(2).across("io").own_job().full()) {
+    constexpr int words = (1 << 28) + 1000;
     start_mpi();
+    const Turn turn = require_memory(3 * sizeof(FileWord) * words);
     const LongStep long_step;
-    write_and_read_back(parameter(), {"", (1 << 28) + 1000, 1}, 1);
+    write_and_read_back(parameter(), {"", words, 1}, 1);
 }
 
 PARAMETERS(FilePastTwoGibibytes, one_of(independent_write, collective_write));
