@@ -7,6 +7,7 @@
 
 #include "harness.hpp"
 #include "hdf5/module.hpp"
+#include "segments.hpp"
 
 namespace harness {
 namespace {
@@ -102,6 +103,7 @@ class Hdf5ChunksAsReported : public Topic<Datasets> {};
 
 CASE_P(Hdf5ChunksAsReported, AreWrittenCollectively, Needs().ranks(4).across("io").own_job().full()) {
     start_mpi();
+    const Turn turn = require_memory(std::size_t{6} << 30U);
     const LongStep long_step;
     write_datasets(parameter());
 }

@@ -46,7 +46,7 @@ CASE(PointerAtTheEndOfATile, LeadsToTheNextTile, on_files().full()) {
     Program program =
         on_file_of(400, {views, writes(way(Pointer::individual, Manner::independent), all({0, 3})),
                          reads(way(Pointer::individual, Manner::collective), all({0, 2}))});
-    program.hints = {Hint::no_sieving};
+    program.hints = {Hint::no_sieving, Hint::always_gather};
     expect_to_follow_the_model(program);
 }
 
