@@ -1,4 +1,5 @@
 // A file in external32 has the bytes that the standard defines, and one in "internal" reads back.
+#include "segments.hpp"
 #include "steps.hpp"
 
 namespace harness::files {
@@ -155,6 +156,37 @@ PARAMETERS(External32RareValues,
                   Encoding{"2int", {0x01020304, 0x05060708}, "\1\2\3\4\5\6\7\10"},
                   Encoding{"c_double_complex", {5, 2}, five_and_two},
                   Encoding{"c_long_double_complex", {5, 2}, long_five + padded("\x40", 16)}));
+
+// The item names one block of memory again and again, as a buffer that is only read may.
+CASE(External32ItemPastTwoGibibytes, IsWrittenOrRefused, Needs().ranks(2).across("io").own_job().full()) {
+    constexpr int block = 1 << 17;
+    constexpr int blocks = (1 << 11) + 1;
+    start_mpi();
+    const Turn turn = require_memory(2 * sizeof(FileWord) * block * blocks);
+    const LongStep long_step;
+    const FactScope facts(Facts{{"representation", "external32"}, {"element", "uint64"}});
+    const ScratchPath path(world());
+    std::vector<FileWord> words = words_of(0, block);
+    MPI_Datatype item = MPI_DATATYPE_NULL;
+    CHECKED(MPI_Type_vector(blocks, block, 0, MPI_UINT64_T, &item));
+    CHECKED(MPI_Type_commit(&item));
+    int code = MPI_SUCCESS;
+    {
+        const File file(world(), path.c_str());
+        CHECKED(MPI_File_set_view(file, 0, MPI_UINT64_T, MPI_UINT64_T, "external32", MPI_INFO_NULL));
+        if (world_rank() == 0) {
+            code = RETURNED(MPI_File_write_at(file, 0, words.data(), 1, item, MPI_STATUS_IGNORE));
+        }
+    }
+    CHECKED(MPI_Type_free(&item));
+    std::transform(words.begin(), words.end(), words.begin(), [](FileWord word) { return htobe64(word); });
+    for (int each = 0; world_rank() == 0 && code == MPI_SUCCESS && each < blocks; ++each) {
+        if (stored_words(path.c_str(), std::uint64_t{block} * each, block) != words) {
+            return fail("wrong data", text("the file does not have the standard's bytes in block ", each),
+                        {{"problem", "file_bytes"}});
+        }
+    }
+}
 
 CASE(InternalRepresentation, ReadsBackWhatWasWritten, on_files()) {
     const ScratchPath path(world());
