@@ -61,17 +61,6 @@ def test_a_fix_that_breaks_another_case_is_rejected():
     assert re.search(r"Turned red: \d", done.stdout)
 
 
-@pytest.mark.full
-def test_a_series_expects_no_fix_that_this_run_cannot_show(tmp_path):
-    for number, name, need in ((7, "sm-test-progress", "Needs-full"), (8, "refused-attach", "Needs-setup")):
-        text = (SERIES / f"000{number}-{name}.patch").read_text()
-        (tmp_path / f"{name}.patch").write_text(text.replace("Validated-on:", f"{need}: yes\nValidated-on:"))
-    done = quickly(NOCHECK, tmp_path, only="sm-nocheck-wait-early")
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "Expected only with --full: sm-test-makes-no-progress" in words(done.stdout)
-    assert "the setup that the patch names: refused-attach-keeps-lock" in words(done.stdout)
-
-
 def test_an_empty_patch_is_rejected(tmp_path):
     (tmp_path / "empty.patch").write_text("Subject: nothing\n")
     done = validate(tmp_path / "empty.patch", "--expect", "sm-nocheck-wait-early")

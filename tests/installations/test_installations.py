@@ -12,6 +12,7 @@ import pytest
 
 from builds import BUILDS, DEBIAN_MPICH, DEBIAN_OPENMPI, OPENMPI_5, on
 from driving import ROOT, check, rmaguard, words
+from held_memory import most_held_during
 from measured import MEASURED, neither_cured_nor_told, was_told, wrong_in_silence
 from namespaces import needs_namespaces
 from rmaguard.catalogue.signatures import CASE_FACTS, FAILURE_FACTS, OPERATION_FACTS
@@ -105,13 +106,13 @@ def test_the_fault_sweep_runs_under_one_configuration(build):
 
 @pytest.mark.full
 @on(DEBIAN_OPENMPI)
-def test_the_largest_cases_show_the_measured_defects(build, catalogue):
-    only = ["--only", "Gibibytes|SixtyFive|LargeTransfers", "--configuration", "default", "--jobs", "1"]
-    done, document = check(build, "--full", *only, "--fail-on", "new")
-    assert_shows(
-        build, document, {row for row in measured_on(build, full=True) if row[1] == "default"}, catalogue
-    )
+def test_the_largest_cases_show_the_measured_defects_and_take_turns(build, catalogue):
+    only = ["--only", "Gibibytes|SixtyFive|LargeTransfers|AsReported", "--fail-on", "new"]
+    (done, document), gibibytes = most_held_during(lambda: check(build, "--full", *only, timeout=3600))
+    assert {row for row in measured_on(build, full=True) if row[1] == "default"} <= shown_in(document)
     assert done.returncode == 0, done.stdout
+    # The largest of them asks for 12 GiB to be free.
+    assert 2 < gibibytes < 12
 
 
 @pytest.mark.full

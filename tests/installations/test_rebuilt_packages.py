@@ -11,7 +11,6 @@ from applications import NAMES, command_of
 from builds import DEBIAN_MPICH, DEBIAN_OPENMPI
 from debian_packages import built_with_patches, private_root, succeeds
 from driving import RMAGUARD, ROOT
-from held_memory import most_held_during
 from rmaguard.results.comparison import BROKE, UNTESTED, compare, describe_group, grouped
 from rmaguard.results.result_file import read_installations
 
@@ -46,10 +45,7 @@ def checked(way_in, package, file, *more):
 def test_little_is_left_wrong_and_nothing_regresses(rebuilt, catalogue, tmp_path):
     package, inside = rebuilt
     script, mpi = [sys.executable, unguarded_check.__file__], BUILDS[package].wrapper
-    command = [*inside, *script, mpi, tmp_path / "after.json"]
-    gibibytes = most_held_during(lambda: succeeds(*command, env={"PYTHONPATH": ROOT / "scripts"}))
-    # The largest cases ask for 12 GiB to be free, and take turns.
-    assert 2 < gibibytes < 12
+    succeeds(*inside, *script, mpi, tmp_path / "after.json", env={"PYTHONPATH": ROOT / "scripts"})
     # Only a case that does not pass can have regressed.
     after = [r for r in read_installations(tmp_path / "after.json")[0].results if r.verdict != "pass"]
     assert {result.defect for result in after if result.symptom == "wrong data"} == STILL_WRONG[package]

@@ -1,35 +1,26 @@
 """How much memory the processes that a test has started hold at once."""
 
+import os
 import re
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor, wait
+from glob import glob
+
+from rmaguard.system.processes import read_proc
 
 
-def held_below(process):
+def held_below(pid):
     """In GiB, without files and segments, which several processes map."""
-    held = 0
-    with suppress(OSError):  # It may end at any time.
-        held += sum(map(int, re.findall(r"RssAnon:\s*(\d+)", (process / "status").read_text()))) / 2**20
-        for children in process.glob("task/*/children"):
-            held += sum(held_below(Path("/proc", child)) for child in children.read_text().split())
-    return held
+    threads = glob("task/*/children", root_dir=f"/proc/{pid}")
+    children = b" ".join(read_proc(pid, name) for name in threads).split()
+    own = sum(map(int, re.findall(rb"RssAnon:\s*(\d+)", read_proc(pid, "status")))) / 2**20
+    return own + sum(held_below(int(child)) for child in children)
 
 
 def most_held_during(work):
-    ended = threading.Event()
-
-    def watch():
-        most = 0
-        while not ended.wait(0.5):
-            most = max(most, held_below(Path("/proc/self")))
-        return most
-
+    """What the work returns, and the most GiB."""
+    most = 0
     with ThreadPoolExecutor(1) as pool:
-        most = pool.submit(watch)
-        try:
-            work()
-        finally:
-            ended.set()
-    return most.result()
+        working = pool.submit(work)
+        while wait([working], timeout=0.5).not_done:
+            most = max(most, held_below(os.getpid()))
+    return working.result(), most

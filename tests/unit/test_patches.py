@@ -12,12 +12,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driving import ROOT, rmaguard
+from measured import MEASURED
+from rmaguard.catalogue.patch_index import all_series
+from rmaguard.checking.survey import Request
 from rmaguard.mpi.installation import Installation
 from rmaguard.mpi.release import Release
 from rmaguard.patching import whole_build
 from rmaguard.patching.applying import apply_to_copies
-from rmaguard.patching.judgement import objections, target_of
-from rmaguard.patching.patch_files import git, parse_patch, read_patches
+from rmaguard.patching.judgement import expected_of, objections, target_of
+from rmaguard.patching.own_patches import messages_of
+from rmaguard.patching.patch_files import Patch, git, parse_patch, read_patches
 from rmaguard.patching.reports import how_to_use
 from rmaguard.patching.sources import Source
 from rmaguard.patching.whole_build import WholeBuild
@@ -300,3 +304,20 @@ def test_each_patch_of_the_project_says_what_it_is_for(catalogue):
         assert any(patch.path.parent.name in source for source in patch.trailers("Validated-on"))
         assert patch.path.name in listing
         assert patch.content.count(b"\n") < LONGEST_PATCH
+
+
+@pytest.mark.parametrize("series", all_series(), ids=lambda series: series.name)
+def test_a_patch_names_its_defects_that_were_measured_only_with_full(series):
+    build = f"{series.parent.name}-{series.name}."
+    rows = [row for row in MEASURED if any(build in name for name in row.builds)]
+    only_full = {row.defect for row in rows} - {row.defect for row in rows if not row.full}
+    for patch in messages_of(series):
+        assert only_full & set(patch.defects) <= set(patch.needs_full) <= set(patch.defects), patch.name
+
+
+def test_a_series_expects_no_fix_that_this_run_cannot_show():
+    messages = ("a, b\nNeeds-full: b", "c\nNeeds-setup: NFS", "d\nNeeds-hosts: 2")
+    patches = [Patch(Path(), "", f"Rmaguard-Defect: {message}".encode(), b"") for message in messages]
+    expected, left_out = expected_of(patches, Request())
+    assert (expected, [line[-1] for line in left_out]) == (["a"], ["d", "b", "c"])
+    assert expected_of(patches, Request(full=True))[0] == ["a", "b"]

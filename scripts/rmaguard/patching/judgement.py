@@ -36,19 +36,19 @@ class Target:
 def expected_of(patches: Sequence[Patch], request: Request) -> tuple[list[str], list[str]]:
     """The patches' defects that this run can show, and a line for each reason why others are left out."""
     hosts = len(request.placement.hosts)
-    conditions: dict[str, Callable[[Patch], bool]] = {
-        f"{'without' if hosts else 'with'} --simulate-hosts": lambda p: bool(p.needs_hosts) == bool(hosts),
-        "on more hosts": lambda p: p.needs_hosts <= hosts,
-        "with --full": lambda p: request.full or not p.needs_full,
-        "alone, with the setup that the patch names": lambda p: not p.trailers("Needs-setup"),
+    conditions: dict[str, Callable[[Patch, str], bool]] = {
+        f"{'without' if hosts else 'with'} --simulate-hosts": lambda p, _: bool(p.needs_hosts) == bool(hosts),
+        "on more hosts": lambda p, _: p.needs_hosts <= hosts,
+        "with --full": lambda p, defect: request.full or defect not in p.needs_full,
+        "alone, with the setup that the patch names": lambda p, _: not p.trailers("Needs-setup"),
     }
-    lines, patches = [], [patch for patch in patches if patch.defects]
+    lines, fixes = [], [(patch, defect) for patch in patches for defect in patch.defects]
     for way, is_met in conditions.items():
-        kept = [patch for patch in patches if is_met(patch)] or patches
-        if names := [name for patch in patches if patch not in kept for name in patch.defects]:
+        kept = [fix for fix in fixes if is_met(*fix)] or fixes
+        if names := [fix[1] for fix in fixes if fix not in kept]:
             lines.append(f"Expected only {way}: {', '.join(names)}")
-        patches = kept
-    return [name for patch in patches for name in patch.defects], lines
+        fixes = kept
+    return [defect for _, defect in fixes], lines
 
 
 def target_of(defect: str, changes: Sequence[Change]) -> Target:

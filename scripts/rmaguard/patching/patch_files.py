@@ -45,13 +45,16 @@ class Patch:
         return max((int(text) if text.isdecimal() else 2 for text in self.trailers("Needs-hosts")), default=0)
 
     @property
-    def needs_full(self) -> bool:
-        """Whether its defect shows only in cases that need --full."""
-        return bool(self.trailers("Needs-full"))
+    def needs_full(self) -> list[str]:
+        """Its defects that show only in cases that need --full."""
+        return self._names("Needs-full")
 
     @property
     def defects(self) -> list[str]:
-        return [name for line in self.trailers("Rmaguard-Defect") for name in re.findall(r"[^\s,]+", line)]
+        return self._names("Rmaguard-Defect")
+
+    def _names(self, key: str) -> list[str]:
+        return [name for line in self.trailers(key) for name in re.findall(r"[^\s,]+", line)]
 
 
 def git(directory: Path, content: bytes, *arguments: str) -> subprocess.CompletedProcess[bytes]:
