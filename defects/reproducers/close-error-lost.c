@@ -3,16 +3,15 @@
  * MPI_File_close still returns MPI_SUCCESS.
  * Launch: mpiexec -n 1 ./reproducer
  */
+#include "frame.h"
+
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <mpi.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 enum { BYTES = 8192 };
 static const char path[] = "reproducer.data";
@@ -45,10 +44,7 @@ static void lose_the_data(void) {
     }
 }
 
-int main(void) {
-    int wrong = 0;
-    MPI_Init(NULL, NULL);
-
+static void reproduce(void) {
     static char data[BYTES];
     MPI_File file;
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
@@ -62,14 +58,5 @@ int main(void) {
     struct stat after = {0};
     stat(path, &after);
     unlink(path);
-    wrong = !was_told && after.st_size != BYTES;
-    if (wrong) {
-        printf("WRONG: expected an error or a file of %d bytes, found no error and %ld bytes\n", BYTES,
-               (long)after.st_size);
-    } else {
-        puts("OK");
-    }
-    fflush(stdout);
-    MPI_Finalize();
-    return wrong;
+    expect("bytes in the file, with no error from any call", BYTES, was_told ? BYTES : after.st_size);
 }

@@ -2,16 +2,13 @@
  * MPI_Put_c of 2^32 + 64 bytes moves only 64 of them. It takes MPI 4, and 4 GiB of memory.
  * Launch: mpiexec -n 1 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "frame.h"
 
 #if MPI_VERSION >= 4
-int main(void) {
+static void reproduce(void) {
     const MPI_Count count = (1LL << 32) + 64;
     char* memory;
     MPI_Win window;
-    MPI_Init(NULL, NULL);
     MPI_Win_allocate_c(count, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
     char* sent = calloc(count, 1);
     sent[count - 1] = 7;
@@ -22,14 +19,8 @@ int main(void) {
     MPI_Win_fence(0, window);
     const int found = memory[count - 1];
 
-    if (found != 7) {
-        printf("WRONG: the last byte: expected 7, found %d\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
+    expect("the last byte", 7, found);
     free(sent);
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return found != 7;
 }
 #endif

@@ -2,8 +2,7 @@
  * On a created window, MPI_Get_accumulate fetches only the first 16 KiB of an array of MPI_DOUBLE_INT.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
 enum { count = 4096 };
 
@@ -12,10 +11,8 @@ static _Alignas(16) struct {
     int index;
 } cells[count], operands[count], fetched[count];
 
-int main(void) {
-    int rank, right = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+static void reproduce(void) {
+    int right = 0;
     for (int place = 0; place < count; ++place) {
         cells[place].value = 7;
     }
@@ -31,9 +28,7 @@ int main(void) {
         ++right;
     }
     if (rank == 0) {
-        printf(right < count ? "WRONG: expected 4096 old values, found %d\n" : "OK\n", right);
+        expect("old values that were fetched", count, right);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return rank == 0 && right < count;
 }

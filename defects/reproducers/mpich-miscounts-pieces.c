@@ -3,20 +3,16 @@
  * and begins at byte 4. New memory is filled, since zeros behind ROMIO's list of pieces would hide the fault.
  * Launch: mpiexec -n 1 ./reproducer
  */
+#include "new_file.h"
+
 #include <malloc.h>
-#include <mpi.h>
-#include <stdio.h>
 
 enum { records = 30 };
 
-int main(void) {
+static void reproduce(void) {
     int values[6 * records], stored[3 * records] = {0}, found = 0;
-    MPI_File file;
-    MPI_Init(NULL, NULL);
     mallopt(M_PERTURB, 1);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-    MPI_File_open(MPI_COMM_WORLD, "mpich-miscounts-pieces.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+    MPI_File file = new_file(MPI_COMM_WORLD, MPI_INFO_NULL);
 
     MPI_Datatype two, record, every_other;
     MPI_Type_contiguous(2, MPI_INT, &two);
@@ -35,12 +31,5 @@ int main(void) {
     MPI_Type_free(&every_other);
     MPI_Type_free(&record);
     MPI_Type_free(&two);
-
-    if (found != 0) {
-        printf("WRONG: wrong integers in the file: expected 0, found %d\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
-    MPI_Finalize();
-    return found != 0;
+    expect("wrong integers in the file", 0, found);
 }

@@ -2,13 +2,9 @@
  * After a lock with MPI_MODE_NOCHECK the next lock is never released, so the third waits for ever.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+static void reproduce(void) {
     int* base;
     MPI_Win window;
     MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
@@ -19,9 +15,4 @@ int main(void) {
     }
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Win_free(&window);
-    if (rank == 0) {
-        puts("OK");
-    }
-    MPI_Finalize();
-    return 0;
 }

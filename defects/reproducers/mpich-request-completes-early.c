@@ -2,14 +2,9 @@
  * MPI_Wait on an MPI_Rget of a noncontiguous datatype returns before the data has arrived.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     MPI_Datatype every_other;
     MPI_Type_vector(2, 1, 2, MPI_INT, &every_other);
     MPI_Type_commit(&every_other);
@@ -27,17 +22,10 @@ int main(void) {
         MPI_Request request;
         MPI_Rget(fetched, 1, every_other, 1, 0, 1, every_other, window, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
-        wrong = fetched[0] != 1 || fetched[2] != 2;
-        if (wrong) {
-            printf("WRONG: after MPI_Wait: expected 1 2, found %d %d\n", fetched[0], fetched[2]);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("the first integer after MPI_Wait", 1, fetched[0]);
+        expect("the second integer after MPI_Wait", 2, fetched[2]);
     }
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);
     MPI_Type_free(&every_other);
-    MPI_Finalize();
-    return wrong;
 }

@@ -2,21 +2,15 @@
  * In atomic mode both ranks write the same two integers, each of which has its own aggregator.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "new_file.h"
 
-int main(void) {
-    int rank, found = 0;
-    MPI_File file;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+static void reproduce(void) {
+    int found = 0;
     MPI_Info hints;
     MPI_Info_create(&hints);
     MPI_Info_set(hints, "cb_nodes", "2");
     MPI_Info_set(hints, "cb_config_list", "*:*");
-    MPI_File_open(MPI_COMM_WORLD, "mpich-request-mixes-atomic-writes.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, hints, &file);
+    MPI_File file = new_file(MPI_COMM_WORLD, hints);
 
     MPI_File_set_atomicity(file, 1);
     for (int round = 0; round < 50; ++round) {
@@ -30,12 +24,5 @@ int main(void) {
         MPI_Barrier(MPI_COMM_WORLD);
     }
     MPI_File_close(&file);
-
-    if (found != 0) {
-        printf("WRONG: rounds with a mixed outcome: expected 0, found %d\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
-    MPI_Finalize();
-    return found != 0;
+    expect("rounds with a mixed outcome", 0, found);
 }

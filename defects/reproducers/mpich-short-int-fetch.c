@@ -2,19 +2,14 @@
  * On a window in shared memory, MPI_Fetch_and_op fetches only half of the index of an MPI_SHORT_INT.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
 struct pair {
     short value;
     int index;
 };
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     const struct pair before = {1, 0x11111111}, operand = {2, 0x22222222};
     struct pair fetched = {0, 0};
     struct pair* cell;
@@ -28,16 +23,8 @@ int main(void) {
     MPI_Win_fence(0, window);
 
     if (rank == 0) {
-        wrong = fetched.value != before.value || fetched.index != before.index;
-        if (wrong) {
-            printf("WRONG: the fetched pair: expected (%d, %#x), found (%d, %#x)\n", before.value,
-                   before.index, fetched.value, fetched.index);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("the fetched value", before.value, fetched.value);
+        expect("the fetched index", before.index, fetched.index);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

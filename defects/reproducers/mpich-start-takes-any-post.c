@@ -3,9 +3,7 @@
  * so the put lands before rank 1's own last store.
  * Launch: mpiexec -n 3 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
+#include "frame.h"
 
 static MPI_Group group_of(int rank) {
     MPI_Group world, group;
@@ -14,11 +12,7 @@ static MPI_Group group_of(int rank) {
     return group;
 }
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     int* cell;
     MPI_Win window;
     MPI_Win_allocate_shared(sizeof *cell, sizeof *cell, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &window);
@@ -47,15 +41,7 @@ int main(void) {
     }
 
     if (rank == 1) {
-        wrong = *cell != sent;
-        if (wrong) {
-            printf("WRONG: after MPI_Win_wait: expected %d, found %d\n", sent, *cell);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("the cell after MPI_Win_wait", sent, *cell);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

@@ -2,15 +2,10 @@
  * MPI_Accumulate with MPI_MAX on MPI_OFFSET takes -1 to be greater than 1.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
-    const MPI_Offset operand = -1, expected = 1;
+static void reproduce(void) {
+    const MPI_Offset operand = -1;
     MPI_Offset* cell;
     MPI_Win window;
     MPI_Win_allocate_shared(sizeof *cell, sizeof *cell, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &window);
@@ -22,16 +17,7 @@ int main(void) {
     MPI_Win_fence(0, window);
 
     if (rank == 1) {
-        wrong = *cell != expected;
-        if (wrong) {
-            printf("WRONG: MPI_MAX on MPI_OFFSET: expected %lld, found %lld\n", (long long)expected,
-                   (long long)*cell);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("MPI_MAX on MPI_OFFSET", 1, *cell);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

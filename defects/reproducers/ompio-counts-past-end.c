@@ -2,17 +2,11 @@
  * Every rank asks for 50 integers of a file that has 20, with a collective read.
  * Launch: mpiexec -n 3 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "new_file.h"
 
-int main(void) {
-    int rank, found = 0;
-    MPI_File file;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-    MPI_File_open(MPI_COMM_WORLD, "ompio-counts-past-end.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+static void reproduce(void) {
+    int found = 0;
+    MPI_File file = new_file(MPI_COMM_WORLD, MPI_INFO_NULL);
 
     int values[50];
     MPI_Status status;
@@ -23,12 +17,5 @@ int main(void) {
     MPI_File_read_at_all(file, 0, values, 50, MPI_INT, &status);
     MPI_Get_count(&status, MPI_INT, &found);
     MPI_File_close(&file);
-
-    if (found != 20) {
-        printf("WRONG: the count: expected 20, found %d\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
-    MPI_Finalize();
-    return found != 20;
+    expect("the count", 20, found);
 }

@@ -3,15 +3,14 @@
  * component by itself across hosts whose file system has no locks.
  * Launch: OMPI_MCA_sharedfp=individual mpiexec -n 1 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
+
 #include <string.h>
 
-int main(void) {
+static void reproduce(void) {
     const char* const name = "ompio-deferred-pointer.data";
     char found[16] = "";
     MPI_File file;
-    MPI_Init(NULL, NULL);
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
     FILE* plain = fopen(name, "w");
     fputs("old,", plain);
@@ -22,14 +21,8 @@ int main(void) {
     MPI_File_close(&file);
 
     plain = fopen(name, "r");
-    const int is_wrong = fgets(found, sizeof found, plain) == NULL || strcmp(found, "old,new") != 0;
+    const int is_right = fgets(found, sizeof found, plain) != NULL && strcmp(found, "old,new") == 0;
     fclose(plain);
     remove(name);
-    if (is_wrong) {
-        printf("WRONG: the file: expected \"old,new\", found \"%s\"\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
-    MPI_Finalize();
-    return is_wrong;
+    expect("whether the file holds \"old,new\"", 1, is_right);
 }

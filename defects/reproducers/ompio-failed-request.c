@@ -3,32 +3,15 @@
  * it.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <signal.h>
-#include <stdio.h>
-#include <sys/resource.h>
+#include "new_file.h"
+#include "size_limit.h"
 
-/* Each write past the first mebibyte then fails with EFBIG. */
-static void limit_file_size(void) {
-    struct rlimit limit;
-    getrlimit(RLIMIT_FSIZE, &limit);
-    limit.rlim_cur = 1 << 20;
-    signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &limit);
-}
-
-int main(void) {
-    int rank;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-    MPI_File file;
-    MPI_File_open(MPI_COMM_WORLD, "ompio-failed-request.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+static void reproduce(void) {
+    MPI_File file = new_file(MPI_COMM_WORLD, MPI_INFO_NULL);
 
     MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
     if (rank == 0) {
-        limit_file_size();
+        limit_file_size(1 << 20);
     }
 
     MPI_File_write_at_all_begin(file, (2 << 20) + 4 * rank, &rank, 1, MPI_INT);
@@ -36,9 +19,4 @@ int main(void) {
     MPI_File_sync(file);
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_File_close(&file);
-    if (rank == 0) {
-        puts("OK");
-    }
-    MPI_Finalize();
-    return 0;
 }

@@ -2,37 +2,13 @@
  * In atomic mode two ranks write strided ranges that share two integers. One rank must win both.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <mpi.h>
-#include <stdio.h>
-#include <sys/uio.h>
-#include <unistd.h>
+#include "new_file.h"
+#include "odd_storage.h"
 
-/* Slow storage makes the race certain. */
-ssize_t pwrite(int descriptor, const void* bytes, size_t size, off_t offset) {
-    usleep(2000);
-    return ((__typeof__(&pwrite))dlsym(RTLD_NEXT, "pwrite"))(descriptor, bytes, size, offset);
-}
-
-ssize_t pwritev(int descriptor, const struct iovec* pieces, int count, off_t offset) {
-    usleep(2000);
-    return ((__typeof__(&pwritev))dlsym(RTLD_NEXT, "pwritev"))(descriptor, pieces, count, offset);
-}
-
-ssize_t writev(int descriptor, const struct iovec* pieces, int count) {
-    usleep(2000);
-    return ((__typeof__(&writev))dlsym(RTLD_NEXT, "writev"))(descriptor, pieces, count);
-}
-
-int main(void) {
-    int rank, found = 0;
-    MPI_File file;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-    MPI_File_open(MPI_COMM_WORLD, "ompio-ignores-atomic-mode.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+static void reproduce(void) {
+    microseconds_before_write = 2000;
+    int found = 0;
+    MPI_File file = new_file(MPI_COMM_WORLD, MPI_INFO_NULL);
 
     MPI_Datatype spaced;
     MPI_Type_create_resized(MPI_INT, 0, rank == 0 ? 24 : 8, &spaced);
@@ -48,12 +24,5 @@ int main(void) {
         MPI_Barrier(MPI_COMM_WORLD);
     }
     MPI_File_close(&file);
-
-    if (found != 0) {
-        printf("WRONG: rounds with a mixed outcome: expected 0, found %d\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
-    MPI_Finalize();
-    return found != 0;
+    expect("rounds with a mixed outcome", 0, found);
 }

@@ -3,21 +3,14 @@
  * MPI_SUCCESS, the status counts every byte, and the file is too short.
  * Launch: OMPI_MCA_io=ompio OMPI_MCA_fcoll=vulcan mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <signal.h>
-#include <stdio.h>
-#include <sys/resource.h>
+#include "size_limit.h"
+
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { BYTES = 8192 };
 static const char path[] = "reproducer.data";
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     static char data[BYTES];
     MPI_File file;
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
@@ -31,11 +24,7 @@ int main(void) {
     MPI_File_set_view(file, rank * BYTES / 8, MPI_BYTE, turns, "native", MPI_INFO_NULL);
 
     alarm(10); /* Open MPI 5.0 sees the error on one rank, and leaves the other waiting. */
-    struct rlimit usual;
-    getrlimit(RLIMIT_FSIZE, &usual);
-    const struct rlimit too_small = {BYTES - 512, usual.rlim_max};
-    signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &too_small);
+    const rlim_t usual = limit_file_size(BYTES - 512);
     MPI_Status status;
     int count = 0;
     int was_told = MPI_File_write_at_all(file, 0, data, BYTES / 2, MPI_BYTE, &status) != MPI_SUCCESS;
@@ -45,22 +34,13 @@ int main(void) {
     was_told |= count != BYTES / 2;
     was_told |= MPI_File_sync(file) != MPI_SUCCESS;
     was_told |= MPI_File_close(&file) != MPI_SUCCESS;
-    setrlimit(RLIMIT_FSIZE, &usual);
+    limit_file_size(usual);
     MPI_Allreduce(MPI_IN_PLACE, &was_told, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
 
     if (rank == 0) {
         struct stat after = {0};
         stat(path, &after);
         unlink(path);
-        wrong = !was_told && after.st_size != BYTES;
-        if (wrong) {
-            printf("WRONG: expected an error or a file of %d bytes, found no error and %ld bytes\n", BYTES,
-                   (long)after.st_size);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("bytes in the file, with no error from any call", BYTES, was_told ? BYTES : after.st_size);
     }
-    MPI_Finalize();
-    return wrong;
 }

@@ -2,17 +2,11 @@
  * In one collective read, rank 0 asks for 50 integers, and the others for 4 among them.
  * Launch: mpiexec -n 3 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "new_file.h"
 
-int main(void) {
-    int rank, found = 0;
-    MPI_File file;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-    MPI_File_open(MPI_COMM_WORLD, "ompio-overlapping-reads.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+static void reproduce(void) {
+    int found = 0;
+    MPI_File file = new_file(MPI_COMM_WORLD, MPI_INFO_NULL);
 
     int values[50];
     for (int place = 0; place < 50; ++place) {
@@ -29,12 +23,5 @@ int main(void) {
         found += values[place] != 1000 + rank + place;
     }
     MPI_File_close(&file);
-
-    if (found != 0) {
-        printf("WRONG: wrong integers: expected 0, found %d\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
-    MPI_Finalize();
-    return found != 0;
+    expect("wrong integers", 0, found);
 }

@@ -2,24 +2,17 @@
  * Each rank writes one word into every record of a file of 66 MiB, with one collective call.
  * Launch: mpiexec -n 3 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "new_file.h"
 
 enum { RECORD = 4000, RECORDS = 17300 };
 
-int main(void) {
+static void reproduce(void) {
     static long long words[RECORDS];
     const long long mark = 42;
     const MPI_Offset in_a_gap = (MPI_Offset)RECORD * (RECORDS - 2) + RECORD / 2;
     long long found = 0;
-    int rank;
-    MPI_File file;
     MPI_Datatype each_record;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-    MPI_File_open(MPI_COMM_WORLD, "ompio-sieve-skips-read.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+    MPI_File file = new_file(MPI_COMM_WORLD, MPI_INFO_NULL);
     MPI_File_write_at(file, in_a_gap, &mark, rank == 0, MPI_LONG_LONG, MPI_STATUS_IGNORE);
     MPI_Barrier(MPI_COMM_WORLD);
 
@@ -33,12 +26,7 @@ int main(void) {
     MPI_File_close(&file);
     MPI_Type_free(&each_record);
 
-    const int is_wrong = rank == 0 && found != mark;
-    if (is_wrong) {
-        printf("WRONG: a word that no rank wrote again: expected %lld, found %lld\n", mark, found);
-    } else if (rank == 0) {
-        fputs("OK\n", stdout);
+    if (rank == 0) {
+        expect("a word that no rank wrote again", mark, found);
     }
-    MPI_Finalize();
-    return is_wrong;
 }

@@ -3,14 +3,11 @@
  * semaphores for one shared file pointer. The program only delays sem_open.
  * Launch: mpiexec -n 4 ./reproducer
  */
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <mpi.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "frame.h"
 
-static int rank;
+#include <dlfcn.h>
+#include <sys/stat.h>
+
 static unsigned long inode;
 
 void* sem_open(const char* name, int flags, unsigned mode, unsigned value) {
@@ -25,9 +22,7 @@ void* sem_open(const char* name, int flags, unsigned mode, unsigned value) {
     return semaphore;
 }
 
-int main(void) {
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+static void reproduce(void) {
     MPI_Comm pair;
     MPI_Comm_split(MPI_COMM_WORLD, rank / 2, rank, &pair);
     char path[64];
@@ -39,12 +34,6 @@ int main(void) {
     MPI_File_write_shared(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
     unsigned long inodes[4];
     MPI_Allgather(&inode, 1, MPI_UNSIGNED_LONG, inodes, 1, MPI_UNSIGNED_LONG, MPI_COMM_WORLD);
-    const int wrong = inodes[2] != inodes[3];
-    if (rank == 0) {
-        printf(wrong ? "WRONG: expected one semaphore for ranks 2 and 3, found %lu and %lu\n" : "OK\n",
-               inodes[2], inodes[3]);
-    }
+    expect("semaphores of ranks 2 and 3", 1, inodes[2] == inodes[3] ? 1 : 2);
     MPI_File_close(&file);
-    MPI_Finalize();
-    return wrong;
 }

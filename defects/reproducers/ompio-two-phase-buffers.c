@@ -2,17 +2,11 @@
  * The ranks write in turns, each from two items of a vector type, with a collective call.
  * Launch: OMPI_MCA_fcoll=two_phase mpiexec -n 3 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "new_file.h"
 
-int main(void) {
-    int rank, found = 0;
-    MPI_File file;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-    MPI_File_open(MPI_COMM_WORLD, "ompio-two-phase-buffers.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+static void reproduce(void) {
+    int found = 0;
+    MPI_File file = new_file(MPI_COMM_WORLD, MPI_INFO_NULL);
 
     int values[12] = {1, 0, 2, 3, 0, 4};
     MPI_Datatype vector, turn;
@@ -28,12 +22,5 @@ int main(void) {
         found += values[place] != place + 1;
     }
     MPI_File_close(&file);
-
-    if (found != 0) {
-        printf("WRONG: wrong integers: expected 0, found %d\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
-    MPI_Finalize();
-    return found != 0;
+    expect("wrong integers", 0, found);
 }

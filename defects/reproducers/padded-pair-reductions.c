@@ -2,19 +2,14 @@
  * Under osc/rdma, MPI_Accumulate with MPI_MAXLOC on MPI_SHORT_INT, a pair with padding, leaves a wrong index.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
 struct pair {
     short value;
     int index;
 };
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     const struct pair operand = {2, 0x22222222};
     static _Alignas(64) struct pair cells[1];
     MPI_Win window;
@@ -27,16 +22,8 @@ int main(void) {
     MPI_Win_fence(0, window);
 
     if (rank == 1) {
-        wrong = cells->value != operand.value || cells->index != operand.index;
-        if (wrong) {
-            printf("WRONG: MPI_MAXLOC: expected (%d, %#x), found (%d, %#x)\n", operand.value, operand.index,
-                   cells->value, cells->index);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("the value", operand.value, cells->value);
+        expect("the index", operand.index, cells->index);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

@@ -3,14 +3,9 @@
  * data.
  * Launch: OMPI_MCA_osc=pt2pt mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     MPI_Datatype two, moved;
     MPI_Type_contiguous(2, MPI_INT, &two);
     MPI_Type_create_resized(two, -(MPI_Aint)sizeof(int), 2 * sizeof(int), &moved);
@@ -27,17 +22,11 @@ int main(void) {
     MPI_Win_fence(0, window);
 
     if (rank == 1) {
-        wrong = cells[0] != 0 || cells[1] != 1 || cells[2] != 2;
-        if (wrong) {
-            printf("WRONG: the window: expected 0 1 2, found %d %d %d\n", cells[0], cells[1], cells[2]);
-        } else {
-            puts("OK");
+        for (int place = 0; place < 3; ++place) {
+            expect("an integer of the window", place, cells[place]);
         }
-        fflush(stdout);
     }
     MPI_Win_free(&window);
     MPI_Type_free(&moved);
     MPI_Type_free(&two);
-    MPI_Finalize();
-    return wrong;
 }

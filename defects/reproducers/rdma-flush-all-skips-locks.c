@@ -2,13 +2,9 @@
  * Under MPI_Win_lock, osc/rdma's MPI_Win_flush_all returns before a get is complete.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+static void reproduce(void) {
     _Alignas(16) int cell = 7;
     MPI_Win window;
     MPI_Win_create(&cell, sizeof cell, sizeof cell, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
@@ -18,11 +14,8 @@ int main(void) {
         MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, window);
         MPI_Get(&fetched, 1, MPI_INT, 1, 0, 1, MPI_INT, window);
         MPI_Win_flush_all(window);
-        wrong = fetched != 7;
-        printf(wrong ? "WRONG: expected 7 after the flush, found %d\n" : "OK\n", fetched);
+        expect("the result after the flush", 7, fetched);
         MPI_Win_unlock(1, window);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

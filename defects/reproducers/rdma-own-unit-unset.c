@@ -4,13 +4,10 @@
  * It needs 2 hosts.
  * Launch: GLIBC_TUNABLES=glibc.malloc.tcache_count=0 MALLOC_PERTURB_=255 mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank, cells[8] = {0}, value = 7;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+static void reproduce(void) {
+    int cells[8] = {0}, value = 7;
     const int unit = rank == 0 ? sizeof(int) : 1;
     MPI_Win window;
     MPI_Win_create(cells, sizeof cells, unit, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
@@ -19,12 +16,6 @@ int main(void) {
         MPI_Put(&value, 1, MPI_INT, 0, 5, 1, MPI_INT, window);
     }
     MPI_Win_fence(0, window);
-    const int wrong = rank == 0 && cells[5] != 7;
-    if (rank == 0) {
-        printf(wrong ? "WRONG: expected 7 in cell 5, found %d there and %d in cell 0\n" : "OK\n", cells[5],
-               cells[0]);
-    }
+    expect("cell 5", rank == 0 ? 7 : 0, cells[5]);
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

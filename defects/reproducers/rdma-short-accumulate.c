@@ -2,15 +2,11 @@
  * Under osc/rdma, MPI_Accumulate with MPI_MAX on one MPI_UNSIGNED takes 1 to be greater than UINT_MAX.
  * Launch: mpiexec -n 2 ./reproducer
  */
+#include "frame.h"
+
 #include <limits.h>
-#include <mpi.h>
-#include <stdio.h>
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     const unsigned operand = UINT_MAX;
     static _Alignas(64) unsigned cells[1];
     MPI_Win window;
@@ -23,15 +19,7 @@ int main(void) {
     MPI_Win_fence(0, window);
 
     if (rank == 1) {
-        wrong = cells[0] != operand;
-        if (wrong) {
-            printf("WRONG: MPI_MAX on MPI_UNSIGNED: expected %u, found %u\n", operand, cells[0]);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("MPI_MAX on MPI_UNSIGNED", operand, cells[0]);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

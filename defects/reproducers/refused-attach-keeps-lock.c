@@ -2,13 +2,9 @@
  * Once MPI_Win_attach has refused a region, the next MPI_Win_detach hangs.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+static void reproduce(void) {
     MPI_Win window;
     MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window);
     MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
@@ -22,9 +18,4 @@ int main(void) {
         MPI_Win_detach(window, regions[--attached]);
     }
     MPI_Win_free(&window);
-    if (rank == 0) {
-        puts("OK");
-    }
-    MPI_Finalize();
-    return 0;
 }

@@ -2,13 +2,9 @@
  * A put across two adjacent regions of a dynamic window fails with MPI_ERR_RMA_RANGE.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+static void reproduce(void) {
     MPI_Win window;
     MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window);
 
@@ -26,9 +22,4 @@ int main(void) {
     MPI_Win_detach(window, memory);
     MPI_Win_detach(window, memory + HALF);
     MPI_Win_free(&window);
-    if (rank == 0) {
-        puts("OK");
-    }
-    MPI_Finalize();
-    return 0;
 }

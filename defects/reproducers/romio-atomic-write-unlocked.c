@@ -3,36 +3,28 @@
  * gaps, so it writes piece by piece under a lock. Rank 1 writes once that has begun, and takes no lock.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
+#include "new_file.h"
 
 enum { length = 100000, tries = 20 };
 
-int main(void) {
+static void reproduce(void) {
     static int values[2 * length];
-    const char* const name = "romio-atomic-write-unlocked.data";
-    int rank, ends[2] = {0, 0};
+    int ends[2] = {0, 0};
     MPI_Datatype spaced;
     MPI_Info hints;
-    MPI_File file;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
     MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
     MPI_Type_commit(&spaced);
     MPI_Info_create(&hints);
     MPI_Info_set(hints, "romio_cb_write", "disable");
     MPI_Info_set(hints, "romio_ds_write", "disable");
-    MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, hints,
-                  &file);
+    MPI_File file = new_file(MPI_COMM_WORLD, hints);
     MPI_File_set_atomicity(file, 1);
 
     for (int try = 1; try <= tries && ends[0] == ends[1]; ++try) {
         for (int place = 0; place < 2 * length; ++place) {
             values[place] = 2 * try + rank;
         }
-        FILE* const plain = fopen(name, "r");
+        FILE* const plain = fopen(FILE_NAME, "r");
         setvbuf(plain, NULL, _IONBF, 0);
         /* A library that gathers waits for this rank, so it looks only for a while. */
         for (int look = 0, first = 0; rank == 1 && look < 500 && first != 2 * try; ++look) {
@@ -48,14 +40,7 @@ int main(void) {
         MPI_Barrier(MPI_COMM_WORLD);
     }
     MPI_File_close(&file);
-
-    if (ends[0] != ends[1]) {
-        printf("WRONG: the record's last value: expected %d, found %d\n", ends[0], ends[1]);
-    } else {
-        fputs("OK\n", stdout);
-    }
+    expect("the record's last value", ends[0], ends[1]);
     MPI_Info_free(&hints);
     MPI_Type_free(&spaced);
-    MPI_Finalize();
-    return ends[0] != ends[1];
 }

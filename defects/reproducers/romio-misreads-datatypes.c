@@ -2,17 +2,11 @@
  * A view lists three planes with MPI_Type_indexed. Of each it takes the first two of four columns.
  * Launch: mpiexec -n 1 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "new_file.h"
 
-int main(void) {
-    int rank, found = 0;
-    MPI_File file;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-    MPI_File_open(MPI_COMM_WORLD, "romio-misreads-datatypes.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+static void reproduce(void) {
+    int found = 0;
+    MPI_File file = new_file(MPI_COMM_WORLD, MPI_INFO_NULL);
 
     int values[24] = {0};
     MPI_Datatype part, planes;
@@ -31,12 +25,5 @@ int main(void) {
         found += values[place] != (place % 4 < 2 ? 1 + place : 0);
     }
     MPI_File_close(&file);
-
-    if (found != 0) {
-        printf("WRONG: wrong integers in the file: expected 0, found %d\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
-    MPI_Finalize();
-    return found != 0;
+    expect("wrong integers in the file", 0, found);
 }

@@ -2,21 +2,15 @@
  * With data sieving off, a read takes one whole tile of a view, and a collective read should begin the next.
  * Launch: mpiexec -n 1 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "new_file.h"
 
-int main(void) {
-    int rank, found = 0;
-    MPI_File file;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+static void reproduce(void) {
+    int found = 0;
     MPI_Info hints;
     MPI_Info_create(&hints);
     MPI_Info_set(hints, "romio_ds_read", "disable");
     MPI_Info_set(hints, "romio_cb_read", "enable");
-    MPI_File_open(MPI_COMM_WORLD, "romio-pointer-at-block-end.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, hints, &file);
+    MPI_File file = new_file(MPI_COMM_WORLD, hints);
 
     int values[10] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
     MPI_Datatype last_three;
@@ -27,12 +21,5 @@ int main(void) {
     MPI_File_read(file, values, 3, MPI_INT, MPI_STATUS_IGNORE);
     MPI_File_read_all(file, &found, 1, MPI_INT, MPI_STATUS_IGNORE);
     MPI_File_close(&file);
-
-    if (found != 7) {
-        printf("WRONG: the integer: expected 7, found %d\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
-    MPI_Finalize();
-    return found != 7;
+    expect("the integer", 7, found);
 }

@@ -2,27 +2,13 @@
  * Rank 1 writes the two ends of a record through a strided view, while rank 0 writes its middle.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
+#include "new_file.h"
+#include "odd_storage.h"
 
-/* Slow storage makes the race certain. */
-ssize_t pread(int descriptor, void* bytes, size_t size, off_t offset) {
-    const ssize_t result = ((__typeof__(&pread))dlsym(RTLD_NEXT, "pread"))(descriptor, bytes, size, offset);
-    usleep(4000);
-    return result;
-}
-
-int main(void) {
-    int rank, found = 0;
-    MPI_File file;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-    MPI_File_open(MPI_COMM_WORLD, "romio-sieve-loses-writes.data",
-                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+static void reproduce(void) {
+    microseconds_after_read = 4000;
+    int found = 0;
+    MPI_File file = new_file(MPI_COMM_WORLD, MPI_INFO_NULL);
 
     MPI_Datatype ends;
     MPI_Type_vector(2, 1, 2, MPI_INT, &ends);
@@ -44,12 +30,5 @@ int main(void) {
         MPI_File_sync(file);
     }
     MPI_File_close(&file);
-
-    if (found != 0) {
-        printf("WRONG: writes that were lost: expected 0, found %d\n", found);
-    } else {
-        fputs("OK\n", stdout);
-    }
-    MPI_Finalize();
-    return found != 0;
+    expect("writes that were lost", 0, found);
 }

@@ -2,14 +2,9 @@
  * With alloc_shared_noncontig, MPI_Win_shared_query gives a size that is rounded up to a page.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     MPI_Info info;
     MPI_Info_create(&info);
     MPI_Info_set(info, "alloc_shared_noncontig", "true");
@@ -21,16 +16,8 @@ int main(void) {
     MPI_Win_shared_query(window, 1, &bytes, &unit, &base);
 
     if (rank == 0) {
-        wrong = bytes != 12;
-        if (wrong) {
-            printf("WRONG: the size of a part: expected 12, found %ld\n", (long)bytes);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("the size of a part", 12, bytes);
     }
     MPI_Win_free(&window);
     MPI_Info_free(&info);
-    MPI_Finalize();
-    return wrong;
 }

@@ -3,15 +3,9 @@
  * anything.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
+#include "frame.h"
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     const int other = 1 - rank;
     MPI_Group world, peer;
     MPI_Comm_group(MPI_COMM_WORLD, &world);
@@ -44,15 +38,7 @@ int main(void) {
     }
 
     if (rank == 1) {
-        wrong = found != 2;
-        if (wrong) {
-            printf("WRONG: after the second MPI_Win_wait: expected 2, found %d\n", found);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("the cell after the second MPI_Win_wait", 2, found);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

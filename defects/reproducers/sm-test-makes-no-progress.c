@@ -2,14 +2,9 @@
  * MPI_Win_test makes no progress, so a send to the rank that polls it never ends, and nor does the epoch.
  * Launch: mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
+#include "frame.h"
 
-int main(void) {
-    int rank;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+static void reproduce(void) {
     int* base;
     MPI_Win window;
     MPI_Win_allocate_shared(sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
@@ -35,9 +30,4 @@ int main(void) {
     MPI_Group_free(&other);
     MPI_Group_free(&all);
     MPI_Win_free(&window);
-    if (rank == 0) {
-        puts("OK");
-    }
-    MPI_Finalize();
-    return 0;
 }

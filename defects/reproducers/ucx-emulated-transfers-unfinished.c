@@ -4,17 +4,11 @@
  * up to 200 rounds.
  * Launch: OMPI_MCA_osc=ucx OMPI_MCA_osc_ucx_tls=any OMPI_MCA_osc_ucx_devices=any mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
+#include "frame.h"
 
 enum { COUNT = 1 << 19 };
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     static int operands[COUNT], fetched[COUNT];
     static _Alignas(64) int cells[COUNT];
     MPI_Win window;
@@ -41,15 +35,7 @@ int main(void) {
     }
 
     if (rank == 0) {
-        wrong = stale != 0;
-        if (wrong) {
-            printf("WRONG: fetched cells without the old value: expected 0, found %d\n", stale);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("fetched cells without the old value", 0, stale);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

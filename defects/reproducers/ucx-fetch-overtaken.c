@@ -2,14 +2,9 @@
  * Under an exclusive lock, osc/ucx's MPI_Accumulate overtakes an earlier MPI_Fetch_and_op.
  * Launch: OMPI_MCA_osc=ucx OMPI_MCA_osc_ucx_tls=any OMPI_MCA_osc_ucx_devices=any mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
+#include "frame.h"
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+static void reproduce(void) {
     static _Alignas(16) int cell = 0;
     MPI_Win window;
     MPI_Win_create(&cell, sizeof cell, sizeof cell, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
@@ -27,14 +22,7 @@ int main(void) {
         MPI_Fetch_and_op(&first, &fetched, MPI_INT, 1, 0, MPI_REPLACE, window);
         MPI_Accumulate(&second, 1, MPI_INT, 1, 0, 1, MPI_INT, MPI_REPLACE, window);
         MPI_Win_unlock(1, window);
-        if (fetched != last && !wrong) {
-            wrong = printf("WRONG: expected to fetch %d, found %d\n", last, fetched) > 0;
-        }
-    }
-    if (rank == 0 && !wrong) {
-        puts("OK");
+        expect("the fetched value", last, fetched);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

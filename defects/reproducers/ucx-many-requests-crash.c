@@ -2,13 +2,9 @@
  * osc/ucx crashes with some hundreds of MPI_Rget calls outstanding.
  * Launch: OMPI_MCA_osc=ucx OMPI_MCA_osc_ucx_tls=any OMPI_MCA_osc_ucx_devices=any mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+static void reproduce(void) {
     enum { COUNT = 1000 };
     int* base;
     MPI_Win window;
@@ -24,9 +20,4 @@ int main(void) {
     MPI_Waitall(COUNT, requests, statuses); /* NOLINT: MPI_Rget has started them */
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);
-    if (rank == 0) {
-        puts("OK");
-    }
-    MPI_Finalize();
-    return 0;
 }

@@ -3,14 +3,9 @@
  * starts further on.
  * Launch: OMPI_MCA_osc=ucx OMPI_MCA_osc_ucx_tls=any OMPI_MCA_osc_ucx_devices=any mpiexec -n 2 ./reproducer
  */
-#include <mpi.h>
-#include <stdio.h>
+#include "frame.h"
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     const int start = 2, operands[4] = {-1, -2, 1, 2};
     MPI_Datatype last_two;
     MPI_Type_create_indexed_block(1, 2, &start, MPI_INT, &last_two);
@@ -27,16 +22,9 @@ int main(void) {
     MPI_Win_fence(0, window);
 
     if (rank == 1) {
-        wrong = cells[0] != 1 || cells[1] != 2;
-        if (wrong) {
-            printf("WRONG: the window: expected 1 2, found %d %d\n", cells[0], cells[1]);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("the first integer", 1, cells[0]);
+        expect("the second integer", 2, cells[1]);
     }
     MPI_Win_free(&window);
     MPI_Type_free(&last_two);
-    MPI_Finalize();
-    return wrong;
 }

@@ -2,16 +2,12 @@
  * MPI_Accumulate with MPI_MAX on MPI_UNSIGNED_LONG takes 1 to be greater than ULONG_MAX.
  * Launch: mpiexec -n 2 ./reproducer
  */
+#include "frame.h"
+
 #include <limits.h>
-#include <mpi.h>
-#include <stdio.h>
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
-    const unsigned long operand = ULONG_MAX, expected = ULONG_MAX;
+static void reproduce(void) {
+    const unsigned long operand = ULONG_MAX;
     unsigned long* cell;
     MPI_Win window;
     MPI_Win_allocate_shared(sizeof *cell, sizeof *cell, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &window);
@@ -23,15 +19,7 @@ int main(void) {
     MPI_Win_fence(0, window);
 
     if (rank == 1) {
-        wrong = *cell != expected;
-        if (wrong) {
-            printf("WRONG: MPI_MAX on MPI_UNSIGNED_LONG: expected %lu, found %lu\n", expected, *cell);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("whether the maximum is ULONG_MAX", 1, *cell == operand);
     }
     MPI_Win_free(&window);
-    MPI_Finalize();
-    return wrong;
 }

@@ -3,12 +3,11 @@
  * forces the race: it keeps a window's file until the other pair has opened its own.
  * Launch: mpiexec -n 4 ./reproducer
  */
+#include "frame.h"
+
 #include <fcntl.h>
-#include <mpi.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static atomic_int* arrived; /* in memory that all ranks share */
 
@@ -22,11 +21,7 @@ int unlink(const char* name) {
     return unlinkat(AT_FDCWD, name, 0);
 }
 
-int main(void) {
-    int rank, wrong = 0;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
+static void reproduce(void) {
     MPI_Win board, window;
     MPI_Aint bytes;
     int unit, *cell;
@@ -46,16 +41,8 @@ int main(void) {
     }
 
     if (rank == 0) {
-        wrong = *cell != 100;
-        if (wrong) {
-            printf("WRONG: rank 0's own window: expected 100, found %d\n", *cell);
-        } else {
-            puts("OK");
-        }
-        fflush(stdout);
+        expect("its own window", 100, *cell);
     }
     MPI_Win_free(&window);
     MPI_Win_free(&board);
-    MPI_Finalize();
-    return wrong;
 }

@@ -27,7 +27,7 @@ def observe(build, tmp_path):
 def test_a_call_that_was_seen_to_go_wrong_gets_a_yes(build, compiled, observe, tmp_path):
     program = compiled("../../defects/reproducers/ompio-overlapping-reads", build=build, output="overlapping")
     said, (alarm,) = observe(program, ranks=3)
-    assert (alarm["certainty"], alarm["subject"]) == ("seen", f"{tmp_path}/ompio-overlapping-reads.data")
+    assert (alarm["certainty"], alarm["subject"]) == ("seen", f"{tmp_path}/ompio-overlapping-reads.c.data")
     assert "Are my results wrong? Yes, as far as they rest on these calls" in said
 
 

@@ -124,8 +124,10 @@ def launch_line(name):
 @contextmanager
 def prepared(name, build, directory):
     """Builds it, and gives a function that runs a command where its launch line works."""
-    count = read_reproducer(REPRODUCERS / f"{name}.c").hosts
-    built = execute(*build.compiler(REPRODUCERS / f"{name}.c", "-o", "reproducer"), cwd=directory)
+    reproducer = read_reproducer(REPRODUCERS / f"{name}.c")
+    count = reproducer.hosts
+    (directory / f"{name}.c").write_bytes(reproducer.source)
+    built = execute(*build.compiler(f"{name}.c", "-o", "reproducer"), cwd=directory)
     assert (built.returncode, built.stderr) == (0, "")
 
     # The launch line gives the count of ranks itself.

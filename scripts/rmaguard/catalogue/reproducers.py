@@ -26,8 +26,23 @@ class Reproducer:
         return "together" in self.placing
 
 
+def _with_headers(path: Path, taken: set[Path]) -> bytes:
+    """The headers that lie beside a file take the place of their first #include, so that it stands alone."""
+
+    def text_of(include: re.Match[bytes]) -> bytes:
+        header = path.parent / include[1].decode()
+        if header in taken:
+            return b""
+        if not header.is_file():
+            return include[0]
+        taken.add(header)
+        return _with_headers(header, taken).replace(b"#pragma once\n", b"") + b"\n"
+
+    return re.sub(rb'(?m)^#include "([\w-]+\.h)"\s*\n', text_of, read_at_most(path, LARGEST_SOURCE))
+
+
 def read_reproducer(path: Path) -> Reproducer:
-    source = read_at_most(path, LARGEST_SOURCE)
+    source = _with_headers(path, set())
     text = source.decode(errors="replace")
     launch = re.search(r"(?mi)^\s*\*\s*Launch:\s*(.*\bmpiexec +-n +([1-9]\d?) .*?)\s*(?:\*/\s*)?$", text)
     if launch is None:
