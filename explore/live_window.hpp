@@ -5,11 +5,9 @@
 namespace explore {
 
 // A window with its communicator and its memory, filled with its first values. Both ends are collective.
-class LiveWindow : public Spelled<MPI_Win> {
+class LiveWindow : public Spelled<MPI_Win>, harness::Uncopied {
 public:
     LiveWindow(const Program& program, int number, int rank);
-    LiveWindow(const LiveWindow&) = delete;
-    LiveWindow& operator=(const LiveWindow&) = delete;
     ~LiveWindow();
 
     // A rank that is in none of its communicators has no window, and may ask nothing else.

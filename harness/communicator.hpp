@@ -10,12 +10,10 @@
 
 namespace harness {
 
-class Group {
+class Group : Uncopied {
 public:
     // These ranks of `communicator`, in this order.
     Group(MPI_Comm communicator, const std::vector<int>& ranks);
-    Group(const Group&) = delete;
-    Group& operator=(const Group&) = delete;
     ~Group();
 
     operator MPI_Group() const { return handle_; }

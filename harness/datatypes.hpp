@@ -63,11 +63,9 @@ inline Spelled<MPI_Datatype> handle_of(const ElementType& type) {
 
 // A committed type. Those inside it are freed as soon as they have been used, as the standard allows, and so
 // may this one be while an operation still uses it.
-class Datatype : public Spelled<MPI_Datatype> {
+class Datatype : public Spelled<MPI_Datatype>, Uncopied {
 public:
     Datatype(const ElementType& element, const Recipe& recipe);
-    Datatype(const Datatype&) = delete;
-    Datatype& operator=(const Datatype&) = delete;
     ~Datatype();
 
     operator MPI_Datatype() const { return value; }

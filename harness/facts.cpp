@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "journal.hpp"
-
 namespace harness {
 
 std::string encoded(const Facts& facts) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "journal.hpp"
+
 namespace harness {
 
 struct Fact {
@@ -19,11 +21,9 @@ std::string encoded(const Facts& facts);
 
 // While one lives, every failure of this rank has these facts, a crash or a hang too. Only the main thread
 // may make one.
-class FactScope {
+class FactScope : Uncopied {
 public:
     explicit FactScope(const Facts& facts);
-    FactScope(const FactScope&) = delete;
-    FactScope& operator=(const FactScope&) = delete;
     ~FactScope();
 
 private:

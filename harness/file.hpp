@@ -14,12 +14,10 @@
 namespace harness {
 
 // A new name in the directory under test, the same on all ranks of the communicator, and removed at the end.
-class ScratchPath {
+class ScratchPath : Uncopied {
 public:
     explicit ScratchPath(const Communicator& communicator);
     ScratchPath(const Communicator& communicator, std::string name);
-    ScratchPath(const ScratchPath&) = delete;
-    ScratchPath& operator=(const ScratchPath&) = delete;
     ~ScratchPath();
 
     const std::string& name() const { return name_; }
@@ -35,11 +33,9 @@ private:
 std::string io_directory();
 
 // Made for reading and writing. Errors on it return.
-class File {
+class File : Uncopied {
 public:
     File(const Communicator& communicator, const char* path);
-    File(const File&) = delete;
-    File& operator=(const File&) = delete;
     ~File();
 
     operator MPI_File() const { return handle_; }

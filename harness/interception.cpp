@@ -1,8 +1,6 @@
 #include "interception.hpp"
 
-#include <dlfcn.h>
-
-#include "outcomes.hpp"
+#include "injector/entry.hpp"
 
 namespace harness {
 namespace {
@@ -11,21 +9,14 @@ thread_local const std::function<int(const Call&)>* policy_of_this_thread = null
 std::function<int(const Call&)> current_policy;
 Goal current_goal = Goal::none();
 
-void install(injector::Interceptor interceptor) {
-    void* entry = dlsym(RTLD_DEFAULT, "rmaguard_injector_intercept");
-    if (entry == nullptr) {
-        broken("the fault injector is not loaded in this rank");
-    }
-    reinterpret_cast<decltype(&rmaguard_injector_intercept)>(entry)(interceptor);
-}
-
 }  // namespace
 
 Interception::Interception(const Goal& goal, std::function<int(const Call&)> policy) {
     current_goal = goal;
     current_policy = std::move(policy);
     policy_of_this_thread = &current_policy;
-    install([](const Call& call) {
+    INJECTOR(rmaguard_injector_intercept)
+    ([](const Call& call) {
         const int error = policy_of_this_thread != nullptr ? (*policy_of_this_thread)(call) : 0;
         current_goal.reach_if(error != 0);
         return error;
@@ -33,7 +24,7 @@ Interception::Interception(const Goal& goal, std::function<int(const Call&)> pol
 }
 
 Interception::~Interception() {
-    install(nullptr);
+    INJECTOR(rmaguard_injector_intercept)(nullptr);
     policy_of_this_thread = nullptr;
 }
 

@@ -14,11 +14,9 @@ using injector::Call;
 // While one lives, `policy` runs before each of this thread's calls on files and segments. It returns an
 // errno to fail the call with, or 0. The goal is reached when it fails a call or calls note_injection(), so
 // a case whose injection never happened does not pass.
-class Interception {
+class Interception : Uncopied {
 public:
     Interception(const Goal& goal, std::function<int(const Call&)> policy);
-    Interception(const Interception&) = delete;
-    Interception& operator=(const Interception&) = delete;
     ~Interception();
 };
 

@@ -42,28 +42,16 @@ void write_all(const char* bytes, std::size_t size) {
 
 void write_literal(const char* literal) { write_all(literal, std::strlen(literal)); }
 
-const char* signal_event(int number) {
-    switch (number) {
-        case SIGSEGV:
-            return "\x1e"
-                   "crash\tSIGSEGV\n";
-        case SIGBUS:
-            return "\x1e"
-                   "crash\tSIGBUS\n";
-        case SIGABRT:
-            return "\x1e"
-                   "crash\tSIGABRT\n";
-        case SIGFPE:
-            return "\x1e"
-                   "crash\tSIGFPE\n";
-        default:
-            return "\x1e"
-                   "crash\tSIGILL\n";
-    }
-}
+const std::pair<int, const char*> fatal_signals[] = {{SIGSEGV, "\036crash\tSIGSEGV\n"},
+                                                     {SIGBUS, "\036crash\tSIGBUS\n"},
+                                                     {SIGABRT, "\036crash\tSIGABRT\n"},
+                                                     {SIGFPE, "\036crash\tSIGFPE\n"},
+                                                     {SIGILL, "\036crash\tSIGILL\n"}};
 
 void on_fatal_signal(int number) {
-    write_literal(signal_event(number));
+    for (const auto& [fatal, event] : fatal_signals) {
+        write_literal(fatal == number ? event : "");
+    }
     void* frames[16];
     backtrace_symbols_fd(frames, backtrace(frames, 16), journal);
     abandon_launch();
@@ -157,9 +145,7 @@ Polling::Polling() { ++polling_depth; }
 Polling::~Polling() { --polling_depth; }
 
 void abandon_launch() {
-    write_literal(
-        "\x1e"
-        "abandon\t\n");
+    write_literal("\036abandon\t\n");
     while (true) {
         pause();
     }
@@ -176,7 +162,7 @@ void report_crashes() {
     struct sigaction action {};
     action.sa_handler = on_fatal_signal;
     action.sa_flags = SA_ONSTACK;
-    for (const int number : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL}) {
+    for (const auto& [number, event] : fatal_signals) {
         sigaction(number, &action, nullptr);
     }
 }

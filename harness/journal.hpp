@@ -8,6 +8,13 @@
 
 namespace harness {
 
+// The base of whatever its destructor undoes.
+struct Uncopied {
+    Uncopied() = default;
+    Uncopied(const Uncopied&) = delete;
+    Uncopied& operator=(const Uncopied&) = delete;
+};
+
 template <typename... Pieces>
 std::string text(const Pieces&... pieces) {
     std::ostringstream stream;
@@ -50,11 +57,9 @@ char* current_facts();
 std::uint64_t steps_taken();
 
 // The step of one MPI call. A call among the arguments of another gives the outer one its name back.
-class CallStep {
+class CallStep : Uncopied {
 public:
     explicit CallStep(const char* call);
-    CallStep(const CallStep&) = delete;
-    CallStep& operator=(const CallStep&) = delete;
     ~CallStep();
 
 private:
@@ -62,20 +67,16 @@ private:
 };
 
 // While one lives, steps are named but are no progress: a loop that polls for ever is a hang.
-class Polling {
+class Polling : Uncopied {
 public:
     Polling();
-    Polling(const Polling&) = delete;
-    Polling& operator=(const Polling&) = delete;
     ~Polling();
 };
 
 // While one lives, the watchdog allows a step so long, as for a copy of gigabytes.
-class LongStep {
+class LongStep : Uncopied {
 public:
     explicit LongStep(int seconds = 60) { record("patience", std::to_string(seconds)); }
-    LongStep(const LongStep&) = delete;
-    LongStep& operator=(const LongStep&) = delete;
     ~LongStep() { record("patience", "0"); }
 };
 

@@ -9,11 +9,9 @@ namespace harness {
 // While one lives, a rank that is about to remove a segment's name waits until every group has got that
 // far, or has its window. So all the groups' names exist at once, and equal names must collide. The
 // case is unsupported if some group has no such name to remove.
-class Lockstep {
+class Lockstep : Uncopied {
 public:
     Lockstep(int group, int groups);
-    Lockstep(const Lockstep&) = delete;
-    Lockstep& operator=(const Lockstep&) = delete;
     ~Lockstep();
 
 private:

@@ -15,7 +15,7 @@ std::map<std::string, Needs>& declarations() {
 }
 
 struct CaseOfTopic {
-    const char* topic;
+    Topic topic;
     const char* name;
     const char* file;
     testing::Test* (*make)();
@@ -24,11 +24,6 @@ struct CaseOfTopic {
 std::vector<CaseOfTopic>& cases_of_topics() {
     static std::vector<CaseOfTopic> in_order;
     return in_order;
-}
-
-std::map<std::string, NamedParameters (*)()>& parameter_lists() {
-    static std::map<std::string, NamedParameters (*)()> by_topic;
-    return by_topic;
 }
 
 std::string folder_of(std::string file) {
@@ -53,28 +48,20 @@ const Needs& needs_of(const testing::TestInfo& test) {
     return found->second;
 }
 
-bool add_to_topic(const char* topic, const char* name, const char* file, testing::Test* (*make)()) {
+bool add_to_topic(const Topic& topic, const char* name, const char* file, testing::Test* (*make)()) {
     cases_of_topics().push_back({topic, name, file, make});
     return true;
-}
-
-bool set_parameters(const char* topic, NamedParameters (*list)()) {
-    return parameter_lists().emplace(topic, list).second;
 }
 
 void register_topics(const std::string& filter) {
     const std::string chosen = ':' + filter;
     for (const CaseOfTopic& each : cases_of_topics()) {
-        if (parameter_lists().count(each.topic) == 0) {
-            std::cerr << each.topic << " has no PARAMETERS\n";
-            std::exit(2);
-        }
-        if (!filter.empty() && chosen.find(text(':', each.topic, '.')) == std::string::npos) {
+        if (!filter.empty() && chosen.find(text(':', each.topic.name, '.')) == std::string::npos) {
             continue;
         }
-        for (const auto& [name, parameter] : parameter_lists()[each.topic]()) {
-            testing::RegisterTest(each.topic, text(each.name, '/', name).c_str(), nullptr, nullptr, each.file,
-                                  0, [make = each.make, parameter = parameter] {
+        for (const auto& [name, parameter] : each.topic.parameters()) {
+            testing::RegisterTest(each.topic.name, text(each.name, '/', name).c_str(), nullptr, nullptr,
+                                  each.file, 0, [make = each.make, parameter = parameter] {
                                       current_parameter = parameter;
                                       return make();
                                   });

@@ -61,8 +61,11 @@ const Needs& needs_of(const testing::TestInfo& test);
 // These are for the macros of parameters.hpp.
 using NamedParameters = std::vector<std::pair<std::string, const void*>>;
 inline const void* current_parameter = nullptr;
-bool add_to_topic(const char* topic, const char* name, const char* file, testing::Test* (*make)());
-bool set_parameters(const char* topic, NamedParameters (*list)());
+struct Topic {
+    const char* name;
+    NamedParameters (*parameters)();
+};
+bool add_to_topic(const Topic& topic, const char* name, const char* file, testing::Test* (*make)());
 
 // Hands the cases with parameters to GoogleTest. Every rank does that anew, so it can be kept to the topics
 // of a filter, `Topic.Case:Topic.Case:`.

@@ -49,35 +49,36 @@ std::vector<std::tuple<ValueIn<Lists>...>> combined(const Lists&... lists) {
     return all;
 }
 
-template <typename Value>
-class Topic : public testing::Test {
-public:
-    using Parameter = Value;
-
-    static const Value& parameter() { return *static_cast<const Value*>(current_parameter); }
-};
+template <typename List>
+NamedParameters with_names(const List& values) {
+    NamedParameters named;
+    for (const auto& value : values) {
+        named.emplace_back(name_of(value), &value);
+    }
+    return named;
+}
 
 }  // namespace harness
 
-// The class `topic` derives from a Topic.
-#define CASE_P(topic, name, needs)                                                  \
-    DECLARE_NEEDS(topic, name, needs);                                              \
-    struct topic##_##name : topic { /* NOLINT: a base class takes no parentheses */ \
-        void TestBody() override;                                                   \
-        static testing::Test* new_case() { return new topic##_##name; }             \
-    };                                                                              \
-    [[maybe_unused]] static const bool topic##_##name##_added =                     \
-        harness::add_to_topic(#topic, #name, __FILE__, topic##_##name::new_case);   \
-    void topic##_##name::TestBody()
-
 // Takes a list, as one_of() and combined() give them.
-#define PARAMETERS(topic, ...)                                                                       \
-    [[maybe_unused]] static const bool topic##_has_parameters = harness::set_parameters(#topic, [] { \
-        static const auto& all = (__VA_ARGS__);                                                      \
-        harness::NamedParameters named;                                                              \
-        for (const topic::Parameter& each : all) {                                                   \
-            static_assert(std::is_same_v<harness::ValueIn<decltype(all)>, topic::Parameter>);        \
-            named.emplace_back(name_of(each), &each);                                                \
-        }                                                                                            \
-        return named;                                                                                \
-    })
+#define TOPIC(topic, ...)                                   \
+    const auto& topic##_values() {                          \
+        static const auto& values = (__VA_ARGS__);          \
+        return values;                                      \
+    }                                                       \
+    const harness::Topic topic##_topic {                    \
+#topic, [] { return with_names(topic##_values()); } \
+    }
+
+// The body has one of its topic's values as parameter().
+#define CASE_P(topic, name, needs)                                                                         \
+    DECLARE_NEEDS(topic, name, needs);                                                                     \
+    struct topic##_##name : testing::Test {                                                                \
+        using Value = harness::ValueIn<decltype(topic##_values())>;                                        \
+        static const Value& parameter() { return *static_cast<const Value*>(harness::current_parameter); } \
+        static testing::Test* new_case() { return new topic##_##name; }                                    \
+        void TestBody() override;                                                                          \
+    };                                                                                                     \
+    [[maybe_unused]] static const bool topic##_##name##_added =                                            \
+        harness::add_to_topic(topic##_topic, #name, __FILE__, topic##_##name::new_case);                   \
+    void topic##_##name::TestBody()

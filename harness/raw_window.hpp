@@ -21,11 +21,9 @@ bool is_unserved(Flavor flavor);
 void require(Flavor flavor);
 
 // An MPI_Info with one hint.
-class Info {
+class Info : Uncopied {
 public:
     Info(const char* key, const char* value);
-    Info(const Info&) = delete;
-    Info& operator=(const Info&) = delete;
     ~Info();
 
     operator MPI_Info() const { return handle_; }
@@ -43,11 +41,9 @@ struct Shape {
 
 // A window of exactly this rank's shape. Where the memory is the program's own, guard bytes lie around it,
 // and freeing the window checks them. Errors on it return.
-class RawWindow {
+class RawWindow : Uncopied {
 public:
     RawWindow(const Communicator& communicator, Flavor flavor, const Shape& shape);
-    RawWindow(const RawWindow&) = delete;
-    RawWindow& operator=(const RawWindow&) = delete;
     ~RawWindow();
 
     operator MPI_Win() const { return handle_; }

@@ -4,17 +4,17 @@
 #include <cstddef>
 #include <string>
 
+#include "journal.hpp"
+
 namespace harness {
 
 inline constexpr std::size_t kibibyte = 1024;
 inline constexpr std::size_t mebibyte = 1024 * kibibyte;
 
 // Ends the case as unsupported where there are no user namespaces. There is no way back out.
-class Sandbox {
+class Sandbox : Uncopied {
 public:
     explicit Sandbox(std::size_t dev_shm_size = 256 * mebibyte);
-    Sandbox(const Sandbox&) = delete;
-    Sandbox& operator=(const Sandbox&) = delete;
     // Empties the scratch directory: the case has said what it minds.
     ~Sandbox();
 

@@ -85,21 +85,22 @@ constexpr Choice interleaved{"interleaved", true};
 constexpr ChunkShape few_chunks{"few", 16, 32, 1};
 constexpr ChunkShape many_chunks{"many", 1, 1024, 32};
 
-class Hdf5Chunks : public Topic<Datasets> {};
+TOPIC(Hdf5Chunks,
+      one_of(Datasets{few_chunks, plain, interleaved}, Datasets{few_chunks, deflated, created_first},
+             Datasets{few_chunks, deflated, interleaved}, Datasets{many_chunks, plain, created_first},
+             Datasets{many_chunks, plain, interleaved}));
 
 CASE_P(Hdf5Chunks, AreWrittenCollectively, Needs().ranks(2).across("io")) { write_datasets(parameter()); }
-
-PARAMETERS(Hdf5Chunks,
-           one_of(Datasets{few_chunks, plain, interleaved}, Datasets{few_chunks, deflated, created_first},
-                  Datasets{few_chunks, deflated, interleaved}, Datasets{many_chunks, plain, created_first},
-                  Datasets{many_chunks, plain, interleaved}));
 
 CASE(Hdf5CompressedChunks, AreWrittenCollectively, Needs().ranks(2).fully_across("io").own_job()) {
     start_mpi();
     write_datasets({many_chunks, deflated, created_first});
 }
 
-class Hdf5ChunksAsReported : public Topic<Datasets> {};
+TOPIC(Hdf5ChunksAsReported,
+      combined(one_of(ChunkShape{"few", 32768, 32, 1}, ChunkShape{"many", 256, 16384, 1},
+                      ChunkShape{"half_as_many", 256, 8192, 1}),
+               one_of(plain, deflated), one_of(created_first, interleaved)));
 
 CASE_P(Hdf5ChunksAsReported, AreWrittenCollectively, Needs().ranks(4).across("io").own_job().full()) {
     start_mpi();
@@ -107,11 +108,6 @@ CASE_P(Hdf5ChunksAsReported, AreWrittenCollectively, Needs().ranks(4).across("io
     const LongStep long_step;
     write_datasets(parameter());
 }
-
-PARAMETERS(Hdf5ChunksAsReported,
-           combined(one_of(ChunkShape{"few", 32768, 32, 1}, ChunkShape{"many", 256, 16384, 1},
-                           ChunkShape{"half_as_many", 256, 8192, 1}),
-                    one_of(plain, deflated), one_of(created_first, interleaved)));
 
 }  // namespace
 }  // namespace harness

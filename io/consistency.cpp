@@ -41,13 +41,11 @@ void expect_records_to_be_whole(const Gathering& gathering) {
     }
 }
 
-class Aggregators : public Topic<Gathering> {};
+TOPIC(Aggregators,
+      one_of(Gathering{"reversed", Ranks::reversed, {}}, Gathering{"cartesian", Ranks::cartesian, {}},
+             Gathering{"all_aggregate", Ranks::world, {Hint::all_aggregate, Hint::always_gather}}));
 
 CASE_P(Aggregators, KeepToTheirOwnBytes, on_files()) { expect_records_to_be_whole(parameter()); }
-
-PARAMETERS(Aggregators,
-           one_of(Gathering{"reversed", Ranks::reversed, {}}, Gathering{"cartesian", Ranks::cartesian, {}},
-                  Gathering{"all_aggregate", Ranks::world, {Hint::all_aggregate, Hint::always_gather}}));
 
 // Some mounts of NFS and Lustre have none. ROMIO ends the job there, and says why.
 CASE(WithoutLocks, AggregatorsKeepToTheirOwnBytes, Needs().ranks(4)) {
@@ -76,11 +74,9 @@ std::vector<Gathering> every_pair_of_hints() {
     return gatherings;
 }
 
-class HintedAggregators : public Aggregators {};
+TOPIC(HintedAggregators, every_pair_of_hints());
 
 CASE_P(HintedAggregators, KeepToTheirOwnBytes, on_files().full()) { expect_records_to_be_whole(parameter()); }
-
-PARAMETERS(HintedAggregators, every_pair_of_hints());
 
 // The odd ranks write the two ends of a stretch, and the even ones its middle.
 void write_ends_and_middles(const Way& how) {
@@ -164,7 +160,7 @@ CASE(OverlappingReads, GiveEachRankItsWholeRange, on_files()) {
     expect_to_follow_the_model(on_file_of(400, {view(all({})), reads(together, parts)}));
 }
 
-class AtomicMode : public Topic<Way> {};
+TOPIC(AtomicMode, one_of(alone, together));
 
 // The odd ranks write every other integer, and the even ones every sixth, from further back. So of two ranks
 // each is the last to come to some integer.
@@ -177,8 +173,6 @@ CASE_P(AtomicMode, KeepsOverlappingWritesWhole, on_files()) {
     program.steps.insert(program.steps.begin(), sets(Act::set_atomicity, 1));
     expect_to_follow_the_model(program);
 }
-
-PARAMETERS(AtomicMode, one_of(alone, together));
 
 // Rank 1's buffer has gaps, so it writes piece by piece. On slow storage, the last of the others comes
 // between two of those pieces in most rounds.

@@ -15,15 +15,14 @@ Program there_and_back(const Way& how, const Shape& shape) {
                              reads(how, parts(2)), reads(how, parts(9))});
 }
 
-class EveryCall : public Topic<std::tuple<Way, Shape>> {};
+TOPIC(EveryCall, combined(ways_with(every_pointer), one_of(plain, strided)));
 
 CASE_P(EveryCall, MovesItsBytesAndItsPointer, on_pointers()) {
     expect_to_follow_the_model(there_and_back(std::get<Way>(parameter()), std::get<Shape>(parameter())));
 }
 
-PARAMETERS(EveryCall, combined(ways_with(every_pointer), one_of(plain, strided)));
-
-class NonblockingCollectives : public Topic<Way> {};
+TOPIC(NonblockingCollectives, one_of(way(Pointer::explicit_offset, Manner::nonblocking_collective),
+                                     way(Pointer::individual, Manner::nonblocking_collective)));
 
 // NonblockingCollectiveWrite shows whether a library has them at all.
 CASE_P(NonblockingCollectives, MoveTheirBytesAndTheirPointer, Needs().ranks(4).fully_across("io")) {
@@ -32,18 +31,13 @@ CASE_P(NonblockingCollectives, MoveTheirBytesAndTheirPointer, Needs().ranks(4).f
                                               interleaved_view(2), reads(parameter(), all({0, 12}))}));
 }
 
-PARAMETERS(NonblockingCollectives, one_of(way(Pointer::explicit_offset, Manner::nonblocking_collective),
-                                          way(Pointer::individual, Manner::nonblocking_collective)));
-
-class NoData : public Topic<Way> {};
+TOPIC(NoData, ways_with({Pointer::explicit_offset, Pointer::shared}));
 
 CASE_P(NoData, GivesACountOfZero, on_files()) {
     const Parts only_the_last = each([](int rank) { return Part{0, rank + 1 == world_size() ? 3 : 0}; });
     expect_to_follow_the_model(
         on_file_of(40, {view(all({})), writes(parameter(), only_the_last), reads(parameter(), all({0, 0}))}));
 }
-
-PARAMETERS(NoData, ways_with({Pointer::explicit_offset, Pointer::shared}));
 
 CASE(NoDataWithoutSieving, GivesACountOfZero, on_files().full()) {
     Program program = on_file_of(
@@ -52,14 +46,12 @@ CASE(NoDataWithoutSieving, GivesACountOfZero, on_files().full()) {
     expect_to_follow_the_model(program);
 }
 
-class EmptyType : public Topic<Way> {};
+TOPIC(EmptyType, one_of(alone, together, way(Pointer::explicit_offset, Manner::nonblocking)));
 
 CASE_P(EmptyType, GivesACountOfZero, on_files()) {
     expect_to_follow_the_model(
         on_file_of(40, {writes(parameter(), all({0, 2, {{Combiner::contiguous, 0}}}))}));
 }
-
-PARAMETERS(EmptyType, one_of(alone, together, way(Pointer::explicit_offset, Manner::nonblocking)));
 
 // One rank reads up to the end, one across it, and the others beyond it.
 Program reads_at_the_end(const Way& how, const Shape& shape) {
@@ -67,16 +59,14 @@ Program reads_at_the_end(const Way& how, const Shape& shape) {
         100, {view(all({0, 0, shape.layout})), reads(how, in_a_row(shape.layout.empty() ? 20 : 15))});
 }
 
-class EndOfFile : public Topic<std::tuple<Way, Shape>> {};
+TOPIC(EndOfFile, combined(one_of(alone, together), one_of(plain, strided)));
 
 CASE_P(EndOfFile, LimitsTheCountOfARead, on_files()) {
     expect_to_follow_the_model(reads_at_the_end(std::get<Way>(parameter()), std::get<Shape>(parameter())));
 }
 
-PARAMETERS(EndOfFile, combined(one_of(alone, together), one_of(plain, strided)));
-
 // ROMIO has a loop for each kind of view, with and without its sieve.
-class EndOfFileInABufferWithGaps : public Topic<Shape> {};
+TOPIC(EndOfFileInABufferWithGaps, one_of(plain, strided));
 
 CASE_P(EndOfFileInABufferWithGaps, LimitsTheCountOfARead, on_files()) {
     const Parts parts = each([](int rank) { return Part{Offset{12} * rank, 2, strided.layout}; });
@@ -87,8 +77,6 @@ CASE_P(EndOfFileInABufferWithGaps, LimitsTheCountOfARead, on_files()) {
     expect_to_follow_the_model(program);
 }
 
-PARAMETERS(EndOfFileInABufferWithGaps, one_of(plain, strided));
-
 CASE(EndOfFileInOrder, LimitsTheCountOfTheLastRank, on_files()) {
     const Way ordered = way(Pointer::shared, Manner::collective);
     expect_to_follow_the_model(on_file_of(
@@ -98,15 +86,14 @@ CASE(EndOfFileInOrder, LimitsTheCountOfTheLastRank, on_files()) {
                                       }))}));
 }
 
-class EndOfFileInARequest : public Topic<Way> {};
+TOPIC(EndOfFileInARequest, one_of(way(Pointer::explicit_offset, Manner::nonblocking)));
 
 CASE_P(EndOfFileInARequest, LimitsItsCount, on_files()) {
     expect_to_follow_the_model(reads_at_the_end(parameter(), plain));
 }
 
-PARAMETERS(EndOfFileInARequest, one_of(way(Pointer::explicit_offset, Manner::nonblocking)));
-
-class EndOfFileInOtherCalls : public Topic<Way> {};
+TOPIC(EndOfFileInOtherCalls, one_of(way(Pointer::explicit_offset, Manner::split),
+                                    way(Pointer::explicit_offset, Manner::nonblocking_collective)));
 
 CASE_P(EndOfFileInOtherCalls, LimitsTheirCount, on_files().full()) {
     Program program = reads_at_the_end(parameter(), strided);
@@ -115,10 +102,9 @@ CASE_P(EndOfFileInOtherCalls, LimitsTheirCount, on_files().full()) {
     expect_to_follow_the_model(program);
 }
 
-PARAMETERS(EndOfFileInOtherCalls, one_of(way(Pointer::explicit_offset, Manner::split),
-                                         way(Pointer::explicit_offset, Manner::nonblocking_collective)));
-
-class EndOfFileInAtomicMode : public Topic<Way> {};
+TOPIC(EndOfFileInAtomicMode, one_of(together, way(Pointer::explicit_offset, Manner::nonblocking),
+                                    way(Pointer::shared, Manner::nonblocking),
+                                    way(Pointer::explicit_offset, Manner::nonblocking_collective)));
 
 CASE_P(EndOfFileInAtomicMode, LimitsTheCountOfARequest, on_files().full()) {
     // A short read would leave the shared pointer's place open, so that one ends with the file.
@@ -128,11 +114,7 @@ CASE_P(EndOfFileInAtomicMode, LimitsTheCountOfARequest, on_files().full()) {
         on_file_of(100, {view(all({})), sets(Act::set_atomicity, 1), reads(parameter(), only_the_first)}));
 }
 
-PARAMETERS(EndOfFileInAtomicMode, one_of(together, way(Pointer::explicit_offset, Manner::nonblocking),
-                                         way(Pointer::shared, Manner::nonblocking),
-                                         way(Pointer::explicit_offset, Manner::nonblocking_collective)));
-
-class PastFourGibibytes : public Topic<std::tuple<Way, Shape>> {};
+TOPIC(PastFourGibibytes, combined(one_of(alone, together), one_of(plain, strided)));
 
 // The file is sparse. The views begin at 0, and the offsets lead across the line.
 CASE_P(PastFourGibibytes, OffsetsDoNotWrap, on_files()) {
@@ -145,8 +127,6 @@ CASE_P(PastFourGibibytes, OffsetsDoNotWrap, on_files()) {
     program.steps.push_back(reads(how, parts));
     expect_to_follow_the_model(program);
 }
-
-PARAMETERS(PastFourGibibytes, combined(one_of(alone, together), one_of(plain, strided)));
 
 }  // namespace
 }  // namespace harness::files

@@ -9,7 +9,8 @@ struct FileSystemFeature {
     const char* words;
 };
 
-class FileSystem : public Topic<FileSystemFeature> {};
+TOPIC(FileSystem, one_of(FileSystemFeature{"random_writes", "random writes"},
+                         FileSystemFeature{"locks", "locks"}, FileSystemFeature{"sync", "sync"}));
 
 CASE_P(FileSystem, Supports, Needs().ranks(2)) {
     if (const std::string refusal = refusal_of(parameter().words); !refusal.empty()) {
@@ -17,9 +18,6 @@ CASE_P(FileSystem, Supports, Needs().ranks(2)) {
                {{"problem", "unfit_file_system"}});
     }
 }
-
-PARAMETERS(FileSystem, one_of(FileSystemFeature{"random_writes", "random writes"},
-                              FileSystemFeature{"locks", "locks"}, FileSystemFeature{"sync", "sync"}));
 
 CASE(SharedFileSystem, HoldsALockAgainstEveryRank, Needs().ranks(4)) {
     if (shares_a_lock(world())) {

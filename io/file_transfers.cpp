@@ -35,17 +35,15 @@ void write_and_read_back(const WriteCall& call, const Interleaving& layout, int 
                                << " read other words than it wrote";
 }
 
-class FileTransfers : public Topic<std::tuple<WriteCall, Interleaving, Writers>> {};
+TOPIC(FileTransfers,
+      combined(one_of(independent_write, collective_write, split_collective_write, nonblocking_write),
+               one_of(Interleaving{"contiguous", 3001, 1}, Interleaving{"strided", 37, 21}),
+               one_of(Writers{"all", 0}, Writers{"two_idle", 2})));
 
 CASE_P(FileTransfers, LeaveEveryByteInItsPlace, Needs().ranks(4).across("io")) {
     const auto& [call, layout, writers] = parameter();
     write_and_read_back(call, layout, world_size() - writers.idle_ranks);
 }
-
-PARAMETERS(FileTransfers,
-           combined(one_of(independent_write, collective_write, split_collective_write, nonblocking_write),
-                    one_of(Interleaving{"contiguous", 3001, 1}, Interleaving{"strided", 37, 21}),
-                    one_of(Writers{"all", 0}, Writers{"two_idle", 2})));
 
 CASE(CollectiveWriteOfAPair, LeavesEveryByteInItsPlace, Needs().ranks(2).across("io").canary()) {
     write_and_read_back(collective_write, {"", 37, 21}, world_size());
@@ -56,7 +54,7 @@ CASE(NonblockingCollectiveWrite, LeavesEveryByteInItsPlace, Needs().ranks(2).acr
     write_and_read_back(nonblocking_collective_write, {"", 37, 21}, world_size());
 }
 
-class FilePastTwoGibibytes : public Topic<WriteCall> {};
+TOPIC(FilePastTwoGibibytes, one_of(independent_write, collective_write));
 
 // One call moves more than Linux takes in one write.
 CASE_P(FilePastTwoGibibytes, IsWrittenWhole, Needs().ranks(2).across("io").own_job().full()) {
@@ -66,8 +64,6 @@ CASE_P(FilePastTwoGibibytes, IsWrittenWhole, Needs().ranks(2).across("io").own_j
     const LongStep long_step;
     write_and_read_back(parameter(), {"", words, 1}, 1);
 }
-
-PARAMETERS(FilePastTwoGibibytes, one_of(independent_write, collective_write));
 
 // Each open file takes a descriptor. When none is left an open may fail, but on all ranks and harmlessly.
 void open_until_refused(int spare_descriptors) {

@@ -9,7 +9,8 @@ struct GivenHint {
     const char* value;
 };
 
-class OwnHints : public Topic<GivenHint> {};
+TOPIC(OwnHints, one_of(GivenHint{"cb_buffer_size", "4096"}, GivenHint{"cb_nodes", "2"},
+                       GivenHint{"striping_unit", "65536"}, GivenHint{"romio_no_indep_rw", "true"}));
 
 CASE_P(OwnHints, AreTakenBack, Needs().ranks(2).fully_across("io")) {
     constexpr Interleaving layout{"", 8, 1};
@@ -28,9 +29,6 @@ CASE_P(OwnHints, AreTakenBack, Needs().ranks(2).fully_across("io")) {
     CHECKED(MPI_File_close(&file));
     expect_no_difference(world(), [&] { return layout.difference_in_file(path.c_str(), world_size()); });
 }
-
-PARAMETERS(OwnHints, one_of(GivenHint{"cb_buffer_size", "4096"}, GivenHint{"cb_nodes", "2"},
-                            GivenHint{"striping_unit", "65536"}, GivenHint{"romio_no_indep_rw", "true"}));
 
 }  // namespace
 }  // namespace harness

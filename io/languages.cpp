@@ -41,7 +41,12 @@ struct Binding {
     const char* call;
 };
 
-class ArraySections : public Topic<Binding> {};
+TOPIC(ArraySections, one_of(Binding{"mpi_f08_write", "move_with_f08", 0, "write"},
+                            Binding{"mpi_f08_read", "move_with_f08", 1, "read"},
+                            Binding{"mpi_f08_put", "move_with_f08", 2, "put"},
+                            Binding{"mpi_f08_get", "move_with_f08", 3, "get"},
+                            Binding{"use_mpi_write", "move_with_module", 0, "write"},
+                            Binding{"use_mpi_read", "move_with_module", 1, "read"}));
 
 CASE_P(ArraySections, AreMovedInTheirOrder, Needs().ranks(4)) {
     using Move = int(int, int*, const Triplet*, int*, int, const char*, int);
@@ -84,15 +89,8 @@ CASE_P(ArraySections, AreMovedInTheirOrder, Needs().ranks(4)) {
     }
 }
 
-PARAMETERS(ArraySections, one_of(Binding{"mpi_f08_write", "move_with_f08", 0, "write"},
-                                 Binding{"mpi_f08_read", "move_with_f08", 1, "read"},
-                                 Binding{"mpi_f08_put", "move_with_f08", 2, "put"},
-                                 Binding{"mpi_f08_get", "move_with_f08", 3, "get"},
-                                 Binding{"use_mpi_write", "move_with_module", 0, "write"},
-                                 Binding{"use_mpi_read", "move_with_module", 1, "read"}));
-
 // As gfortran's -ffpe-trap=invalid,zero,overflow sets them.
-class Traps {
+class Traps : Uncopied {
 public:
     Traps() {
         std::feclearexcept(FE_ALL_EXCEPT);
@@ -100,15 +98,13 @@ public:
             unsupported("this processor has no floating-point traps");
         }
     }
-    Traps(const Traps&) = delete;
-    Traps& operator=(const Traps&) = delete;
     ~Traps() { fedisableexcept(trapped); }
 
 private:
     static constexpr int trapped = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
 };
 
-class FloatingPointTraps : public Topic<Shape> {};
+TOPIC(FloatingPointTraps, one_of(plain, strided));
 
 CASE_P(FloatingPointTraps, DoNotSpringInCollectiveCalls, on_files()) {
     const FactScope facts(Facts{{"condition", "traps"}});
@@ -117,8 +113,6 @@ CASE_P(FloatingPointTraps, DoNotSpringInCollectiveCalls, on_files()) {
     expect_to_follow_the_model(
         on_file_of(0, {views, writes(together, all({0, 6})), reads(together, all({0, 6}))}));
 }
-
-PARAMETERS(FloatingPointTraps, one_of(plain, strided));
 
 }  // namespace
 }  // namespace harness::files

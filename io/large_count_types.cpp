@@ -76,21 +76,18 @@ CASE(LargeCountVector, HasItsExtentInExternal32, Needs().ranks(4).full()) {
 #endif
 }
 
-class LargeCountTypes : public Topic<LargeCountType> {};
+TOPIC(LargeCountTypes,
+      one_of(TYPE(contiguous, contiguous, 3, MPI_UINT64_T),
+             TYPE(hvector, create_hvector, 2, 1, 16, MPI_UINT64_T),
+             TYPE(indexed, indexed, 2, ones, in_words, MPI_UINT64_T),
+             TYPE(hindexed, create_hindexed, 2, ones, in_bytes, MPI_UINT64_T),
+             TYPE(indexed_block, create_indexed_block, 2, 1, in_words, MPI_UINT64_T),
+             TYPE(hindexed_block, create_hindexed_block, 2, 1, in_bytes, MPI_UINT64_T),
+             TYPE(struct, create_struct, 2, ones, in_bytes, two_words),
+             TYPE(subarray, create_subarray, 2, two_by_two, two_by_one, origin, MPI_ORDER_C, MPI_UINT64_T),
+             TYPE(darray, create_darray, 2, 0, 1, three, cyclically, one, two, MPI_ORDER_C, MPI_UINT64_T)));
 
 CASE_P(LargeCountTypes, ServeAsViewsAndBuffers, Needs().ranks(4).full()) { write_with(parameter()); }
-
-PARAMETERS(LargeCountTypes, one_of(TYPE(contiguous, contiguous, 3, MPI_UINT64_T),
-                                   TYPE(hvector, create_hvector, 2, 1, 16, MPI_UINT64_T),
-                                   TYPE(indexed, indexed, 2, ones, in_words, MPI_UINT64_T),
-                                   TYPE(hindexed, create_hindexed, 2, ones, in_bytes, MPI_UINT64_T),
-                                   TYPE(indexed_block, create_indexed_block, 2, 1, in_words, MPI_UINT64_T),
-                                   TYPE(hindexed_block, create_hindexed_block, 2, 1, in_bytes, MPI_UINT64_T),
-                                   TYPE(struct, create_struct, 2, ones, in_bytes, two_words),
-                                   TYPE(subarray, create_subarray, 2, two_by_two, two_by_one, origin,
-                                        MPI_ORDER_C, MPI_UINT64_T),
-                                   TYPE(darray, create_darray, 2, 0, 1, three, cyclically, one, two,
-                                        MPI_ORDER_C, MPI_UINT64_T)));
 
 #undef TYPE
 

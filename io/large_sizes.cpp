@@ -55,11 +55,9 @@ void write_into_records(const Reach& reach) {
 
 CASE(SparseWrite, LeavesTheGapsOfALongRangeAlone, Needs().ranks(4)) { write_into_records({"", 66}); }
 
-class SparseWrites : public Topic<Reach> {};
+TOPIC(SparseWrites, one_of(Reach{"one_chunk", 63}, Reach{"two_chunks", 66}, Reach{"four_chunks", 200}));
 
 CASE_P(SparseWrites, LeaveTheirGapsAlone, on_files().full()) { write_into_records(parameter()); }
-
-PARAMETERS(SparseWrites, one_of(Reach{"one_chunk", 63}, Reach{"two_chunks", 66}, Reach{"four_chunks", 200}));
 
 // Each rank has so many blocks of a tile, and the ranks take turns.
 struct Slab {
@@ -67,14 +65,8 @@ struct Slab {
     Offset blocks;
     Offset block;  // in words
     bool is_darray = false;
-};
-
-class LargeViews : public Topic<Slab> {
-protected:
-    const Offset blocks = parameter().blocks;
-    const Offset block = parameter().block;
-    const Offset size = blocks * block;
-    const Offsets places{1, size / 2, size - 1, size + 1};
+    Offset size = blocks * block;
+    Offsets places{1, size / 2, size - 1, size + 1};
 
     Offset word_at(Offset place) const {
         return (place / block * world_size() + world_rank()) * block + place % block;
@@ -90,22 +82,27 @@ protected:
         const Construction darray{
             Combiner::darray,
             {{world_size()}, {world_rank()}, {3}, whole, ways, own, {1, world_size(), 1}, {c_order}}};
-        set_view(file, 0, {parameter().is_darray ? darray : subarray});
+        set_view(file, 0, {is_darray ? darray : subarray});
     }
 };
 
+TOPIC(LargeViews, one_of(Slab{"below_2_gib", 1, 2 * words_in_a_gibibyte - 1},
+                         Slab{"one_block_of_5_gib", 1, 5 * words_in_a_gibibyte},
+                         Slab{"five_blocks_of_1_gib", 5, words_in_a_gibibyte},
+                         Slab{"darray_of_5_gib", 5, words_in_a_gibibyte, true}));
+
 CASE_P(LargeViews, GiveTheRightByteOffsets, Needs().ranks(4).across("io")) {
     const ScratchPath path(world());
-    const FactScope facts(shape());
+    const FactScope facts(parameter().shape());
     const File file(world(), path.c_str());
-    take_blocks(file);
-    for (const Offset place : places) {
+    parameter().take_blocks(file);
+    for (const Offset place : parameter().places) {
         MPI_Offset byte = 0;
         CHECKED(MPI_File_get_byte_offset(file, place, &byte));
-        if (byte != word_at(place) * 8) {
+        if (byte != parameter().word_at(place) * 8) {
             fail("wrong data",
                  text("MPI_File_get_byte_offset puts word ", place, " of the view at ", byte, ", not ",
-                      word_at(place) * 8),
+                      parameter().word_at(place) * 8),
                  {{"problem", "byte_offset"}});
         }
     }
@@ -113,10 +110,10 @@ CASE_P(LargeViews, GiveTheRightByteOffsets, Needs().ranks(4).across("io")) {
 
 CASE_P(LargeViews, LeadToTheRightBytes, Needs().ranks(4).across("io")) {
     const ScratchPath path(world());
-    const FactScope facts(shape());
+    const FactScope facts(parameter().shape());
     File file(world(), path.c_str());
-    take_blocks(file);
-    for (const Offset place : places) {
+    parameter().take_blocks(file);
+    for (const Offset place : parameter().places) {
         const FileWord word = word_of(world_rank(), place);
         FileWord found = 0;
         MPI_Offset position = 0;
@@ -131,84 +128,70 @@ CASE_P(LargeViews, LeadToTheRightBytes, Needs().ranks(4).across("io")) {
         }
     }
     require_success("MPI_File_close", file.close());
-    for (const Offset place : places) {
-        if (stored_words(path.c_str(), word_at(place), 1)[0] != word_of(world_rank(), place)) {
+    for (const Offset place : parameter().places) {
+        if (stored_words(path.c_str(), parameter().word_at(place), 1)[0] != word_of(world_rank(), place)) {
             fail("wrong data", text("word ", place, " of the view is not at its place"),
                  {{"problem", "file_bytes"}});
         }
     }
 }
 
-PARAMETERS(LargeViews, one_of(Slab{"below_2_gib", 1, 2 * words_in_a_gibibyte - 1},
-                              Slab{"one_block_of_5_gib", 1, 5 * words_in_a_gibibyte},
-                              Slab{"five_blocks_of_1_gib", 5, words_in_a_gibibyte},
-                              Slab{"darray_of_5_gib", 5, words_in_a_gibibyte, true}));
-
 // Rank 0 moves 2,100 MiB, and each other rank 1 MiB behind that.
-class LargeTransfers : public Topic<std::tuple<Way, Shape>> {
-protected:
-    static void move_words(Act act) {
-        constexpr Offset little = words_in_a_gibibyte / 1024;
-        constexpr Offset much = 2100 * little;
-        const Way& how = std::get<Way>(parameter());
-        const bool has_view = !std::get<Shape>(parameter()).layout.empty();
-        start_mpi();
-        const Turn turn = require_memory(much * 8);
-        const LongStep long_step;
-        const Offset count = world_rank() == 0 ? much : little;
-        const Offset first = world_rank() == 0 ? 0 : much + (world_rank() - 1) * little;
-        const ScratchPath path(world());
-        std::vector<FileWord> words(count);
-        for (Offset place = little - 1; place < count; place += little) {
-            act == Act::write ? void(words[place] = word_of(world_rank(), place))
-                              : store_words(path.c_str(), first + place, {word_of(world_rank(), place)});
-        }
-        world().barrier();
-        const FactScope facts(Facts{{"call", name_in(act_names, act)},
-                                    {"manner", name_in(manner_names, how.manner)},
-                                    {"shape", has_view ? "large_view" : "large_transfer"}});
-        File file(world(), path.c_str());
-        if (has_view) {
-            set_view(file, 0,
-                     {{Combiner::subarray,
-                       {{1}, {much + (world_size() - 1) * little}, {count}, {first}, {c_order}}}});
-        }
-        MPI_Status status;
-        const Outcome outcome = carry_out({act, {}, how.pointer, how.manner}, {{file},
-                                                                               has_view ? 0 : first * 8,
-                                                                               {words.data()},
-                                                                               static_cast<int>(count),
-                                                                               {MPI_UINT64_T},
-                                                                               {&status}});
-        require_success(outcome.call, outcome.code);
-        require_success("MPI_File_close", file.close());
-        world().barrier();
-        int moved = 0;
-        CHECKED(MPI_Get_count(&status, MPI_UINT64_T, &moved));
-        int wrong = 0;
-        for (Offset place = little - 1; place < count; place += little) {
-            const FileWord found =
-                act == Act::read ? words[place] : stored_words(path.c_str(), first + place, 1)[0];
-            wrong += found != word_of(world_rank(), place) ? 1 : 0;
-        }
-        if (moved != count || wrong > 0) {
-            fail(
-                "wrong data",
-                text(outcome.call, " counts ", moved, " of ", count, " words, and ", wrong, " MiB are wrong"),
-                {{"problem", moved != count ? "count" : "file_bytes"}});
-        }
+void move_words(Act act, const std::tuple<Way, Shape>& choices) {
+    constexpr Offset little = words_in_a_gibibyte / 1024;
+    constexpr Offset much = 2100 * little;
+    const auto& [how, shape] = choices;
+    const bool has_view = !shape.layout.empty();
+    start_mpi();
+    const Turn turn = require_memory(much * 8);
+    const LongStep long_step;
+    const Offset count = world_rank() == 0 ? much : little;
+    const Offset first = world_rank() == 0 ? 0 : much + (world_rank() - 1) * little;
+    const ScratchPath path(world());
+    std::vector<FileWord> words(count);
+    for (Offset place = little - 1; place < count; place += little) {
+        act == Act::write ? void(words[place] = word_of(world_rank(), place))
+                          : store_words(path.c_str(), first + place, {word_of(world_rank(), place)});
     }
-};
+    world().barrier();
+    const FactScope facts(Facts{{"call", name_in(act_names, act)},
+                                {"manner", name_in(manner_names, how.manner)},
+                                {"shape", has_view ? "large_view" : "large_transfer"}});
+    File file(world(), path.c_str());
+    if (has_view) {
+        set_view(
+            file, 0,
+            {{Combiner::subarray, {{1}, {much + (world_size() - 1) * little}, {count}, {first}, {c_order}}}});
+    }
+    MPI_Status status;
+    const Transfer transfer{
+        {file}, has_view ? 0 : first * 8, {words.data()}, static_cast<int>(count), {MPI_UINT64_T}, {&status}};
+    const Outcome outcome = carry_out({act, {}, how.pointer, how.manner}, transfer);
+    require_success(outcome.call, outcome.code);
+    require_success("MPI_File_close", file.close());
+    world().barrier();
+    int moved = 0;
+    CHECKED(MPI_Get_count(&status, MPI_UINT64_T, &moved));
+    int wrong = 0;
+    for (Offset place = little - 1; place < count; place += little) {
+        const FileWord found =
+            act == Act::read ? words[place] : stored_words(path.c_str(), first + place, 1)[0];
+        wrong += found != word_of(world_rank(), place) ? 1 : 0;
+    }
+    if (moved != count || wrong > 0) {
+        fail("wrong data",
+             text(outcome.call, " counts ", moved, " of ", count, " words, and ", wrong, " MiB are wrong"),
+             {{"problem", moved != count ? "count" : "file_bytes"}});
+    }
+}
+
+TOPIC(LargeTransfers, one_of(std::tuple(way(Pointer::explicit_offset, Manner::nonblocking), plain),
+                             std::tuple(together, plain), std::tuple(together, Shape{"view", {{}}})));
 
 const Needs for_a_large_transfer = Needs().ranks(3).across("io").own_job().full();
 
-CASE_P(LargeTransfers, AreWrittenWhole, for_a_large_transfer) { move_words(Act::write); }
-CASE_P(LargeTransfers, AreReadWhole, for_a_large_transfer) { move_words(Act::read); }
-
-const Shape through_a_view{"view", {{}}};
-
-PARAMETERS(LargeTransfers, one_of(std::tuple(way(Pointer::explicit_offset, Manner::nonblocking), plain),
-                                  std::tuple(together, plain), std::tuple(together, through_a_view)));
+CASE_P(LargeTransfers, AreWrittenWhole, for_a_large_transfer) { move_words(Act::write, parameter()); }
+CASE_P(LargeTransfers, AreReadWhole, for_a_large_transfer) { move_words(Act::read, parameter()); }
 
 }  // namespace
 }  // namespace harness::files

@@ -28,14 +28,29 @@ struct Routine {
     void (*carry_out)(const File& file, const char* path);
 };
 
-void take_a_column(const File& file) {
+void take_a_column(const File& file, const char* /*path*/) {
     const Datatype column(*element_named("int"), {{Combiner::resized, {{0}, {world_size()}}}});
     CHECKED(MPI_File_set_view(file, MPI_Offset{4} * world_rank(), MPI_INT, column, "native", MPI_INFO_NULL));
 }
 
 int column_of_cells[16];
 
-class LongJobs : public Topic<Routine> {};
+void write_a_column(const File& file, const char* /*path*/) {
+    CHECKED(MPI_File_write_at_all(file, 0, column_of_cells, 16, MPI_INT, MPI_STATUS_IGNORE));
+}
+
+void read_a_column(const File& file, const char* /*path*/) {
+    CHECKED(MPI_File_read_at_all(file, 0, column_of_cells, 16, MPI_INT, MPI_STATUS_IGNORE));
+}
+
+void open_again(const File& /*file*/, const char* path) {
+    MPI_File again = MPI_FILE_NULL;
+    CHECKED(MPI_File_open(world(), path, MPI_MODE_RDWR, MPI_INFO_NULL, &again));
+    CHECKED(MPI_File_close(&again));
+}
+
+TOPIC(LongJobs, one_of(Routine{"write", write_a_column}, Routine{"read", read_a_column},
+                       Routine{"set_view", take_a_column}, Routine{"open", open_again}));
 
 // A library may fill a pool at any moment, so what counts is the round in the middle.
 CASE_P(LongJobs, HoldNoMoreWithEachCall, Needs().ranks(4)) {
@@ -44,8 +59,8 @@ CASE_P(LongJobs, HoldNoMoreWithEachCall, Needs().ranks(4)) {
     constexpr long least_block = 24;
     const ScratchPath path(world());
     const File file(world(), path.c_str());
-    take_a_column(file);
-    CHECKED(MPI_File_write_at_all(file, 0, column_of_cells, 16, MPI_INT, MPI_STATUS_IGNORE));
+    take_a_column(file, nullptr);
+    write_a_column(file, nullptr);
     const auto growth_in_a_round = [&](auto amount) {
         std::vector<long> growths(rounds);
         for (long& growth : growths) {
@@ -70,24 +85,6 @@ CASE_P(LongJobs, HoldNoMoreWithEachCall, Needs().ranks(4)) {
                {{"call", parameter().name}, {"problem", "grows"}});
     }
 }
-
-PARAMETERS(LongJobs,
-           one_of(Routine{"write",
-                          [](const File& file, const char* /*path*/) {
-                              CHECKED(MPI_File_write_at_all(file, 0, column_of_cells, 16, MPI_INT,
-                                                            MPI_STATUS_IGNORE));
-                          }},
-                  Routine{"read",
-                          [](const File& file, const char* /*path*/) {
-                              CHECKED(MPI_File_read_at_all(file, 0, column_of_cells, 16, MPI_INT,
-                                                           MPI_STATUS_IGNORE));
-                          }},
-                  Routine{"set_view", [](const File& file, const char* /*path*/) { take_a_column(file); }},
-                  Routine{"open", [](const File& /*file*/, const char* path) {
-                              MPI_File again = MPI_FILE_NULL;
-                              CHECKED(MPI_File_open(world(), path, MPI_MODE_RDWR, MPI_INFO_NULL, &again));
-                              CHECKED(MPI_File_close(&again));
-                          }}));
 
 }  // namespace
 }  // namespace harness::files

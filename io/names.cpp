@@ -44,16 +44,14 @@ void open_and_delete(const ScratchPath& path) {
     EXPECT_FALSE(exists(path)) << finding_mark << "the file is still there after MPI_File_delete";
 }
 
-class FileNames : public Topic<Ending> {};
+TOPIC(FileNames,
+      one_of(Ending{"spaces", " run 2 (copy).dat"}, Ending{"accents", "-r\u00e9sultat-\u6e29\u5ea6.h5"},
+             Ending{"colon", "_d01_2020-01-01_00:00:00"}, Ending{"percent", "-100%s,%n.dat"},
+             Ending{"length", std::string(150, 'x')}));
 
 CASE_P(FileNames, AreOpenedAndDeleted, on_files()) {
     open_and_delete(ScratchPath(world(), ScratchPath(world()).name() + parameter().text));
 }
-
-PARAMETERS(FileNames,
-           one_of(Ending{"spaces", " run 2 (copy).dat"}, Ending{"accents", "-r\u00e9sultat-\u6e29\u5ea6.h5"},
-                  Ending{"colon", "_d01_2020-01-01_00:00:00"}, Ending{"percent", "-100%s,%n.dat"},
-                  Ending{"length", std::string(150, 'x')}));
 
 // Slashes make it as long as deep folders would.
 void open_by_a_path_of(std::size_t length) {
@@ -70,13 +68,11 @@ struct PathLength {
     std::size_t length;
 };
 
-class LongPaths : public Topic<PathLength> {};
+TOPIC(LongPaths, one_of(PathLength{"244", 244}, PathLength{"1100", 1100}, PathLength{"4000", 4000}));
 
 CASE_P(LongPaths, AreOpenedAndDeleted, Needs().ranks(4).across("io").taints().full()) {
     open_by_a_path_of(parameter().length);
 }
-
-PARAMETERS(LongPaths, one_of(PathLength{"244", 244}, PathLength{"1100", 1100}, PathLength{"4000", 4000}));
 
 // What lies beside it while it is open stays there if the job is killed.
 CASE(InputFile, GetsNoNeighbour, Needs().ranks(4).across("io").fully_across("sharedfp")) {

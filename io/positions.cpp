@@ -15,7 +15,10 @@ struct Sight {
     Part view;
 };
 
-class Seeks : public Topic<std::tuple<Seeker, Sight>> {};
+TOPIC(Seeks, combined(one_of(Seeker{"individual", Pointer::individual}, Seeker{"shared", Pointer::shared}),
+                      one_of(Sight{"small_file", 0, {}}, Sight{"large_file", 7 << 20, {}},
+                             Sight{"after_a_header", 0, {24}}, Sight{"strided", 0, {8, 0, strided.layout}},
+                             Sight{"view_after_the_end", 0, {600}})));
 
 CASE_P(Seeks, LeadToTheRightPlace, on_pointers()) {
     const auto& [seeker, sight] = parameter();
@@ -32,12 +35,6 @@ CASE_P(Seeks, LeadToTheRightPlace, on_pointers()) {
     }
     expect_to_follow_the_model(program);
 }
-
-PARAMETERS(Seeks,
-           combined(one_of(Seeker{"individual", Pointer::individual}, Seeker{"shared", Pointer::shared}),
-                    one_of(Sight{"small_file", 0, {}}, Sight{"large_file", 7 << 20, {}},
-                           Sight{"after_a_header", 0, {24}}, Sight{"strided", 0, {8, 0, strided.layout}},
-                           Sight{"view_after_the_end", 0, {600}})));
 
 CASE(PointerAtTheEndOfATile, LeadsToTheNextTile, on_files().full()) {
     const Step views = view(each([](int rank) {

@@ -49,22 +49,18 @@ void read_from_failing_storage(const Way& how) {
     }
 }
 
-class ReadFaults : public Topic<Way> {};
+TOPIC(ReadFaults, one_of(alone, together));
 
 CASE_P(ReadFaults, AreReported, on_files()) { read_from_failing_storage(parameter()); }
 
-PARAMETERS(ReadFaults, one_of(alone, together));
-
-class AsynchronousReadFaults : public ReadFaults {};
+TOPIC(AsynchronousReadFaults, one_of(way(Pointer::explicit_offset, Manner::nonblocking),
+                                     way(Pointer::explicit_offset, Manner::split)));
 
 // A request that has failed can stay with the library, and make it refuse the syncs of later cases.
 CASE_P(AsynchronousReadFaults, AreReported, Needs().ranks(4).across("io").own_job().full()) {
     start_mpi();
     read_from_failing_storage(parameter());
 }
-
-PARAMETERS(AsynchronousReadFaults, one_of(way(Pointer::explicit_offset, Manner::nonblocking),
-                                          way(Pointer::explicit_offset, Manner::split)));
 
 }  // namespace
 }  // namespace harness::files

@@ -22,26 +22,21 @@ void expect_external32(const Way& how, Element element, const Layout& buffer) {
     expect_to_follow_the_model(program);
 }
 
-class External32Calls : public Topic<Way> {};
+TOPIC(External32Calls, ways_with({Pointer::explicit_offset, Pointer::shared}));
 
 CASE_P(External32Calls, ConvertTheirData, on_files()) { expect_external32(parameter(), Element::int32, {}); }
-
-PARAMETERS(External32Calls, ways_with({Pointer::explicit_offset, Pointer::shared}));
 
 CASE(External32CollectiveRequests, ConvertTheirData, on_files().full()) {
     expect_external32(way(Pointer::explicit_offset, Manner::nonblocking_collective), Element::int32, {});
 }
 
-class External32Types : public Topic<std::tuple<Stored, Shape>> {};
+TOPIC(External32Types, combined(one_of(Stored{"short", Element::int16}, Stored{"double", Element::real64},
+                                       Stored{"long", Element::long_int}),
+                                one_of(plain, strided)));
 
 CASE_P(External32Types, HaveTheirStandardSize, on_files()) {
     expect_external32(alone, std::get<Stored>(parameter()).element, std::get<Shape>(parameter()).layout);
 }
-
-PARAMETERS(External32Types,
-           combined(one_of(Stored{"short", Element::int16}, Stored{"double", Element::real64},
-                           Stored{"long", Element::long_int}),
-                    one_of(plain, strided)));
 
 // A long has 4 bytes there, as an int has. Displacements that are given in bytes stay as they are.
 CASE(External32Extents, FollowTheSizesInTheFile, on_files()) {
@@ -134,28 +129,24 @@ void expect_encoding(const Encoding& encoding) {
 const std::string long_five = padded("\x40\x01\x40", 16);
 const std::string five_and_two = padded("\x40\x14", 8) + padded("\x40", 8);
 
-class External32Values : public Topic<Encoding> {};
+TOPIC(External32Values,
+      one_of(Encoding{"long_double", {5}, long_five}, Encoding{"double_complex", {5, 2}, five_and_two}));
 
 CASE_P(External32Values, HaveTheirStandardBytes, Needs().ranks(4).across("io")) {
     expect_encoding(parameter());
 }
 
-PARAMETERS(External32Values,
-           one_of(Encoding{"long_double", {5}, long_five}, Encoding{"double_complex", {5, 2}, five_and_two}));
-
-class External32RareValues : public External32Values {};
+TOPIC(External32RareValues,
+      one_of(Encoding{"float", {5}, padded("\x40\xa0", 4)}, Encoding{"c_bool", {1}, "\1"},
+             Encoding{"wchar", {0x0102}, "\1\2"},
+             Encoding{"long_long", {0x0102030405060708}, "\1\2\3\4\5\6\7\10"},
+             Encoding{"2int", {0x01020304, 0x05060708}, "\1\2\3\4\5\6\7\10"},
+             Encoding{"c_double_complex", {5, 2}, five_and_two},
+             Encoding{"c_long_double_complex", {5, 2}, long_five + padded("\x40", 16)}));
 
 CASE_P(External32RareValues, HaveTheirStandardBytes, Needs().ranks(4).across("io").full()) {
     expect_encoding(parameter());
 }
-
-PARAMETERS(External32RareValues,
-           one_of(Encoding{"float", {5}, padded("\x40\xa0", 4)}, Encoding{"c_bool", {1}, "\1"},
-                  Encoding{"wchar", {0x0102}, "\1\2"},
-                  Encoding{"long_long", {0x0102030405060708}, "\1\2\3\4\5\6\7\10"},
-                  Encoding{"2int", {0x01020304, 0x05060708}, "\1\2\3\4\5\6\7\10"},
-                  Encoding{"c_double_complex", {5, 2}, five_and_two},
-                  Encoding{"c_long_double_complex", {5, 2}, long_five + padded("\x40", 16)}));
 
 // The item names one block of memory again and again, as a buffer that is only read may.
 CASE(External32ItemPastTwoGibibytes, IsWrittenOrRefused, Needs().ranks(2).across("io").own_job().full()) {

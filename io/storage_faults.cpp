@@ -73,19 +73,17 @@ const auto either_rank = one_of(FailingRank{"on_aggregator", 0}, FailingRank{"on
 const auto blocking_writes = one_of(independent_write, collective_write);
 constexpr StorageFault no_space{"write_ENOSPC", "write", ENOSPC};
 
-class StorageFaults : public Topic<FaultyWrite> {};
+TOPIC(StorageFaults,
+      combined(one_of(no_space, StorageFault{"short_write", "short", 0},
+                      StorageFault{"sync_EDQUOT", "sync", EDQUOT}, StorageFault{"close_EIO", "close", EIO}),
+               blocking_writes, either_rank));
 
 CASE_P(StorageFaults, AreReportedOrOvercome, Needs().ranks(2).across("io").sampled_by("on_aggregator")) {
     write_over_failing_storage(parameter(), in_four_pieces);
 }
 
-PARAMETERS(StorageFaults, combined(one_of(no_space, StorageFault{"short_write", "short", 0},
-                                          StorageFault{"sync_EDQUOT", "sync", EDQUOT},
-                                          StorageFault{"close_EIO", "close", EIO}),
-                                   blocking_writes, either_rank));
-
 // With two ranks ompio gathers nothing. In 36 MiB its aggregator takes rounds, and writes by requests.
-class GatheredStorageFaults : public Topic<Interleaving> {};
+TOPIC(GatheredStorageFaults, one_of(Interleaving{"write_ENOSPC_at_once", 512, 4}, in_rounds));
 
 CASE_P(GatheredStorageFaults, AreReportedOrOvercome,
        Needs().ranks(4).across("io").fully_across("fcoll").full()) {
@@ -93,25 +91,18 @@ CASE_P(GatheredStorageFaults, AreReportedOrOvercome,
     write_over_failing_storage({no_space, collective_write, {"on_aggregator", 0}}, parameter());
 }
 
-PARAMETERS(GatheredStorageFaults, one_of(Interleaving{"write_ENOSPC_at_once", 512, 4}, in_rounds));
-
-class OnePieceStorageFaults : public Topic<StorageFault> {};
+TOPIC(OnePieceStorageFaults, one_of(StorageFault{"short_write", "short", 0}));
 
 CASE_P(OnePieceStorageFaults, AreReportedOrOvercome, Needs().ranks(2).across("io").full()) {
     write_over_failing_storage({parameter(), independent_write, {"on_aggregator", 0}}, in_one_piece);
 }
 
-PARAMETERS(OnePieceStorageFaults, one_of(StorageFault{"short_write", "short", 0}));
-
-class AsynchronousStorageFaults : public Topic<FaultyWrite> {};
+TOPIC(AsynchronousStorageFaults, combined(one_of(no_space), one_of(split_collective_write, nonblocking_write),
+                                          one_of(FailingRank{"on_aggregator", 0})));
 
 CASE_P(AsynchronousStorageFaults, AreReportedOrOvercome, Needs().ranks(2).across("io")) {
     write_over_failing_storage(parameter(), in_one_piece);
 }
-
-PARAMETERS(AsynchronousStorageFaults,
-           combined(one_of(no_space), one_of(split_collective_write, nonblocking_write),
-                    one_of(FailingRank{"on_aggregator", 0})));
 
 // ROMIO completes a request in another function for this call than for MPI_Wait.
 CASE(AsynchronousStorageFaultsInWaitall, AreReportedOrOvercome, Needs().ranks(2).across("io").full()) {
@@ -126,35 +117,30 @@ CASE(AsynchronousStorageFaultsInWaitall, AreReportedOrOvercome, Needs().ranks(2)
     write_over_failing_storage({no_space, {"nonblocking", false, write}, {"on_aggregator", 0}}, in_one_piece);
 }
 
-class RefusedRequests : public Topic<FaultyWrite> {};
+TOPIC(RefusedRequests, combined(one_of(StorageFault{"queue_EAGAIN", "queue", EAGAIN}),
+                                one_of(nonblocking_write), one_of(FailingRank{"on_aggregator", 0})));
 
 // glibc refuses a request if it cannot start a thread, as at the limit of a job's processes.
 CASE_P(RefusedRequests, AreReportedOrOvercome, Needs().ranks(2).across("io").full()) {
     write_over_failing_storage(parameter(), in_one_piece);
 }
 
-PARAMETERS(RefusedRequests, combined(one_of(StorageFault{"queue_EAGAIN", "queue", EAGAIN}),
-                                     one_of(nonblocking_write), one_of(FailingRank{"on_aggregator", 0})));
-
 CASE(GatheredRefusedRequests, AreReportedOrOvercome, Needs().ranks(4).across("io").full()) {
     write_over_failing_storage({{"queue_EAGAIN", "queue", EAGAIN}, collective_write, {"on_aggregator", 0}},
                                in_rounds);
 }
 
-class OtherStorageFaults : public Topic<FaultyWrite> {};
+#define FAULT(step, error) (StorageFault{#step "_" #error, #step, error})
+
+TOPIC(OtherStorageFaults,
+      combined(one_of(FAULT(write, EIO), FAULT(write, EDQUOT), FAULT(write, EOPNOTSUPP), FAULT(sync, EIO),
+                      FAULT(sync, ENOSPC), FAULT(sync, EOPNOTSUPP), FAULT(close, ENOSPC),
+                      FAULT(close, EDQUOT), FAULT(close, EOPNOTSUPP)),
+               blocking_writes, either_rank));
 
 CASE_P(OtherStorageFaults, AreReportedOrOvercome, Needs().ranks(2).across("io").full()) {
     write_over_failing_storage(parameter(), in_four_pieces);
 }
-
-#define FAULT(step, error) \
-    StorageFault { #step "_" #error, #step, error }
-
-PARAMETERS(OtherStorageFaults,
-           combined(one_of(FAULT(write, EIO), FAULT(write, EDQUOT), FAULT(write, EOPNOTSUPP),
-                           FAULT(sync, EIO), FAULT(sync, ENOSPC), FAULT(sync, EOPNOTSUPP),
-                           FAULT(close, ENOSPC), FAULT(close, EDQUOT), FAULT(close, EOPNOTSUPP)),
-                    blocking_writes, either_rank));
 
 }  // namespace
 }  // namespace harness

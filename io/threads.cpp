@@ -63,20 +63,16 @@ auto through_each_pointer(Manner manner) {
                   way(Pointer::shared, manner));
 }
 
-class ThreadsOnAFile : public Topic<Way> {};
+TOPIC(ThreadsOnAFile, through_each_pointer(Manner::independent));
 
 CASE_P(ThreadsOnAFile, GiveEachRecordItsOwnPlace, with_threads()) { write_records(parameter()); }
 
-PARAMETERS(ThreadsOnAFile, through_each_pointer(Manner::independent));
-
-class RequestsOfThreads : public Topic<Way> {};
+TOPIC(RequestsOfThreads, through_each_pointer(Manner::nonblocking));
 
 // It can meet a race that it cannot force.
 CASE_P(RequestsOfThreads, GiveEachRecordItsOwnPlace, with_threads().taints().full()) {
     write_records(parameter());
 }
-
-PARAMETERS(RequestsOfThreads, through_each_pointer(Manner::nonblocking));
 
 // The threads of rank 0 overwrite a record just when rank 1 has read its first piece. The pieces lie too far
 // apart for a sieve.

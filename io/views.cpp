@@ -56,14 +56,12 @@ std::vector<Shape> usual_shapes() {
     return shapes;
 }
 
-class FileTypes : public Topic<Shape> {};
+TOPIC(FileTypes, usual_shapes());
 
 CASE_P(FileTypes, ServeAsViews, on_files().taints()) { expect_as_view(parameter()); }
 CASE_P(FileTypes, ServeAsBuffers, on_files().sampled_by("indexed").taints()) {
     expect_as_buffer(parameter());
 }
-
-PARAMETERS(FileTypes, usual_shapes());
 
 std::vector<Shape> every_pair_of_constructors() {
     std::vector<Shape> shapes = constructors_around(constructors_around({{"int", {}}}));
@@ -74,14 +72,12 @@ std::vector<Shape> every_pair_of_constructors() {
     return shapes;
 }
 
-class NestedFileTypes : public Topic<Shape> {};
+TOPIC(NestedFileTypes, every_pair_of_constructors());
 
 CASE_P(NestedFileTypes, ServeAsViewsAndBuffers, on_files().taints().full()) {
     expect_as_view(parameter());
     expect_as_buffer(parameter());
 }
-
-PARAMETERS(NestedFileTypes, every_pair_of_constructors());
 
 // A library that counts more pieces than it lists would often find zeros behind them by chance.
 CASE(StructWithoutGaps, ServesInsideAVector, Needs().ranks(4).fully_across("io").taints()) {

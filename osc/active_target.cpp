@@ -39,7 +39,8 @@ void try_with_a_late_rank(const Window& window, const Epoch& epoch, int round) {
     expect_cells(window.local(), pattern_of(other, block, round), "a late put, after the epoch was closed");
 }
 
-class LateRank : public Topic<std::tuple<Flavor, Epoch>> {};
+TOPIC(LateRank, combined(all_flavors, one_of(epoch_named("fence"), epoch_named("post_start"),
+                                             epoch_named("post_start_test"))));
 
 CASE_P(LateRank, IsWaitedFor, pair_of_ranks()) {
     const Window window(world(), std::get<Flavor>(parameter()), block);
@@ -48,10 +49,7 @@ CASE_P(LateRank, IsWaitedFor, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(LateRank, combined(all_flavors, one_of(epoch_named("fence"), epoch_named("post_start"),
-                                                  epoch_named("post_start_test"))));
-
-class ActiveTarget : public Topic<Flavor> {};
+TOPIC(ActiveTarget, all_flavors);
 
 // Rank 0 puts into rank 1's window, twice with MPI_MODE_NOCHECK and then without.
 CASE_P(ActiveTarget, NocheckLeavesTheNextEpochSound, pair_of_ranks()) {
@@ -165,8 +163,6 @@ CASE_P(ActiveTarget, StartWaitsForItsOwnTarget, four_ranks()) {
         expect_cells(window.local(), sent, "a put before its target had posted", {{"problem", "early_put"}});
     }
 }
-
-PARAMETERS(ActiveTarget, all_flavors);
 
 }  // namespace
 }  // namespace harness

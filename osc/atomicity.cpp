@@ -117,15 +117,13 @@ void count_together(Flavor flavor, const Increment& increment, int threads) {
         << finding_mark << "two atomic increments by " << increment.name << " fetched the same value";
 }
 
-class Contention : public Topic<std::tuple<Flavor, Increment>> {};
+TOPIC(Contention, combined(all_flavors, increments));
 
 CASE_P(Contention, LosesNoUpdate, four_ranks()) {
     count_together(std::get<Flavor>(parameter()), std::get<Increment>(parameter()), 1);
 }
 
-PARAMETERS(Contention, combined(all_flavors, increments));
-
-class Threads : public Topic<Flavor> {};
+TOPIC(Threads, all_flavors);
 
 CASE_P(Threads, LoseNoUpdateOnOneWindow, Needs().ranks(2).threads().fully_across("osc")) {
     require_threads();
@@ -134,9 +132,7 @@ CASE_P(Threads, LoseNoUpdateOnOneWindow, Needs().ranks(2).threads().fully_across
     }
 }
 
-PARAMETERS(Threads, all_flavors);
-
-class Ordering : public Topic<Flavor> {};
+TOPIC(Ordering, all_flavors);
 
 // With no flush between them: each write follows the last, and each read sees the write before it.
 CASE_P(Ordering, AccumulatesFromOneOriginKeepTheirOrder, pair_of_ranks()) {
@@ -170,8 +166,6 @@ CASE_P(Ordering, AccumulatesFromOneOriginKeepTheirOrder, pair_of_ranks()) {
                      text("the last of several writes of up to ", count, " cells"));
     }
 }
-
-PARAMETERS(Ordering, all_flavors);
 
 }  // namespace
 }  // namespace harness

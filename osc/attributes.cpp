@@ -27,7 +27,7 @@ std::string value_in(MPI_Info info, const char* key) {
     return value;
 }
 
-class WindowObject : public Topic<Flavor> {};
+TOPIC(WindowObject, all_flavors);
 
 CASE_P(WindowObject, HasThePredefinedAttributes, pair_of_ranks()) {
     const bool dynamic = parameter() == Flavor::dynamic;
@@ -153,8 +153,6 @@ CASE_P(WindowObject, CallsItsErrorHandler, pair_of_ranks()) {
                 class_of(calls[0].second) == MPI_ERR_RMA_SYNC)
         << finding_mark << "MPI_Win_call_errhandler did not call the handler once, with its window and code";
 }
-
-PARAMETERS(WindowObject, all_flavors);
 
 // A window does not take its communicator's handler, and needs that communicator no longer than its creation.
 CASE(NewWindow, HasFatalErrorsAndOutlivesItsCommunicator, pair_of_ranks()) {

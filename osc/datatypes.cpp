@@ -123,15 +123,14 @@ void try_every_layout(const Placement& placement, bool is_in_another_thread) {
     }
 }
 
-class DerivedDatatypes : public Topic<Placement> {};
+TOPIC(DerivedDatatypes, placements());
 
 CASE_P(DerivedDatatypes, FollowTheirTypeMaps, pair_of_ranks().taints()) {
     try_every_layout(parameter(), false);
 }
 
-PARAMETERS(DerivedDatatypes, placements());
-
-class DerivedDatatypesOfAThread : public Topic<Placement> {};
+TOPIC(DerivedDatatypesOfAThread, combined(one_of(Flavor::allocate, Flavor::create), operations(),
+                                          one_of(Sides{"everywhere", true, true, true})));
 
 // The main thread opens and closes the epoch.
 CASE_P(DerivedDatatypesOfAThread, MakesTheTransfer, Needs().ranks(2).threads().taints().fully_across("osc")) {
@@ -139,10 +138,7 @@ CASE_P(DerivedDatatypesOfAThread, MakesTheTransfer, Needs().ranks(2).threads().t
     try_every_layout(parameter(), true);
 }
 
-PARAMETERS(DerivedDatatypesOfAThread, combined(one_of(Flavor::allocate, Flavor::create), operations(),
-                                               one_of(Sides{"everywhere", true, true, true})));
-
-class MixedStruct : public Topic<Flavor> {};
+TOPIC(MixedStruct, all_flavors);
 
 // A struct of unlike members, found by absolute addresses at the origin. Its padding is not data.
 CASE_P(MixedStruct, MovesItsMembersAndNotItsPadding, pair_of_ranks()) {
@@ -188,8 +184,6 @@ CASE_P(MixedStruct, MovesItsMembersAndNotItsPadding, pair_of_ranks()) {
     CHECKED(MPI_Type_free(&absolute));
     CHECKED(MPI_Type_free(&relative));
 }
-
-PARAMETERS(MixedStruct, all_flavors);
 
 }  // namespace
 }  // namespace harness

@@ -21,52 +21,48 @@ std::vector<Grouping> groupings() {
     return all;
 }
 
-class DisjointGroups : public Topic<std::tuple<Grouping, Flavor>> {
-protected:
-    const Grouping& grouping = std::get<Grouping>(parameter());
-    const Flavor flavor = std::get<Flavor>(parameter());
-    const int groups = static_cast<int>(grouping.partition.size());
-    const int group = group_in(grouping.partition);
-
-    void expect_to_be_separate(const Communicator& communicator, const ProbedWindow& window) const {
-        window->fill(world_rank());
-        world().barrier();
-        expect_pattern(window->local(), world_rank());
-        expect_private_to_group(window.segments(), group);
-        // Shared state would send the transfers anywhere, and hide the cause behind a crash.
-        if (!world().any(has_failed())) {
-            expect_ring_to_work(communicator, *window, 1);
-        }
+void expect_to_be_separate(const Communicator& communicator, const ProbedWindow& window, int group) {
+    window->fill(world_rank());
+    world().barrier();
+    expect_pattern(window->local(), world_rank());
+    expect_private_to_group(window.segments(), group);
+    // Shared state would send the transfers anywhere, and hide the cause behind a crash.
+    if (!world().any(has_failed())) {
+        expect_ring_to_work(communicator, *window, 1);
     }
-};
+}
+
+TOPIC(DisjointGroups, combined(groupings(), one_of(Flavor::allocate, Flavor::create, Flavor::shared)));
 
 const Needs disjoint_needs = Needs().ranks(8).across("osc").across("shmem").sampled_by("allocate").one_node();
 
 CASE_P(DisjointGroups, MakeWindowsInTurn, disjoint_needs) {
+    const auto& [grouping, flavor] = parameter();
     require(flavor);
+    const int group = group_in(grouping.partition);
     const Communicator communicator = grouping.constructor.make(grouping.partition);
     std::optional<ProbedWindow> window;
-    for (int turn = 0; turn < groups; ++turn) {
+    for (int turn = 0; turn < static_cast<int>(grouping.partition.size()); ++turn) {
         if (group == turn) {
             window.emplace(communicator, flavor, ring_cells);
         }
         world().barrier();
     }
-    expect_to_be_separate(communicator, *window);
+    expect_to_be_separate(communicator, *window, group);
 }
 
 CASE_P(DisjointGroups, MakeWindowsAtOnce, disjoint_needs) {
+    const auto& [grouping, flavor] = parameter();
     require(flavor);
+    const int group = group_in(grouping.partition);
     const Communicator communicator = grouping.constructor.make(grouping.partition);
-    std::optional<Lockstep> lockstep(std::in_place, group, groups);
+    std::optional<Lockstep> lockstep(std::in_place, group, grouping.partition.size());
     const ProbedWindow window(communicator, flavor, ring_cells);
     lockstep.reset();
     world().barrier();
     require_lockstep_for(window.segments(), group);
-    expect_to_be_separate(communicator, window);
+    expect_to_be_separate(communicator, window, group);
 }
-
-PARAMETERS(DisjointGroups, combined(groupings(), one_of(Flavor::allocate, Flavor::create, Flavor::shared)));
 
 }  // namespace
 }  // namespace harness

@@ -4,7 +4,7 @@
 namespace harness {
 namespace {
 
-class EveryTarget : public Topic<Flavor> {};
+TOPIC(EveryTarget, all_flavors);
 
 CASE_P(EveryTarget, GivesItsOwnData, four_ranks()) {
     const Window window(world(), parameter(), 1);
@@ -19,8 +19,6 @@ CASE_P(EveryTarget, GivesItsOwnData, four_ranks()) {
     window.fence(MPI_MODE_NOSUCCEED);
     expect_cells(fetched, expected, "a get from each rank", {{"problem", "other_target"}});
 }
-
-PARAMETERS(EveryTarget, all_flavors);
 
 }  // namespace
 }  // namespace harness

@@ -75,7 +75,8 @@ void start_with_every_rank(const RawWindow& window, const Accesses& accesses) {
     CHECKED(MPI_Win_wait(window));
 }
 
-class FirstAccess : public Topic<Epoch> {};
+TOPIC(FirstAccess,
+      one_of(Epoch{"lock_all", true, lock_every_rank}, Epoch{"post_start", false, start_with_every_rank}));
 
 CASE_P(FirstAccess, MayComeFromSeveralThreads, Needs().ranks(2).threads().fully_across("osc")) {
     require_threads();
@@ -100,9 +101,6 @@ CASE_P(FirstAccess, MayComeFromSeveralThreads, Needs().ranks(2).threads().fully_
     sent.back() = pattern_of(world().previous(), sent.size()).back();
     expect_cells(window.local(), sent, "the window");
 }
-
-PARAMETERS(FirstAccess, one_of(Epoch{"lock_all", true, lock_every_rank},
-                               Epoch{"post_start", false, start_with_every_rank}));
 
 }  // namespace
 }  // namespace harness

@@ -11,7 +11,7 @@ struct Blocks {
     int target_gap;
 };
 
-class GappedRequests : public Topic<Blocks> {};
+TOPIC(GappedRequests, one_of(Blocks{"short_blocks", 40, 0}, Blocks{"long_blocks", 6000, 2}));
 
 CASE_P(GappedRequests, CompleteTheirPuts, pair_of_ranks()) {
     constexpr int blocks = 4;
@@ -39,8 +39,6 @@ CASE_P(GappedRequests, CompleteTheirPuts, pair_of_ranks()) {
     });
     expect_cells(window.local(), expected, "MPI_Rput");
 }
-
-PARAMETERS(GappedRequests, one_of(Blocks{"short_blocks", 40, 0}, Blocks{"long_blocks", 6000, 2}));
 
 }  // namespace
 }  // namespace harness

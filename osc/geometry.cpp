@@ -81,7 +81,7 @@ auto ends_and_middle(std::size_t length) {
     };
 }
 
-class Geometry : public Topic<Flavor> {};
+TOPIC(Geometry, all_flavors);
 
 CASE_P(Geometry, SizesMayDifferAndBeZero, four_ranks()) {
     constexpr std::size_t sizes[] = {0, 1, 4097, 13, 0, 0, 65536, 4095};
@@ -189,9 +189,7 @@ CASE_P(Geometry, HundredsOfWindowsStayApart, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(Geometry, all_flavors);
-
-class OwnMemory : public Topic<Flavor> {};
+TOPIC(OwnMemory, one_of(Flavor::create, Flavor::dynamic));
 
 CASE_P(OwnMemory, MayStartAtAnyAddress, pair_of_ranks()) {
     for (const std::size_t misalignment : {1, 4, 8, 12, 16, 4095}) {
@@ -204,9 +202,7 @@ CASE_P(OwnMemory, MayStartAtAnyAddress, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(OwnMemory, one_of(Flavor::create, Flavor::dynamic));
-
-class AllocatedMemory : public Topic<Flavor> {};
+TOPIC(AllocatedMemory, one_of(Flavor::allocate, Flavor::shared));
 
 // MPI 4.1 requires this, and programs have always assumed it, since malloc gives as much.
 CASE_P(AllocatedMemory, IsAlignedForAnyType, pair_of_ranks()) {
@@ -221,8 +217,6 @@ CASE_P(AllocatedMemory, IsAlignedForAnyType, pair_of_ranks()) {
         }
     }
 }
-
-PARAMETERS(AllocatedMemory, one_of(Flavor::allocate, Flavor::shared));
 
 }  // namespace
 }  // namespace harness

@@ -14,7 +14,16 @@ struct LargeCall {
 
 using LargeUse = std::tuple<Flavor, LargeCall>;
 
-class LargeCount : public Topic<LargeUse> {};
+constexpr LargeCall large_put{"put", true, false};
+constexpr LargeCall large_get{"get", false, true};
+constexpr LargeCall large_accumulate{"accumulate", true, false};
+constexpr LargeCall large_fetch{"get_accumulate", true, true};
+
+// On a created window such an accumulate is a million round trips in one call, which would pass for a hang.
+TOPIC(LargeCount,
+      one_of(LargeUse{Flavor::allocate, large_put}, LargeUse{Flavor::allocate, large_get},
+             LargeUse{Flavor::allocate, large_accumulate}, LargeUse{Flavor::allocate, large_fetch},
+             LargeUse{Flavor::create, large_put}, LargeUse{Flavor::create, large_get}));
 
 // Most pages of the buffers stay untouched, and marks at a few places stand for the data.
 CASE_P(LargeCount, MovesEveryElement, Needs().ranks(2).full().taints()) {
@@ -61,17 +70,6 @@ CASE_P(LargeCount, MovesEveryElement, Needs().ranks(2).full().taints()) {
             << finding_mark << "element " << mark << " of " << count << " is wrong after a " << call.name;
     }
 }
-
-constexpr LargeCall large_put{"put", true, false};
-constexpr LargeCall large_get{"get", false, true};
-constexpr LargeCall large_accumulate{"accumulate", true, false};
-constexpr LargeCall large_fetch{"get_accumulate", true, true};
-
-// On a created window such an accumulate is a million round trips in one call, which would pass for a hang.
-PARAMETERS(LargeCount,
-           one_of(LargeUse{Flavor::allocate, large_put}, LargeUse{Flavor::allocate, large_get},
-                  LargeUse{Flavor::allocate, large_accumulate}, LargeUse{Flavor::allocate, large_fetch},
-                  LargeUse{Flavor::create, large_put}, LargeUse{Flavor::create, large_get}));
 
 }  // namespace
 }  // namespace harness

@@ -4,7 +4,7 @@
 namespace harness {
 namespace {
 
-class LoneRank : public Topic<Flavor> {};
+TOPIC(LoneRank, all_flavors);
 
 CASE_P(LoneRank, MakesAWindowForItself, Needs().ranks(2).across("osc")) {
     require(parameter());
@@ -13,8 +13,6 @@ CASE_P(LoneRank, MakesAWindowForItself, Needs().ranks(2).across("osc")) {
         expect_ring_to_work(alone, Window(alone, parameter(), ring_cells), 1);
     }
 }
-
-PARAMETERS(LoneRank, all_flavors);
 
 }  // namespace
 }  // namespace harness

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t cells = 1024;
 
-class WindowNameCollision : public Topic<Flavor> {};
+TOPIC(WindowNameCollision, one_of(Flavor::allocate, Flavor::create, Flavor::shared, Flavor::dynamic));
 
 CASE_P(WindowNameCollision, GroupsKeepTheirOwnWindows,
        Needs().ranks(4).across("osc").across("shmem").one_node()) {
@@ -28,8 +28,6 @@ CASE_P(WindowNameCollision, GroupsKeepTheirOwnWindows,
     expect_pattern(window->local(), world_rank());
     expect_private_to_group(window.segments(), group);
 }
-
-PARAMETERS(WindowNameCollision, one_of(Flavor::allocate, Flavor::create, Flavor::shared, Flavor::dynamic));
 
 // The program of https://github.com/open-mpi/ompi/issues/7393: 8 ranks, groups of 4, 10 integers each.
 CASE(ReportedShape, GroupsOfFourKeepTenIntegers, Needs().ranks(8).across("osc").across("shmem").one_node()) {

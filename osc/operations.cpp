@@ -96,6 +96,12 @@ Buffers buffers_of(int rank, std::size_t cells, int round) {
             pattern_of(rank, cells, 3 * round)};
 }
 
+Transfer of_cells(Buffers& mine, std::size_t first, int count, int target, const Window& window) {
+    const auto side = [&](Cells& cells) { return Side{&cells[first], count, MPI_INT}; };
+    const MPI_Aint place = window.at(target == MPI_PROC_NULL ? world_rank() : target, first);
+    return {side(mine.origin), side(mine.result), {nullptr, count, MPI_INT}, target, place, window};
+}
+
 void expect_model(const Operation& operation, const Footprint& footprint, const Buffers& mine, int previous,
                   int next, int round, const std::string& what) {
     const std::size_t cells = mine.window.size();

@@ -53,6 +53,9 @@ struct Buffers {
 // The three buffers of a rank before a transfer, `cells` long. All that a transfer leaves alone is a guard.
 Buffers buffers_of(int rank, std::size_t cells, int round);
 
+// So many cells from `first` on, at every side.
+Transfer of_cells(Buffers& mine, std::size_t first, int count, int target, const Window& window);
+
 // Compares this rank's buffers with the model's, after each rank of a ring has accessed its next neighbour.
 // With no places given, the transfer was of `count` cells from cell `margin` on, at every side.
 struct Footprint {

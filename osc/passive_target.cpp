@@ -19,7 +19,7 @@ const Flush flushes[] = {
     {"request", false, nullptr},
 };
 
-class Completion : public Topic<std::tuple<Flavor, Flush>> {};
+TOPIC(Completion, combined(all_flavors, flushes));
 
 // Inside one epoch: the result is there, the origin buffer may be reused, and after a remote flush the
 // target sees the data.
@@ -42,12 +42,7 @@ CASE_P(Completion, ComesBeforeTheUnlock, pair_of_ranks()) {
             CHECKED(MPI_Win_sync(window));
             world().barrier();
 
-            perform(operation, {{&live.origin[margin], count, MPI_INT},
-                                {&live.result[margin], count, MPI_INT},
-                                {nullptr, count, MPI_INT},
-                                other,
-                                window.at(other, margin),
-                                window});
+            perform(operation, of_cells(live, margin, count, other, window));
             if (flush.call != nullptr) {
                 require_success(flush.name, flush.call(other, window));
             }
@@ -65,8 +60,6 @@ CASE_P(Completion, ComesBeforeTheUnlock, pair_of_ranks()) {
     }
     CHECKED(MPI_Win_unlock_all(window));
 }
-
-PARAMETERS(Completion, combined(all_flavors, flushes));
 
 struct Locking {
     const char* name;
@@ -105,7 +98,13 @@ void write_cell(const Window& window, int target, Cell value) {
     CHECKED(MPI_Win_flush(target, window));
 }
 
-class Locks : public Topic<std::tuple<Flavor, Locking>> {};
+TOPIC(Locks, combined(all_flavors,
+                      one_of(Locking{"exclusive_at_holder", MPI_LOCK_EXCLUSIVE, MPI_LOCK_EXCLUSIVE, 0},
+                             Locking{"exclusive_at_intruder", MPI_LOCK_EXCLUSIVE, MPI_LOCK_EXCLUSIVE, 1},
+                             Locking{"exclusive_against_shared", MPI_LOCK_EXCLUSIVE, MPI_LOCK_SHARED, 0},
+                             Locking{"shared_against_exclusive", MPI_LOCK_SHARED, MPI_LOCK_EXCLUSIVE, 1},
+                             Locking{"exclusive_against_all", MPI_LOCK_EXCLUSIVE, all_ranks, 0},
+                             Locking{"all_against_exclusive", all_ranks, MPI_LOCK_EXCLUSIVE, 1})));
 
 // Rank 0 holds the lock, as a finished access proves, while rank 1 tries to get in and write.
 CASE_P(Locks, KeepOthersOut, pair_of_ranks()) {
@@ -133,15 +132,7 @@ CASE_P(Locks, KeepOthersOut, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(Locks, combined(all_flavors,
-                           one_of(Locking{"exclusive_at_holder", MPI_LOCK_EXCLUSIVE, MPI_LOCK_EXCLUSIVE, 0},
-                                  Locking{"exclusive_at_intruder", MPI_LOCK_EXCLUSIVE, MPI_LOCK_EXCLUSIVE, 1},
-                                  Locking{"exclusive_against_shared", MPI_LOCK_EXCLUSIVE, MPI_LOCK_SHARED, 0},
-                                  Locking{"shared_against_exclusive", MPI_LOCK_SHARED, MPI_LOCK_EXCLUSIVE, 1},
-                                  Locking{"exclusive_against_all", MPI_LOCK_EXCLUSIVE, all_ranks, 0},
-                                  Locking{"all_against_exclusive", all_ranks, MPI_LOCK_EXCLUSIVE, 1})));
-
-class PassiveTarget : public Topic<Flavor> {};
+TOPIC(PassiveTarget, all_flavors);
 
 // Reading, adding and writing back loses no update while the lock is exclusive.
 CASE_P(PassiveTarget, ExclusiveLocksSerializeUnderContention, four_ranks()) {
@@ -199,8 +190,6 @@ CASE_P(PassiveTarget, FlushAllCompletesAtEveryTarget, four_ranks()) {
                  Cells{cell_of(0, 1, 0), cell_of(1, 1, 0), cell_of(2, 1, 0), cell_of(3, 1, 0)});
     CHECKED(MPI_Win_unlock_all(window));
 }
-
-PARAMETERS(PassiveTarget, all_flavors);
 
 // A target may free its window at once, because that call waits for the origins.
 CASE(FreeingAWindow, WaitsForALateOrigin, pair_of_ranks()) {

@@ -42,7 +42,7 @@ bool send_ends_during(const std::function<void()>& poll) {
     return ended != 0;
 }
 
-class Progress : public Topic<Flavor> {};
+TOPIC(Progress, all_flavors);
 
 CASE_P(Progress, IsMadeByPollingWinTest, pair_of_ranks()) {
     const Window window(world(), parameter(), 1);
@@ -84,8 +84,6 @@ CASE_P(Progress, IsMadeByPollingWithAFlush, pair_of_ranks()) {
     }
     CHECKED(MPI_Win_unlock_all(window));
 }
-
-PARAMETERS(Progress, all_flavors);
 
 }  // namespace
 }  // namespace harness

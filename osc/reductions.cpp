@@ -166,7 +166,7 @@ void try_reductions(const Elements& window, const AtomicCall& call, const TypeCl
     }
 }
 
-class PaddedPairs : public Topic<Flavor> {};
+TOPIC(PaddedPairs, all_flavors);
 
 // A library that takes size for extent overruns its own heap here, so this case has a job to itself.
 CASE_P(PaddedPairs, GiveTheModelsValues, pair_of_ranks().own_job()) {
@@ -181,9 +181,7 @@ CASE_P(PaddedPairs, GiveTheModelsValues, pair_of_ranks().own_job()) {
     try_reductions(window, {"rget_accumulate_few", true, 3, rget_accumulate}, padded_pairs);
 }
 
-PARAMETERS(PaddedPairs, all_flavors);
-
-class Reductions : public Topic<std::tuple<Flavor, AtomicCall, TypeClass>> {};
+TOPIC(Reductions, combined(all_flavors, atomic_calls, type_classes));
 
 CASE_P(Reductions, GiveTheModelsValues, pair_of_ranks()) {
     const auto& [flavor, call, type_class] = parameter();
@@ -193,15 +191,14 @@ CASE_P(Reductions, GiveTheModelsValues, pair_of_ranks()) {
     try_reductions(Elements(flavor), call, type_class);
 }
 
-PARAMETERS(Reductions, combined(all_flavors, atomic_calls, type_classes));
-
 // A crash on one width must not hide the others.
 struct Width {
     const char* name;
     int bytes;
 };
 
-class CompareAndSwap : public Topic<std::tuple<Flavor, Width>> {};
+TOPIC(CompareAndSwap, combined(all_flavors, one_of(Width{"8_bits", 1}, Width{"16_bits", 2},
+                                                   Width{"32_bits", 4}, Width{"64_bits", 8})));
 
 // The value to compare with is the target's, and then differs from it in each one byte.
 void try_swaps(const Elements& window, const ElementType& type) {
@@ -247,7 +244,7 @@ CASE_P(CompareAndSwap, SwapsOnlyOnEquality, pair_of_ranks()) {
     }
 }
 
-class CompareAndSwapOnSelf : public Topic<Flavor> {};
+TOPIC(CompareAndSwapOnSelf, all_flavors);
 
 // A lock's own rank takes it in the same way as the others.
 CASE_P(CompareAndSwapOnSelf, Swaps64Bits, pair_of_ranks()) {
@@ -264,11 +261,6 @@ CASE_P(CompareAndSwapOnSelf, Swaps64Bits, pair_of_ranks()) {
     expect_cells(fetched, old_value, "a swap with itself, in the result buffer");
     expect_cells(window.local(), new_value, "a swap with itself, in the window");
 }
-
-PARAMETERS(CompareAndSwapOnSelf, all_flavors);
-
-PARAMETERS(CompareAndSwap, combined(all_flavors, one_of(Width{"8_bits", 1}, Width{"16_bits", 2},
-                                                        Width{"32_bits", 4}, Width{"64_bits", 8})));
 
 }  // namespace
 }  // namespace harness

@@ -60,15 +60,12 @@ std::vector<Relation> relations() {
     return all;
 }
 
-class RelatedGroups : public Topic<std::tuple<Relation, Flavor>> {
-protected:
-    const Relation& relation = std::get<Relation>(parameter());
-    const Flavor flavor = std::get<Flavor>(parameter());
-};
+TOPIC(RelatedGroups, combined(relations(), one_of(Flavor::allocate, Flavor::create, Flavor::shared)));
 
 const Needs related_needs = Needs().ranks(8).across("osc").fully_across("shmem").sampled_by("allocate");
 
 CASE_P(RelatedGroups, UseWindowsOneAfterAnother, related_needs) {
+    const auto& [relation, flavor] = parameter();
     require(flavor);
     int round = 0;
     for (const Communicator& communicator : relation.make()) {
@@ -80,6 +77,7 @@ CASE_P(RelatedGroups, UseWindowsOneAfterAnother, related_needs) {
 }
 
 CASE_P(RelatedGroups, KeepWindowsSideBySide, related_needs) {
+    const auto& [relation, flavor] = parameter();
     require(flavor);
     const Communicators communicators = relation.make();
     std::list<Window> windows;
@@ -98,8 +96,6 @@ CASE_P(RelatedGroups, KeepWindowsSideBySide, related_needs) {
         windows.pop_front();
     }
 }
-
-PARAMETERS(RelatedGroups, combined(relations(), one_of(Flavor::allocate, Flavor::create, Flavor::shared)));
 
 }  // namespace
 }  // namespace harness

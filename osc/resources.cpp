@@ -34,7 +34,7 @@ void use_and_free_windows(Flavor flavor, int count) {
     }
 }
 
-class FreedWindows : public Topic<Flavor> {};
+TOPIC(FreedWindows, all_flavors);
 
 // A library may fill a pool or open a connection at any moment. What grows in every round is a leak.
 CASE_P(FreedWindows, LeaveNothingBehind, pair_of_ranks()) {
@@ -60,8 +60,6 @@ CASE_P(FreedWindows, LeaveNothingBehind, pair_of_ranks()) {
                      static_cast<long>(2 * cells_each * sizeof(Cell)) / sysconf(_SC_PAGESIZE),
                      "pairs of windows' worth of memory");
 }
-
-PARAMETERS(FreedWindows, all_flavors);
 
 }  // namespace
 }  // namespace harness

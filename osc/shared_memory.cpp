@@ -36,25 +36,22 @@ struct Contiguity {
     const char* noncontiguous;
 };
 
-class SharedWindow : public Topic<Contiguity> {
-protected:
-    static std::size_t cells_of(int rank) { return std::array<std::size_t, 4>{0, 3, 0, 1500}.at(rank); }
-    static int unit_of(int rank) { return 1 + 3 * rank; }
+std::size_t cells_of(int rank) { return std::array<std::size_t, 4>{0, 3, 0, 1500}.at(rank); }
+int unit_of(int rank) { return 1 + 3 * rank; }
 
-    RawWindow make() const {
-        return {world(),
-                Flavor::shared,
-                {cells_of(world_rank()) * sizeof(Cell), unit_of(world_rank()), 0, info_}};
-    }
+RawWindow uneven_window(const Contiguity& contiguity) {
+    const Info info("alloc_shared_noncontig", contiguity.noncontiguous);
+    return {world(), Flavor::shared, {cells_of(world_rank()) * sizeof(Cell), unit_of(world_rank()), 0, info}};
+}
 
-private:
-    const Info info_{"alloc_shared_noncontig", parameter().noncontiguous};
-};
+TOPIC(SharedWindow, one_of(Contiguity{"contiguous", "false"}, Contiguity{"noncontiguous", "true"}));
 
-CASE_P(SharedWindow, SharesLoadsAndStores, four_ranks()) { expect_stores_to_be_shared(make(), cells_of); }
+CASE_P(SharedWindow, SharesLoadsAndStores, four_ranks()) {
+    expect_stores_to_be_shared(uneven_window(parameter()), cells_of);
+}
 
 CASE_P(SharedWindow, DescribesEachRanksPart, Needs().ranks(4).across("osc").fully_across("shmem")) {
-    const RawWindow window = make();
+    const RawWindow window = uneven_window(parameter());
     for (const int rank : {0, 1, 2, 3, int{MPI_PROC_NULL}}) {
         const int owner = rank == MPI_PROC_NULL ? 1 : rank;  // the lowest rank whose part is not empty
         const FactScope facts(rank == MPI_PROC_NULL ? Facts{{"shape", "null_target"}} : Facts());
@@ -77,8 +74,6 @@ CASE_P(SharedWindow, DescribesEachRanksPart, Needs().ranks(4).across("osc").full
             << finding_mark << what << " gives another base";
     }
 }
-
-PARAMETERS(SharedWindow, one_of(Contiguity{"contiguous", "false"}, Contiguity{"noncontiguous", "true"}));
 
 CASE(ContiguousWindow, HasNoGapsBetweenRanks, four_ranks()) {
     const RawWindow window(world(), Flavor::shared, {5 + std::size_t{4093} * world_rank()});

@@ -6,7 +6,7 @@
 namespace harness {
 namespace {
 
-class SingleLock : public Topic<Flavor> {};
+TOPIC(SingleLock, all_flavors);
 
 CASE_P(SingleLock, IsCoveredByFlushAll, pair_of_ranks()) {
     constexpr int cells = 8;
@@ -28,8 +28,6 @@ CASE_P(SingleLock, IsCoveredByFlushAll, pair_of_ranks()) {
         world().barrier();
     }
 }
-
-PARAMETERS(SingleLock, all_flavors);
 
 // A library may skip its own lock for atomics then, but not their order.
 CASE(ExclusiveLock, KeepsTheOrderOfAtomics, Needs().ranks(2).across("osc")) {

@@ -12,20 +12,13 @@ void transfer_around_ring(const Window& window, const Epoch& epoch, const Operat
     const std::size_t cells = count + 2 * margin;
     Buffers mine = buffers_of(world_rank(), cells, round);
     window.store(mine.window);
-    epoch.run(window, [&] {
-        perform(operation, {{&mine.origin[margin], count, MPI_INT},
-                            {&mine.result[margin], count, MPI_INT},
-                            {nullptr, count, MPI_INT},
-                            ring.next(),
-                            window.at(ring.next(), margin),
-                            window});
-    });
+    epoch.run(window, [&] { perform(operation, of_cells(mine, margin, count, ring.next(), window)); });
     mine.window = window.local(cells);
     expect_model(operation, {static_cast<std::size_t>(count)}, mine, ring.world_rank_of(ring.previous()),
                  ring.world_rank_of(ring.next()), round, text(operation.name, " of ", count, " cells"));
 }
 
-class UnderEachEpoch : public Topic<std::tuple<Flavor, Epoch>> {};
+TOPIC(UnderEachEpoch, combined(all_flavors, epochs()));
 
 void try_every_operation(const Communicator& ring, Flavor flavor, const Epoch& epoch) {
     const Window window(ring, flavor, 5000 + 2 * margin);
@@ -43,9 +36,8 @@ CASE_P(UnderEachEpoch, EveryOperationMovesItsCells, pair_of_ranks().canary()) {
     try_every_operation(world(), std::get<Flavor>(parameter()), std::get<Epoch>(parameter()));
 }
 
-PARAMETERS(UnderEachEpoch, combined(all_flavors, epochs()));
-
-class ReorderedRing : public Topic<std::tuple<Flavor, Epoch>> {};
+TOPIC(ReorderedRing, combined(all_flavors, one_of(epoch_named("fence"), epoch_named("post_start"),
+                                                  epoch_named("lock_exclusive"))));
 
 CASE_P(ReorderedRing, RanksAreThoseOfTheWindowsGroup, four_ranks()) {
     constexpr int keys[] = {2, 0, 3, 1};
@@ -53,10 +45,7 @@ CASE_P(ReorderedRing, RanksAreThoseOfTheWindowsGroup, four_ranks()) {
                         std::get<Epoch>(parameter()));
 }
 
-PARAMETERS(ReorderedRing, combined(all_flavors, one_of(epoch_named("fence"), epoch_named("post_start"),
-                                                       epoch_named("lock_exclusive"))));
-
-class AnyCount : public Topic<std::tuple<Flavor, Operation>> {};
+TOPIC(AnyCount, combined(all_flavors, operations()));
 
 // Libraries change protocol at a power of two in bytes, less a header of unknown size.
 CASE_P(AnyCount, MovesExactlyItsCells, pair_of_ranks()) {
@@ -73,9 +62,7 @@ CASE_P(AnyCount, MovesExactlyItsCells, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(AnyCount, combined(all_flavors, operations()));
-
-class LongTransfer : public Topic<Flavor> {};
+TOPIC(LongTransfer, all_flavors);
 
 // Past the size at which a message is sent in pieces.
 CASE_P(LongTransfer, ArrivesWhole, pair_of_ranks()) {
@@ -90,50 +77,39 @@ CASE_P(LongTransfer, ArrivesWhole, pair_of_ranks()) {
     }
 }
 
-PARAMETERS(LongTransfer, all_flavors);
-
-class SpecialTargets : public Topic<Flavor> {
-protected:
-    static constexpr int count = 100;
-    static constexpr std::size_t cells = count + 2 * margin;
-
-    void access(bool self, const char* epoch) const {
-        const Window window(world(), parameter(), cells);
-        int round = 0;
-        for (const Operation& operation : operations()) {
-            if (operation.has_request && !epoch_named(epoch).is_passive) {
-                continue;
-            }
-            const FactScope facts(facts_of(operation, count));
-            const FactScope target(Facts{{"shape", self ? "on_self" : "null_target"}});
-            Buffers mine = buffers_of(world_rank(), cells, ++round);
-            window.store(mine.window);
-            epoch_named(epoch).run(window, [&] {
-                perform(operation, {{&mine.origin[margin], count, MPI_INT},
-                                    {&mine.result[margin], count, MPI_INT},
-                                    {nullptr, count, MPI_INT},
-                                    self ? world_rank() : MPI_PROC_NULL,
-                                    window.at(world_rank(), margin),
-                                    window});
-            });
-            mine.window = window.local();
-            expect_model(operation, {self ? count : 0U}, mine, world_rank(), world_rank(), round,
-                         text(operation.name, " under ", epoch));
+void access_no_other_rank(Flavor flavor, bool self, const char* epoch) {
+    constexpr int count = 100;
+    constexpr std::size_t cells = count + 2 * margin;
+    const Window window(world(), flavor, cells);
+    int round = 0;
+    for (const Operation& operation : operations()) {
+        if (operation.has_request && !epoch_named(epoch).is_passive) {
+            continue;
         }
+        const FactScope facts(facts_of(operation, count));
+        const FactScope target(Facts{{"shape", self ? "on_self" : "null_target"}});
+        Buffers mine = buffers_of(world_rank(), cells, ++round);
+        window.store(mine.window);
+        epoch_named(epoch).run(window, [&] {
+            perform(operation, of_cells(mine, margin, count, self ? world_rank() : MPI_PROC_NULL, window));
+        });
+        mine.window = window.local();
+        expect_model(operation, {self ? count : 0U}, mine, world_rank(), world_rank(), round,
+                     text(operation.name, " under ", epoch));
     }
-};
+}
+
+TOPIC(SpecialTargets, all_flavors);
 
 CASE_P(SpecialTargets, ARankMayAccessItself, pair_of_ranks()) {
-    access(true, "fence");
-    access(true, "lock_all");
+    access_no_other_rank(parameter(), true, "fence");
+    access_no_other_rank(parameter(), true, "lock_all");
 }
 
 CASE_P(SpecialTargets, ProcNullChangesNothing, pair_of_ranks()) {
-    access(false, "fence");
-    access(false, "lock_all");
+    access_no_other_rank(parameter(), false, "fence");
+    access_no_other_rank(parameter(), false, "lock_all");
 }
-
-PARAMETERS(SpecialTargets, all_flavors);
 
 // A count of 0 is in AnyCount.
 CASE(EmptyTransfer, ChangesNothing, pair_of_ranks()) {
@@ -159,7 +135,7 @@ CASE(EmptyTransfer, ChangesNothing, pair_of_ranks()) {
     }
 }
 
-class ManyOutstanding : public Topic<std::tuple<Flavor, Operation>> {};
+TOPIC(ManyOutstanding, combined(all_flavors, operations_named({"put", "get", "accumulate", "rput", "rget"})));
 
 // No operation waits for the one before it, and requests are completed all at once.
 CASE_P(ManyOutstanding, AllComplete, pair_of_ranks()) {
@@ -174,21 +150,13 @@ CASE_P(ManyOutstanding, AllComplete, pair_of_ranks()) {
     with_lock_all(window, [&] {
         std::vector<MPI_Request> requests;
         for (std::size_t cell = margin; cell < margin + count; ++cell) {
-            requests.push_back(operation.start({{&mine.origin[cell], 1, MPI_INT},
-                                                {&mine.result[cell], 1, MPI_INT},
-                                                {nullptr, 1, MPI_INT},
-                                                next,
-                                                window.at(next, cell),
-                                                window}));
+            requests.push_back(operation.start(of_cells(mine, cell, 1, next, window)));
         }
         CHECKED(MPI_Waitall(count, requests.data(), MPI_STATUSES_IGNORE));
     });
     mine.window = window.local();
     expect_model(operation, {count}, mine, next, next, 1, text(count, " times ", operation.name));
 }
-
-PARAMETERS(ManyOutstanding,
-           combined(all_flavors, operations_named({"put", "get", "accumulate", "rput", "rget"})));
 
 }  // namespace
 }  // namespace harness

@@ -40,7 +40,7 @@ CASE(BackwardVector, ReversesItsBytes, Needs().ranks(2)) {
     }
 }
 
-class LongFetch : public Topic<Flavor> {};
+TOPIC(LongFetch, all_flavors);
 
 // A library that sends the old values in pieces must mind the widest element too.
 CASE_P(LongFetch, FillsAStridedResultOfWideElements, Needs().ranks(2)) {
@@ -74,8 +74,6 @@ CASE_P(LongFetch, FillsAStridedResultOfWideElements, Needs().ranks(2)) {
              {{"problem", right >= 100 ? "cut_short" : "wrong_from_the_start"}, {"buffer", "result"}});
     }
 }
-
-PARAMETERS(LongFetch, all_flavors);
 
 }  // namespace
 }  // namespace harness

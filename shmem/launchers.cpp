@@ -13,7 +13,8 @@ struct Hold {
     const char* rule;
 };
 
-class SessionDirectoryRace : public Topic<Hold> {};
+TOPIC(SessionDirectoryRace, one_of(Hold{"after_the_top", "launcher mkdir directory1 1 hold-after"},
+                                   Hold{"before_its_own", "launcher mkdir directory2 1 hold-before"}));
 
 // As under `ctest -j`: one launcher is held while it makes its session directory, and another comes and goes.
 CASE_P(SessionDirectoryRace, HeldLauncherStillStarts, Needs().ranks(2).stage()) {
@@ -30,9 +31,6 @@ CASE_P(SessionDirectoryRace, HeldLauncherStillStarts, Needs().ranks(2).stage()) 
     std::ofstream(reports_directory() + "/release") << "go";
     expect_success(held.wait());
 }
-
-PARAMETERS(SessionDirectoryRace, one_of(Hold{"after_the_top", "launcher mkdir directory1 1 hold-after"},
-                                        Hold{"before_its_own", "launcher mkdir directory2 1 hold-before"}));
 
 PROGRAM(twin_job) {
     start_mpi();

@@ -48,26 +48,22 @@ struct Task {
     const char* name;
 };
 
-class OpenShmem : public Topic<Task> {};
+TOPIC(OpenShmem, one_of(Task{"narrow_swap"}, Task{"team_maximum"}));
 
 CASE_P(OpenShmem, CarriesOut, Needs().ranks(2).stage()) {
     run_openshmem(Job(openshmem_job, parameter().name).doomed());
 }
-
-PARAMETERS(OpenShmem, one_of(Task{"narrow_swap"}, Task{"team_maximum"}));
 
 CASE(OpenShmemJob, MovesDataAndEnds, Needs().ranks(2).stage()) {
     Job job(openshmem_job, "transfers");
     expect_success(run_openshmem(job));
 }
 
-class SymmetricHeap : public OpenShmem {};
+TOPIC(SymmetricHeap, one_of(Task{"mmap"}, Task{"sysv"}, Task{"ucx"}));
 
 CASE_P(SymmetricHeap, IsServedByEachComponent, Needs().ranks(2).stage().full()) {
     expect_success(run_openshmem(Job(openshmem_job, "transfers").set("OMPI_MCA_sshmem", parameter().name)));
 }
-
-PARAMETERS(SymmetricHeap, one_of(Task{"mmap"}, Task{"sysv"}, Task{"ucx"}));
 
 }  // namespace
 }  // namespace harness

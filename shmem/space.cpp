@@ -86,13 +86,11 @@ void expect_to_end_well(Job job) {
     sandbox.expect_no_segments();
 }
 
-class OversizedWindow : public Topic<Flavor> {};
+TOPIC(OversizedWindow, one_of(Flavor::allocate, Flavor::shared));
 
 CASE_P(OversizedWindow, GivesEveryRankAnError, Needs().ranks(2).stage()) {
     expect_to_end_well(Job(job_with_an_oversized_window, name_of(parameter())));
 }
-
-PARAMETERS(OversizedWindow, one_of(Flavor::allocate, Flavor::shared));
 
 CASE(GrantedWindow, CanBeTouched, Needs().ranks(2).stage()) {
     expect_to_end_well(Job(job_with_two_large_windows));

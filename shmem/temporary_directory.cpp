@@ -38,14 +38,12 @@ const Shape shapes[] = {
     {"with_64_kib_free", [](Sandbox& sandbox) { return sandbox.mount_directory(64 * kibibyte); }},
 };
 
-class TemporaryDirectory : public Topic<Shape> {};
+TOPIC(TemporaryDirectory, shapes);
 
 CASE_P(TemporaryDirectory, LetsAJobRun, Needs().ranks(2).stage()) {
     Sandbox sandbox;
     expect_success(Job(ordinary_job).temporary_directory(parameter().make(sandbox)).run());
 }
-
-PARAMETERS(TemporaryDirectory, shapes);
 
 // Both halves of the path, as a cleanup that splits it sees them, lie inside the launch's own directory: the
 // first is below the scratch directory, and the second is relative to where the job runs.

@@ -69,7 +69,7 @@ const Ending endings[] = {
     {"sigkill_to_all", kill_everything},
 };
 
-class AbnormalEnd : public Topic<Ending> {};
+TOPIC(AbnormalEnd, endings);
 
 CASE_P(AbnormalEnd, LeavesNoSegment,
        Needs().ranks(ranks).stage().across("shmem").sampled_by("exit").sampled_by("sigkill_to_all")) {
@@ -88,8 +88,6 @@ CASE_P(AbnormalEnd, LeavesNoSegment,
     job.wait();
     sandbox.expect_no_segments();
 }
-
-PARAMETERS(AbnormalEnd, endings);
 
 }  // namespace
 }  // namespace harness

@@ -47,7 +47,7 @@ struct Mechanism {
     const char* name;
 };
 
-class SingleCopy : public Topic<Mechanism> {};
+TOPIC(SingleCopy, one_of(Mechanism{"cma"}, Mechanism{"emulated"}, Mechanism{"none"}));
 
 CASE_P(SingleCopy, CarriesMessagesAndWindows, Needs().ranks(2).own_job()) {
     const std::string mechanism = parameter().name;
@@ -75,8 +75,6 @@ CASE_P(SingleCopy, CarriesMessagesAndWindows, Needs().ranks(2).own_job()) {
     Goal::if_supported("the transport did not copy as the mechanism " + mechanism + " does")
         .reach_if(world().any(has_used_cma) == (mechanism == "cma"));
 }
-
-PARAMETERS(SingleCopy, one_of(Mechanism{"cma"}, Mechanism{"emulated"}, Mechanism{"none"}));
 
 CASE(BtlSegments, WorkFromTheSessionDirectory, Needs().ranks(2).own_job()) {
     start_without_dev_shm();

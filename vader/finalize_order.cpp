@@ -75,13 +75,9 @@ void finalize_in(const Order& order) {
     announce_own("unlink", "");
 }
 
-class FinalizeOrderOfThree : public Topic<Order> {};
+TOPIC(FinalizeOrderOfThree, orders_of(3));
 CASE_P(FinalizeOrderOfThree, EndsCleanly, Needs().ranks(3).own_job()) { finalize_in(parameter()); }
-PARAMETERS(FinalizeOrderOfThree, orders_of(3));
-
-class FinalizeOrderOfFour : public Topic<Order> {};
+TOPIC(FinalizeOrderOfFour, orders_of(4));
 CASE_P(FinalizeOrderOfFour, EndsCleanly, Needs().ranks(4).own_job().full()) { finalize_in(parameter()); }
-PARAMETERS(FinalizeOrderOfFour, orders_of(4));
-
 }  // namespace
 }  // namespace harness
