@@ -41,7 +41,6 @@ public:
     // In etypes.
     Offset end_for(int rank) const { return views_[rank].etypes_before(size()); }
     Offset start_for(int rank) const { return views_[rank].etypes_before(lead_); }
-    Offset position_of(int rank) const { return positions_[rank]; }
     Offset shared_position() const { return shared_position_; }
 
 private:

@@ -9,7 +9,6 @@ from driving import execute, rmaguard
 from rmaguard.system.paths import cache_root
 
 LMOD = cache_root() / "conda/lmod/lmod/lmod/init/bash"
-ENVIRONMENT_MODULES = Path("/usr/share/modules/init/bash")
 NAMES = {DEBIAN_OPENMPI: "openmpi-4.1", DEBIAN_MPICH: "mpich-4.0"}
 
 
