@@ -27,7 +27,7 @@ WAYS = [
     replace(UNGUARDED, only=["^(osc|shmem|vader)/"]),
     replace(UNGUARDED, only=["^io/"], full=True),
     across_hosts(replace(UNGUARDED, only=["^osc/"]), 3),
-    across_hosts(replace(UNGUARDED, only=["^io/ManyFiles"], full=True), 2),
+    across_hosts(replace(UNGUARDED, only=[r"^io/ManyFiles\."], full=True), 2),
 ]
 # These paths no configuration of `check` takes in Open MPI 5.0.7, which hands ROMIO no hints.
 SETTINGS = {

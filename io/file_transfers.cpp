@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
+#include <cstring>
 #include <list>
 
 #include "segments.hpp"
@@ -65,8 +66,19 @@ CASE_P(FilePastTwoGibibytes, IsWrittenWhole, Needs().ranks(2).across("io").own_j
     write_and_read_back(parameter(), {"", words, 1}, 1);
 }
 
+bool opens_on_all_ranks(const ScratchPath& path, MPI_File& file) {
+    const int code = RETURNED(
+        MPI_File_open(world(), path.c_str(), MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
+    if (world().any(code != MPI_SUCCESS) && code == MPI_SUCCESS) {
+        fail("error", text("MPI_File_open succeeded on rank ", world_rank(), " only"),
+             {{"problem", "only_some_told"}});
+        abandon_launch();
+    }
+    return code == MPI_SUCCESS;
+}
+
 // Each open file takes a descriptor. When none is left an open may fail, but on all ranks and harmlessly.
-void open_until_refused(int spare_descriptors) {
+void open_until_refused(int spare_descriptors, bool is_short = true) {
     constexpr Interleaving layout{"", 8, 1};
     constexpr int files = 24;
     expect_library_to_complain();
@@ -86,16 +98,10 @@ void open_until_refused(int spare_descriptors) {
     std::vector<std::pair<MPI_File, const char*>> opened;
     for (auto path = std::next(paths.begin()); path != paths.end(); ++path) {
         MPI_File file = MPI_FILE_NULL;
-        setrlimit(RLIMIT_NOFILE, &low);
-        const int code = RETURNED(
-            MPI_File_open(world(), path->c_str(), MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
+        setrlimit(RLIMIT_NOFILE, is_short ? &low : &usual);
+        const bool is_open = opens_on_all_ranks(*path, file);
         setrlimit(RLIMIT_NOFILE, &usual);
-        if (world().any(code != MPI_SUCCESS)) {
-            if (code == MPI_SUCCESS) {
-                fail("error", text("MPI_File_open succeeded on rank ", world_rank(), " only"),
-                     {{"problem", "only_some_told"}});
-                abandon_launch();
-            }
+        if (!is_open) {
             break;
         }
         opened.emplace_back(file, path->c_str());
@@ -121,6 +127,24 @@ CASE(ManyFiles, OpenOrFailTogetherAtALowDescriptorLimit, Needs().ranks(2).across
 CASE(ManyFiles, OpenOrFailTogetherAtEitherDescriptor, Needs().ranks(2).full()) {
     open_until_refused(8);
     open_until_refused(9);
+}
+
+CASE(ManyFilesOfOneRank, OpenOrFailTogether, Needs().ranks(2).across("io").full()) {
+    open_until_refused(8, world_rank() == 1);
+    open_until_refused(9, world_rank() == 1);
+}
+
+// As where the ranks do not all see the folder in which the first has made it.
+CASE(RefusedLockFile, FailsTheOpenOnAllRanks, Needs().ranks(2).across("sharedfp").full()) {
+    expect_library_to_complain();
+    const ScratchPath path(world());
+    const Interception refusal(Goal::if_supported("this back end opens no lock file"), [](const Call& call) {
+        return world_rank() == 1 && is(call, "open") && std::strstr(call.path, ".lock") != nullptr ? ENOENT
+                                                                                                   : 0;
+    });
+    if (MPI_File file = MPI_FILE_NULL; opens_on_all_ranks(path, file)) {
+        CHECKED(MPI_File_close(&file));
+    }
 }
 
 }  // namespace

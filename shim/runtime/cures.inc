@@ -78,6 +78,7 @@
 "ompio-lock-file-beside-input\n"
 "ompio-long-path-crash tell-long-path\n"
 "ompio-loses-failed-writes finish-writes report-lost-writes fail-at-exit\n"
+"ompio-open-fails-alone\n"
 "ompio-overlapping-reads read-without-sieve\n"
 "ompio-pointer-file\n"
 "ompio-pointers-in-bytes count-in-etypes\n"

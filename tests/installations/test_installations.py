@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import subprocess
 from contextlib import ExitStack
 from dataclasses import replace
@@ -107,9 +108,13 @@ def test_the_fault_sweep_runs_under_one_configuration(build):
 @pytest.mark.full
 @on(DEBIAN_OPENMPI)
 def test_the_largest_cases_show_the_measured_defects_and_take_turns(build, catalogue):
-    only = ["--only", "Gibibytes|SixtyFive|LargeTransfers|AsReported", "--fail-on", "new"]
+    largest = "Gibibytes|SixtyFive|LargeTransfers|AsReported"
+    only = ["--only", largest, "--fail-on", "new"]
     (done, document), gibibytes = most_held_during(lambda: check(build, "--full", *only, timeout=3600))
-    assert {row for row in measured_on(build, full=True) if row[1] == "default"} <= shown_in(document)
+    theirs = {
+        d.name for d in catalogue if any(s.case and re.search(largest, s.case.pattern) for s in d.signatures)
+    }
+    assert set() < {row for row in measured_on(build, full=True) if row[0] in theirs} <= shown_in(document)
     assert done.returncode == 0, done.stdout
     # The largest of them asks for 12 GiB to be free.
     assert 2 < gibibytes < 12
@@ -123,7 +128,9 @@ def test_every_case_on_files_is_catalogued_and_right_guarded_under_every_algorit
     )
     assert {row for row in measured_on(build, full=True) if "fcoll=" in row[1]} <= shown_in(document)
     assert {r["defect"] for r in neither_cured_nor_told(document["results"], catalogue)} <= {
-        "ompio-sync-refused"
+        "ompio-sync-refused",
+        "ompio-open-fails-alone",
+        "ompio-pointer-file",
     }
     assert done.returncode == 0, done.stdout
 

@@ -82,6 +82,7 @@
 {"ompio-lock-file-beside-input", "", {}},
 {"ompio-long-path-crash", "tell-long-path", {version(0, 0, 0), version(5, 0, 10)}},
 {"ompio-loses-failed-writes", "finish-writes report-lost-writes fail-at-exit", {}},
+{"ompio-open-fails-alone", "", {}},
 {"ompio-overlapping-reads", "read-without-sieve", {version(4, 1, 0), version(4, 1, 5)}},
 {"ompio-pointers-in-bytes", "count-in-etypes", {version(0, 0, 0), version(4, 0, 0)}},
 {"ompio-preallocate-overwrites", "allocate-in-place", {}},
