@@ -128,7 +128,8 @@ def test_a_terminal_gets_a_live_display_and_a_pipe_plain_lines(rich, tmp_path):
     piped = rmaguard(*arguments)
     assert "\x1b" not in piped.stdout + piped.stderr
     assert re.fullmatch(
-        r"Probing .*\nRunning the cases: 1 case\nRunning them guarded: 1 case\n", piped.stderr
+        r"Probing .*\nRunning the cases: 1 case\nRunning them guarded, and trying cures: 1 case\n",
+        piped.stderr,
     )
 
 

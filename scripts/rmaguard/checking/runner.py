@@ -26,6 +26,18 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 SECONDS_OF_DOUBT = 3.0
 ONLY_SHARED = " (only in a launch shared with other cases)"
+Work = Sequence[tuple[Setup, Sequence[Case]]]
+
+
+def confirmed(results: Sequence[Result], reruns: Sequence[Sequence[Result]]) -> list[Result]:
+    """Marks the failures that have passed in a launch of their own."""
+    passed = {(r.case, r.configuration, r.guarded) for (r,) in reruns if r.verdict == "pass"}
+    return [
+        replace(r, detail=r.detail + ONLY_SHARED, needs_neighbours=True)
+        if (r.case, r.configuration, r.guarded) in passed
+        else r
+        for r in results
+    ]
 
 
 class Runner:
@@ -87,9 +99,8 @@ class Runner:
         """From now on, guarded launches get what `run` would apply with this saved check."""
         self._testbed = replace(self._testbed, saved_check=saved_check)
 
-    def run(self, title: str, work: Iterable[tuple[Setup, Sequence[Case]]]) -> list[list[Result]]:
+    def run(self, title: str, work: Work) -> list[list[Result]]:
         """Runs each setup's cases. Returns one list of results for each setup, in the given order."""
-        work = list(work)
         planned = [
             (index, batch)
             for index, pair in enumerate(work)
@@ -101,8 +112,13 @@ class Runner:
         by_key = {(index, r.case): r for (index, _), results in zip(planned, finished) for r in results}
         return [[by_key[index, case.name] for case in cases] for index, (_, cases) in enumerate(work)]
 
-    def confirm_alone(self, results: Sequence[Result]) -> list[Result]:
-        """Reruns the first failure of each cause alone, and marks the ones that then pass."""
+    def run_side_by_side(self, title: str, *works: Work) -> list[list[list[Result]]]:
+        """As `run` for each, but no core idles while one of them waits for its last launches."""
+        results = iter(self.run(title, [pair for work in works for pair in work]))
+        return [[next(results) for _ in work] for work in works]
+
+    def confirmations(self, results: Sequence[Result]) -> Work:
+        """A launch for the first failure of each cause, unless it has had one of its own."""
         firsts: dict[str, Result] = {}
         for result in results:
             if result.is_red and not result.needs_neighbours:
@@ -114,13 +130,10 @@ class Runner:
             and (result.case, str(self.setup_of(result))) not in self._ran_alone
         ]
         shared.sort(key=lambda result: result.symptom != "hang")  # Hangs take longest, so start first.
-        work = [(self.setup_of(result), [self._cases[result.case]]) for result in shared]
-        reruns = self.run("Confirming each failure alone", work)
-        doubtful = [first for first, (again,) in zip(shared, reruns) if again.verdict == "pass"]
-        return [
-            replace(r, detail=r.detail + ONLY_SHARED, needs_neighbours=True) if r in doubtful else r
-            for r in results
-        ]
+        return [(self.setup_of(result), [self._cases[result.case]]) for result in shared]
+
+    def confirm_alone(self, results: Sequence[Result]) -> list[Result]:
+        return confirmed(results, self.run("Confirming each failure alone", self.confirmations(results)))
 
     def results_so_far(self, stopped_at: float) -> list[Result]:
         """The results up to an interruption, less the last failures, which the signal may have caused."""

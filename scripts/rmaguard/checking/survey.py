@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rmaguard.catalogue.defects import Catalogue
-from rmaguard.checking.cure_trials import try_cures
+from rmaguard.checking.cure_trials import Tried, trials_for, try_cures
 from rmaguard.checking.harm import confirm_harm, mark_harm
 from rmaguard.checking.judging import is_ruled_out
 from rmaguard.checking.placement import Placement, parse_placement, premises
@@ -26,7 +26,7 @@ from rmaguard.checking.plan import (
 )
 from rmaguard.checking.probe import Probe
 from rmaguard.checking.progress import Progress
-from rmaguard.checking.runner import Runner
+from rmaguard.checking.runner import Runner, Work, confirmed
 from rmaguard.checking.testbed import Testbed
 from rmaguard.guard.saved_check import save_check, save_cured
 from rmaguard.mpi.builds import Build, build_cases, build_hdf5
@@ -154,8 +154,8 @@ def _run_unguarded(
     ]
 
 
-def _run_guarded(runner: Runner, unguarded: Sequence[Result], everything: bool) -> list[Result]:
-    """Runs guarded all of `default` and of each network, to find harm, and elsewhere what may be cured."""
+def _to_guard(runner: Runner, unguarded: Sequence[Result], everything: bool) -> Work:
+    """All of `default` and of each network, to find harm, and elsewhere what may be cured."""
     unmended = {defect.name for defect in runner.catalogue if not defect.is_mended}
     curable = {(r.case, r.configuration) for r in unguarded if r.causes - unmended}
     work = []
@@ -166,7 +166,16 @@ def _run_guarded(runner: Runner, unguarded: Sequence[Result], everything: bool) 
         )
         if not probe.obstacle:
             work.append((Setup(probe.configuration, guarded=True), runner.cases_named(chosen)))
-    return [result for results in runner.run("Running them guarded", work) for result in results]
+    return work
+
+
+def _follow_up(runner: Runner, unguarded: Sequence[Result], everything: bool) -> tuple[list[Result], Tried]:
+    """Adds the guarded results. The confirmations and trials mostly wait, so they run beside those."""
+    trials = trials_for(runner, group_by_cause(unguarded, runner.catalogue), unguarded)
+    works = _to_guard(runner, unguarded, everything), runner.confirmations(unguarded), trials
+    parts, reruns, tried = runner.run_side_by_side("Running them guarded, and trying cures", *works)
+    results = [*confirmed(unguarded, reruns), *(result for part in parts for result in part)]
+    return confirm_harm(runner, runner.confirm_alone(results)), list(zip(trials, tried))
 
 
 def probe_all(runner: Runner, configurations: Sequence[Configuration]) -> list[Probe]:
@@ -237,12 +246,12 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
         is_narrowed=bool(request.only or request.configuration or request.placement.is_simulated),
     )
 
-    def conclude(results: Sequence[Result], is_complete: bool) -> Survey:
+    def conclude(results: Sequence[Result], is_complete: bool, tried: Tried = ()) -> Survey:
         results, now_passing = apply_acceptances(request.acceptances, scope.mpi, results)
         results = mark_harm(results, catalogue)
         findings = group_by_cause(results, catalogue)
         if request.guarded and is_complete:
-            findings = try_cures(runner, findings, results)
+            findings = try_cures(runner, findings, results, tried)
         return Survey(
             installation=installation,
             parts=parts,
@@ -262,6 +271,7 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
     try:
         results = _run_unguarded(runner, distinct, cases, name_filter(request.only, catalogue))
         saved = None
+        tried: Tried = ()
         if request.is_whole(installation):
             stop_if_interrupted()
             causes = {cause for result in results for cause in result.causes}
@@ -270,9 +280,8 @@ def _survey_on(testbed: Testbed, request: Request, progress: Progress) -> Survey
             saved = save_check(installation.launcher, stamps, shown, ruled_out, installation.release.variant)
             runner.guard_by(saved)
         if request.guarded:
-            results = runner.confirm_alone(results + _run_guarded(runner, results, request.full))
-            results = confirm_harm(runner, results)
-        done = conclude(results, is_complete=True)
+            results, tried = _follow_up(runner, results, request.full)
+        done = conclude(results, is_complete=True, tried=tried)
         stop_if_interrupted()
         # No single cure can be blamed for harm, so then none counts as seen to work.
         if saved and not any(result.harmed for result in done.results):
