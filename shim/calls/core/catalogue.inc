@@ -120,7 +120,7 @@
 {"rdma-uneven-nodes", "map-each-rank", {version(0, 0, 0), version(4, 1, 5)}},
 {"refused-attach-keeps-lock", "", {version(4, 1, 0)}},
 {"regions-not-joined", "", {}},
-{"request-cut-at-2-gib", "finish-long-reads finish-writes report-lost-writes fail-at-exit", {}},
+{"request-cut-at-2-gib", "finish-long-reads finish-writes report-lost-writes fail-at-exit", {version(0, 0, 0), version(4, 1, 4)}},
 {"romio-atomic-write-unlocked", "tell-unlocked-atomics", {version(0, 0, 0), version(6, 0, 0)}},
 {"romio-colon-in-name", "keep-colons", {}},
 {"romio-counts-past-end", "count-what-is-there", {}},
