@@ -52,6 +52,7 @@ inline const Names synchronization_names{"fence",
                                          "exclusive_and_all"};
 inline bool is_fence(Synchronization kind) { return kind <= Synchronization::open_fence; }
 inline bool is_passive(Synchronization kind) { return kind >= Synchronization::lock_all; }
+inline bool has_single_locks(Synchronization kind) { return kind >= Synchronization::shared_lock; }
 // Whether no two origins ever hold a lock on one target together.
 inline bool excludes(Synchronization kind) { return kind >= Synchronization::exclusive_lock; }
 

@@ -21,10 +21,20 @@ void on_rank_1(const std::function<void()>& action) {
     world().barrier();
 }
 
+// Open MPI's launcher may overlook an exit if the connection closes first, so a child holds that until the
+// status has been taken.
+void exit_with_3() {
+    const pid_t rank = getpid();
+    for (const bool is_child = fork() == 0; is_child && kill(rank, 0) == 0;) {
+        usleep(10'000);
+    }
+    _exit(3);
+}
+
 // clang-format off
 CASE(Planted, Passes, pair) { EXPECT_EQ(world_size(), 2); }
 CASE(Planted, Crashes, pair) { on_rank_1([] { raise(SIGSEGV); }); }
-CASE(Planted, Exits, pair) { on_rank_1([] { _exit(3); }); }
+CASE(Planted, Exits, pair) { on_rank_1(exit_with_3); }
 CASE(Planted, FailsAnAssertionAlone, pair) { on_rank_1([] { ASSERT_EQ(6 * 9, 42); }); }
 CASE(Planted, GetsAnError, pair) { on_rank_1([] { CHECKED(MPI_Send("", 1, MPI_CHAR, 99, 0, world())); }); }
 CASE(Planted, Throws, pair) { on_rank_1([] { throw std::runtime_error("a bug in the case"); }); }

@@ -17,6 +17,7 @@ ROWS = [
     Spared("flatten-types", "views multiple threads_share_a_new_type", DEBIANS_MPICH, ranks=1, fires=True),
     Spared("flatten-types", "request_in_a_session", builds("mpich-4.2", "conda-mpich-5"), fires=True),
     Spared("lock-atomic-calls tell-external32", "views atomic_request_of_longs", DEBIAN, fires=True),
+    Spared("lock-atomic-calls", "views external32_cut_short", DEBIAN, fires=True),
     Spared("accept-internal", "views asks_for_its_view", OPEN_MPI),
     Spared("count-what-is-there read-without-sieve", "views reads_a_neighbours_block", DEBIANS, ranks=3),
     Spared("keep-colons", "views prefix", MPICH),

@@ -32,7 +32,7 @@ CATALOGUE = load_catalogue()
 UNOBSERVED = {"keep-session", "reserve-pages", "raise-descriptor-limit", "early-unlink", "session-parents"}
 WITH_FAILING_WRITES = {
     *("recovery", "gathered", "stops_at_short_count", "superseded"),
-    *("file_for_each_thread", "resources", "halved_sieve"),
+    *("file_for_each_thread", "resources", "halved_sieve", "external32_cut_short"),
 }
 SECONDS_TO_HANG = 60
 SECONDS_FOR_A_KNOWN_HANG = 5

@@ -185,3 +185,11 @@ def test_a_sieve_is_counted_only_while_another_group_writes_to_its_file(build, h
     done = rmaguard("run", "--observe", "--", *job, env=build.settings(), cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert ("sieve-undoes-other-open" if how == "at_once" else "No call of this job met") in done.stderr
+
+
+@on(DEBIAN_MPICH)
+def test_two_files_whose_open_is_deferred_are_not_taken_for_one(build, compiled, tmp_path):
+    program = compiled("../harm/programs/storage", "-w", build=build, output=f"storage-{build.name}")
+    job = [*build.launch(4), program, "defers_its_open"]
+    done = rmaguard("run", "--observe", "--", *job, env=build.settings(), cwd=tmp_path)
+    assert "No call of this job met" in done.stderr

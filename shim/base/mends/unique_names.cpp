@@ -35,8 +35,12 @@ constexpr off_t first_claim = off_t{1} << 62U;
 
 // Minus one unless a descriptor is left over, since Open MPI needs one for the segment. Closing a descriptor
 // ends all of the process's locks on its file, unless it is only a path. So one of a folder on which some
-// program has a lock stays open, and is not used.
+// program has a lock stays open, and from then on no name is claimed.
 int open_folder_of(std::string_view path) {
+    static std::atomic<bool> has_met_a_lock{false};
+    if (has_met_a_lock) {
+        return -1;
+    }
     Text name;
     name << std::string_view(path.data(), path.size() - name_in(path).size());
     const int spare = kernel::open(name.c_str(), O_PATH | O_DIRECTORY);
@@ -46,7 +50,9 @@ int open_folder_of(std::string_view path) {
     others.l_type = F_WRLCK;
     others.l_len = first_claim;
     constexpr int with_own_locks = 36;  // F_OFD_GETLK, which old headers lack
-    return syscall(SYS_fcntl, folder, with_own_locks, &others) == 0 && others.l_type != F_UNLCK ? -1 : folder;
+    const bool is_locked =
+        syscall(SYS_fcntl, folder, with_own_locks, &others) == 0 && others.l_type != F_UNLCK;
+    return is_locked ? (has_met_a_lock = true, -1) : folder;
 }
 
 // A process that is making a segment locks the byte of the folder that the name's digest gives. Unlike a

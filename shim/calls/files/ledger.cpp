@@ -216,9 +216,19 @@ int settle_losses(int code) {
     return code;
 }
 
+static bool is_of_call(const Entry& entry, const File& file) {
+    return entry.file == file.key && entry.thread == &number_of_call && entry.call == number_of_call;
+}
+
+bool has_losses_of_call(const File& file) {
+    bool has_one = false;
+    revise([&](Entry& entry) { has_one = has_one || is_of_call(entry, file); });
+    return has_one;
+}
+
 void strike_losses_of_call(const File& file) {
     revise([&](Entry& entry) {
-        if (entry.file == file.key && entry.thread == &number_of_call && entry.call == number_of_call) {
+        if (is_of_call(entry, file)) {
             entry.missing = {};
         }
     });

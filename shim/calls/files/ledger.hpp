@@ -24,6 +24,7 @@ void note_failure(File& file, const char* action, Span lost);
 int settle_losses(int code);
 
 // For a call that a mend has made in place of one which the library would have failed.
+bool has_losses_of_call(const File& file);
 void strike_losses_of_call(const File& file);
 
 // The library will not learn of the losses in doubt, so they stand whatever it returns.

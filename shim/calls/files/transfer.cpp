@@ -56,8 +56,8 @@ int carry_out_alone(const FileTransfer& call, Rest<FileTransfer> rest) {
     alone.status = &status;
     const int code = rest(alone);
     // Where a blocking write gives a low count, a request fails. In external32 a whole count may be low.
-    const bool fails = code == MPI_SUCCESS && call.writes && !call.file.view.is_external32 &&
-                       bytes_in(status) < call.bytes();
+    const bool fails = code == MPI_SUCCESS && call.writes && bytes_in(status) < call.bytes() &&
+                       (!call.file.view.is_external32 || has_losses_of_call(call.file));
     if (call.manner == Manner::split) {
         call.file.has_ended_early = true;
         call.file.fails_at_end = fails;

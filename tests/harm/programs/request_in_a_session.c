@@ -1,4 +1,5 @@
 /* Without MPI_COMM_WORLD, it makes a datatype while a collective request still needs that of its buffer. */
+#include <malloc.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,6 +35,12 @@ static int writes_wrongly(MPI_Comm comm) {
     MPI_Type_contiguous(7, MPI_INT, types + 4);
     MPI_Type_commit(types + 4);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+    const long held = mallinfo().uordblks;
+    for (int round = 0; round < 500; ++round) {
+        MPI_File_iwrite_at_all(file, 0, values, records, types[2], &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    dprintf(1, "rank %d: the heap %s\n", rank, mallinfo().uordblks - held > 500 * 400 ? "grows" : "stays");
     MPI_File_sync(file);
     MPI_Barrier(comm);
     MPI_File_sync(file);

@@ -142,5 +142,28 @@ static void opens_in_two_groups(MPI_Comm comm) {
     MPI_Comm_free(&group);
 }
 
-PLAY(SCENE(opens_in_two_groups), SCENE(long_path), SCENE(logs_records), SCENE(at_the_limit_of_processes),
-     SCENE(read_fails_once), SCENE(preallocates), SCENE(gathers_again_and_again))
+/* Each pair has a file of its own, which its second rank opens only when it has to. */
+static void defers_its_open(MPI_Comm comm) {
+    const int values[8] = {0};
+    MPI_Comm pair = MPI_COMM_NULL;
+    MPI_Info hints = MPI_INFO_NULL;
+    MPI_File file = MPI_FILE_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Comm_split(comm, rank / 2, rank, &pair);
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "romio_no_indep_rw", "true");
+    MPI_File_open(pair, rank < 2 ? "first" : "second", usual_mode, hints, &file);
+    MPI_File_iwrite_at_all(file, 32L * rank, values, 8, MPI_INT, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT: the call above has started it */
+    MPI_Barrier(comm);
+    MPI_Info_set(hints, "romio_no_indep_rw", "false");
+    MPI_File_set_info(file, hints);
+    MPI_File_set_view(file, 1024L * (rank + 1), MPI_INT, vector_of(8, 2, MPI_INT), "native", MPI_INFO_NULL);
+    MPI_File_write_at(file, 0, values, 8, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_Barrier(comm);
+    MPI_File_close(&file);
+}
+
+PLAY(SCENE(defers_its_open), SCENE(opens_in_two_groups), SCENE(long_path), SCENE(logs_records),
+     SCENE(at_the_limit_of_processes), SCENE(read_fails_once), SCENE(preallocates),
+     SCENE(gathers_again_and_again))

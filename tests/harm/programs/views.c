@@ -99,6 +99,20 @@ static void atomic_request_of_longs(MPI_Comm comm) {
     MPI_File_close(&file);
 }
 
+static void external32_cut_short(MPI_Comm comm) {
+    static const int values[1024];
+    MPI_Status status;
+    MPI_File file = open_new(comm);
+    MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "external32", MPI_INFO_NULL);
+    MPI_File_set_atomicity(file, 1);
+    fill_storage_at(6000);
+    int was_told = MPI_File_write_at_all_begin(file, 1024L * rank, values, 1024, MPI_INT) != MPI_SUCCESS;
+    was_told |= MPI_File_write_at_all_end(file, values, &status) != MPI_SUCCESS;
+    make_room();
+    say("ranks with an error: %d", on_how_many(was_told, comm));
+    MPI_File_close(&file);
+}
+
 /* A common slip: there is no sync between the write and the read, nor before the file is cut. */
 static void reads_a_neighbours_block(MPI_Comm comm) {
     MPI_File file = open_new(comm);
@@ -382,8 +396,9 @@ static void gathered_past_the_end(MPI_Comm comm) {
 }
 
 PLAY(SCENE(asks_for_its_view), SCENE(threads_share_a_new_type), SCENE(atomic_request_of_longs),
-     SCENE(reads_a_neighbours_block), SCENE(far_into_a_strided_view), SCENE(beside_a_busy_rank),
-     SCENE(request_in_a_gap), SCENE(sieves_again), SCENE(last_ranks_hints), SCENE(collective_calls),
-     SCENE(fails_alone), SCENE(prefix), SCENE(colon), SCENE(internal), SCENE(request_past_the_end),
-     SCENE(preallocates_less), SCENE(own_pointer_past_the_end), SCENE(atomic_request),
-     SCENE(atomic_part_inside_another), SCENE(strided_past_the_end), SCENE(gathered_past_the_end))
+     SCENE(external32_cut_short), SCENE(reads_a_neighbours_block), SCENE(far_into_a_strided_view),
+     SCENE(beside_a_busy_rank), SCENE(request_in_a_gap), SCENE(sieves_again), SCENE(last_ranks_hints),
+     SCENE(collective_calls), SCENE(fails_alone), SCENE(prefix), SCENE(colon), SCENE(internal),
+     SCENE(request_past_the_end), SCENE(preallocates_less), SCENE(own_pointer_past_the_end),
+     SCENE(atomic_request), SCENE(atomic_part_inside_another), SCENE(strided_past_the_end),
+     SCENE(gathered_past_the_end))

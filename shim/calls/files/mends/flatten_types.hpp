@@ -13,6 +13,7 @@
 
 #include "core/telling.hpp"
 #include "files/calls.hpp"
+#include "runtime/digest.hpp"
 
 namespace shim {
 
@@ -22,12 +23,51 @@ struct GivenView {
     MPI_Datatype filetype;
 };
 
+struct Lent {
+    MPI_Datatype type;
+    std::uint64_t digest;
+    Lent* next;
+};
+
+// ROMIO's collective requests use a type without holding it, so one that nothing else keeps lasts until the
+// close. No two threads make a collective call on one file at once.
+struct LentTypes : KeepsForEachFile<Lent*> {
+    // Gives the type, or else frees it and gives the equal one that the file has.
+    static MPI_Datatype take(const File& file, MPI_Datatype type) {
+        const Runs runs(type);
+        const MPI_Aint extent = runs.extent();
+        const std::string_view bytes(reinterpret_cast<const char*>(runs.begin()),
+                                     (runs.end() - runs.begin()) * sizeof(Run));
+        const std::uint64_t digest =
+            digest_of(bytes, digest_of({reinterpret_cast<const char*>(&extent), sizeof extent}));
+        Lent** const first = state_of(file) != nullptr ? state_of(file) : new_state_of(file);
+        for (const Lent* lent = first != nullptr ? *first : nullptr; lent != nullptr; lent = lent->next) {
+            if (runs && lent->digest == digest) {
+                release_type(type);
+                return lent->type;
+            }
+        }
+        if (void* const memory = first != nullptr ? std::malloc(sizeof(Lent)) : nullptr) {
+            *first = new (memory) Lent{type, runs ? digest : 0, *first};
+        }
+        return type;
+    }
+
+    static void release(const File& file) {
+        for (Lent** const first = state_of(file); first != nullptr && *first != nullptr;) {
+            release_type((*first)->type);
+            std::free(std::exchange(*first, (*first)->next));
+        }
+        forget(file);
+    }
+};
+
 struct FlattenTypes : KeepsForEachFile<GivenView> {
     static constexpr std::string_view name = "flatten-types";
 
     static void note(const Closed& closed) {
         forget_view(closed.file);
-        release_lent_types(closed.file);
+        LentTypes::release(closed.file);
     }
 
     static bool triggers(const ViewChange& change) {
@@ -95,14 +135,13 @@ struct FlattenTypes : KeepsForEachFile<GivenView> {
             return rest(call);
         }
         const bool is_kept = was_kept || (kept != nullptr && kept->keep(flat));
+        const bool is_lent = !is_kept && call.manner == Manner::nonblocking_collective;
         FileTransfer flattened = call;
         flattened.buffer = static_cast<char*>(call.buffer) + flat.shift;
-        flattened.type = flat.type;
+        flattened.type = is_lent ? LentTypes::take(call.file, flat.type) : flat.type;
         const int code = rest(flattened);
-        if (!is_kept && call.manner != Manner::nonblocking_collective) {
+        if (!is_kept && !is_lent) {
             release_type(flat.type);
-        } else if (void* const memory = is_kept ? nullptr : std::malloc(sizeof(Lent))) {
-            lend(new (memory) Lent{flat.type, call.file.key, nullptr});
         }
         return code;
     }
@@ -142,34 +181,6 @@ private:
 
         bool keep(Flat made) { return !is_claimed.exchange(true) && (flat = made, is_flattened = true); }
     };
-
-    // ROMIO's collective requests use a type without holding it, so one that no study keeps lasts until the
-    // close.
-    struct Lent {
-        MPI_Datatype type;
-        Word file;
-        Lent* next;
-    };
-
-    static inline std::atomic<Lent*> all_lent{nullptr};
-
-    static void lend(Lent* lent) {
-        lent->next = all_lent;
-        while (!all_lent.compare_exchange_weak(lent->next, lent)) {
-        }
-    }
-
-    static void release_lent_types(const File& file) {
-        for (Lent* next = all_lent.exchange(nullptr); next != nullptr;) {
-            Lent* const lent = std::exchange(next, next->next);
-            if (lent->file == file.key) {
-                release_type(lent->type);
-                std::free(lent);
-            } else {
-                lend(lent);
-            }
-        }
-    }
 
     static Flat flatten(MPI_Datatype type) {
         const Runs runs(type);

@@ -5,6 +5,8 @@
 
 #include <sys/vfs.h>
 
+#include <utility>
+
 #include "any/calls.hpp"
 #include "files/calls.hpp"
 #include "files/system_calls.hpp"
@@ -15,6 +17,7 @@ namespace shim {
 struct Marks {
     std::uint64_t group;  // its size, and its first rank
     std::uint64_t file;
+    std::uint64_t syncs;
     std::uint64_t times[2];
     bool has_made[2][2];
 };
@@ -101,11 +104,14 @@ private:
         if (Marks* const marks = state_of(file)) {
             const KeepErrno keep_errno;
             for (int mark = 0; mark < 4; ++mark) {
-                if (marks->has_made[mark / 2][mark % 2]) {
+                if (std::exchange(marks->has_made[mark / 2][mark % 2], false)) {
                     kernel::unlink(place_of(*marks, mark / 2, mark % 2).c_str());
                 }
             }
-            *marks = {marks->group, marks->file, {}, {}};
+            // A job that syncs after every write would pay for new marks each time.
+            if (++marks->syncs <= 64) {
+                marks->times[sieves] = marks->times[takes_no_lock] = 0;
+            }
         }
     }
 
@@ -129,7 +135,8 @@ private:
     // them taken, and so each tries again, ever more seldom.
     static bool meets_another(const File& file, int deed) {
         Marks* const marks = state_of(file);
-        if (marks == nullptr || __builtin_popcountll(++marks->times[deed]) != 1) {
+        // A rank whose open is deferred has no descriptor yet.
+        if (marks == nullptr || file.descriptor() < 0 || __builtin_popcountll(++marks->times[deed]) != 1) {
             return false;
         }
         const KeepErrno keep_errno;
