@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-#include <cstring>
+#include <filesystem>
 #include <list>
 
 #include "segments.hpp"
@@ -139,8 +139,8 @@ CASE(RefusedLockFile, FailsTheOpenOnAllRanks, Needs().ranks(2).across("sharedfp"
     expect_library_to_complain();
     const ScratchPath path(world());
     const Interception refusal(Goal::if_supported("this back end opens no lock file"), [](const Call& call) {
-        return world_rank() == 1 && is(call, "open") && std::strstr(call.path, ".lock") != nullptr ? ENOENT
-                                                                                                   : 0;
+        const bool is_lock_file = std::filesystem::path(call.path).extension() == ".lock";
+        return world_rank() == 1 && is(call, "open") && is_lock_file ? ENOENT : 0;
     });
     if (MPI_File file = MPI_FILE_NULL; opens_on_all_ranks(path, file)) {
         CHECKED(MPI_File_close(&file));
