@@ -24,7 +24,9 @@ void expect_external32(const Way& how, Element element, const Layout& buffer) {
 
 TOPIC(External32Calls, ways_with({Pointer::explicit_offset, Pointer::shared}));
 
-CASE_P(External32Calls, ConvertTheirData, on_files()) { expect_external32(parameter(), Element::int32, {}); }
+CASE_P(External32Calls, ConvertTheirData, on_files().taints()) {
+    expect_external32(parameter(), Element::int32, {});
+}
 
 CASE(External32CollectiveRequests, ConvertTheirData, on_files().full()) {
     expect_external32(way(Pointer::explicit_offset, Manner::nonblocking_collective), Element::int32, {});
@@ -34,7 +36,7 @@ TOPIC(External32Types, combined(one_of(Stored{"short", Element::int16}, Stored{"
                                        Stored{"long", Element::long_int}),
                                 one_of(plain, strided)));
 
-CASE_P(External32Types, HaveTheirStandardSize, on_files()) {
+CASE_P(External32Types, HaveTheirStandardSize, on_files().taints()) {
     expect_external32(alone, std::get<Stored>(parameter()).element, std::get<Shape>(parameter()).layout);
 }
 
