@@ -28,7 +28,7 @@ CASE_P(External32Calls, ConvertTheirData, on_files().taints()) {
     expect_external32(parameter(), Element::int32, {});
 }
 
-CASE(External32CollectiveRequests, ConvertTheirData, on_files().full()) {
+CASE(External32CollectiveRequests, ConvertTheirData, on_files().taints().full()) {
     expect_external32(way(Pointer::explicit_offset, Manner::nonblocking_collective), Element::int32, {});
 }
 
