@@ -313,6 +313,16 @@ def test_a_patch_names_its_defects_that_were_measured_only_with_full(series):
     only_full = {row.defect for row in rows} - {row.defect for row in rows if not row.full}
     for patch in messages_of(series):
         assert only_full & set(patch.defects) <= set(patch.needs_full) <= set(patch.defects), patch.name
+        assert " ".join(patch.trailers("Needs-full")).replace(",", " ").split() == patch.needs_full, (
+            patch.name
+        )
+
+
+def test_a_needs_full_line_that_names_no_defect_holds_for_all_of_the_patch():
+    messages = ("a", "b, c\nNeeds-full: yes")
+    patches = [Patch(Path(), "", f"Rmaguard-Defect: {message}".encode(), b"") for message in messages]
+    assert expected_of(patches, Request())[0] == ["a"]
+    assert expected_of(patches, Request(full=True))[0] == ["a", "b", "c"]
 
 
 def test_a_series_expects_no_fix_that_this_run_cannot_show():

@@ -46,8 +46,9 @@ class Patch:
 
     @property
     def needs_full(self) -> list[str]:
-        """Its defects that show only in cases that need --full."""
-        return self._names("Needs-full")
+        """Its defects that show only in cases that need --full: those that the line names, or else all."""
+        names = self._names("Needs-full")
+        return names and ([name for name in names if name in self.defects] or self.defects or names)
 
     @property
     def defects(self) -> list[str]:
