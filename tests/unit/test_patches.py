@@ -300,8 +300,10 @@ def test_each_patch_of_the_project_says_what_it_is_for(catalogue):
         later = (other for other in patches if other.path.parent == patch.path.parent)
         assert patch.defects or any(patch.name in other.trailers("Needs") for other in later)
         assert set(patch.defects) <= {defect.name for defect in catalogue}
+        assert set(patch.trailers("Needs")) <= {other.name for other in patches}
         assert all(patch.trailers(key) for key in ("Rmaguard-Case", "Validated-on", "Upstream-fix"))
         assert any(patch.path.parent.name in source for source in patch.trailers("Validated-on"))
+        assert (b" a/src/" in patch.content) == (patch.path.parts[-3] == "mpich"), patch.path
         assert patch.path.name in listing
         assert patch.content.count(b"\n") < LONGEST_PATCH
 

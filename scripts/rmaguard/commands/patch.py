@@ -29,11 +29,13 @@ from rmaguard.system.terminal import is_terminal, paragraph, show
 def _list(_: Namespace) -> int:
     for series in all_series():
         print(series.relative_to(Path.cwd()) if series.is_relative_to(Path.cwd()) else series)
-        for patch in messages_of(series):
+        patches = messages_of(series)
+        for patch in patches:
             print(f"  {patch.path.name}")
+            needs = [other.name for other in patches if other.name in patch.trailers("Needs")]
             facts = {
                 "fixes": patch.defects or ["nothing alone; a later patch needs it"],
-                **({"needs": needs} if (needs := patch.trailers("Needs")) else {}),
+                **({"needs": needs} if needs else {}),
                 "validated on": patch.trailers("Validated-on"),
                 "upstream": patch.trailers("Upstream-fix"),
             }

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rmaguard.system.errors import Refusal
-from rmaguard.system.paths import read_at_most
+from rmaguard.system.paths import read_at_most, text_or_nothing
 from rmaguard.system.sizes import show_size
 
 LARGEST_PATCH = 16 << 20
@@ -114,6 +114,14 @@ def parse_patch(path: Path, content: bytes) -> Patch:
     return Patch(path, subject, content, diff if has_diff else b"")
 
 
+def _content_of(path: Path) -> bytes:
+    """A series that shares MPICH's patches for ROMIO says in a file where its own source has ROMIO."""
+    content = read_at_most(path, LARGEST_PATCH)
+    if folder := os.fsencode(text_or_nothing(path.with_name("romio-folder")).strip()):
+        return re.sub(rb"(?<= [ab]/)src/mpi/romio(?=/)", lambda _: folder, content)
+    return content
+
+
 def read_patches(names: Sequence[Path]) -> list[Patch]:
     """Reads the named patches. A directory stands for its patch files, in the order of their names."""
     patches = []
@@ -122,5 +130,5 @@ def read_patches(names: Sequence[Path]) -> list[Patch]:
         paths = sorted(path for ending in endings for path in name.glob(ending)) if name.is_dir() else [name]
         if not paths:
             raise Refusal(f"{name} holds no file named *.patch or *.diff")
-        patches += [parse_patch(path, read_at_most(path, LARGEST_PATCH)) for path in paths]
+        patches += [parse_patch(path, _content_of(path)) for path in paths]
     return patches
