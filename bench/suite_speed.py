@@ -55,6 +55,7 @@ def unit_of(installation: Installation) -> float:
         )
         job = [*installation.start(4), program]
         settings = {**family.test_settings(installation.release), "TMPDIR": directory}
+        settings.pop("HWLOC_COMPONENTS", None)  # The unit is a job as a user starts it.
         return statistics.median(seconds_of(job, settings) for _ in range(9))
 
 

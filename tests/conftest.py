@@ -12,6 +12,7 @@ from driving import ROOT
 from parts import PARTS, part_of
 from rmaguard.catalogue.defects import load_catalogue
 from rmaguard.mpi.builds import build_cases, build_shim
+from rmaguard.mpi.families.family import WITHOUT_DEVICES
 from rmaguard.mpi.installation import find_installation
 from slurm_cluster import slurm_cluster
 
@@ -22,6 +23,7 @@ settings.load_profile("seeded")
 os.environ["RMAGUARD_SAVED_CHECK"] = "none"
 # In each rank, libfabric's provider for InfiniBand reads all of the kernel's symbols, even with no device.
 os.environ["FI_PROVIDER"] = "^verbs"
+os.environ.update(WITHOUT_DEVICES)
 
 
 def pytest_addoption(parser):

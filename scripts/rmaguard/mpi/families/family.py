@@ -34,6 +34,8 @@ class Component(NamedTuple):
 DEFAULT = Configuration("default")
 LOOPBACK = "lo"
 NETWORK_DEVICES = ("UCX_NET_DEVICES", "FI_TCP_IFACE", "FI_SOCKETS_IFACE")
+# In a virtual machine, reading the PCI devices takes two fifths of a job's start. Only a fabric needs them.
+WITHOUT_DEVICES = {"HWLOC_COMPONENTS": "-linuxio,-linuxpci,-pci,-opencl,-gl"}
 
 
 def siblings(program: Path, *names: str) -> Iterator[Path]:
@@ -128,7 +130,7 @@ class Family(ABC):
         """The settings that the cases need on one busy node. They never reach a user's job."""
         # A real fabric stays, since it decides which components are selected.
         has_fabric = any(Path("/sys/class/infiniband").glob("*"))
-        return {} if has_fabric else dict.fromkeys(NETWORK_DEVICES, LOOPBACK)
+        return {} if has_fabric else {**dict.fromkeys(NETWORK_DEVICES, LOOPBACK), **WITHOUT_DEVICES}
 
     def own_segment(self, ranks: int) -> int:
         """An upper bound on the transport's segment for the ranks of a node, if that is a large file."""
