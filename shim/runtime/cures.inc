@@ -160,7 +160,7 @@
 "shared-query-rounds-up drop-noncontig\n"
 "shared-window-across-nodes\n"
 "shm-full\n"
-"sieve-undoes-other-open\n"
+"sieve-undoes-other-open tell-partial-open\n"
 "single-copy-failed\n"
 "single-copy-refused copy-without-cma\n"
 "size-zero-base\n"

@@ -1,6 +1,6 @@
 """The mends for storage that lacks something."""
 
-from table import MPICH, OPEN_MPI, Cured, Promise, Spared, builds
+from table import DEBIANS, MPICH, OPEN_MPI, Cured, Promise, Spared, builds
 
 DEBIAN = builds("debian-openmpi")
 DEFERRED = {"OMPI_MCA_sharedfp": "individual"}
@@ -15,6 +15,8 @@ ROWS = [
     Spared(
         "tell-deferred-pointer", "ompio-deferred-pointer", DEBIAN, DEFERRED, ranks=1, status=1, fires=True
     ),
+    Spared("tell-partial-open", "storage opens_in_two_groups in_turn", DEBIANS, ranks=4, fires=True),
+    Spared("tell-partial-open", "storage opens_in_two_groups in_turn wider", DEBIANS, ranks=4),
     Cured("serve-refused-requests", "storage at_the_limit_of_processes", OPEN_MPI, hangs_without=True),
     Cured("report-failed-reads", "storage read_fails_once", builds("debian-mpich"), NFS, ranks=1),
     Spared("report-failed-reads", "storage read_fails_once", MPICH, ranks=1),

@@ -32,7 +32,7 @@
 {"romio-pointer-at-block-end", "tell-stray-pointer", {}},
 {"romio-sieve-loses-writes", "tell-unlocked-writes", {}},
 {"romio-status-left-unset", "count-nothing", {}},
-{"sieve-undoes-other-open", "", {}},
+{"sieve-undoes-other-open", "tell-partial-open", {}},
 #endif
 #if !defined(OPEN_MPI) && !defined(INTEL_RELEASE)
 {"mpich-miscounts-pieces", "flatten-types", {version(4, 1, 0)}},
@@ -138,7 +138,7 @@
 {"romio-strided-write-spins", "", {version(4, 0, 0), version(4, 1, 0)}},
 {"session-directory-race", "", {version(0, 0, 0), version(5, 0, 5)}},
 {"shared-query-rounds-up", "drop-noncontig", {version(0, 0, 0), version(6, 0, 0)}},
-{"sieve-undoes-other-open", "", {}},
+{"sieve-undoes-other-open", "tell-partial-open", {}},
 {"single-copy-refused", "copy-without-cma", {version(0, 0, 0), version(5, 0, 0)}},
 {"sm-name-collision", "", {version(0, 0, 0), version(4, 0, 0)}},
 {"sm-nocheck-wait-early", "drop-nocheck", {}},

@@ -30,6 +30,11 @@ struct SystemTransfer {
     // Otherwise it is a request's, which makes progress in some other call.
     bool is_of_current_call() const { return current_call.file == &file; }
 
+    bool is_of_a_sieve() const {
+        return !writes && (is_of_current_call() ? current_call.step == Step::write
+                                                : file.may_sieve_in_a_request() && !file.last_request_reads);
+    }
+
     // The call for as many of its bytes from `done` on as lie in one piece, which goes into `piece`.
     SystemTransfer part(ssize_t done, iovec& piece) const {
         const iovec* found = pieces;

@@ -116,7 +116,7 @@ static void opens_in_two_groups(MPI_Comm comm) {
     MPI_Comm group = MPI_COMM_NULL;
     MPI_Datatype column = MPI_DATATYPE_NULL;
     MPI_Comm_split(comm, is_last, rank, &group);
-    MPI_Type_create_resized(MPI_INT, 0, 4L * ranks, &column);
+    MPI_Type_create_resized(MPI_INT, 0, 4L * (ranks + has_word("wider")), &column);
     MPI_Type_commit(&column);
     if (is_last && (has_word("in_turn") || has_word("after_a_sync"))) {
         MPI_Barrier(comm);

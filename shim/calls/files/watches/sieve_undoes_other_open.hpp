@@ -47,11 +47,7 @@ struct SieveUndoesOtherOpen : KeepsForEachFile<Marks, Watch> {
         return code;
     }
 
-    static bool concerns(const SystemRead& read) {
-        return read.is_of_current_call()
-                   ? current_call.step == Step::write
-                   : read.file.may_sieve_in_a_request() && !read.file.last_request_reads;
-    }
+    static bool concerns(const SystemRead& read) { return read.is_of_a_sieve(); }
 
     static ssize_t follow(const SystemRead& read, Rest<SystemRead> rest) {
         if (concerns(read) && meets_another(read.file, sieves)) {

@@ -1,0 +1,38 @@
+// Tells a job that sieves through a view which holds one rank's share of the whole job, although only some
+// ranks have opened the file together.
+//
+// The other shares are then likely written through other opens, and a sieve can undo those writes. To know of
+// them would cost every such open system calls, which only an observed job pays.
+#pragma once
+
+#include "core/telling.hpp"
+#include "files/calls.hpp"
+#include "files/system_calls.hpp"
+#include "runtime/process.hpp"
+
+namespace shim {
+
+struct TellPartialOpen : Mend {
+    static constexpr std::string_view name = "tell-partial-open";
+    static constexpr bool can_observe = false;
+
+    static bool concerns(const SystemRead& read) { return read.is_of_a_sieve(); }
+
+    static ssize_t follow(const SystemRead& read, Rest<SystemRead> rest) {
+        if (concerns(read) && lacks_shares(read.file)) {
+            tell<TellPartialOpen>("sieve-undoes-other-open", read.file.name(),
+                                  "a write with gaps may undo one through another open of the file");
+        }
+        return rest(read);
+    }
+
+private:
+    static bool lacks_shares(const File& file) {
+        const View& view = file.view;
+        const MPI_Count shares = view.size > 0 ? (view.extent + view.size / 2) / view.size : 0;
+        return shares > file.ranks && read_once([] { return world_size() != nullptr ? world_size() : ""; }) ==
+                                          (ShortText() << static_cast<std::uint64_t>(shares)).c_str();
+    }
+};
+
+}  // namespace shim
