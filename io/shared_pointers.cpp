@@ -18,7 +18,7 @@ const FileWord* record_in(const std::vector<FileWord>& words, int round) {
 }
 
 // The ranks may come in any order, but each one's records are whole and in its own.
-std::string difference_in_log(const char* path, const Communicator& writers) {
+std::string difference_in_log(const char* path, const Communicator& writers, std::size_t words_each) {
     std::ifstream file(path, std::ios::binary);
     std::map<int, std::uint64_t> words_seen;
     for (int rank = 0; rank < writers.size(); ++rank) {
@@ -33,7 +33,7 @@ std::string difference_in_log(const char* path, const Communicator& writers) {
             expected.push_back(word_of(writer->first, writer->second++));
         }
     }
-    expected.resize(records.words_per_rank() * writers.size());
+    expected.resize(words_each * writers.size());
     return difference_in(path, expected.size(), [&](std::uint64_t place) { return expected[place]; });
 }
 
@@ -47,7 +47,7 @@ void append_records(const Communicator& writers, const ScratchPath& path) {
                                           MPI_STATUS_IGNORE));
         }
     }
-    expect_no_difference(writers, [&] { return difference_in_log(path.c_str(), writers); });
+    expect_no_difference(writers, [&] { return difference_in_log(path.c_str(), writers, mine.size()); });
 }
 
 CASE(SharedPointer, GivesEachRecordItsOwnPlace, Needs().ranks(4).across("io").fully_across("sharedfp")) {
@@ -82,6 +82,22 @@ CASE(SharedPointer, OrdersCollectiveWritesByRank, Needs().ranks(4).across("io").
 
 CASE(SharedPointer, OrdersSplitWritesByRank, Needs().ranks(4).across("io").fully_across("sharedfp").full()) {
     write_in_order(true);
+}
+
+// sharedfp/individual keeps 1024 records in memory, and the others in a file.
+CASE(LongLog, KeepsEachRecord, Needs().ranks(4).across("io").fully_across("sharedfp").full()) {
+    constexpr Interleaving many{"", records.block, 1100};
+    const ScratchPath path(world());
+    const std::vector<FileWord> mine = words_of(world_rank(), many.words_per_rank());
+    {
+        const File file(world(), path.c_str());
+        for (int round = 0; round < many.rounds; ++round) {
+            MPI_Request request = MPI_REQUEST_NULL;
+            CHECKED(MPI_File_iwrite_shared(file, record_in(mine, round), many.block, MPI_UINT64_T, &request));
+            CHECKED(MPI_Wait(&request, MPI_STATUS_IGNORE));
+        }
+    }
+    expect_no_difference(world(), [&] { return difference_in_log(path.c_str(), world(), mine.size()); });
 }
 
 // Disjoint groups have one context id. Both files are open before either is written.

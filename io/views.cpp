@@ -79,6 +79,25 @@ CASE_P(NestedFileTypes, ServeAsViewsAndBuffers, on_files().taints().full()) {
     expect_as_buffer(parameter());
 }
 
+// Blocks of several copies of a type with gaps, and distributed arrays whose last block is short.
+std::vector<Shape> shapes_with_long_blocks() {
+    std::vector<Shape> shapes = constructors_around({{"vector", {{Combiner::vector, 2, 1, 1}}}});
+    for (Shape& shape : shapes) {
+        shape.layout.back().b = 3;
+    }
+    for (const int part : {0, 3, 4, 5, 7}) {
+        shapes.push_back({text("darray_part_", part), {{Combiner::darray, 3, 2, part}}});
+    }
+    return shapes;
+}
+
+TOPIC(LongBlocks, shapes_with_long_blocks());
+
+CASE_P(LongBlocks, ServeAsViewsAndBuffers, Needs().ranks(4).across("io").taints().full()) {
+    expect_as_view(parameter());
+    expect_as_buffer(parameter());
+}
+
 // A library that counts more pieces than it lists would often find zeros behind them by chance.
 CASE(StructWithoutGaps, ServesInsideAVector, Needs().ranks(4).fully_across("io").taints()) {
     const Shape shape{

@@ -59,12 +59,18 @@ Construction construction_of(const Wrapping& wrapping, const TypeMap& inner) {
                        ? Construction{combiner, {{2}, {a, b + c}, {a, b}, {0, c}, {c_order}}}
                        : Construction{combiner, {{2}, {b + c, a + 1}, {b, a}, {c, 1}, {fortran_order}}};
         // The part of process `c` of four: the `a` rows are halved, and the 2b + 1 columns are dealt `b` at a
-        // time.
+        // time. From 4 on, `c` gives the same processes in Fortran's order.
         case Combiner::darray:
-            demand(a >= 2 && b > 0 && c <= 3, "a distributed array has no such part");
-            return {
-                combiner,
-                {{4}, {c}, {2}, {a, 2 * b + 1}, {in_blocks, in_turns}, {(a + 1) / 2, b}, {2, 2}, {c_order}}};
+            demand(a >= 2 && b > 0 && c <= 7, "a distributed array has no such part");
+            return {combiner,
+                    {{4},
+                     {c % 4},
+                     {2},
+                     {a, 2 * b + 1},
+                     {in_blocks, in_turns},
+                     {(a + 1) / 2, b},
+                     {2, 2},
+                     {c < 4 ? c_order : fortran_order}}};
         // The bounds are `a` below and `b` above the data. Only with `c` may the lower one be negative.
         case Combiner::resized: {
             const Offset lower =

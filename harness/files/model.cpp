@@ -50,6 +50,9 @@ Model::Model(const Program& program)
     for (const Hint hint : program.hints) {
         describe("hint", name_in(hint_names, hint));
     }
+    for (const auto& [key, value] : program.other_hints) {
+        describe("hint", key);
+    }
     for (const auto& [holds, word] : {std::pair{program.appends, "appended"},
                                       {program.is_slow, "slow_storage"},
                                       {lead_ > 0, "far"},

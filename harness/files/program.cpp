@@ -2,10 +2,10 @@
 
 namespace harness::files {
 
-std::vector<std::pair<std::string, std::string>> info_of(const Program& program) {
-    std::vector<std::pair<std::string, std::string>> info;
+Hints info_of(const Program& program) {
+    Hints info;
     for (const Hint hint : program.hints) {
-        const decltype(info) entries[] = {
+        const Hints entries[] = {
             {{"cb_nodes", std::to_string(program.ranks)}, {"cb_config_list", "*:*"}},
             {{"cb_buffer_size", "256"}, {"ind_wr_buffer_size", "96"}, {"ind_rd_buffer_size", "96"}},
             {{"romio_ds_write", "disable"}, {"romio_ds_read", "disable"}},
@@ -14,6 +14,7 @@ std::vector<std::pair<std::string, std::string>> info_of(const Program& program)
         const auto& chosen = entries[static_cast<int>(hint)];
         info.insert(info.end(), chosen.begin(), chosen.end());
     }
+    info.insert(info.end(), program.other_hints.begin(), program.other_hints.end());
     return info;
 }
 

@@ -74,6 +74,8 @@ struct Step {
     bool is_collective() const { return manner >= Manner::collective; }
 };
 
+using Hints = std::vector<std::pair<std::string, std::string>>;
+
 struct Program {
     int ranks = 0;
     std::vector<Step> steps = {};
@@ -85,10 +87,11 @@ struct Program {
     bool appends = false;
     bool is_slow = false;      // The storage then takes milliseconds, which makes a lost update certain.
     bool has_threads = false;  // The job has MPI_THREAD_MULTIPLE.
+    Hints other_hints = {};    // Only a case has these. A saved program does not keep them.
 };
 
 // The keys and values of the program's info object.
-std::vector<std::pair<std::string, std::string>> info_of(const Program& program);
+Hints info_of(const Program& program);
 
 // What the file and the buffers hold at first. No double is a NaN, and every long fits in 32 bits.
 inline unsigned char filling(unsigned seed, Offset place, Element element) {

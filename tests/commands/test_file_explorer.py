@@ -21,27 +21,6 @@ def ask(debian):
     return lambda *words: execute(explorer, *words).stdout
 
 
-@pytest.fixture
-def is_only_told(catalogue):
-    """Of a result. No mend acts on a file in external32."""
-    names = {
-        defect.name for defect in catalogue if any(cure.mends and cure.is_partial for cure in defect.cures)
-    }
-
-    def is_told(result):
-        uses = set(result["evidence"][0].split())
-        # The trigger of romio-sieve-loses-writes asks for slow storage, but busy cores can do the same.
-        sieves = (
-            result["symptom"] == "wrong data"
-            and "io=romio" in result["evidence"]
-            and {"write", "strided_view"} <= uses
-            and uses & {"plain_view", "dense_view"}
-        )
-        return result["defect"] in names or "external32" in uses or sieves
-
-    return is_told
-
-
 @pytest.fixture(scope="module")
 def objection_to(ask, tmp_path_factory):
     path = tmp_path_factory.mktemp("programs") / "some.program"
@@ -153,10 +132,20 @@ def test_a_bug_of_threads_is_found_and_its_c_form_shows_it(build, ask, compiled,
     assert [run_c(build, source, more)[:2] for more in (planted, {})] == ["WR", "OK"]
 
 
+def is_told(build, result, tmp_path):
+    """Whether a guarded job that makes the calls of the program that failed gets a line."""
+    saved = tmp_path / "out" / result["case"].removeprefix("explore/")
+    assert execute(*build.compiler(f"{saved}.c", "-pthread", "-o", saved)).returncode == 0
+    ranks = int(re.search(r" ranks=(\d+)", saved.with_suffix(".program").read_text())[1])
+    job = ["timeout", "60", *build.launch(ranks), saved]
+    done = rmaguard("run", "--mpi", build.wrapper, "--", *job, env=build.settings(), cwd=saved.parent)
+    return ": cannot cure " in done.stderr
+
+
 @on(DEBIAN_OPENMPI)
-def test_a_short_guarded_run_finds_only_what_is_not_wholly_cured(build, is_only_told, tmp_path):
+def test_a_short_guarded_run_finds_only_what_is_told(build, tmp_path):
     found = explore(build, tmp_path, "--guarded", "--seed", "1", "--seconds", "3", "--ranks", "3")
-    assert [result for result in found["results"] if not is_only_told(result)] == []
+    assert [result for result in found["results"] if not is_told(build, result, tmp_path)] == []
     assert found["programs"] > 0
 
 
@@ -166,6 +155,7 @@ def test_a_short_guarded_run_finds_only_what_is_not_wholly_cured(build, is_only_
 @pytest.mark.parametrize(
     "how", [["--seconds", "480"], ["--seconds", "120", "--threads"]], ids=["plain", "threads"]
 )
-def test_ten_guarded_minutes_find_no_other_wrong_data(build, how, is_only_told, tmp_path):
+def test_ten_guarded_minutes_find_no_wrong_data_that_is_not_told(build, how, tmp_path):
     found = explore(build, tmp_path, "--guarded", "--seed", "1", *how)
-    assert all(is_only_told(result) for result in found["results"] if result["symptom"] == "wrong data")
+    wrong = [result for result in found["results"] if result["symptom"] == "wrong data"]
+    assert [result for result in wrong if not is_told(build, result, tmp_path)] == []

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from table import DEBIANS, EMULATED, OPEN_MPI, PT2PT, UCX, WITH_PT2PT, WITH_UCX, Cured, builds
+from table import DEBIANS, EMULATED, OPEN_MPI, PT2PT, UCX, WITH_PT2PT, WITH_UCX, Cured, Spared, builds
 
 DEBIAN = builds("debian-openmpi")
 DEBIAN_MPICH = builds("debian-mpich")
@@ -42,6 +42,7 @@ ROWS = [
     Cured("split-pairs", "cures refused_pairs create", DEBIAN, PT2PT),
     Cured("plain-bounds", "cures odd_bounds", builds("openmpi-4.1", "openmpi-5"), UCX),
     Cured("plain-bounds", "cures odd_bounds create", WITH_PT2PT, PT2PT),
+    Spared("tell-long-fetches", "pt2pt-long-fetch-misplaces", WITH_PT2PT, PT2PT, status=1, fires=True),
     Cured("step-in-pairs", "cures threads backwards", OPEN_MPI, ranks=1),
     Cured("copy-through-buffer", "cures resized_to_strided", OPEN_MPI_4_0),
     Cured("drop-no-locks", "cures without_locks", builds("openmpi-5.0.0"), UCX),

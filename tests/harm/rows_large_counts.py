@@ -40,10 +40,10 @@ ROWS = [
         fires=True,
         **LARGE,
     ),
-    Cured("count-what-is-there", "views gathered_past_the_end", OPEN_MPI_6, ranks=3, **LARGE),
+    Cured("count-what-is-there", "cured_views gathered_past_the_end", OPEN_MPI_6, ranks=3, **LARGE),
     Cured(
         "lock-atomic-calls",
-        "views atomic_part_inside_another",
+        "cured_views atomic_part_inside_another",
         OPEN_MPI_6,
         ranks=3,
         is_red_without=False,

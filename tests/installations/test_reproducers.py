@@ -49,6 +49,7 @@ AFFECTED_AND_SOUND = {
     "ompio-preallocate-overwrites": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-seeks-wrong-end": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-sieve-loses-writes": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "ompio-sieve-meets-long-piece": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-sieve-skips-read": (OPENMPI_5, DEBIAN_OPENMPI),
     "ompio-sieve-without-locks": (OPENMPI_5, OPENMPI_4_0),
     "ompio-split-semaphore": (DEBIAN_OPENMPI, DEBIAN_MPICH),
@@ -56,6 +57,7 @@ AFFECTED_AND_SOUND = {
     "ompio-two-phase-buffers": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "ompio-write-returns-early": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "padded-pair-reductions": (DEBIAN_OPENMPI, DEBIAN_MPICH),
+    "pt2pt-long-fetch-misplaces": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "pt2pt-lower-bound": (DEBIAN_OPENMPI, DEBIAN_MPICH),
     "rdma-flush-all-skips-locks": (OPENMPI_5, DEBIAN_MPICH),
     "rdma-own-unit-unset": (OPENMPI_5, MPICH_5),
@@ -109,7 +111,8 @@ TOLD = {
     *("ompio-large-view-misplaces", "ompio-deferred-pointer", "romio-atomic-write-unlocked"),
     *("ompio-counts-past-end", "ompio-external32", "ompio-staged-count-unset", "romio-external32"),
     *("romio-pointer-at-block-end", "romio-sieve-loses-writes", "mpich-request-mixes-atomic-writes"),
-    *("romio-request-size-cut-to-int", "mpich-large-count-cut-to-int"),
+    *("romio-request-size-cut-to-int", "mpich-large-count-cut-to-int", "pt2pt-long-fetch-misplaces"),
+    "ompio-sieve-meets-long-piece",
 }
 WITHOUT_REPRODUCER = {
     "mpich-misreads-array-sections": "it is in Fortran, and test_languages.py runs it",

@@ -1,6 +1,8 @@
 // A datatype taken apart into runs of bytes, through the public interface alone.
 #pragma once
 
+#include <cstring>
+
 #include "core/array.hpp"
 #include "core/library.hpp"
 
@@ -74,6 +76,10 @@ public:
     MPI_Aint extent() const { return extent_; }
     MPI_Aint size() const;
     MPI_Aint least_offset() const;
+    bool operator==(const Runs& other) const {
+        return *this && other && extent_ == other.extent_ && count_ == other.count_ &&
+               (count_ == 0 || std::memcmp(begin(), other.begin(), count_ * sizeof(Run)) == 0);
+    }
 
     // A committed type of bytes with the same extent, whose offsets are less by `shift`. It has one level and
     // a lower bound of 0, which every back end reads rightly. Null if there is no memory left.

@@ -7,8 +7,9 @@
 #define FILE_MENDS                                                                                    \
     /* These see the program's own arguments, and may replace them. */                                \
     KeepColons, TellExternal32, TellMixedRequests, AcceptInternal, FlattenTypes, StartAlone,          \
-    CountNothing, JoinBuffer, CountFarOffsets, TellFarOffsets, TellCutRequests, TellUnevenHints, TellLargePieces,      \
-    TellLongPath, TellDeferredPointer, OmpioCollectivesLeak, SieveUndoesOtherOpen, TellPartialOpen,   \
+    CountNothing, JoinBuffer, CountFarOffsets, TellFarOffsets, TellCutRequests, TellUnevenHints,      \
+    TellLargePieces, TellUnreadPieces, TellLongPath, TellDeferredPointer, OmpioCollectivesLeak,       \
+    SieveUndoesOtherOpen, TellPartialOpen,                                                            \
     /* The end is found in etypes, which the second then converts. */                                 \
     FindTheEnd, CountInEtypes, AllocateInPlace,                                                       \
     /* It writes again once the aggregators are done, which the second waits for. */                  \

@@ -114,6 +114,18 @@ static inline int write_block(MPI_File file, const char* way, MPI_Status* status
          way != NULL; way = *++each)                                                                         \
         if (has_word(way))
 
+static inline int count_in(const MPI_Status* status) {
+    int count = 0;
+    MPI_Get_count(status, MPI_BYTE, &count);
+    return count;
+}
+
+static inline void meet(MPI_File file, MPI_Comm comm) {
+    MPI_File_sync(file);
+    MPI_Barrier(comm);
+    MPI_File_sync(file);
+}
+
 static inline int on_how_many(int condition, MPI_Comm comm) {
     int sum = condition != 0;
     MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm);

@@ -121,7 +121,15 @@ static void opens_in_two_groups(MPI_Comm comm) {
     if (is_last && (has_word("in_turn") || has_word("after_a_sync"))) {
         MPI_Barrier(comm);
     }
-    MPI_File file = open_as(group, is_last && has_word("apart") ? "other" : "data", usual_mode);
+    const int mode = usual_mode | (has_word("unique") ? MPI_MODE_UNIQUE_OPEN : 0);
+    MPI_File file = open_as(group, is_last && has_word("apart") ? "other" : "data", mode);
+    for (int step = 0; is_last && has_word("after_many_syncs") && step < 100; ++step) {
+        MPI_File_write_at(file, 4L * rank, values, 1, MPI_INT, MPI_STATUS_IGNORE);
+        MPI_File_sync(file);
+    }
+    if (has_word("after_many_syncs")) {
+        MPI_Barrier(comm);
+    }
     MPI_File_write_at(file, 4L * rank, values, 1, MPI_INT, MPI_STATUS_IGNORE);
     if (!is_last && !has_word("without_gaps")) {
         MPI_File_set_view(file, 4L * rank, MPI_INT, column, "native", MPI_INFO_NULL);

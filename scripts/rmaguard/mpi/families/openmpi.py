@@ -33,6 +33,16 @@ COMPONENTS = {
 }
 # How ompio locks on NFS, and on a file system that it knows to need no locks.
 LOCKING = {"whole_file": "2", "never": "1"}
+# Parameters that a site may set, each of which chooses other code in ompio.
+TUNINGS = {
+    "locks=ranges": {"fs_ufs_lock_algorithm": "3"},
+    "buffers=small": {"io_ompio_cycle_buffer_size": "200", "fbtl_posix_max_tmpbuf_size": "4096"},
+    **{f"grouping={option}": {"io_ompio_grouping_option": option} for option in "12347"},
+    **{
+        f"{name}=two_groups": {"fcoll": name, f"fcoll_{name}_num_groups": "2"}
+        for name in ("vulcan", "dynamic_gen2")
+    },
+}
 
 # UCX stands aside on a machine without a fabric, and the names of these settings vary by release.
 FORCE_UCX = {
@@ -68,6 +78,18 @@ def forcing(**components: str) -> Configuration:
 def _locking(way: str) -> Configuration:
     settings = {"OMPI_MCA_io": "ompio", "OMPI_MCA_fs_ufs_lock_algorithm": LOCKING[way]}
     return Configuration(f"locks={way}", settings, {"storage": way})
+
+
+def _tuning(name: str) -> Configuration:
+    settings = {f"OMPI_MCA_{key}": value for key, value in {"io": "ompio", **TUNINGS[name]}.items()}
+    return Configuration(name, settings, {"tuning": name.partition("=")[0]})
+
+
+ON_DEMAND = Configuration(
+    "locking=on_demand",
+    {"OMPI_MCA_osc": "rdma", "OMPI_MCA_osc_rdma_locking_mode": "on_demand"},
+    {"osc": "rdma", "locking": "on_demand"},
+)
 
 
 @cache
@@ -168,6 +190,8 @@ class OpenMpi(Family):
             *(forcing(fcoll=name) for name in fcoll),
             *(forcing(sharedfp=name) for name in sharedfp),
             *(_locking(way) for way in LOCKING if "ompio" in io),
+            *(_tuning(name) for name in TUNINGS if "ompio" in io),
+            *[ON_DEMAND] * ("rdma" in osc),
             *(forcing(osc=first, shmem=second) for first in osc for second in shmem),
         ]
 

@@ -13,7 +13,6 @@
 
 #include "core/telling.hpp"
 #include "files/calls.hpp"
-#include "runtime/digest.hpp"
 
 namespace shim {
 
@@ -25,30 +24,25 @@ struct GivenView {
 
 struct Lent {
     MPI_Datatype type;
-    std::uint64_t digest;
     Lent* next;
 };
 
 // ROMIO's collective requests use a type without holding it, so one that nothing else keeps lasts until the
 // close. No two threads make a collective call on one file at once.
 struct LentTypes : KeepsForEachFile<Lent*> {
-    // Gives the type, or else frees it and gives the equal one that the file has.
+    // Gives the type, or else frees it and gives an equal one among the file's latest.
     static MPI_Datatype take(const File& file, MPI_Datatype type) {
-        const Runs runs(type);
-        const MPI_Aint extent = runs.extent();
-        const std::string_view bytes(reinterpret_cast<const char*>(runs.begin()),
-                                     (runs.end() - runs.begin()) * sizeof(Run));
-        const std::uint64_t digest =
-            digest_of(bytes, digest_of({reinterpret_cast<const char*>(&extent), sizeof extent}));
         Lent** const first = state_of(file) != nullptr ? state_of(file) : new_state_of(file);
-        for (const Lent* lent = first != nullptr ? *first : nullptr; lent != nullptr; lent = lent->next) {
-            if (runs && lent->digest == digest) {
+        int looks = 8;
+        for (Lent* lent = first != nullptr ? *first : nullptr; lent != nullptr && looks-- > 0;
+             lent = lent->next) {
+            if (size_of(lent->type) == size_of(type) && Runs(lent->type) == Runs(type)) {
                 release_type(type);
                 return lent->type;
             }
         }
         if (void* const memory = first != nullptr ? std::malloc(sizeof(Lent)) : nullptr) {
-            *first = new (memory) Lent{type, runs ? digest : 0, *first};
+            *first = new (memory) Lent{type, *first};
         }
         return type;
     }

@@ -2,7 +2,7 @@
 // ranks have opened the file together.
 //
 // The other shares are then likely written through other opens, and a sieve can undo those writes. To know of
-// them would cost every such open system calls, which only an observed job pays.
+// them would cost every such open system calls, which only a job with a report pays. That needs no guess.
 #pragma once
 
 #include "core/telling.hpp"
@@ -29,9 +29,13 @@ struct TellPartialOpen : Mend {
 private:
     static bool lacks_shares(const File& file) {
         const View& view = file.view;
-        const MPI_Count shares = view.size > 0 ? (view.extent + view.size / 2) / view.size : 0;
-        return shares > file.ranks && read_once([] { return world_size() != nullptr ? world_size() : ""; }) ==
-                                          (ShortText() << static_cast<std::uint64_t>(shares)).c_str();
+        if (view.size == 0 || view.extent % view.size != 0 || view.extent / view.size <= file.ranks ||
+            (file.mode & MPI_MODE_UNIQUE_OPEN) != 0) {
+            return false;
+        }
+        const ShortText shares = ShortText() << static_cast<std::uint64_t>(view.extent / view.size);
+        return read_once([] { return world_size() != nullptr ? world_size() : ""; }) == shares.c_str() &&
+               !asked_once([] { return is_counting() && getenv("RMAGUARD_ROLL") != nullptr; });
     }
 };
 

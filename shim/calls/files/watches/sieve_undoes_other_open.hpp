@@ -58,7 +58,10 @@ struct SieveUndoesOtherOpen : KeepsForEachFile<Marks, Watch> {
 
     static int follow(const FileSync& sync, Rest<FileSync> rest) {
         const int code = rest(sync);
-        remove_marks(sync.file);
+        // A job that syncs after every write would pay for new marks each time, so later ones stay.
+        if (Marks* const marks = state_of(sync.file); marks != nullptr && ++marks->syncs <= 64) {
+            remove_marks(sync.file);
+        }
         return code;
     }
 
@@ -104,10 +107,7 @@ private:
                     kernel::unlink(place_of(*marks, mark / 2, mark % 2).c_str());
                 }
             }
-            // A job that syncs after every write would pay for new marks each time.
-            if (++marks->syncs <= 64) {
-                marks->times[sieves] = marks->times[takes_no_lock] = 0;
-            }
+            marks->times[sieves] = marks->times[takes_no_lock] = 0;
         }
     }
 
