@@ -123,9 +123,11 @@ static void opens_in_two_groups(MPI_Comm comm) {
     }
     const int mode = usual_mode | (has_word("unique") ? MPI_MODE_UNIQUE_OPEN : 0);
     MPI_File file = open_as(group, is_last && has_word("apart") ? "other" : "data", mode);
-    for (int step = 0; is_last && has_word("after_many_syncs") && step < 100; ++step) {
+    for (int step = 0; is_last && has_word("after_many_syncs") && step < 104; ++step) {
         MPI_File_write_at(file, 4L * rank, values, 1, MPI_INT, MPI_STATUS_IGNORE);
-        MPI_File_sync(file);
+        if (step < 100) {
+            MPI_File_sync(file);
+        }
     }
     if (has_word("after_many_syncs")) {
         MPI_Barrier(comm);

@@ -13,6 +13,7 @@
 
 #include "core/telling.hpp"
 #include "files/calls.hpp"
+#include "runtime/digest.hpp"
 
 namespace shim {
 
@@ -24,25 +25,30 @@ struct GivenView {
 
 struct Lent {
     MPI_Datatype type;
+    std::uint64_t digest;
     Lent* next;
 };
 
 // ROMIO's collective requests use a type without holding it, so one that nothing else keeps lasts until the
 // close. No two threads make a collective call on one file at once.
 struct LentTypes : KeepsForEachFile<Lent*> {
-    // Gives the type, or else frees it and gives an equal one among the file's latest.
+    // Gives the type, or else frees it and gives an equal one among the file's latest thousand.
     static MPI_Datatype take(const File& file, MPI_Datatype type) {
+        const Runs runs(type);
+        const std::size_t size = (runs.end() - runs.begin()) * sizeof(Run);
+        const std::uint64_t digest =
+            digest_of({reinterpret_cast<const char*>(runs.begin()), size}) + runs.extent();
         Lent** const first = state_of(file) != nullptr ? state_of(file) : new_state_of(file);
-        int looks = 8;
+        int looks = 1000;
         for (Lent* lent = first != nullptr ? *first : nullptr; lent != nullptr && looks-- > 0;
              lent = lent->next) {
-            if (size_of(lent->type) == size_of(type) && Runs(lent->type) == Runs(type)) {
+            if (lent->digest == digest && Runs(lent->type) == runs) {
                 release_type(type);
                 return lent->type;
             }
         }
         if (void* const memory = first != nullptr ? std::malloc(sizeof(Lent)) : nullptr) {
-            *first = new (memory) Lent{type, *first};
+            *first = new (memory) Lent{type, digest, *first};
         }
         return type;
     }

@@ -35,7 +35,7 @@ private:
         }
         const ShortText shares = ShortText() << static_cast<std::uint64_t>(view.extent / view.size);
         return read_once([] { return world_size() != nullptr ? world_size() : ""; }) == shares.c_str() &&
-               !asked_once([] { return is_counting() && getenv("RMAGUARD_ROLL") != nullptr; });
+               !asked_once([] { return has_log() && getenv("RMAGUARD_ROLL") != nullptr; });
     }
 };
 

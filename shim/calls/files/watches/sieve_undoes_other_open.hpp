@@ -58,10 +58,7 @@ struct SieveUndoesOtherOpen : KeepsForEachFile<Marks, Watch> {
 
     static int follow(const FileSync& sync, Rest<FileSync> rest) {
         const int code = rest(sync);
-        // A job that syncs after every write would pay for new marks each time, so later ones stay.
-        if (Marks* const marks = state_of(sync.file); marks != nullptr && ++marks->syncs <= 64) {
-            remove_marks(sync.file);
-        }
+        remove_marks(sync.file);
         return code;
     }
 
@@ -108,6 +105,7 @@ private:
                 }
             }
             marks->times[sieves] = marks->times[takes_no_lock] = 0;
+            ++marks->syncs;
         }
     }
 
@@ -133,6 +131,10 @@ private:
         Marks* const marks = state_of(file);
         // A rank whose open is deferred has no descriptor yet.
         if (marks == nullptr || file.descriptor() < 0 || __builtin_popcountll(++marks->times[deed]) != 1) {
+            return false;
+        }
+        // A job that syncs after every write or two would pay for new marks each time.
+        if (marks->syncs > 64 && marks->times[deed] < 4) {
             return false;
         }
         const KeepErrno keep_errno;

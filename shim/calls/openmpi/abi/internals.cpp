@@ -170,8 +170,7 @@ MPI_Datatype element_of(MPI_Datatype type) {
     return facts_of(type).is_predefined() ? type : find_element.get()(type);
 }
 
-bool is_long_for_pt2pt(const Side& target) {
-    constexpr std::size_t headers = 128;
+bool is_long_for_pt2pt(const Side& target, std::size_t headers) {
     static Next<std::size_t(MPI_Datatype)> size_of_description("ompi_datatype_pack_description_length");
     static std::size_t buffer = 0;
     buffer = buffer != 0 ? buffer : parameter("osc_pt2pt_buffer_size", 8192);

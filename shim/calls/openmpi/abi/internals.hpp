@@ -170,7 +170,8 @@ struct Side {
 };
 
 // Whether osc/pt2pt may send the data in a message of its own, which waits for the target.
-bool is_long_for_pt2pt(const Side& target);
+bool is_long_for_pt2pt(const Side& target, std::size_t headers = 128);
+inline constexpr std::size_t header_of_an_accumulate = 32;
 
 // The library's own copy, which knows of memory on a GPU. The mends read and write a user's buffer only so.
 int copy(const Side& source, const Side& target);

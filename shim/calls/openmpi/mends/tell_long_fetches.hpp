@@ -13,16 +13,15 @@ struct TellLongFetches : Mend {
     static constexpr std::string_view name = "tell-long-fetches";
     static constexpr unsigned windows = osc::pt2pt;
 
-    static bool concerns(const Accumulation& call) {
-        return call.fetches() && !facts_of(call.target.type).is_predefined();
-    }
+    static bool concerns(const Accumulation& call) { return call.fetches() & !call.is_fetch_and_op; }
 
     // The target may crash, so the line comes first.
     static int follow(const Accumulation& call, Rest<Accumulation> rest) {
         const Side& target = call.target;
         if (concerns(call) && call.moves_data() &&
             (!target.is_contiguous() || facts_of(target.type).true_lower_bound != 0) &&
-            is_long_for_pt2pt({nullptr, call.reads_origin() ? target.count : 0, target.type}) &&
+            is_long_for_pt2pt({nullptr, call.reads_origin() ? target.count : 0, target.type},
+                              header_of_an_accumulate) &&
             !is_on_self(call)) {
             tell<TellLongFetches>("pt2pt-long-fetch-misplaces", call.window,
                                   "the call fetches and changes the wrong elements, or its target crashes");
