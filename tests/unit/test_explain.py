@@ -136,6 +136,7 @@ WITHOUT_A_LOG = {
     "ompio-refuses-internal": "the error is a return code, which the library does not print",
     "ompio-seeks-wrong-end": "the error is a return code, which the library does not print",
     "ompio-pointers-in-bytes": "the error is a return code, which the library does not print",
+    "rdma-empty-type-hangs": "its crash over libfabric has the stack of any put from a bad buffer",
     "pt2pt-long-fetch-misplaces": "it corrupts the heap, and the rank dies in some later call",
     "ompio-sync-refused": "the error is a return code, which the library does not print",
     "romio-colon-in-name": "the error is a return code, which the library does not print",
