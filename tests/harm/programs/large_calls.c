@@ -83,12 +83,13 @@ static void longs_in_external32(MPI_Comm comm) {
         EXPECT(MPI_File_write_c(file, buffer, 1, of_longs, MPI_STATUS_IGNORE) == MPI_SUCCESS);
         MPI_File_close(&file);
 
+        /* This comes first, since with a wrong extent the file holds what was in the heap. */
+        EXPECT(extents[2] == extents[1]);
         const int descriptor = open(name.text, O_RDONLY);
         EXPECT(read(descriptor, stored, sizeof stored) > 0 && close(descriptor) == 0);
         for (int cell = 0; cell < cells; ++cell) {
             EXPECT((int)be32toh(stored[cell]) == expected[cell]);
         }
-        EXPECT(extents[2] == extents[1]);
         MPI_Type_free(&of_longs);
         MPI_Type_free(&of_ints);
     }
