@@ -145,6 +145,12 @@ static void on_write(Word descriptor, Word bytes, Word size) {
     }
 }
 
+/* The harness's fault injector asks which file each call is on, and so also for those that a mend adds. */
+static int is_in_injector(const void* address) {
+    Dl_info place;
+    return dladdr(address, &place) != 0 && strstr(place.dli_fname, "librmaguard-injector") != NULL;
+}
+
 static void on_system_call(Word number, Word a, Word b, Word c) {
     switch (number) {
         case SYS_openat:
@@ -193,7 +199,8 @@ static void on_system_call(Word number, Word a, Word b, Word c) {
 #define HOOK_64(symbol, note) HOOK(symbol, note) HOOK(symbol##64, note)
 #define HOOK_MPI(name, counter) HOOK(MPI_##name, ++counts[counter]) HOOK(PMPI_##name, ++counts[counter])
 
-HOOK(syscall, on_system_call(a, b, c, d))
+HOOK(syscall,
+     a == SYS_fstat && is_in_injector(__builtin_return_address(0)) ? (void)0 : on_system_call(a, b, c, d))
 HOOK_64(open, on_path(opens, a))
 HOOK_64(openat, on_path(opens, b))
 HOOK_64(fopen, on_path(opens, a))
