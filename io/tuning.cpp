@@ -19,8 +19,9 @@ const Tuning late_open{"late_open", {{"romio_no_indep_rw", "true"}, {"cb_nodes",
 const Tuning without_alltoall{"without_alltoall", {{"romio_cb_alltoall", "disable"}}};
 
 // Several aggregators take several rounds each, through buffers with gaps. The last read overlaps.
-void gather_in_rounds(const Tuning& tuning, const Layout& buffer) {
-    const Way in_turn = way(Pointer::individual, Manner::collective);
+void gather_in_rounds(const Tuning& tuning, const Layout& buffer, Manner manner = Manner::collective) {
+    const Way in_turn = way(Pointer::individual, manner);
+    const Way together = way(Pointer::explicit_offset, manner);
     const int count = buffer.empty() ? 90 : 15;
     const Parts nested = each([&](int rank) { return Part{Offset{7} * rank, count / (rank + 1), buffer}; });
     Program program = on_file_of(4000, {interleaved_view(5, 44), writes(in_turn, all({0, count, buffer})),
@@ -41,6 +42,12 @@ TOPIC(TunedGathering,
 
 CASE_P(TunedGathering, MovesTheSameBytes, tuned().across("fcoll")) {
     gather_in_rounds(std::get<Tuning>(parameter()), std::get<Shape>(parameter()).layout);
+}
+
+TOPIC(GatheredRequests, one_of(plain, strided));
+
+CASE_P(GatheredRequests, MoveTheSameBytes, Needs().ranks(4).taints().full()) {
+    gather_in_rounds(untuned, parameter().layout, Manner::nonblocking_collective);
 }
 
 // With persistent file realms, an aggregator keeps its parts of the file from call to call.
@@ -113,9 +120,11 @@ CASE(WithoutSieving, MovesTheSameBytes, by_each_back_end().across("storage")) {
     const Way in_turn = way(Pointer::individual, Manner::independent);
     const Parts parts = all({0, 2, {{Combiner::vector, 2, 2, 3}}});
     const Step views = view(each([](int rank) { return Part{Offset{400} * rank, 0, strided.layout}; }));
+    const Step stretches = view(each([](int rank) { return Part{Offset{400} * rank}; }));
     Program program =
-        on_file_of(2000, {views, writes(in_turn, parts), writes(in_turn, parts), views,
-                          reads(in_turn, all({0, 1})), reads(in_turn, parts), reads(alone, parts)});
+        on_file_of(2000, {views, writes(in_turn, parts), writes(in_turn, parts), writes(alone, parts), views,
+                          reads(in_turn, all({0, 1})), reads(in_turn, parts), reads(alone, parts), stretches,
+                          writes(in_turn, parts), reads(in_turn, parts)});
     expect_to_follow_the_model(program);
     program.hints = {Hint::no_sieving};
     expect_to_follow_the_model(program);

@@ -72,6 +72,7 @@
 "ompio-external32 tell-external32\n"
 "ompio-failed-read report-failed-reads\n"
 "ompio-failed-request finish-writes report-lost-writes fail-at-exit\n"
+"ompio-grouping-never-ends\n"
 "ompio-ignores-atomic-mode lock-atomic-calls\n"
 "ompio-large-piece-crash tell-large-pieces\n"
 "ompio-large-view-misplaces tell-far-offsets\n"

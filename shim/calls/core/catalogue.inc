@@ -77,6 +77,7 @@
 {"ompio-external32", "tell-external32", {}},
 {"ompio-failed-read", "report-failed-reads", {}},
 {"ompio-failed-request", "finish-writes report-lost-writes fail-at-exit", {}},
+{"ompio-grouping-never-ends", "", {}},
 {"ompio-ignores-atomic-mode", "lock-atomic-calls", {}},
 {"ompio-large-piece-crash", "tell-large-pieces", {}},
 {"ompio-large-view-misplaces", "tell-far-offsets", {version(0, 0, 0), version(4, 1, 0)}},

@@ -37,7 +37,8 @@ LOCKING = {"whole_file": "2", "never": "1"}
 TUNINGS = {
     "locks=ranges": {"fs_ufs_lock_algorithm": "3"},
     "buffers=small": {"io_ompio_cycle_buffer_size": "200", "fbtl_posix_max_tmpbuf_size": "4096"},
-    **{f"grouping={option}": {"io_ompio_grouping_option": option} for option in "12347"},
+    # A group of ranks is split if it has more bytes than an aggregator takes, and merged if it has fewer.
+    **{f"grouping={n}": {"io_ompio_grouping_option": n, "io_ompio_bytes_per_agg": "256"} for n in "12347"},
     **{
         f"{name}=two_groups": {"fcoll": name, f"fcoll_{name}_num_groups": "2"}
         for name in ("vulcan", "dynamic_gen2")
