@@ -63,6 +63,7 @@ def main() -> None:
     parser.add_argument("--full", action="store_true", help="as for `check`")
     parser.add_argument("--only", action="append", help="as for `check`; the default is osc/ and io/")
     parser.add_argument("--simulate-hosts", type=int, default=0, metavar="N", help="as for `check`")
+    parser.add_argument("--configuration", help="as for `check`")
     parser.add_argument("--add", action="store_true", help="add to the counts of the last run")
     options, progress = parser.parse_args(), Progress(sys.stderr)
 
@@ -82,15 +83,16 @@ def main() -> None:
         preload = output / "leave_counts.so"
         compiler = ["cc", "-shared", "-fPIC", "-o", str(preload)]
         subprocess.run([*compiler, Path(__file__).with_name("leave_counts.c")], check=True)
-        request = Request(options.only or ["^(osc|io)/"], full=options.full, guarded=False)
+        request = Request(options.only or ["^(osc|io)/"], options.configuration, options.full, guarded=False)
         request = replace(request, settings={**QUIET, "LD_PRELOAD": str(preload)})
         request = across_hosts(request, options.simulate_hosts)
+        counting = find_installation(str(build.directory / "work/prefix"))
         # A rank whose heap is corrupt cannot write its counts, so the launches are short.
         short_launches = mock.patch("rmaguard.checking.plan.LONGEST_BATCH", 25)
         with short_launches, mock.patch.object(ProcessTree, "freeze", let_ranks_exit):
-            survey(
-                find_installation(str(build.directory / "work/prefix")), request, load_catalogue(), progress
-            )
+            done = survey(counting, request, load_catalogue(), progress)
+        for result in (result for result in done.results if result.is_unexplained):
+            progress.say(f"Not in the catalogue: {result.case} [{result.configuration}]: {result.detail}")
         report(tree, folders, output / "unreached.txt")
 
 

@@ -47,7 +47,8 @@ TOPIC(LongDescription, combined(operations_named({"put", "get", "accumulate", "g
                                 one_of(Amount{"300", 300}, Amount{"6000", 6000})));
 
 // The list of the target's blocks needs a message of its own.
-CASE_P(LongDescription, ReachesTheTarget, Needs().ranks(2).across("osc").taints().full()) {
+CASE_P(LongDescription, ReachesTheTarget,
+       Needs().ranks(2).across("osc").across("window_tuning").taints().full()) {
     Offsets starts;
     for (Offset block = 0; block < std::get<Amount>(parameter()).count; ++block) {
         starts.push_back(3 * block + block % 2);

@@ -14,7 +14,7 @@ TOPIC(HintedCounter, combined(one_of(Flavor::allocate, Flavor::create, Flavor::s
                                      Promise{"blocking_fence", "true"}, Promise{"no_locks", "false"})));
 
 // Every call has one element, as the first hint promises. No transport has an atomic product.
-CASE_P(HintedCounter, LosesNoUpdate, Needs().ranks(4).across("osc").across("locking").full()) {
+CASE_P(HintedCounter, LosesNoUpdate, Needs().ranks(4).across("osc").across("window_tuning").full()) {
     const auto& hint = std::get<Promise>(parameter());
     const FactScope facts(Facts{{"hint", hint.name}});
     const Window window(world(), std::get<Flavor>(parameter()), 2, Info(hint.name, hint.value));

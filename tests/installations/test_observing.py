@@ -178,7 +178,9 @@ def test_ompios_leak_is_counted_once_it_has_grown(build, length, compiled, tmp_p
 
 
 @on(DEBIAN_OPENMPI, DEBIAN_MPICH)
-@pytest.mark.parametrize("how", ["at_once", "after_many_syncs", "in_turn", "after_a_sync", "apart", "without_gaps"])
+@pytest.mark.parametrize(
+    "how", ["at_once", "after_many_syncs", "in_turn", "after_a_sync", "apart", "without_gaps"]
+)
 def test_a_sieve_is_counted_only_while_another_group_writes_to_its_file(build, how, compiled, tmp_path):
     program = compiled("../harm/programs/storage", "-w", build=build, output=f"storage-{build.name}")
     job = [*build.launch(4), program, "opens_in_two_groups", how]

@@ -44,6 +44,14 @@ TUNINGS = {
         for name in ("vulcan", "dynamic_gen2")
     },
 }
+WINDOW_TUNINGS = {
+    "locking=on_demand": ("rdma", "locking_mode", "on_demand"),
+    "accumulates=nonblocking": ("ucx", "enable_nonblocking_accumulate", "1"),
+}
+# The ROMIO of earlier releases takes a driver only from a file's name.
+ROMIO_ON_NFS = Configuration(
+    "driver=nfs", {"OMPI_MCA_io": "romio341", "ROMIO_FSTYPE_FORCE": "nfs:"}, {"storage": "nfs"}
+)
 
 # UCX stands aside on a machine without a fabric, and the names of these settings vary by release.
 FORCE_UCX = {
@@ -86,11 +94,10 @@ def _tuning(name: str) -> Configuration:
     return Configuration(name, settings, {"tuning": name.partition("=")[0]})
 
 
-ON_DEMAND = Configuration(
-    "locking=on_demand",
-    {"OMPI_MCA_osc": "rdma", "OMPI_MCA_osc_rdma_locking_mode": "on_demand"},
-    {"osc": "rdma", "locking": "on_demand"},
-)
+def _window_tuning(name: str) -> Configuration:
+    osc, parameter, value = WINDOW_TUNINGS[name]
+    settings = {**forcing(osc=osc).settings, f"OMPI_MCA_osc_{osc}_{parameter}": value}
+    return Configuration(name, settings, {"osc": osc, "window_tuning": name.partition("=")[0]})
 
 
 @cache
@@ -192,7 +199,8 @@ class OpenMpi(Family):
             *(forcing(sharedfp=name) for name in sharedfp),
             *(_locking(way) for way in LOCKING if "ompio" in io),
             *(_tuning(name) for name in TUNINGS if "ompio" in io),
-            *[ON_DEMAND] * ("rdma" in osc),
+            *(_window_tuning(name) for name, tuning in WINDOW_TUNINGS.items() if tuning[0] in osc),
+            *[ROMIO_ON_NFS] * ("romio341" in io),
             *(forcing(osc=first, shmem=second) for first in osc for second in shmem),
         ]
 
