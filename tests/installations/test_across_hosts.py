@@ -27,6 +27,15 @@ def test_windows_that_no_component_serves_work_guarded(build):
 
 
 @on(DEBIAN_OPENMPI)
+def test_a_window_that_only_the_guard_serves_refuses_a_fetch_that_would_go_wrong(build):
+    _, document = check(build, *TWO_HOSTS, "--configuration", "default", "--only", "LongFetchInTurn")
+    failed = [r for r in document["results"] if r["guarded"] and r["verdict"] != "pass"]
+    assert [(r["case"][-4:], r["symptom"], r["defect"]) for r in failed] == [
+        ("3000", "error", "pt2pt-long-fetch-misplaces")
+    ]
+
+
+@on(DEBIAN_OPENMPI)
 def test_three_uneven_hosts_are_the_default_and_show_a_wrong_target(build):
     _, document = check(
         build, "--simulate-hosts", "--configuration", "btl=ofi", "--only", "EveryTarget.*/allocate"

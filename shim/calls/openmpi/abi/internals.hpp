@@ -102,6 +102,8 @@ Selection* selection_of_osc_sm();
 
 // Loads that component, and does for it what MPI_Init does for the others. Null if that fails.
 const Selection* start_osc_pt2pt();
+// Whether it has, so that the library by itself would have made none of that component's windows.
+inline bool is_pt2pt_admitted = false;
 
 // opal_datatype_t, behind the header that every object has.
 struct TypeFacts {

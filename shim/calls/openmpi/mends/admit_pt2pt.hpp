@@ -57,6 +57,7 @@ private:
             return Selection::not_supported;
         }
         count(name);
+        is_pt2pt_admitted = true;
         return pt2pt->select(window, base, size, unit, communicator, info, flavor, model);
     }
 

@@ -1,7 +1,8 @@
 // Tells a job whose long MPI_Get_accumulate has a target type that osc/pt2pt then applies to the wrong
 // buffer.
 //
-// A cure would have to cut three derived types into pieces that each fit one message.
+// A cure would have to cut three derived types into pieces that each fit one message. Where only the guard
+// has brought that component in, the call fails: without the guard the job would have stopped too.
 #pragma once
 
 #include "core/telling.hpp"
@@ -23,8 +24,13 @@ struct TellLongFetches : Mend {
             is_long_for_pt2pt({nullptr, call.reads_origin() ? target.count : 0, target.type},
                               header_of_an_accumulate) &&
             !is_on_self(call)) {
-            tell<TellLongFetches>("pt2pt-long-fetch-misplaces", call.window,
-                                  "the call fetches and changes the wrong elements, or its target crashes");
+            tell<TellLongFetches>(
+                "pt2pt-long-fetch-misplaces", call.window,
+                is_pt2pt_admitted ? "the call is refused, since it would fetch and change the wrong elements"
+                                  : "the call fetches and changes the wrong elements, or its target crashes");
+            if (is_pt2pt_admitted && is_on<TellLongFetches>()) {
+                return MPI_ERR_UNSUPPORTED_OPERATION;
+            }
         }
         return rest(call);
     }
