@@ -11,7 +11,8 @@ namespace shim {
 
 struct AdmitPt2pt : Mend {
     static constexpr std::string_view name = "admit-pt2pt";
-    static constexpr std::string_view relies_on = "plain-bounds drop-nocheck unlock-after-flush";
+    static constexpr std::string_view relies_on =
+        "plain-bounds drop-nocheck unlock-after-flush tell-long-fetches";
     static constexpr Certainty certainty = Certainty::seen;
     static constexpr bool is_possible = knows_the_insides && release < version(5, 0);  // as osc/pt2pt
     static constexpr Reach reach = Reach::collective;

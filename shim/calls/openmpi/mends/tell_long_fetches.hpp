@@ -2,7 +2,7 @@
 // buffer.
 //
 // A cure would have to cut three derived types into pieces that each fit one message. Where only the guard
-// has brought that component in, the call fails: without the guard the job would have stopped too.
+// has brought that component in, the call fails: without the guard there would be no window.
 #pragma once
 
 #include "core/telling.hpp"
@@ -29,6 +29,9 @@ struct TellLongFetches : Mend {
                 is_pt2pt_admitted ? "the call is refused, since it would fetch and change the wrong elements"
                                   : "the call fetches and changes the wrong elements, or its target crashes");
             if (is_pt2pt_admitted && is_on<TellLongFetches>()) {
+                if (call.request != nullptr) {
+                    *call.request = MPI_REQUEST_NULL;
+                }
                 return MPI_ERR_UNSUPPORTED_OPERATION;
             }
         }
