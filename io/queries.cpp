@@ -34,7 +34,7 @@ CASE(FileObject, HasItsModeGroupAndAtomicity, Needs().ranks(4).across("io").full
 }
 
 // Each new view begins where the shared pointer is. The path is relative, and the folder is left at once.
-CASE(SequentialFile, GoesOnInEachView, Needs().ranks(4).across("io").full()) {
+CASE(SequentialFile, GoesOnInEachView, Needs().ranks(4).across("io").taints().full()) {
     constexpr Interleaving layout{"", 3, 2};
     const ScratchPath path(world());
     const std::vector<FileWord> words = words_of(world_rank(), layout.words_per_rank());

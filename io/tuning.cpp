@@ -80,6 +80,7 @@ TOPIC(ManyPieces, combined(one_of(alone, together, way(Pointer::explicit_offset,
 CASE_P(ManyPieces, AllArrive, tuned()) {
     const auto& how = std::get<Way>(parameter());
     const int count = std::get<Pieces>(parameter()).count;
+    const LongStep hundreds_of_rounds(20);
     const Layout every_other{{Combiner::resized, 0, 1}};
     const Step apart = view(each([&](int rank) { return Part{Offset{8} * count * rank, 0, every_other}; }));
     const Parts row = each([&](int rank) { return Part{Offset{count} * rank, count, every_other}; });

@@ -115,6 +115,7 @@ TOLD = {
     "ompio-sieve-meets-long-piece",
 }
 WITHOUT_REPRODUCER = {
+    "ompio-lacks-current-displacement": "observing sees only the lost writes, which have their own",
     "mpich-misreads-array-sections": "it is in Fortran, and test_languages.py runs it",
     "mpich-small-put-arrives-late": "it takes two hosts with two ranks each, and observing cannot count puts",
 }
