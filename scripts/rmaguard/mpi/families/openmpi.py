@@ -198,7 +198,7 @@ class OpenMpi(Family):
             *(forcing(fcoll=name) for name in fcoll),
             *(forcing(sharedfp=name) for name in sharedfp),
             *(_locking(way) for way in LOCKING if "ompio" in io),
-            *(_tuning(name) for name in TUNINGS if "ompio" in io),
+            *(_tuning(n) for n in TUNINGS if "ompio" in io and TUNINGS[n].get("fcoll") in (None, *fcoll)),
             *(_window_tuning(name) for name, tuning in WINDOW_TUNINGS.items() if tuning[0] in osc),
             *[ROMIO_ON_NFS] * ("romio341" in io),
             *(forcing(osc=first, shmem=second) for first in osc for second in shmem),
