@@ -21,6 +21,7 @@
 "hdf5-second-dataset\n"
 "hdf5-unsorted-chunks\n"
 "intel-failed-read-aborts report-failed-reads\n"
+"intel-gathered-request-hangs\n"
 "intel-nocheck-leaks-lock take-every-lock\n"
 "intel-packs-padded-pairs split-pairs\n"
 "intel-short-write-lost finish-writes report-lost-writes fail-at-exit\n"

@@ -49,6 +49,7 @@
 #endif
 #if defined(INTEL_RELEASE)
 {"intel-failed-read-aborts", "report-failed-reads", {}, version(INTEL_RELEASE)},
+{"intel-gathered-request-hangs", "", {}, version(INTEL_RELEASE)},
 {"intel-nocheck-leaks-lock", "take-every-lock", {}, version(INTEL_RELEASE)},
 {"intel-packs-padded-pairs", "split-pairs", {}, version(INTEL_RELEASE)},
 {"intel-short-write-lost", "finish-writes report-lost-writes fail-at-exit", {}, version(INTEL_RELEASE)},
