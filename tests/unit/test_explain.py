@@ -141,6 +141,7 @@ WITHOUT_A_LOG = {
     "ompio-deferred-request-crash": "its stack is that of any bad file in a nonblocking write",
     "ucx-nonblocking-accumulate-aborts": "UCX prints the same for any call that enters it twice",
     "ompio-lacks-current-displacement": "its message is that of ompio-loses-failed-writes",
+    "ompio-pointer-file": "the error is a return code, and tests/logs/written.txt has the line before it",
     "pt2pt-long-fetch-misplaces": "it corrupts the heap, and the rank dies in some later call",
     "ompio-sync-refused": "the error is a return code, which the library does not print",
     "romio-colon-in-name": "the error is a return code, which the library does not print",
